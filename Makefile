@@ -1,0 +1,32 @@
+# A thin front for Meson and the scripts. `make help` lists the targets.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+DESTDIR ?=
+MESON_FLAGS ?=
+
+export XHSTACK_BUILD := $(abspath $(BUILD))
+MAKEFLAGS += --no-print-directory
+
+# The tools may come from elsewhere than packages, so packages are blamed only after a failure.
+or_name_missing = || { scripts/need-packages --check build; exit 1; }
+
+.PHONY: all bench clean help
+
+all: $(BUILD)/build.ninja ## build the command and the extension; installs nothing
+	@[ ! -x scripts/list-sources ] || scripts/list-sources --refresh $(BUILD)
+	@ninja -C $(BUILD) $(or_name_missing)
+
+$(BUILD)/build.ninja:
+	@meson setup $(MESON_FLAGS) $(BUILD) $(or_name_missing)
+
+bench: ## measure speed beside the peers; ONLY=name runs bench/name.sh alone
+	@scripts/need-packages build 'bench*'
+	@$(MAKE) all
+	@bench/run $(ONLY)
+
+clean: ## remove the build folder
+	rm -rf $(BUILD)
+
+help: ## list the targets
+	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "make %-16s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,108 @@
+# Shared by the benchmarks. One looks like this:
+#
+#   source "$(dirname "$0")/lib.bash"
+#   heading 'One dump of Redis'
+#   start_redis
+#   ours() { "$XHSTACK" "$STARTED"; }
+#   peer() { eu-stack -p "$STARTED"; }
+#   race 5 ours peer
+#   compare 'one dump' "${BEST[ours]}" eu-stack "${BEST[peer]}" s '<= 1/2'
+#
+# Numbers may be arithmetic, as awk reads it. Whatever `start` started and all of $SCRATCH go away
+# when the benchmark ends.
+# shellcheck disable=SC2034 # the variables are for the benchmarks
+set -euo pipefail
+export LC_ALL=C.UTF-8 DEBUGINFOD_URLS=
+# shellcheck source=scripts/lib.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.bash"
+# shellcheck source=scripts/scratch.bash
+source "$ROOT/scripts/scratch.bash"
+
+declare -A BEST
+
+# Prints the value of an arithmetic expression.
+calc() {
+    awk "BEGIN { printf \"%.9g\\n\", ($1) }"
+}
+
+holds() {
+    awk "BEGIN { exit !($1) }"
+}
+
+# Prints the wall seconds that COMMAND takes; its standard output is dropped.
+wall_seconds() {
+    local begin=${EPOCHREALTIME/./}
+    "$@" >/dev/null || die "failed: $*"
+    calc "$((${EPOCHREALTIME/./} - begin)) / 1e6"
+}
+
+# race [--reported] ROUNDS FUNCTION...
+# Runs the functions in turn, ROUNDS times over, so that a change in the machine's load meets them
+# all, and leaves the lowest wall seconds of each in BEST[FUNCTION]. With --reported the figure is
+# what the function prints. A FUNCTION may carry arguments: 'workload twig off'.
+race() {
+    local measure=(wall_seconds) round runner words figure
+    if [[ $1 == --reported ]]; then
+        measure=()
+        shift
+    fi
+    for ((round = 0; round < $1; round++)); do
+        for runner in "${@:2}"; do
+            read -ra words <<<"$runner"
+            figure=$("${measure[@]}" "${words[@]}")
+            [[ $figure =~ ^-?[0-9.]+(e[-+]?[0-9]+)?$ ]] || die "$runner gave '$figure', not a number"
+            if ((round == 0)) || holds "$figure < ${BEST[$runner]}"; then
+                BEST[$runner]=$figure
+            fi
+        done
+    done
+}
+
+heading() {
+    printf '\n%s\n' "$1"
+    print_row '' figure peer ratio target ''
+}
+
+# A remark on method, under the rows that it concerns.
+note() {
+    printf '  (%s)\n' "$*"
+}
+
+# compare WHAT FIGURE PEER PEER_FIGURE UNIT [TARGET]
+# One row. TARGET bounds FIGURE / PEER_FIGURE: '<= 1/200', '< 1', '>= 10'.
+compare() {
+    local ratio=- verdict=${6:+MISSED}
+    if holds "($4) > 0"; then
+        ratio=$(calc "($2) / ($4)")
+        verdict=$(verdict "$ratio" "${6-}")
+        ratio=$(show_ratio "$ratio")
+    fi
+    print_row "$1" "$(show_amount "$2" "$5")" "$3 $(show_amount "$4" "$5")" "$ratio" "${6-}" "$verdict"
+}
+
+# figure WHAT FIGURE UNIT [TARGET]
+# One row without a peer. TARGET bounds FIGURE itself: '== 2000', '<= 5'.
+figure() {
+    print_row "$1" "$(show_amount "$2" "$3")" '' '' "${4-}" "$(verdict "$2" "${4-}")"
+}
+
+verdict() {
+    [[ $2 ]] || return 0
+    if holds "($1) $2"; then echo met; else echo MISSED; fi
+}
+
+show_amount() {
+    awk -v unit="$2" "BEGIN { n = ($1)"'
+        if (unit == "s" && n > 0 && n < 1) { n *= 1000; unit = "ms" }
+        if (unit == "ms" && n > 0 && n < 1) { n *= 1000; unit = "us" }
+        printf (n >= 100 || n <= -100 ? "%.0f%s" : "%.3g%s"), n, (unit == "" ? "" : " " unit)
+    }'
+}
+
+show_ratio() {
+    awk -v r="$1" 'BEGIN { if (r > 0 && r < 0.1) printf "1/%.0f", 1 / r; else printf "%.2f", r }'
+}
+
+print_row() {
+    printf '  %-44s %11s  %-26s %7s  %-9s %s\n' "$@" | sed 's/ *$//'
+}

@@ -1,0 +1,61 @@
+# Shared by the project's scripts. Source it; don't run it.
+# shellcheck disable=SC2034 # the variables are for the scripts that source this file
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/xhstack
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# Prints the comment at the top of the calling script, and exits as for wrong usage.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+    exit 2
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Prints the lines of the named lists in scripts/packages, less comments and repeats.
+# A name may be a pattern, such as 'test*'.
+package_lines() {
+    local pattern files
+    for pattern in "$@"; do
+        mapfile -t files < <(compgen -G "$ROOT/scripts/packages/$pattern")
+        ((${#files[@]})) || die "no list named $pattern in scripts/packages"
+        sed -E 's/[[:space:]]*(#.*)?$//; /^$/d' "${files[@]}"
+    done | awk '!seen[$0]++'
+}
+
+# cached NAME RECIPE COMMAND...
+# Has COMMAND fill the empty folder $CACHE/NAME, unless that was done before with the same RECIPE
+# (any text). Callers that arrive meanwhile wait; after an interrupted attempt it starts afresh.
+cached() {
+    local folder=$CACHE/$1 recipe=$2
+    shift 2
+    mkdir -p "$CACHE"
+    (
+        flock 9
+        [[ -d $folder && -f $folder.recipe && $(<"$folder.recipe") == "$recipe" ]] && exit
+        rm -rf --one-file-system "$folder" "$folder.recipe"
+        mkdir "$folder"
+        "$@" "$folder" >&2 </dev/null 9>&-
+        echo "$recipe" >"$folder.recipe"
+    ) 9>"$folder.lock"
+}
+
+# wait_until COMMAND...: retries COMMAND until it succeeds, for about a minute.
+wait_until() {
+    local deadline=$((SECONDS + 60))
+    until "$@" &>/dev/null; do
+        ((SECONDS < deadline)) || die "gave up waiting for: $*"
+        sleep 0.05
+    done
+}
