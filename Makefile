@@ -11,7 +11,7 @@ MAKEFLAGS += --no-print-directory
 # The tools may come from elsewhere than packages, so packages are blamed only after a failure.
 or_name_missing = || { scripts/need-packages --check build; exit 1; }
 
-.PHONY: all bench clean help
+.PHONY: all test lint bench clean help
 
 all: $(BUILD)/build.ninja ## build the command and the extension; installs nothing
 	@[ ! -x scripts/list-sources ] || scripts/list-sources --refresh $(BUILD)
@@ -19,6 +19,18 @@ all: $(BUILD)/build.ninja ## build the command and the extension; installs nothi
 
 $(BUILD)/build.ninja:
 	@meson setup $(MESON_FLAGS) $(BUILD) $(or_name_missing)
+
+# Meson looks again for cmocka and the like, which an earlier plain `make` may have gone without.
+test: ## run every test; ONLY=tests/cli/dump.bats runs one suite
+	@scripts/need-packages build demo 'test*'
+	@[ ! -f $(BUILD)/build.ninja ] || meson setup --reconfigure $(BUILD) >/dev/null
+	@$(MAKE) all
+	@tests/run $(ONLY)
+
+lint: ## check format and style, as CI does
+	@scripts/need-packages build 'test*' lint
+	@$(MAKE) all
+	@scripts/lint
 
 bench: ## measure speed beside the peers; ONLY=name runs bench/name.sh alone
 	@scripts/need-packages build 'bench*'

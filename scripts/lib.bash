@@ -59,3 +59,11 @@ wait_until() {
         sleep 0.05
     done
 }
+
+# tally PASSED FAILED SKIPPED: prints a test run's closing line, and fails if a test did.
+tally() {
+    local skipped=
+    (($3 == 0)) || skipped=", $3 skipped"
+    echo "$1 passed, $2 failed$skipped"
+    (($2 == 0))
+}
