@@ -1,0 +1,96 @@
+project(
+  'xhstack',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments('-Wshadow', '-Wformat=2', '-Wno-format-nonliteral', '-Wvla'),
+  language: 'c',
+)
+
+# The command.
+
+libraries = [
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('jansson'),
+  dependency('libprotobuf-c'),
+  dependency('zlib'),
+  dependency('liblzma'),
+  dependency('ncursesw'),
+  dependency('threads'),
+  cc.find_library('iberty'),
+  cc.find_library('m'),
+  cc.find_library('dl'),
+  # Headers only: xxHash is inlined, and libcurl is loaded when a push needs it.
+  dependency('libxxhash').partial_dependency(compile_args: true),
+  dependency('libcurl').partial_dependency(compile_args: true),
+]
+source_root = include_directories('src')
+command_args = [
+  '-Wmissing-prototypes',
+  '-Wstrict-prototypes',
+  '-DXHSTACK_VERSION="@0@"'.format(meson.project_version()),
+]
+
+# Folders that generate code add its sources and headers to this.
+generated = []
+foreach folder : ['web', 'src/formats', 'src/php']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
+list = find_program('scripts/list-sources')
+core = static_library(
+  'xhstack',
+  run_command(list, 'src', '-name', '*.c', '-not', '-path', 'src/cli/*', check: true).stdout().split(),
+  generated,
+  c_args: command_args,
+  include_directories: source_root,
+  dependencies: libraries,
+)
+core_dependency = declare_dependency(link_with: core, include_directories: source_root, dependencies: libraries)
+
+xhstack = executable(
+  'xhstack',
+  run_command(list, 'src/cli', '-name', '*.c', check: true).stdout().split(),
+  c_args: command_args,
+  dependencies: core_dependency,
+)
+
+# The extension. It builds alone with phpize too.
+
+php_config = find_program(get_option('php_config'), required: get_option('extension'))
+if php_config.found() and fs.exists('ext/meson.build')
+  subdir('ext')
+  php_headers = []
+  foreach flag : run_command(php_config, '--includes', check: true).stdout().split()
+    php_headers += '-isystem' + flag.substring(2)
+  endforeach
+  shared_module(
+    'xhprof',
+    extension_sources,
+    name_prefix: '',
+    c_args: php_headers + extension_args,
+    gnu_symbol_visibility: 'hidden',
+    dependencies: [dependency('threads'), cc.find_library('m')],
+  )
+endif
+
+# The tests.
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests/unit')
+  if fs.exists('tests/targets/meson.build')
+    subdir('tests/targets')
+  endif
+endif

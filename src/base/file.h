@@ -1,0 +1,27 @@
+/* Reading small files, and writing files whole or not at all. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Replaces the buffer's bytes with the file's. Returns 0 or an errno value, EFBIG past `limit`. */
+int file_read(const char *path, size_t limit, struct buffer *contents) MUST_USE;
+
+/* A file being written. What is at its path stays as it was until the commit.
+ * "-" is standard output; that, a pipe or a device is written directly. */
+struct output_file {
+    FILE *stream;
+    char *path;
+    char *temporary_path; /* NULL when written directly */
+};
+
+struct error *output_file_open(const char *path, struct output_file *file) MUST_USE;
+
+/* Either ends the file's use. The commit also reports any earlier failure on the stream. */
+struct error *output_file_commit(struct output_file *file) MUST_USE;
+void output_file_discard(struct output_file *file);
+
+/* Whether `path` could be opened now: to ask before long work whose result goes there. */
+struct error *output_file_check(const char *path) MUST_USE;

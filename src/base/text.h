@@ -1,0 +1,34 @@
+/* Making arbitrary bytes fit for people, and for formats that demand UTF-8. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+
+/* The size of the valid UTF-8 sequence that starts `text`, or 0 if none does. */
+size_t utf8_decode(struct str text, uint32_t *code_point);
+
+bool utf8_is_valid(struct str text);
+
+/* Appends `text` with each byte that isn't valid UTF-8 spelled "\xNN", which keeps distinct names
+ * distinct. */
+void text_append_utf8(struct buffer *buffer, struct str text);
+
+/* Appends `text` made safe for a terminal: as `text_append_utf8`, and with control characters,
+ * those of C1 and those that reorder text included, spelled out: "\n", "\x1b". */
+void text_append_printable(struct buffer *buffer, struct str text);
+
+/* The same, to a stream. */
+void text_print(FILE *stream, struct str text);
+
+/* A number with its thousands separated, "12,345": `grouped(count).text`. */
+struct grouped {
+    char text[28];
+};
+struct grouped grouped(int64_t number);
+
+/* The "s" of a plural. */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
