@@ -1,0 +1,101 @@
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+static void say(const char *message)
+{
+    struct buffer line = {0};
+    buffer_append(&line, STR("xhstack: "));
+    text_append_printable(&line, str_of(message));
+    buffer_append_byte(&line, '\n');
+    fflush(stdout);
+    fputs(buffer_c_string(&line), stderr);
+    buffer_deinit(&line);
+}
+
+void cli_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+    say(message);
+    free(message);
+}
+
+int cli_result(struct error *error)
+{
+    if (!error)
+        return EXIT_DONE;
+    say(error->message);
+    error_free(error);
+    return EXIT_FAILED;
+}
+
+int cli_usage_error(const struct command *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+    cli_say("%s; see 'xhstack %s --help'", message, command->name);
+    free(message);
+    return EXIT_USAGE;
+}
+
+static void emit_warning(struct warnings *warnings, const char *message)
+{
+    (void)warnings;
+    say(message);
+}
+
+struct warnings cli_warnings = {emit_warning};
+
+bool cli_colour(FILE *stream)
+{
+    return isatty(fileno(stream)) && str_of(getenv("NO_COLOR")).size == 0 &&
+           !str_equal(str_of(getenv("TERM")), STR("dumb"));
+}
+
+unsigned cli_columns(FILE *stream)
+{
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col)
+        return size.ws_col;
+    uint64_t columns;
+    bool given = str_to_u64(str_of(getenv("COLUMNS")), 10, &columns) && columns <= UINT16_MAX;
+    return given ? (unsigned)columns : 0;
+}
+
+static _Atomic int64_t interrupted_ns;
+
+/* timeout(1) and process groups deliver one signal twice, which must not lose the result. */
+static void on_interrupt(int number)
+{
+    if (!interrupted_ns) {
+        interrupted_ns = monotonic_ns();
+    } else if (monotonic_ns() - interrupted_ns > NS_PER_SECOND) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+void cli_catch_interrupts(void)
+{
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, hangup;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    /* Under nohup the user wants it to go on. */
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
+}
+
+bool cli_interrupted(void)
+{
+    return interrupted_ns != 0;
+}

@@ -1,0 +1,60 @@
+/* What the subcommands share: their description, and how they speak to the user. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1, /* or done only in part */
+    EXIT_USAGE = 2,
+    EXIT_REGRESSION = 3,
+};
+
+struct cli_option {
+    int key;           /* its letter if it has one, else a number from LONG_ONLY on */
+    const char *name;  /* without the dashes */
+    const char *value; /* what it takes, as the help shows it: "FILE"; NULL for a switch */
+    const char *help;  /* may have several lines */
+};
+
+enum { LONG_ONLY = 256 };
+
+struct command {
+    const char *name;
+    const char *summary;               /* one line, for the list of subcommands */
+    const char *usage;                 /* what follows "xhstack NAME ", a line for each form */
+    const char *description;           /* a paragraph, wrapped at 80 columns */
+    const struct cli_option *options;  /* ends with {0}; --help is implied */
+    const char *examples;              /* whole command lines, and lines of "# comment" */
+    bool runs_a_program;               /* options end at the first other argument */
+    int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
+};
+
+extern const struct command dump_command, record_command, top_command, run_command, report_command,
+    diff_command, convert_command, push_command;
+
+/* "xhstack: <message>" on standard error, with control characters spelled out. */
+void cli_say(const char *format, ...) PRINTF_LIKE(1);
+
+/* Says the error, frees it, and returns EXIT_FAILED. With NULL, returns EXIT_DONE. */
+int cli_result(struct error *error);
+
+/* Says what is wrong and where the help is, and returns EXIT_USAGE. */
+int cli_usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
+
+/* Warnings that go to `cli_say`. */
+extern struct warnings cli_warnings;
+
+/* Whether the stream is a terminal that wants colour. */
+bool cli_colour(FILE *stream);
+
+/* The terminal's width; else $COLUMNS; else 0, for no limit. */
+unsigned cli_columns(FILE *stream);
+
+/* From now on SIGINT, SIGTERM and SIGHUP only make `cli_interrupted` true, and cut a sleep short.
+ * A second one, a second later or more, ends the program. */
+void cli_catch_interrupts(void);
+bool cli_interrupted(void);

@@ -1,0 +1,157 @@
+/* Picks the subcommand. */
+#include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/str.h"
+#include "cli/options.h"
+
+#pragma weak dump_command
+#pragma weak record_command
+#pragma weak top_command
+#pragma weak run_command
+#pragma weak report_command
+#pragma weak diff_command
+#pragma weak convert_command
+#pragma weak push_command
+
+static const struct command *const commands[] = {
+    &dump_command,   &record_command, &top_command,     &run_command,
+    &report_command, &diff_command,   &convert_command, &push_command,
+};
+
+enum { LONGEST_TYPO = 16, MOST_TYPO_EDITS = 2 };
+
+static void print_overview(void)
+{
+    puts("Usage: xhstack PID\n"
+         "       xhstack SUBCOMMAND [ARGUMENTS]\n\n"
+         "Shows where a running program spends its time, or where it is stuck.\n\n"
+         "Subcommands:");
+    for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+        if (commands[i])
+            printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    puts("\nExamples:\n"
+         "  xhstack 812\n"
+         "  xhstack record -p 812 -d 10 -o profile.html\n"
+         "  xhstack run -- php script.php\n\n"
+         "'xhstack SUBCOMMAND --help' tells more; 'xhstack --version' shows the version.");
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+        if (commands[i] && strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+    return NULL;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* How many insertions, deletions, changes and swaps of neighbours turn one word into the other. */
+static size_t edit_distance(struct str a, struct str b)
+{
+    if (a.size > LONGEST_TYPO || b.size > LONGEST_TYPO)
+        return SIZE_MAX;
+    size_t cost[LONGEST_TYPO + 1][LONGEST_TYPO + 1] = {0};
+    for (size_t i = 0; i <= a.size; i++) {
+        for (size_t j = 0; j <= b.size; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            size_t best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                  cost[i - 1][j - 1] + (a.data[i - 1] != b.data[j - 1]));
+            if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
+                best = smaller(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[a.size][b.size];
+}
+
+static int reject_word(const char *word)
+{
+    const char *nearest = NULL;
+    size_t fewest_edits = smaller(MOST_TYPO_EDITS, strlen(word) / 2) + 1;
+    for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+        size_t edits = commands[i] ? edit_distance(str_of(word), str_of(commands[i]->name)) : 99;
+        if (edits < fewest_edits) {
+            fewest_edits = edits;
+            nearest = commands[i]->name;
+        }
+    }
+    if (nearest)
+        cli_say("'%s' is not a subcommand; did you mean '%s'?", word, nearest);
+    else
+        cli_say("'%s' is neither a process id nor a subcommand; find a program's id with pidof, "
+                "or see 'xhstack --help'",
+                word);
+    return EXIT_USAGE;
+}
+
+static bool is_either(const char *word, const char *one, const char *other)
+{
+    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
+}
+
+static int print_help(const char *topic)
+{
+    const struct command *command = topic ? find_command(topic) : NULL;
+    if (topic && !command)
+        return reject_word(topic);
+    if (command)
+        command_print_help(command);
+    else
+        print_overview();
+    return EXIT_DONE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        cli_say("no process id given; run 'xhstack PID', or see 'xhstack --help'");
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    if (is_either(word, "-h", "--help") || strcmp(word, "help") == 0)
+        return print_help(argv[2]);
+    if (is_either(word, "-V", "--version")) {
+        puts("xhstack " XHSTACK_VERSION);
+        return EXIT_DONE;
+    }
+    const struct command *command = find_command(word);
+    if (command)
+        return command->run(argc - 1, argv + 1);
+    if (isdigit((unsigned char)word[0]) || word[0] == '-')
+        return dump_command.run(argc, argv);
+    return reject_word(word);
+}
+
+static void on_memory_exhausted(void)
+{
+    fputs("xhstack: out of memory\n", stderr);
+    _exit(EXIT_FAILED);
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+int main(int argc, char **argv)
+{
+    alloc_on_exhaustion(on_memory_exhausted);
+    /* A write past the file size limit should fail like any other. Unlike SIG_IGN, a handler
+     * isn't inherited by the programs that we run. */
+    signal(SIGXFSZ, do_nothing);
+
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_result(error_errno(errno ? errno : EIO, "cannot write to standard output"));
+    return status;
+}
