@@ -1,0 +1,28 @@
+/* A core file as a source of registers and memory. */
+#pragma once
+
+#include "symbols/address_space.h"
+#include "unwind/arch.h"
+
+struct core_thread {
+    pid_t tid;
+    struct registers registers;
+    struct blocked_call call;
+};
+
+struct core {
+    pid_t pid;
+    struct str name;    /* the process's short name */
+    struct str command; /* the start of its command line */
+    int signal;         /* what ended it, or 0; the first thread took it */
+    VECTOR(struct core_thread) threads;
+    struct maps maps;
+    struct memory *memory;       /* the core's bytes, else those of the mapped files */
+    struct address_space *space; /* ready to use */
+    bool incomplete;             /* it is cut off, or a file is missing or wrong; a warning told */
+};
+
+/* `executable` may be NULL, for the path that the core names. */
+struct error *core_open(const char *path, const char *executable, struct module_cache *cache,
+                        struct warnings *warnings, struct core **core) MUST_USE;
+void core_close(struct core *core);

@@ -1,0 +1,57 @@
+/* The options that say which processes to look at, and how: those of dump, record and top. */
+#pragma once
+
+#include "cli/options.h"
+#include "record/recorder.h"
+
+struct target {
+    VECTOR(pid_t) pids;
+    struct record_options record;
+};
+
+enum {
+    OPTION_CHILDREN = LONG_ONLY,
+    OPTION_FRAMES,
+    OPTION_VM_FRAMES,
+    OPTION_NAMES_ONLY,
+    OPTION_NO_STOP,
+    OPTION_FREEZE,
+    OPTION_SHOW_QUERY,
+    OPTION_PHP_LAYOUT,
+    OPTION_MODE,
+    OPTION_PER_THREAD,
+    OPTION_NO_IDLE,
+    FIRST_OWN_OPTION, /* where a subcommand's own long options start */
+};
+
+/* Rows for a subcommand's table of options. */
+// clang-format off
+#define INSPECT_OPTIONS \
+    {OPTION_CHILDREN, "children", NULL, "include all descendants, such as a pool's workers"}, \
+    {OPTION_FRAMES, "frames", "all|native|php", "which frames to show; php never stops the target"}, \
+    {OPTION_VM_FRAMES, "vm-frames", NULL, "keep the PHP interpreter's own dispatch frames"}, \
+    {OPTION_NAMES_ONLY, "names-only", NULL, "skip files, lines and inlined frames"}, \
+    {OPTION_NO_STOP, "no-stop", NULL, "never stop a thread; mark what that leaves out"}, \
+    {OPTION_FREEZE, "freeze", NULL, "stop all threads at once, for a consistent picture"}, \
+    {OPTION_SHOW_QUERY, "show-query", NULL, "show the values in PHP requests' query strings"}, \
+    {OPTION_PHP_LAYOUT, "php-layout", "FILE", "struct layouts for a PHP that isn't built in"}
+
+#define SAMPLING_OPTIONS \
+    {'p', "pid", "PID", "a process to sample; may be repeated"}, \
+    {'r', "rate", "HZ", "rounds a second (99), or max"}, \
+    {OPTION_MODE, "mode", "wall|cpu", "count every thread (wall), or only running ones"}, \
+    {OPTION_PER_THREAD, "per-thread", NULL, "keep threads apart"}, \
+    {OPTION_NO_IDLE, "no-idle", NULL, "leave out threads that wait for work"}
+// clang-format on
+
+void target_init(struct target *target);
+void target_deinit(struct target *target);
+
+/* Takes in the current option, which is one of the rows above. */
+void target_read_option(struct target *target, const struct options *options);
+
+/* Takes in a process id, or several with commas or spaces between them. */
+void target_read_pids(struct target *target, const struct options *options, const char *text);
+
+/* A recorder of all the target's processes. NULL, after saying why, if one can't be had. */
+struct recorder *target_start_recorder(const struct target *target);

@@ -1,0 +1,42 @@
+/* What a blocked thread waits for, and who holds it. Nothing here stops or changes the target,
+ * and whatever the evidence doesn't prove is left empty. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "process/blocked_call.h"
+#include "process/memory.h"
+
+/* The target's own bytes: escape them before printing. */
+struct wait {
+    struct str syscall; /* "flock"; empty when not in one */
+    struct str path;    /* the file or named pipe */
+    struct str object;  /* anything else, in words: "pipe 4711", "mutex 0x55d0c1a3b2c0",
+                           "tcp 127.0.0.1:41822 -> 127.0.0.1:3306", "child 812" */
+    pid_t holder;       /* the process that holds the file lock, or the thread that holds the
+                           mutex, as this process would name it; 0 if unknown */
+    pid_t holder_pid;   /* the process that `holder` is, or belongs to */
+    bool times_out;     /* the wait ends by itself, so it is no part of a deadlock */
+};
+
+struct waiting_thread {
+    pid_t pid, tid;
+    const struct blocked_call *call;
+    struct memory *memory;
+    /* The names of its innermost native frames, leaf first, empty where unknown: the evidence that
+     * a futex is a pthread mutex. */
+    const struct str *functions;
+    size_t function_count;
+    bool live; /* false for a core file, where /proc says nothing of it */
+};
+
+/* Remembers the system's tables (locks, sockets) for one look at many threads. */
+struct wait_reader;
+
+struct wait_reader *wait_reader_new(void);
+void wait_reader_free(struct wait_reader *reader);
+
+/* The strings are allocated in `arena`. */
+void wait_read(struct wait_reader *reader, const struct waiting_thread *thread, struct arena *arena,
+               struct wait *wait);

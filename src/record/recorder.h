@@ -1,0 +1,58 @@
+/* Takes stacks from processes, round after round, and adds them up in a profile. */
+#pragma once
+
+#include "inspect/inspect.h"
+#include "profile/profile.h"
+
+enum record_mode {
+    RECORD_WALL, /* every thread */
+    RECORD_CPU,  /* running threads */
+};
+
+struct record_options {
+    struct inspect_options inspect;
+    enum record_mode mode;
+    double rate;     /* rounds a second; 0 for no waiting */
+    bool children;   /* also the descendants, whenever they are born */
+    bool per_thread; /* keep threads apart */
+    bool skip_idle;  /* leave out threads that wait for work */
+};
+
+struct record_counts {
+    uint64_t rounds, missed_rounds;
+    uint64_t stacks;     /* in the profile */
+    uint64_t cut_stacks; /* of those, the ones that end in a mark */
+    uint64_t php_failures;
+    uint64_t idle_stacks; /* left out */
+    uint64_t stops;
+};
+
+struct recorder;
+
+/* `options` is copied. */
+struct recorder *recorder_new(const struct record_options *options, struct warnings *warnings);
+void recorder_free(struct recorder *recorder);
+
+/* May be called at any time, also after all earlier processes have ended. */
+struct error *recorder_add_process(struct recorder *recorder, pid_t pid) MUST_USE;
+
+/* How many of its processes are still there. */
+size_t recorder_process_count(const struct recorder *recorder);
+
+/* Waits until the next round is due, and takes it. Returns false without one if a signal arrives
+ * first, or `deadline_ns` on the monotonic clock (INT64_MAX for none), or no process is left. */
+bool recorder_step(struct recorder *recorder, int64_t deadline_ns);
+
+/* Says that the time since the last step was a pause, in which no round was missed. */
+void recorder_resume(struct recorder *recorder);
+
+/* Both are since the start or the last `recorder_take`. The profile is a tree with the one metric
+ * METRIC_SAMPLES, valid until the next call on the recorder. */
+const struct record_counts *recorder_counts(const struct recorder *recorder);
+const struct profile *recorder_profile(struct recorder *recorder);
+
+/* Hands the profile over, with its times and notes, and starts an empty one. */
+void recorder_take(struct recorder *recorder, struct profile *profile);
+
+/* One look at every thread now, with its request and wait; release it with `dump_deinit`. */
+void recorder_dump(struct recorder *recorder, struct dump *dump);

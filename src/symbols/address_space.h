@@ -1,0 +1,59 @@
+/* The code in one process: which file is behind an address, and what the address is called. */
+#pragma once
+
+#include "base/error.h"
+#include "process/maps.h"
+#include "process/memory.h"
+
+/* The files that have been opened, each once however many processes map it. Files are opened, and
+ * their tables read, only when an address needs them. */
+struct module_cache;
+
+struct module_cache *module_cache_new(struct warnings *warnings);
+/* After every address space that uses it. */
+void module_cache_free(struct module_cache *cache);
+
+struct address_space;
+
+/* `tid` is a live thread of the process, whose /proc entries lead to its files; or 0 for a core
+ * file. `memory` must outlive the address space. */
+struct address_space *address_space_new(struct module_cache *cache, pid_t tid,
+                                        struct memory *memory);
+void address_space_free(struct address_space *space);
+
+/* Takes note of the current mappings, and of a live thread as above; `maps` isn't kept.
+ * Returns whether any executable mapping came, went or changed. */
+bool address_space_update(struct address_space *space, pid_t tid, const struct maps *maps);
+
+enum detail {
+    DETAIL_NAMES,  /* symbol tables only */
+    DETAIL_SOURCE, /* also files, lines and inlined functions */
+};
+
+struct source_frame {
+    struct str function; /* demangled, as gdb shows it; empty without a symbol */
+    struct str file;     /* empty when unknown */
+    uint32_t line;       /* 0 when unknown */
+};
+
+struct location {
+    struct str module;        /* the target's path for it, or "[vdso]"; empty for no file */
+    uint64_t function_offset; /* in the module, of the function's start, else of the address */
+    /* Innermost first, and never none: the last is the real function, the rest are inlined. */
+    const struct source_frame *frames;
+    size_t frame_count;
+};
+
+/* Takes `frame_lookup_address`. Never NULL; cheap when repeated. The result lasts as long as the
+ * address space. May open files and ask debuginfod, so no thread should be stopped. */
+const struct location *address_space_locate(struct address_space *space, uint64_t address,
+                                            enum detail detail);
+
+struct exported_symbol {
+    uint64_t address, size;
+    struct str module; /* lasts as long as the address space */
+};
+
+/* Looks in the dynamic symbols of each module, the executable first. */
+bool address_space_find_export(struct address_space *space, const char *name,
+                               struct exported_symbol *symbol);

@@ -1,0 +1,41 @@
+/* All that depends on the target's CPU. One file per architecture implements it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "process/blocked_call.h"
+
+enum { MOST_REGISTERS = 33 };
+
+/* By DWARF register number. Those that aren't known are 0. */
+struct registers {
+    uint64_t values[MOST_REGISTERS];
+    uint64_t known;          /* a bit for each number */
+    uint64_t thread_pointer; /* the thread's pthread_t; 0 if unknown */
+};
+
+struct arch {
+    const char *name;
+    unsigned sp, pc;         /* DWARF numbers */
+    size_t red_zone;         /* bytes below sp that a function may be using */
+    uint64_t perf_registers; /* for perf_event_attr.sample_regs_user */
+};
+
+extern const struct arch arch;
+
+/* Refuses, by name, a target that isn't of this architecture. Takes the start of its ELF file. */
+struct error *arch_check_elf(const void *header, size_t size) MUST_USE;
+
+/* From an NT_PRSTATUS register set, as ptrace and core files give it. Fails on a wrong size.
+ * `call` gets the system call that the thread was in, if any. */
+bool registers_from_regset(const void *regset, size_t size, struct registers *registers,
+                           struct blocked_call *call);
+
+/* From the values of a perf sample, one for each bit of `arch.perf_registers`. */
+void registers_from_perf(const uint64_t *values, struct registers *registers);
+
+/* What can be known without a stop: sp, pc and the registers that carry the arguments. */
+void registers_from_blocked_call(const struct blocked_call *call, struct registers *registers);

@@ -1,0 +1,45 @@
+/* Frames from registers and a way to read memory. */
+#pragma once
+
+#include "base/vector.h"
+#include "process/memory.h"
+#include "symbols/address_space.h"
+#include "unwind/arch.h"
+
+struct native_frame {
+    uint64_t pc;
+    uint64_t sp;
+    bool interrupted;       /* `pc` is the next instruction to run, not a return address */
+    bool signal_trampoline; /* the frame that the kernel put under a signal handler */
+};
+
+enum unwind_end {
+    UNWIND_ROOT,           /* the stack is whole */
+    UNWIND_NEEDS_REGISTER, /* a frame is based on a register that wasn't given */
+    UNWIND_NEEDS_MEMORY,   /* the memory at `end_address` couldn't be read */
+    UNWIND_NOT_MAPPED,     /* no code is known at `end_address`: the maps may be out of date */
+    UNWIND_NO_RULE,        /* nothing says how to get past the last frame */
+    UNWIND_CORRUPT,        /* the frames don't hold together */
+    UNWIND_TOO_DEEP,
+};
+
+struct native_stack {
+    VECTOR(struct native_frame) frames; /* leaf first; each one is certain, however it ended */
+    enum unwind_end end;
+    uint64_t end_address;
+};
+
+/* Replaces what `stack` held. `memory` is asked for the stack's bytes only. May open files, so no
+ * thread should be stopped. */
+void unwind(struct address_space *space, const struct registers *registers, struct memory *memory,
+            struct native_stack *stack);
+
+/* A few words for the mark that ends a cut stack: "no unwind information". */
+const char *unwind_end_reason(enum unwind_end end);
+
+/* A return address points after the call, which is in the next function when the callee never
+ * returns. */
+static inline uint64_t frame_lookup_address(const struct native_frame *frame)
+{
+    return frame->interrupted || frame->signal_trampoline ? frame->pc : frame->pc - 1;
+}
