@@ -5,13 +5,14 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 MESON_FLAGS ?=
 
+export PREFIX DESTDIR
 export XHSTACK_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
 # The tools may come from elsewhere than packages, so packages are blamed only after a failure.
 or_name_missing = || { scripts/need-packages --check build; exit 1; }
 
-.PHONY: all test lint bench clean help
+.PHONY: all demo test lint bench install install-links uninstall deb clean help
 
 all: $(BUILD)/build.ninja ## build the command and the extension; installs nothing
 	@[ ! -x scripts/list-sources ] || scripts/list-sources --refresh $(BUILD)
@@ -19,6 +20,11 @@ all: $(BUILD)/build.ninja ## build the command and the extension; installs nothi
 
 $(BUILD)/build.ninja:
 	@meson setup $(MESON_FLAGS) $(BUILD) $(or_name_missing)
+
+demo: ## show both parts at work on real programs
+	@scripts/need-packages build demo
+	@$(MAKE) all
+	@scripts/demo
 
 # Meson looks again for cmocka and the like, which an earlier plain `make` may have gone without.
 test: ## run every test; ONLY=tests/cli/dump.bats runs one suite
@@ -36,6 +42,19 @@ bench: ## measure speed beside the peers; ONLY=name runs bench/name.sh alone
 	@scripts/need-packages build 'bench*'
 	@$(MAKE) all
 	@bench/run $(ONLY)
+
+install: all ## install the command, its manual and completions, and the extension in PREFIX
+	@scripts/install files
+
+install-links: ## also answer to gstack and pstack, where those names are free
+	@scripts/install links
+
+uninstall: ## remove what the last two installed
+	@scripts/install remove
+
+deb: ## build Debian packages in the build folder
+	@scripts/need-packages build deb
+	@scripts/build-packages $(BUILD)/deb
 
 clean: ## remove the build folder
 	rm -rf $(BUILD)

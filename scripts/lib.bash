@@ -67,3 +67,23 @@ tally() {
     echo "$1 passed, $2 failed$skipped"
     (($2 == 0))
 }
+
+# Whether the Yama security module keeps this user from inspecting their own other processes.
+yama_forbids_tracing() {
+    local setting=/proc/sys/kernel/yama/ptrace_scope
+    [[ $EUID != 0 && -r $setting && $(<$setting) != 0 ]]
+}
+
+# restart_able_to_trace ARGUMENT...
+# Under Yama, starts the calling script again with the right to trace the programs that it starts:
+# in a user namespace, which needs no privilege, or else as root.
+restart_able_to_trace() {
+    local in_namespace=(unshare --map-current-user --keep-caps
+        setpriv '--inh-caps=-all,+sys_ptrace' '--ambient-caps=-all,+sys_ptrace')
+    yama_forbids_tracing && [[ ! -v XHSTACK_MAY_TRACE ]] || return 0
+    if "${in_namespace[@]}" true 2>/dev/null; then
+        XHSTACK_MAY_TRACE=1 exec "${in_namespace[@]}" "$0" "$@"
+    fi
+    say "kernel.yama.ptrace_scope keeps an ordinary user from inspecting processes; using sudo"
+    exec sudo --preserve-env=XHSTACK_BUILD,TEST_JOBS,TEST_TIMEOUT "$0" "$@"
+}

@@ -1,0 +1,2 @@
+mod build/xhprof.so
+mod debian/xhprof.ini

@@ -1,0 +1,99 @@
+# --help, and the manual page and completions that are made from it.
+
+load lib/common
+
+SUBCOMMANDS=(dump record top run report diff convert push)
+
+# Prints the long options in a subcommand's help.
+options_of() {
+    xhstack "$1" --help | awk '/^  -., --/ { print $2 } /^      --/ { print $1 }'
+}
+
+# bash_offers WORD...: what Bash offers for the last word.
+bash_offers() {
+    COMP_WORDS=(xhstack "$@") COMP_CWORD=$#
+    source "$ROOT/completions/xhstack.bash"
+    _xhstack xhstack "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
+    echo " ${COMPREPLY[*]} "
+}
+
+# zsh_offers LINE: what an interactive Zsh shows when asked to list the choices for that line.
+zsh_offers() {
+    cat >.zshrc <<ZSH
+fpath=("$ROOT/completions" \$fpath)
+autoload compinit && compinit -u
+COLUMNS=200 LINES=500 LISTMAX=10000
+list-and-leave() { zle list-choices; BUFFER=exit; zle accept-line }
+zle -N list-and-leave
+bindkey '^T' list-and-leave
+PS1='ready> '
+ZSH
+    ZDOTDIR=$PWD TERM=vt100 timeout 60 zsh -fc '
+        zmodload zsh/zpty
+        zpty shell zsh -di
+        zpty -r shell shown "*ready>*"
+        zpty -wn shell "$1"$'\''\C-T'\''
+        zpty -r shell' zsh "$1"
+}
+
+@test "the overview lists every subcommand" {
+    run -0 xhstack --help
+    assert_equal "${SUBCOMMANDS[*]}" "$(sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$output" | xargs)"
+}
+
+@test "every subcommand's help has an example of it" {
+    for subcommand in "${SUBCOMMANDS[@]}"; do
+        run -0 xhstack "$subcommand" --help
+        assert_contains "${output#*$'\nExamples:\n'}" "xhstack $subcommand "
+        assert_contains "$output" $'\nExamples:\n'
+    done
+}
+
+@test "the manual page has every option, and sets without a warning" {
+    "$ROOT/scripts/manual" >xhstack.1
+    run -0 groff -man -ww -z xhstack.1
+    assert_equal '' "$output"
+
+    groff -man -Tascii -P-cbou xhstack.1 >manual.txt
+    for subcommand in "${SUBCOMMANDS[@]}"; do
+        section=$(sed -n "/^   xhstack $subcommand\$/,/Examples:/p" manual.txt)
+        for option in $(options_of "$subcommand"); do
+            assert_matches "$section" $'\n'"       (-., )?${option}[[:space:]]"
+        done
+    done
+}
+
+@test "Bash completes every subcommand and option" {
+    assert_equal " ${SUBCOMMANDS[*]} " "$(bash_offers '')"
+    for subcommand in "${SUBCOMMANDS[@]}"; do
+        assert_equal " $(options_of "$subcommand" | xargs) " "$(bash_offers "$subcommand" --)"
+    done
+}
+
+@test "Bash completes values, process ids, files and commands" {
+    touch saved.folded
+    assert_equal ' json ' "$(bash_offers dump --format j)"
+    assert_equal ' json ' "$(bash_offers 812 --format = j)"
+    assert_contains "$(bash_offers record -p '')" " $$ "
+    assert_contains "$(bash_offers $$)" " $$ "
+    assert_equal '  ' "$(bash_offers record -n '')"
+    assert_equal ' saved.folded ' "$(bash_offers report sa)"
+    assert_contains "$(bash_offers run -- ph)" ' php '
+}
+
+@test "Zsh completes every subcommand and option" {
+    offered=$(zsh_offers 'xhstack ')
+    for subcommand in "${SUBCOMMANDS[@]}"; do
+        assert_matches "$offered" "$subcommand +-- "
+        options=$(zsh_offers "xhstack $subcommand --")
+        for option in $(options_of "$subcommand"); do
+            assert_contains "$options" "$option"
+        done
+    done
+}
+
+@test "Zsh completes values and files" {
+    touch one.folded two.folded
+    assert_matches "$(zsh_offers 'xhstack dump --format ')" 'gstack.*json.*text'
+    assert_matches "$(zsh_offers 'xhstack report ')" 'one.folded.*two.folded'
+}
