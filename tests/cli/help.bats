@@ -1,4 +1,5 @@
 # --help, and the manual page and completions that are made from it.
+# shellcheck disable=SC2016 # Zsh in single quotes
 
 load lib/common
 

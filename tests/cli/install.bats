@@ -1,4 +1,5 @@
 # make install, install-links and uninstall.
+# shellcheck disable=SC2016,SC2030,SC2031 # PHP in single quotes; each test has its own variables
 
 load lib/common
 
