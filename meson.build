@@ -42,7 +42,7 @@ command_args = [
 
 # Folders that generate code add its sources and headers to this.
 generated = []
-foreach folder : ['web', 'src/formats', 'src/php']
+foreach folder : ['web', 'src/formats', 'src/php', 'src/process']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -31,8 +31,8 @@
 
 /* Declares `item` as a pointer to each item in turn. The body must not add any. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator
-#define vector_each(item, vector)                            \
-    for (__typeof__((vector)->items) item = (vector)->items; \
+#define vector_each(item, vector)                              \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; \
          (vector)->count && item < (vector)->items + (vector)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
