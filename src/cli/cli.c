@@ -73,10 +73,14 @@ unsigned cli_columns(FILE *stream)
 }
 
 static _Atomic int64_t interrupted_ns;
+static _Atomic pid_t forward_to;
 
 /* timeout(1) and process groups deliver one signal twice, which must not lose the result. */
-static void on_interrupt(int number)
+static void on_interrupt(int number, siginfo_t *info, void *context)
 {
+    (void)context;
+    if (forward_to && info->si_code != SI_KERNEL)
+        kill(forward_to, number);
     if (!interrupted_ns) {
         interrupted_ns = monotonic_ns();
     } else if (monotonic_ns() - interrupted_ns > NS_PER_SECOND) {
@@ -87,7 +91,8 @@ static void on_interrupt(int number)
 
 void cli_catch_interrupts(void)
 {
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, hangup;
+    struct sigaction action = {.sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction hangup;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     /* Under nohup the user wants it to go on. */
@@ -98,4 +103,9 @@ void cli_catch_interrupts(void)
 bool cli_interrupted(void)
 {
     return interrupted_ns != 0;
+}
+
+void cli_forward_interrupts(pid_t pid)
+{
+    forward_to = pid;
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -58,3 +59,6 @@ unsigned cli_columns(FILE *stream);
  * A second one, a second later or more, ends the program. */
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);
+
+/* Sends each interrupt that didn't come from the terminal on to `pid`; 0 for nobody. */
+void cli_forward_interrupts(pid_t pid);
