@@ -1,0 +1,161 @@
+#include "process/task.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum { LARGEST_FILE = 16 << 20 };
+
+/* The kernel's task flags, which no header exports. */
+enum { PF_EXITING = 0x4, PF_KTHREAD = 0x200000 };
+
+static pid_t parse_id(struct str text)
+{
+    uint64_t id;
+    return str_to_u64(text, 10, &id) && id <= INT_MAX ? (pid_t)id : 0;
+}
+
+int task_read_file(pid_t pid, pid_t tid, const char *name, struct buffer *contents)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
+    return file_read(path, LARGEST_FILE, contents);
+}
+
+/* "tid (name) state parent group session tty tty_group flags …", where the name may hold anything.
+ */
+static bool parse_stat(struct str text, struct task_stat *stat)
+{
+    str_next(&text, '(');
+    const char *name_end = text.size ? memrchr(text.data, ')', text.size) : NULL;
+    if (!name_end)
+        return false;
+    struct str name = str_take(text, (size_t)(name_end - text.data));
+    struct str rest = str_drop(text, name.size + 1), fields[7];
+    for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+        fields[i] = str_next_word(&rest);
+    uint64_t flags;
+    if (!str_to_u64(fields[6], 10, &flags))
+        return false;
+
+    *stat = (struct task_stat){.state = fields[0].data[0],
+                               .parent = parse_id(fields[1]),
+                               .is_kernel_thread = flags & PF_KTHREAD,
+                               .exiting = flags & PF_EXITING};
+    snprintf(stat->name, sizeof stat->name, "%.*s", STR_ARG(name));
+    return true;
+}
+
+bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
+{
+    struct buffer text = {0};
+    bool found =
+        task_read_file(pid, tid, "stat", &text) == 0 && parse_stat(buffer_str(&text), stat);
+    buffer_deinit(&text);
+    return found;
+}
+
+uint64_t task_status_number(struct str status, const char *name)
+{
+    while (status.size) {
+        struct str line = str_next(&status, '\n');
+        uint64_t number;
+        if (str_consume(&line, str_of(name)) && str_consume(&line, STR(":")))
+            return str_to_u64(str_next_word(&line), 10, &number) ? number : 0;
+    }
+    return 0;
+}
+
+static void list_ids(const char *path, pid_list *ids)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        pid_t id = parse_id(str_of(entry->d_name));
+        if (id)
+            vector_push(ids, id);
+    }
+    closedir(folder);
+}
+
+void task_list_threads(pid_t pid, pid_list *tids)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list_ids(path, tids);
+}
+
+static void ask_each_thread_for_children(pid_t pid, pid_list *children)
+{
+    pid_list tids = {0};
+    struct buffer text = {0};
+    task_list_threads(pid, &tids);
+    vector_each (tid, &tids) {
+        if (task_read_file(pid, *tid, "children", &text) != 0)
+            continue;
+        struct str rest = buffer_str(&text);
+        for (pid_t child; (child = parse_id(str_next_word(&rest)));)
+            vector_push(children, child);
+    }
+    buffer_deinit(&text);
+    vector_deinit(&tids);
+}
+
+static void ask_each_process_for_parent(pid_t pid, pid_list *children)
+{
+    pid_list all = {0};
+    list_ids("/proc", &all);
+    vector_each (other, &all) {
+        struct task_stat stat;
+        if (task_read_stat(*other, *other, &stat) && stat.parent == pid)
+            vector_push(children, *other);
+    }
+    vector_deinit(&all);
+}
+
+void task_list_children(pid_t pid, pid_list *children)
+{
+    /* The quick way is an option of the kernel's build. */
+    if (access("/proc/thread-self/children", R_OK) == 0)
+        ask_each_thread_for_children(pid, children);
+    else
+        ask_each_process_for_parent(pid, children);
+}
+
+pid_t task_newest_id(void)
+{
+    struct buffer text = {0};
+    struct str last = {0};
+    if (file_read("/proc/loadavg", LARGEST_FILE, &text) == 0)
+        for (struct str rest = str_trim(buffer_str(&text)); rest.size;)
+            last = str_next_word(&rest);
+    pid_t id = parse_id(last);
+    buffer_deinit(&text);
+    return id;
+}
+
+void task_read_command(pid_t pid, pid_t tid, struct buffer *command)
+{
+    if (task_read_file(pid, tid, "cmdline", command) != 0)
+        command->size = 0;
+    for (size_t i = 0; i < command->size; i++)
+        if (command->data[i] == '\0')
+            command->data[i] = ' ';
+    /* Servers that rewrite their title pad it. */
+    while (command->size && command->data[command->size - 1] == ' ')
+        command->size--;
+}
+
+void task_read_executable(pid_t tid, struct buffer *path)
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/%d/exe", tid);
+    path->size = 0;
+    ssize_t size = readlink(link, buffer_reserve(path, PATH_MAX), PATH_MAX);
+    path->size = size > 0 ? (size_t)size : 0;
+    if (str_ends_with(buffer_str(path), STR(" (deleted)")))
+        path->size -= strlen(" (deleted)");
+}

@@ -1,0 +1,42 @@
+/* What /proc says about a process or one of its threads. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+typedef VECTOR(pid_t) pid_list;
+
+struct task_stat {
+    char name[64];
+    char state; /* as ps shows it */
+    pid_t parent;
+    bool is_kernel_thread;
+    bool exiting; /* or a zombie already */
+};
+
+/* False if there is no such thread. */
+bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
+
+/* Reads /proc/PID/task/TID/NAME. Returns 0 or an errno value. */
+int task_read_file(pid_t pid, pid_t tid, const char *name, struct buffer *contents) MUST_USE;
+
+/* The first number on the line "NAME:" of a status file; 0 if there is none. */
+uint64_t task_status_number(struct str status, const char *name);
+
+/* Appends the process's threads, oldest first. While threads end, it can miss others. */
+void task_list_threads(pid_t pid, pid_list *tids);
+
+/* Appends the process's own children. */
+void task_list_children(pid_t pid, pid_list *children);
+
+/* The last id that the kernel gave out, which changes whenever anything is born; 0 if unknown. */
+pid_t task_newest_id(void);
+
+/* Replaces the buffer's bytes with the command line, its arguments joined by spaces. */
+void task_read_command(pid_t pid, pid_t tid, struct buffer *command);
+
+/* Replaces the buffer's bytes with the executable's path, as the process's maps spell it. */
+void task_read_executable(pid_t tid, struct buffer *path);
