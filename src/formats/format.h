@@ -1,18 +1,25 @@
-/* The file formats, and the way in and out through them. */
+/* The file formats, and the way in and out through them.
+ * A format is a `struct format` in a file of its own, and a row of the table in format.c. */
 #pragma once
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "profile/profile.h"
 
 struct input;
 
+/* The code of the error for a file that is no profile at all, as opposed to a damaged one. */
+enum { FORMAT_FOREIGN = ENOEXEC };
+
 struct write_options {
-    struct str metric; /* for a format with one value; empty for the profile's default */
-    struct str title;  /* for a format that shows one; may be empty */
+    struct str metric;         /* for a format with one value; empty for the profile's default */
+    struct str title;          /* for a format that shows one; may be empty */
+    struct warnings *warnings; /* hears of what the format cannot hold; may be NULL */
 };
 
-/* Takes each profile that a file holds. It may move the profile away and leave it initialised. */
+/* Takes each profile that a file holds. It may move the profile away and leave it initialised.
+ * Its errors are passed on with the file's name before them. */
 struct profile_sink {
     struct error *(*take)(struct profile_sink *sink, struct profile *profile);
     struct warnings *warnings;
@@ -22,7 +29,8 @@ struct format {
     const char *name;            /* as --to takes it */
     const char *const *suffixes; /* of an output's name; ends with NULL */
 
-    /* Both NULL if it can't be read. */
+    /* Both NULL if it can't be read. `start` is the file's first part, decoded.
+     * An error gives the place and the cause; the caller adds the file's name. */
     bool (*recognise)(struct str start);
     struct error *(*read)(struct input *input, struct profile_sink *sink);
 
@@ -39,5 +47,14 @@ struct error *format_for_output(const char *path, const char *name,
 struct error *format_write_file(const struct format *format, const struct profile *profile,
                                 const struct write_options *options, const char *path) MUST_USE;
 
-/* Gives the sink each profile in a file, in standard input ("-") or in a folder, one at a time. */
+/* For writers: the index of the metric that `options` asks for. */
+struct error *format_pick_metric(const struct profile *profile, const struct write_options *options,
+                                 size_t *metric) MUST_USE;
+
+/* Gives the sink each profile in a file, in standard input ("-") or in a folder, one at a time.
+ * A folder's foreign files are skipped with a warning. */
 struct error *format_read_path(const char *path, struct profile_sink *sink) MUST_USE;
+
+/* The same, for a file's contents; `name` is for messages. */
+struct error *format_read_bytes(struct str bytes, const char *name,
+                                struct profile_sink *sink) MUST_USE;

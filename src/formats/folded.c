@@ -1,0 +1,218 @@
+/* Folded stacks, as flamegraph.pl reads them: "root;…;leaf COUNT". */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "formats/input.h"
+#include "formats/reading.h"
+#include "formats/terminal_text.h"
+#include "formats/writing.h"
+
+struct folded_reader {
+    struct profile profile;
+    function_chain stack;
+    uint64_t stacks, rounded, with_second_count;
+};
+
+/* Splits off the last word, if it is a number. */
+static bool split_count(struct str line, struct str *stack, struct str *count)
+{
+    size_t start = line.size;
+    while (start > 0 && line.data[start - 1] != ' ' && line.data[start - 1] != '\t')
+        start--;
+    *stack = str_trim(str_take(line, start));
+    *count = str_drop(line, start);
+    double value;
+    return stack->size && parse_real(*count, &value);
+}
+
+/* The output of `date` ends in a number too. */
+static bool is_noise(struct str line)
+{
+    struct str stack, count;
+    if (line.size == 0 || str_starts_with(line, STR("# ")))
+        return true;
+    if (!split_count(line, &stack, &count))
+        return terminal_is_prompt(line) ||
+               (!str_contains(line, STR(";")) && terminal_has_date(line));
+    return !str_contains(stack, STR(";")) && str_contains(stack, STR(" ")) &&
+           (terminal_is_prompt(line) || terminal_has_date(line));
+}
+
+static bool recognise(struct str start)
+{
+    size_t stacks = 0, chains = 0, others = 0;
+    char terminator = str_contains(start, STR("\n")) ? '\n' : '\r';
+    while (start.size) {
+        struct str line = str_trim(str_next(&start, terminator)), stack, count;
+        if (str_starts_with(line, STR("#0 ")) || str_starts_with(line, STR("#1 ")))
+            return false;
+        if (is_noise(line))
+            continue;
+        if (split_count(line, &stack, &count)) {
+            stacks++;
+            chains += str_contains(stack, STR(";"));
+        } else if (start.size) {
+            others++;
+        } else if (stacks + others == 0) {
+            /* One line so long, or so cut, that its count is out of sight. */
+            return str_contains(line, STR(";")) && !str_contains(line, STR("; ")) &&
+                   !str_ends_with(line, STR(";")) && !memchr(line.data, '\0', line.size);
+        }
+    }
+    return stacks > 0 && others <= chains;
+}
+
+static bool has_fraction(struct str count)
+{
+    double value;
+    return str_contains(count, STR(".")) && parse_real(count, &value) && value != floor(value);
+}
+
+static struct error *read_stack(struct folded_reader *reader, struct str line, bool is_open)
+{
+    struct str stack, count, first, second;
+    int64_t value;
+    if (!split_count(line, &stack, &count))
+        return is_open ? error_new("cut off before the stack's count; was it still being written?")
+                       : error_new("expected a stack and its count, 'main;work 12', but found %s",
+                                   quoted(line).text);
+    if (!parse_rounded(count, &value) || value < 0)
+        return error_new("the count %s is %s", quoted(count).text,
+                         count.data[0] == '-' ? "negative" : "too large");
+    reader->stacks++;
+    reader->rounded += has_fraction(count);
+    reader->with_second_count += split_count(stack, &first, &second);
+
+    struct error *error = NULL;
+    reader->stack.count = 0;
+    while (!error && stack.size) {
+        struct str name = str_next(&stack, ';');
+        error = push_frame(&reader->stack,
+                           profile_function(&reader->profile, name.size ? name : UNKNOWN_FUNCTION));
+    }
+    return error ? error : add_stack(&reader->profile, &reader->stack, NO_LABELS, &value);
+}
+
+static struct error *read_folded(struct input *input, struct profile_sink *sink)
+{
+    struct folded_reader reader = {0};
+    profile_init(&reader.profile, PROFILE_TREE);
+    profile_add_metric(&reader.profile, METRIC_SAMPLES, UNIT_COUNT);
+
+    struct error *error = NULL;
+    struct buffer scratch = {0};
+    for (struct str line; !error && input_line(input, &line);) {
+        line = str_trim(terminal_clean_line(line, &scratch));
+        if (!is_noise(line))
+            error = error_context(read_stack(&reader, line, input->line_is_open), "line %" PRIu64,
+                                  input->line_number);
+    }
+    if (!error && reader.rounded)
+        warnings_add(sink->warnings, "%s: rounded %" PRIu64 " count%s with a fraction", input->name,
+                     reader.rounded, plural(reader.rounded));
+    if (!error && reader.stacks && reader.with_second_count == reader.stacks)
+        warnings_add(sink->warnings,
+                     "%s: every line ends in two numbers, as in a differential file; the last "
+                     "was taken as the count, and the other as part of a name",
+                     input->name);
+    if (!error)
+        error = input_deliver(input, &reader.profile, sink);
+    buffer_deinit(&scratch);
+    vector_deinit(&reader.stack);
+    profile_deinit(&reader.profile);
+    return error;
+}
+
+struct folded_line {
+    struct str stack;
+    int64_t value;
+};
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct folded_line *a = left, *b = right;
+    return str_compare(a->stack, b->stack);
+}
+
+/* The format has no escapes, so a semicolon becomes a colon, as in FlameGraph's own scripts. */
+static void spell_names(const struct profile *tree, struct arena *arena, struct str *names)
+{
+    struct buffer name = {0};
+    for (uint32_t function = 0; function < tree->functions.count; function++) {
+        struct str given = profile_name(tree, function);
+        name.size = 0;
+        text_append_printable(&name, str_trim(given).size ? given : UNKNOWN_FUNCTION);
+        for (size_t i = 0; i < name.size; i++)
+            if (name.data[i] == ';')
+                name.data[i] = ':';
+        names[function] = arena_str(arena, buffer_str(&name));
+    }
+    buffer_deinit(&name);
+}
+
+/* Sorted, and with the lines that differed only in their labels added up. */
+static struct error *print_lines(struct folded_line *lines, size_t count, FILE *stream)
+{
+    qsort(lines, count, sizeof *lines, compare_lines);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 == count || !str_equal(lines[i].stack, lines[i + 1].stack))
+            fprintf(stream, "%.*s %" PRId64 "\n", STR_ARG(lines[i].stack), lines[i].value);
+        else if (__builtin_add_overflow(lines[i].value, lines[i + 1].value, &lines[i + 1].value))
+            return error_coded(EOVERFLOW, "a stack's values add up to more than 64 bits hold");
+    }
+    return NULL;
+}
+
+static struct error *write_tree(const struct profile *tree, size_t metric, FILE *stream)
+{
+    struct arena arena = {0};
+    struct str *names = arena_alloc(&arena, tree->functions.count * sizeof *names);
+    struct folded_line *lines = arena_alloc(&arena, tree->samples.count * sizeof *lines);
+    spell_names(tree, &arena, names);
+
+    size_t count = 0;
+    function_chain chain = {0};
+    struct buffer stack = {0};
+    for (size_t i = 0; i < tree->samples.count; i++) {
+        int64_t value = profile_values(tree, i)[metric];
+        if (value <= 0)
+            continue;
+        profile_chain(tree, tree->samples.items[i].node, &chain);
+        stack.size = 0;
+        vector_each (function, &chain) {
+            buffer_append(&stack, stack.size ? STR(";") : STR(""));
+            buffer_append(&stack, names[*function]);
+        }
+        lines[count++] = (struct folded_line){arena_str(&arena, buffer_str(&stack)), value};
+    }
+    struct error *error = print_lines(lines, count, stream);
+    buffer_deinit(&stack);
+    vector_deinit(&chain);
+    arena_deinit(&arena);
+    return error;
+}
+
+static struct error *write_folded(const struct profile *profile,
+                                  const struct write_options *options, FILE *stream)
+{
+    struct profile tree;
+    size_t metric;
+    struct error *error = stacks_with_widths(profile, options, &tree, &metric);
+    if (!error && tree.estimated)
+        warnings_add(options->warnings,
+                     "these stacks are estimated from caller/callee pairs, which the folded "
+                     "format has no way to say");
+    if (!error)
+        error = write_tree(&tree, metric, stream);
+    profile_deinit(&tree);
+    return error;
+}
+
+const struct format folded_format = {
+    .name = "folded",
+    .suffixes = (const char *const[]){".folded", ".collapsed", NULL},
+    .recognise = recognise,
+    .read = read_folded,
+    .write = write_folded,
+};

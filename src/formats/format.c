@@ -1,0 +1,167 @@
+#include "formats/format.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "formats/folder.h"
+#include "formats/input.h"
+
+enum { RECOGNITION_SIZE = 60 << 10 };
+
+extern const struct format pprof_format, xhprof_format, folded_format;
+extern const struct format html_format __attribute__((weak)), svg_format __attribute__((weak));
+
+/* The first that recognises a file, or its suffix, has it. */
+static const struct format *const formats[] = {
+    &pprof_format, &xhprof_format, &folded_format, &html_format, &svg_format,
+};
+
+static bool is_output_for(const struct format *format, const char *path, const char *name)
+{
+    if (name)
+        return strcmp(format->name, name) == 0;
+    for (const char *const *suffix = format->suffixes; *suffix; suffix++)
+        if (str_ends_with(str_of(path), str_of(*suffix)))
+            return true;
+    return false;
+}
+
+struct error *format_for_output(const char *path, const char *name, const struct format **format)
+{
+    struct buffer choices = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+        if (!formats[i] || !formats[i]->write)
+            continue;
+        if (is_output_for(formats[i], path, name)) {
+            buffer_deinit(&choices);
+            *format = formats[i];
+            return NULL;
+        }
+        buffer_printf(&choices, "%s%s", choices.size ? ", " : "",
+                      name ? formats[i]->name : formats[i]->suffixes[0]);
+    }
+    const char *list = buffer_c_string(&choices);
+    struct error *error =
+        name ? error_coded(EINVAL, "there is no format '%s'; choose one of %s", name, list)
+             : error_coded(EINVAL, "cannot tell a format from the name '%s'; end it in one of %s",
+                           path, list);
+    buffer_deinit(&choices);
+    return error;
+}
+
+struct error *format_write_file(const struct format *format, const struct profile *profile,
+                                const struct write_options *options, const char *path)
+{
+    struct output_file file;
+    struct error *error = output_file_open(path, &file);
+    if (error)
+        return error;
+    error = format->write(profile, options, file.stream);
+    if (!error)
+        return output_file_commit(&file);
+    output_file_discard(&file);
+    return error_context(error, "cannot write %s", strcmp(path, "-") ? path : format->name);
+}
+
+struct error *format_pick_metric(const struct profile *profile, const struct write_options *options,
+                                 size_t *metric)
+{
+    if (profile->metric_count == 0)
+        return error_new("the profile is empty");
+    int found = options->metric.size ? profile_find_metric(profile, options->metric) : 0;
+    if (found >= 0) {
+        *metric = (size_t)found;
+        return NULL;
+    }
+    struct buffer names = {0};
+    for (size_t i = 0; i < profile->metric_count; i++) {
+        buffer_append(&names, i ? STR(", ") : STR(""));
+        text_append_printable(&names, profile->metrics[i].name);
+    }
+    struct error *error = error_coded(EINVAL, "the profile has no metric '%.*s'; it has %s",
+                                      STR_ARG(options->metric), buffer_c_string(&names));
+    buffer_deinit(&names);
+    return error;
+}
+
+static struct error *recognise_and_read(struct input *input, struct profile_sink *sink)
+{
+    struct str start = str_take(input_peek(input, RECOGNITION_SIZE), RECOGNITION_SIZE);
+    if (start.size == 0)
+        return error_coded(FORMAT_FOREIGN, "the file is empty");
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+        if (formats[i] && formats[i]->read && formats[i]->recognise(start))
+            return formats[i]->read(input, sink);
+    return error_coded(FORMAT_FOREIGN,
+                       "not a profile: from byte 0 on it is neither an xhprof run, pprof, folded "
+                       "stacks nor a stack log");
+}
+
+/* Ends the input's use. */
+static struct error *read_input(struct input *input, struct profile_sink *sink)
+{
+    struct error *error = recognise_and_read(input, sink);
+    if (input->error) {
+        error_free(error);
+        error = input->error;
+        input->error = NULL;
+    }
+    error = error_context(error, "%s", input->name);
+    input_deinit(input);
+    return error;
+}
+
+struct error *format_read_bytes(struct str bytes, const char *name, struct profile_sink *sink)
+{
+    struct input input;
+    input_init(&input, name, source_of_bytes(bytes));
+    return read_input(&input, sink);
+}
+
+static struct error *read_file(const char *path, struct profile_sink *sink)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(errno, "cannot read %s", path);
+    struct input input;
+    input_init(&input, path, source_of_file(fd));
+    input.is_named_file = true;
+    struct error *error = read_input(&input, sink);
+    close(fd);
+    return error;
+}
+
+static struct error *read_folder(const char *folder, struct profile_sink *sink)
+{
+    path_list paths = {0};
+    struct error *error = folder_list_profiles(folder, &paths);
+    size_t skipped = 0;
+    for (size_t i = 0; !error && i < paths.count; i++) {
+        error = read_file(paths.items[i], sink);
+        if (error && error->code == FORMAT_FOREIGN) {
+            warnings_add(sink->warnings, "skipped %s", error->message);
+            error_free(error);
+            error = NULL;
+            skipped++;
+        }
+    }
+    if (!error && skipped == paths.count)
+        error = error_coded(ENOENT, "%s: there are no profiles in this folder", folder);
+    path_list_deinit(&paths);
+    return error;
+}
+
+struct error *format_read_path(const char *path, struct profile_sink *sink)
+{
+    if (strcmp(path, "-") == 0) {
+        struct input input;
+        input_init(&input, "standard input", source_of_file(STDIN_FILENO));
+        return read_input(&input, sink);
+    }
+    struct stat status;
+    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return is_folder ? read_folder(path, sink) : read_file(path, sink);
+}

@@ -1,0 +1,45 @@
+/* What several readers need: stacks within the limits, numbers, and quotations for messages. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define UNKNOWN_FUNCTION STR("??")
+
+/* Adds a sample of the stack, given root first. An empty stack is one unknown function. */
+struct error *add_stack(struct profile *profile, const function_chain *stack, uint32_t label_set,
+                        const int64_t *values) MUST_USE;
+
+/* Adds a frame to a stack that is being read, unless that makes it too deep. */
+struct error *push_frame(function_chain *stack, uint32_t function) MUST_USE;
+
+/* "[libc.so.6]": all that is known of a function without a symbol. Without a module, "??". */
+uint32_t function_in_module(struct profile *profile, struct str module);
+
+/* Reads all of `text` as a decimal number, which may have a sign, a fraction and an exponent.
+ * Fails on anything else, and on what is out of range. */
+bool parse_real(struct str text, double *value);
+bool parse_rounded(struct str text, int64_t *value);
+
+bool round_to_int64(double real, int64_t *value);
+
+static inline bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Takes the digits that start `text`, if any. */
+static inline struct str take_digits(struct str *text)
+{
+    size_t size = 0;
+    while (size < text->size && is_digit(text->data[size]))
+        size++;
+    struct str digits = str_take(*text, size);
+    *text = str_drop(*text, size);
+    return digits;
+}
+
+/* The start of some text from a file, in quotes and safe for a terminal: `quoted(name).text`. */
+struct quoted {
+    char text[80];
+};
+struct quoted quoted(struct str text);

@@ -1,0 +1,113 @@
+#include "formats/terminal_text.h"
+
+#include "formats/reading.h"
+
+/* A pager's prompt runs from `start` to `end`; the next line of output may follow it directly. */
+static const struct {
+    struct str start, end;
+} pager_prompts[] = {
+    {STR_INIT("--Type <RET> for more"), STR_INIT("paging--")},
+    {STR_INIT("---Type <return> to continue"), STR_INIT("quit---")},
+    {STR_INIT("--More--("), STR_INIT("%)")},
+    {STR_INIT("--More"), STR_INIT("--")},
+    {STR_INIT("-- More"), STR_INIT("--")},
+};
+
+/* The size of the escape sequence that starts `text`. */
+static size_t escape_size(struct str text)
+{
+    size_t size = 2;
+    if (str_starts_with(text, STR("\x1b["))) {
+        while (size < text.size && text.data[size] < '@')
+            size++;
+        return size + 1;
+    }
+    if (str_starts_with(text, STR("\x1b]"))) {
+        while (size < text.size && text.data[size] != '\a' && text.data[size] != '\x1b')
+            size++;
+        return size < text.size && text.data[size] == '\a' ? size + 1 : size;
+    }
+    return str_starts_with(text, STR("\x1b(")) ? 3 : size;
+}
+
+static struct str without_escapes(struct str line, struct buffer *scratch)
+{
+    scratch->size = 0;
+    while (line.size) {
+        bool escape = line.data[0] == '\x1b';
+        if (!escape)
+            buffer_append_byte(scratch, line.data[0]);
+        line = str_drop(line, escape ? escape_size(line) : 1);
+    }
+    return buffer_str(scratch);
+}
+
+static struct str without_pager_prompt(struct str line)
+{
+    struct str text = str_trim(line), prompt, rest;
+    if (!str_starts_with(text, STR("--")))
+        return line;
+    for (size_t i = 0; i < ARRAY_SIZE(pager_prompts); i++) {
+        if (!str_consume(&text, pager_prompts[i].start))
+            continue;
+        if (!str_cut(text, pager_prompts[i].end, &prompt, &rest))
+            return STR("");
+        /* A lone letter is the user's answer. */
+        return rest.size > 1 ? rest : STR("");
+    }
+    return line;
+}
+
+struct str terminal_clean_line(struct str line, struct buffer *scratch)
+{
+    if (line.size && memchr(line.data, '\x1b', line.size))
+        line = without_escapes(line, scratch);
+    struct str text = str_trim(line);
+    if (text.size == 0)
+        return text;
+    line.size = (size_t)(text.data + text.size - line.data);
+    const char *overwritten = memrchr(line.data, '\r', line.size);
+    if (overwritten)
+        line = str_drop(line, (size_t)(overwritten - line.data) + 1);
+    return without_pager_prompt(line);
+}
+
+bool terminal_is_prompt(struct str line)
+{
+    static const struct str whole_prompts[] = {
+        STR_INIT("$"), STR_INIT("#"),  STR_INIT("%"), STR_INIT(">"),
+        STR_INIT("+"), STR_INIT("PS"), STR_INIT("❯"), STR_INIT("(gdb)"),
+    };
+    struct str word = str_next_word(&line);
+    for (size_t i = 0; i < ARRAY_SIZE(whole_prompts); i++)
+        if (str_equal(word, whole_prompts[i]))
+            return true;
+    if (str_contains(word, STR(";")))
+        return false;
+    /* "[root@db1 ~]#" and "me@mac ~ %" run over several words. */
+    for (int more = str_contains(word, STR("@")) ? 2 : 0; word.size && more >= 0; more--) {
+        if (strchr("$#%", word.data[word.size - 1]))
+            return true;
+        word = str_next_word(&line);
+    }
+    return false;
+}
+
+/* In `pattern`, 9 stands for any digit. */
+static bool has_pattern(struct str text, struct str pattern)
+{
+    for (; text.size >= pattern.size; text = str_drop(text, 1)) {
+        size_t i = 0;
+        while (i < pattern.size &&
+               (pattern.data[i] == '9' ? is_digit(text.data[i]) : text.data[i] == pattern.data[i]))
+            i++;
+        if (i == pattern.size)
+            return true;
+    }
+    return false;
+}
+
+bool terminal_has_date(struct str text)
+{
+    return has_pattern(text, STR("9:99:99")) || has_pattern(text, STR("9999-99-99"));
+}

@@ -1,0 +1,22 @@
+#include "formats/writing.h"
+
+#include "base/text.h"
+#include "profile/shape.h"
+
+struct error *stacks_with_widths(const struct profile *profile, const struct write_options *options,
+                                 struct profile *tree, size_t *metric)
+{
+    struct error *error = profile_to_tree(profile, tree);
+    if (!error)
+        error = format_pick_metric(tree, options, metric);
+    if (error)
+        return error;
+    size_t negative = 0;
+    for (size_t i = 0; i < tree->samples.count; i++)
+        negative += profile_values(tree, i)[*metric] < 0;
+    if (negative)
+        warnings_add(options->warnings,
+                     "left out %zu stack%s with a negative value, which this format cannot hold",
+                     negative, plural(negative));
+    return NULL;
+}

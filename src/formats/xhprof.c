@@ -1,0 +1,231 @@
+/* xhprof's run file: its array, as PHP's serialize() writes it. */
+#include <inttypes.h>
+
+#include "formats/input.h"
+#include "formats/reading.h"
+#include "formats/xhprof_array.h"
+#include "formats/xhprof_export.h"
+#include "formats/xhprof_meta.h"
+
+/* The functions that take something from it return false if it isn't there, and leave `at` on the
+ * byte that is wrong. */
+struct parser {
+    const char *start, *at, *end;
+};
+
+static inline bool take(struct parser *parser, struct str text)
+{
+    if ((size_t)(parser->end - parser->at) >= text.size &&
+        memcmp(parser->at, text.data, text.size) == 0) {
+        parser->at += text.size;
+        return true;
+    }
+    return false;
+}
+
+static inline bool take_size(struct parser *parser, uint64_t *size)
+{
+    enum { MAX_DIGITS = 18 };
+    const char *first = parser->at, *at = first;
+    uint64_t number = 0;
+    for (; at < parser->end && is_digit(*at); at++)
+        number = number * 10 + (uint64_t)(*at - '0');
+    if (at == first || at - first > MAX_DIGITS)
+        return false;
+    parser->at = at;
+    *size = number;
+    return true;
+}
+
+static inline bool take_string(struct parser *parser, struct str *text)
+{
+    uint64_t size;
+    if (!take(parser, STR("s:")) || !take_size(parser, &size) || !take(parser, STR(":\"")))
+        return false;
+    if (size > (size_t)(parser->end - parser->at)) {
+        parser->at = parser->end;
+        return false;
+    }
+    *text = (struct str){parser->at, size};
+    parser->at += size;
+    return take(parser, STR("\";"));
+}
+
+/* The text of an integer, a float or a string. */
+static bool take_scalar(struct parser *parser, struct str *text)
+{
+    if (!take(parser, STR("i:")) && !take(parser, STR("d:")))
+        return take_string(parser, text);
+    struct str rest = {parser->at, (size_t)(parser->end - parser->at)};
+    *text = str_next(&rest, ';');
+    parser->at += text->size;
+    return take(parser, STR(";"));
+}
+
+static inline bool take_number(struct parser *parser, int64_t *value)
+{
+    const char *first = parser->at;
+    uint64_t natural;
+    if (take(parser, STR("i:")) && take_size(parser, &natural) && take(parser, STR(";"))) {
+        *value = (int64_t)natural;
+        return true;
+    }
+    parser->at = first;
+    struct str text;
+    if (!take_scalar(parser, &text))
+        return false;
+    if (parse_rounded(text, value))
+        return true;
+    parser->at = first;
+    return false;
+}
+
+static inline bool take_array_start(struct parser *parser, uint64_t *count)
+{
+    return take(parser, STR("a:")) && take_size(parser, count) && take(parser, STR(":{"));
+}
+
+static bool is_object(struct str text)
+{
+    return text.size > 2 && text.data[0] && strchr("OCE", text.data[0]) && text.data[1] == ':' &&
+           is_digit(text.data[2]);
+}
+
+static struct error *unexpected(const struct parser *parser, const char *expected)
+{
+    struct str rest = {parser->at, (size_t)(parser->end - parser->at)};
+    size_t offset = (size_t)(parser->at - parser->start);
+    if (is_object(rest))
+        return error_new("a serialized PHP object at byte %zu; objects are refused, as a run "
+                         "file holds only arrays and numbers",
+                         offset);
+    /* A whole file has at least the brace that ends it still to come. */
+    if (rest.size < sizeof "a:" && !str_contains(rest, STR("}")))
+        return error_new("cut off at byte %zu; was it still being written?", offset + rest.size);
+    return error_new("at byte %zu: expected %s, but found %s", offset, expected,
+                     quoted(str_take(rest, 20)).text);
+}
+
+static struct error *at_place(const struct parser *parser, struct error *error)
+{
+    return error ? error_context(error, "at byte %td", parser->at - parser->start) : NULL;
+}
+
+static struct error *read_metrics(struct parser *parser, struct xhprof_array *array)
+{
+    uint64_t count;
+    if (!take_array_start(parser, &count))
+        return unexpected(parser, "an array of metrics");
+    while (count-- > 0) {
+        struct str metric;
+        int64_t value;
+        if (!take_string(parser, &metric))
+            return unexpected(parser, "a metric's name");
+        if (!take_number(parser, &value))
+            return unexpected(parser, "a number that fits in 64 bits");
+        struct error *error = xhprof_array_add_value(array, metric, value);
+        if (error)
+            return at_place(parser, error);
+    }
+    return take(parser, STR("}")) ? NULL : unexpected(parser, "the end of the metrics");
+}
+
+static struct error *read_entry(struct parser *parser, struct xhprof_array *array)
+{
+    struct str key, stack;
+    if (!take_scalar(parser, &key))
+        return unexpected(parser, "a key as long as its stated length");
+    if (parser->at < parser->end && *parser->at == 's')
+        return take_string(parser, &stack)
+                   ? at_place(parser, xhprof_array_add_sample(array, key, stack))
+                   : unexpected(parser, "a stack as long as its stated length");
+    struct error *error = xhprof_array_add_edge(array, key);
+    return error ? at_place(parser, error) : read_metrics(parser, array);
+}
+
+static struct error *read_array(struct parser *parser, struct xhprof_array *array)
+{
+    uint64_t count;
+    if (!take_array_start(parser, &count))
+        return unexpected(parser, "a serialized array");
+    while (count-- > 0) {
+        struct error *error = read_entry(parser, array);
+        if (error)
+            return error;
+    }
+    if (!take(parser, STR("}")))
+        return unexpected(parser, "the end of the array");
+    return xhprof_array_finish(array);
+}
+
+static bool recognise(struct str start)
+{
+    start = str_trim(start);
+    return is_object(start) || (str_consume(&start, STR("a:")) && take_digits(&start).size &&
+                                (start.size < 2 || str_starts_with(start, STR(":{"))));
+}
+
+static struct error *read_xhprof(struct input *input, struct profile_sink *sink)
+{
+    struct str bytes = input_rest(input);
+    struct parser parser = {bytes.data, bytes.data, bytes.data + bytes.size};
+    struct error *error = NULL;
+    /* Runs may have been appended to one file. */
+    for (struct str rest = str_trim(bytes); !error && rest.size;) {
+        struct xhprof_array array;
+        xhprof_array_init(&array);
+        parser.at = rest.data;
+        error = read_array(&parser, &array);
+        if (!error) {
+            xhprof_meta_read_beside(input, sink->warnings, &array.profile);
+            error = input_deliver(input, &array.profile, sink);
+        }
+        xhprof_array_deinit(&array);
+        rest = str_trim(str_drop(bytes, (size_t)(parser.at - parser.start)));
+    }
+    return error;
+}
+
+static void write_string(struct str text, FILE *stream)
+{
+    fprintf(stream, "s:%zu:\"", text.size);
+    if (text.size)
+        fwrite(text.data, 1, text.size, stream);
+    fputs("\";", stream);
+}
+
+static void write_array(const struct profile *graph, FILE *stream)
+{
+    struct buffer scratch = {0};
+    fprintf(stream, "a:%zu:{", graph->edges.count);
+    for (size_t i = 0; i < graph->edges.count; i++) {
+        write_string(xhprof_key(graph, graph->edges.items[i], &scratch), stream);
+        fprintf(stream, "a:%zu:{", graph->metric_count);
+        for (size_t metric = 0; metric < graph->metric_count; metric++) {
+            write_string(graph->metrics[metric].name, stream);
+            fprintf(stream, "i:%" PRId64 ";", profile_values(graph, i)[metric]);
+        }
+        putc('}', stream);
+    }
+    putc('}', stream);
+    buffer_deinit(&scratch);
+}
+
+static struct error *write_xhprof(const struct profile *profile,
+                                  const struct write_options *options, FILE *stream)
+{
+    struct profile graph;
+    struct error *error = xhprof_export(profile, options->warnings, &graph);
+    if (!error)
+        write_array(&graph, stream);
+    profile_deinit(&graph);
+    return error;
+}
+
+const struct format xhprof_format = {
+    .name = "xhprof",
+    .suffixes = (const char *const[]){".xhprof", NULL},
+    .recognise = recognise,
+    .read = read_xhprof,
+    .write = write_xhprof,
+};
