@@ -1,0 +1,145 @@
+#include "profile/shape.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/buffer.h"
+#include "profile/copy.h"
+#include "profile/flow.h"
+#include "profile/tree.h"
+
+static uint32_t recursive_function(struct profile *graph, uint32_t function, uint32_t depth)
+{
+    if (depth == 0)
+        return function;
+    struct function plain = graph->functions.items[function];
+    struct buffer name = {0};
+    buffer_append(&name, plain.name);
+    buffer_printf(&name, "@%" PRIu32, depth);
+    uint32_t id = profile_function(graph, buffer_str(&name));
+    profile_place_function(graph, id, plain.file, plain.line);
+    buffer_deinit(&name);
+    return id;
+}
+
+struct error *profile_to_graph(const struct profile *profile, struct profile *graph)
+{
+    if (profile->shape == PROFILE_GRAPH)
+        return profile_copy(profile, graph);
+    profile_init_like(graph, profile, PROFILE_GRAPH);
+    struct error *error = profile_check_range(profile);
+    if (error)
+        return error;
+
+    free(profile_copy_functions(graph, profile));
+    int64_t *values = tree_inclusive_values(profile);
+    uint32_t *depths = tree_recursion_depths(profile);
+    uint32_t *callees = xcalloc(profile->nodes.count, sizeof *callees);
+    bool fits = true;
+    for (size_t i = 0; fits && i < profile->nodes.count; i++) {
+        struct node node = profile->nodes.items[i];
+        callees[i] = recursive_function(graph, node.function, depths[i]);
+        struct edge edge = {node.parent == NO_ID ? NO_ID : callees[node.parent], callees[i]};
+        fits = profile_add_edge(graph, edge, &values[i * profile->metric_count]);
+    }
+    free(callees);
+    free(depths);
+    free(values);
+    return fits ? NULL : profile_overflow();
+}
+
+/* Deals a whole number out in proportion to weights, so that the parts add up to it exactly.
+ * Every weight is first added to `all`, and then given to `deal` in the same order. */
+struct dealer {
+    int64_t amount, dealt;
+    long double all, seen;
+};
+
+static int64_t deal(struct dealer *dealer, long double weight)
+{
+    dealer->seen += weight;
+    int64_t before = dealer->dealt;
+    dealer->dealt = dealer->seen >= dealer->all
+                        ? dealer->amount
+                        : llroundl((long double)dealer->amount * (dealer->seen / dealer->all));
+    return dealer->dealt - before;
+}
+
+/* A dealer of each function's self value. Rounding makes some self times slightly negative, which
+ * no flame graph can draw. */
+static struct dealer *self_dealers(const struct summary *summary, size_t metric)
+{
+    const struct profile *graph = summary->profile;
+    struct dealer *dealers = xcalloc(graph->functions.count, sizeof *dealers);
+    struct dealer total = {.amount = summary->totals[metric]};
+    vector_each (function, &summary->functions) {
+        dealers[*function].amount = summary_self(summary, *function)[metric];
+        total.all += fmaxl((long double)dealers[*function].amount, 0);
+    }
+    if (graph->metrics[metric].unit == UNIT_BYTES || total.amount < 0 ||
+        total.all == (long double)total.amount)
+        return dealers;
+    vector_each (function, &summary->functions) {
+        int64_t *amount = &dealers[*function].amount;
+        *amount = *amount > 0 ? deal(&total, (long double)*amount) : 0;
+    }
+    return dealers;
+}
+
+/* Shares each function's self value of one metric among the function's nodes. */
+static void deal_metric(const struct summary *summary, const struct profile *tree,
+                        const struct node_weights *weights, size_t metric, int64_t *values)
+{
+    bool is_calls = (int)metric == summary->calls_metric;
+    struct dealer *dealers = self_dealers(summary, metric);
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        dealers[tree->nodes.items[node].function].all +=
+            is_calls ? weights[node].calls : weights[node].self;
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        values[node * tree->metric_count + metric] =
+            deal(&dealers[tree->nodes.items[node].function],
+                 is_calls ? weights[node].calls : weights[node].self);
+    free(dealers);
+}
+
+static bool all_zero(const int64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i])
+            return false;
+    return true;
+}
+
+static struct error *estimate_tree(const struct summary *summary, struct profile *tree)
+{
+    size_t width = tree->metric_count;
+    struct node_weights *weights = flow_grow_tree(summary, tree);
+    int64_t *values = xcalloc(tree->nodes.count * width, sizeof *values);
+    for (size_t metric = 0; metric < width; metric++)
+        deal_metric(summary, tree, weights, metric, values);
+
+    bool fits = true;
+    for (uint32_t node = 0; fits && node < tree->nodes.count; node++)
+        if (!all_zero(&values[node * width], width))
+            fits =
+                profile_add_sample(tree, (struct sample){node, NO_LABELS}, &values[node * width]);
+    free(values);
+    free(weights);
+    return fits ? NULL : profile_overflow();
+}
+
+struct error *profile_to_tree(const struct profile *profile, struct profile *tree)
+{
+    if (profile->shape == PROFILE_TREE)
+        return profile_copy(profile, tree);
+    profile_init_like(tree, profile, PROFILE_TREE);
+    tree->estimated = true;
+    free(profile_copy_functions(tree, profile));
+
+    struct summary summary;
+    struct error *error = summary_init(&summary, profile);
+    if (!error && profile->metric_count)
+        error = estimate_tree(&summary, tree);
+    summary_deinit(&summary);
+    return error;
+}
