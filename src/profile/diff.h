@@ -1,0 +1,58 @@
+/* What changed between two sets of runs, and whether that is more than their noise. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum verdict {
+    VERDICT_UNPROVEN, /* too few runs to tell */
+    VERDICT_NOISE,
+    VERDICT_GREW,
+    VERDICT_SHRANK,
+};
+
+struct change {
+    double before, after; /* means over the runs; a run without the function counts as zero */
+    double low, high;     /* the 95 % interval of `after - before`; NAN without one */
+    enum verdict verdict;
+};
+
+/* Each array has one change per metric. For METRIC_CALLS the two are the same. The intervals of all
+ * functions and metrics hold together: in 95 % of diffs, not one of them is wrong. */
+struct function_change {
+    struct str name;
+    const struct change *self, *inclusive;
+};
+
+enum side { BEFORE, AFTER };
+
+struct diff {
+    struct profile sums[2]; /* each side's runs, merged */
+
+    /* The rest is set by `diff_finish`. */
+    struct metric metrics[PROFILE_MAX_METRICS]; /* those that all runs have, the default first */
+    size_t metric_count;
+    int calls_metric;   /* -1 without one */
+    bool has_intervals; /* each side has several runs */
+    /* For samples, whose number follows a recording's length, functions' values are percentages of
+     * their run's total. The totals are never shares. */
+    bool in_shares;
+    struct change totals[PROFILE_MAX_METRICS]; /* each with an interval of its own */
+    VECTOR(struct function_change) functions;
+    VECTOR(struct str) notes; /* both sides', and the comparison's own */
+
+    /* Private. */
+    struct tally *tally;
+    struct arena arena;
+};
+
+void diff_init(struct diff *diff);
+void diff_deinit(struct diff *diff);
+
+/* Refuses a run whose units don't match the others'. */
+struct error *diff_add_run(struct diff *diff, enum side side, const struct profile *run) MUST_USE;
+
+/* Once, when each side has at least one run. */
+void diff_finish(struct diff *diff);
+
+/* Whether it is proven that this grew, and by more than `percent`. */
+bool change_exceeds(const struct change *change, double percent);
