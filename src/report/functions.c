@@ -1,0 +1,42 @@
+/* The table of top functions. */
+#include "report/parts.h"
+
+enum { TOP_FUNCTIONS = 30 };
+
+static entry_list list_functions(const struct report *report)
+{
+    entry_list entries = {0};
+    struct str match = report->options->match;
+    for (size_t i = 0; i < report->summary.functions.count; i++) {
+        struct entry entry = report_entry(report, report->summary.functions.items[i]);
+        if (match.size == 0 || str_contains(entry.name, match))
+            vector_push(&entries, entry);
+    }
+    entries_sort(&entries);
+    return entries;
+}
+
+void functions_print(const struct report *report, const struct view *view)
+{
+    entry_list entries = list_functions(report);
+    size_t shown = report_limit(report, entries.count, TOP_FUNCTIONS);
+    struct table table = {.name_title = "function"};
+    report_add_columns(report, &table, true);
+    for (size_t i = 0; i < shown; i++)
+        report_add_row(report, &table, &entries.items[i], true);
+    if (shown)
+        table_print(&table, view);
+    else
+        view_paragraph(view, TINT_NONE, "There are no functions to show.");
+    report_print_rest(view, shown, entries.count, "functions");
+    table_deinit(&table);
+    vector_deinit(&entries);
+    queries_print(report, view);
+}
+
+void functions_write(const struct report *report, struct json_writer *json)
+{
+    entry_list entries = list_functions(report);
+    report_write_entries(report, json, "functions", &entries);
+    vector_deinit(&entries);
+}

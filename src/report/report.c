@@ -1,0 +1,209 @@
+#include "report/report.h"
+
+#include "base/text.h"
+#include "profile/shape.h"
+#include "report/parts.h"
+
+enum { SUGGESTIONS = 3 };
+
+static const struct {
+    void (*print)(const struct report *report, const struct view *view);
+    void (*write)(const struct report *report, struct json_writer *json);
+} parts[] = {
+    [REPORT_FUNCTIONS] = {functions_print, functions_write},
+    [REPORT_CHAINS] = {chains_print, chains_write},
+    [REPORT_FUNCTION] = {neighbours_print, neighbours_write},
+    [REPORT_QUERIES] = {queries_print, queries_write},
+};
+
+struct error *report_find_metric(const struct profile *profile, struct str name, size_t *metric)
+{
+    int found = name.size ? profile_find_metric(profile, name) : 0;
+    if (found >= 0) {
+        *metric = (size_t)found;
+        return NULL;
+    }
+    struct buffer known = {0};
+    for (size_t i = 0; i < profile->metric_count; i++)
+        buffer_printf(&known, "%s%.*s", i ? ", " : "", STR_ARG(profile->metrics[i].name));
+    struct error *error = error_new("the profile has no metric '%.*s'; it has %s", STR_ARG(name),
+                                    buffer_c_string(&known));
+    buffer_deinit(&known);
+    return error;
+}
+
+static struct error *reject_ambiguous(struct str wanted, entry_list *candidates)
+{
+    entries_sort(candidates);
+    struct buffer names = {0};
+    for (size_t i = 0; i < candidates->count && i < SUGGESTIONS; i++)
+        buffer_printf(&names, "%s'%.*s'", i ? ", " : "", STR_ARG(candidates->items[i].name));
+    struct error *error =
+        error_new("%zu functions have '%.*s' in their names, such as %s; give a whole name",
+                  candidates->count, STR_ARG(wanted), buffer_c_string(&names));
+    buffer_deinit(&names);
+    return error;
+}
+
+static struct error *find_function(struct report *report)
+{
+    struct str wanted = report->options->function;
+    entry_list candidates = {0};
+    vector_each (function, &report->summary.functions) {
+        struct entry entry = report_entry(report, *function);
+        bool exact = str_equal(entry.name, wanted);
+        if (exact)
+            candidates.count = 0;
+        if (str_contains(entry.name, wanted))
+            vector_push(&candidates, entry);
+        if (exact)
+            break;
+    }
+    struct error *error = NULL;
+    if (candidates.count == 1)
+        report->function = candidates.items[0].function;
+    else if (candidates.count)
+        error = reject_ambiguous(wanted, &candidates);
+    else
+        error = error_new("the profile has no function '%.*s'; try a part of its name",
+                          STR_ARG(wanted));
+    vector_deinit(&candidates);
+    return error;
+}
+
+/* `tree` is for a profile that must be reshaped. Release both, also on failure. */
+static struct error *prepare(const struct profile *profile, const struct report_options *options,
+                             struct report *report, struct profile *tree)
+{
+    *report = (struct report){.options = options, .profile = profile};
+    *tree = (struct profile){0};
+    struct error *error = report_find_metric(profile, options->metric, &report->metric);
+    if (!error && options->kind == REPORT_CHAINS && profile->shape == PROFILE_GRAPH) {
+        error = profile_to_tree(profile, tree);
+        report->profile = tree;
+    }
+    if (!error)
+        error = summary_init(&report->summary, report->profile);
+    if (!error && options->kind == REPORT_FUNCTION)
+        error = find_function(report);
+    return error;
+}
+
+static void append_totals(struct buffer *line, const struct report *report, double runs)
+{
+    const struct profile *profile = report->profile;
+    for (size_t i = 0; i < profile->metric_count; i++) {
+        struct metric metric = profile->metrics[i];
+        struct str name = (int)i == report->summary.calls_metric ? STR("calls") : metric.name;
+        double total = (double)report->summary.totals[i] / runs;
+        if (total == 1 && metric.unit == UNIT_COUNT && str_ends_with(name, STR("s")))
+            name.size--;
+        buffer_printf(line, "%s%s %.*s", i ? ", " : "", figure_of(total, metric.unit).text,
+                      STR_ARG(name));
+    }
+}
+
+static void print_totals(const struct report *report, const struct view *view)
+{
+    uint64_t runs = report->profile->runs;
+    struct buffer line = {0};
+    if (runs > 1)
+        buffer_printf(&line, "%s of %s runs: ", report->options->average ? "Average" : "Sum",
+                      grouped((int64_t)runs).text);
+    else
+        buffer_append(&line, STR("Total: "));
+    append_totals(&line, report, report->options->average ? (double)runs : 1);
+    view_wrap(view, TINT_STRONG, buffer_str(&line), 0, 2);
+    if (runs > 1 && !report->options->average) {
+        line.size = 0;
+        buffer_append(&line, STR("Average: "));
+        append_totals(&line, report, (double)runs);
+        view_wrap(view, TINT_NONE, buffer_str(&line), 0, 2);
+    }
+    buffer_deinit(&line);
+}
+
+static void print_heading(const struct report *report, const struct view *view)
+{
+    const struct profile *profile = report->profile;
+    print_totals(report, view);
+    struct buffer facts = {0};
+    for (size_t i = 0; i < profile->facts.count; i++)
+        buffer_printf(&facts, "%s%.*s=%.*s", i ? " " : "", STR_ARG(profile->facts.items[i].key),
+                      STR_ARG(profile->facts.items[i].value));
+    if (facts.size)
+        view_wrap(view, TINT_NONE, buffer_str(&facts), 0, 2);
+    buffer_deinit(&facts);
+    for (size_t i = 0; i < profile->notes.count; i++)
+        view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(profile->notes.items[i]));
+}
+
+struct error *report_text(const struct profile *profile, const struct report_options *options,
+                          const struct view *view)
+{
+    struct report report;
+    struct profile tree;
+    struct error *error = prepare(profile, options, &report, &tree);
+    if (!error) {
+        if (!options->no_heading)
+            print_heading(&report, view);
+        if (report.profile->estimated)
+            view_paragraph(view, TINT_WARNING,
+                           "Note: call chains are estimated, since the trace holds only "
+                           "caller/callee pairs");
+        if (!options->no_heading || report.profile->estimated)
+            fputc('\n', view->stream);
+        parts[options->kind].print(&report, view);
+    }
+    summary_deinit(&report.summary);
+    profile_deinit(&tree);
+    return error;
+}
+
+/* Each of these is left out unless it applies. */
+static void write_caveats(const struct report *report, struct json_writer *json)
+{
+    const struct profile *profile = report->profile;
+    if (profile->estimated)
+        jw_bool(jw_key(json, "estimated"), true);
+    if (report->options->average)
+        jw_int(jw_key(json, "averaged_over"), (int64_t)profile->runs);
+    if (profile->notes.count == 0)
+        return;
+    jw_open(jw_key(json, "notes"), '[');
+    for (size_t i = 0; i < profile->notes.count; i++)
+        jw_string(json, profile->notes.items[i]);
+    jw_close(json, ']');
+}
+
+static void write_totals(const struct report *report, struct json_writer *json)
+{
+    const struct profile *profile = report->profile;
+    jw_int(jw_key(json, "runs"), (int64_t)profile->runs);
+    jw_open(jw_key(json, "totals"), '{');
+    for (size_t i = 0; i < profile->metric_count; i++) {
+        bool is_calls = (int)i == report->summary.calls_metric;
+        jw_open(jw_key_str(json, is_calls ? STR("calls") : profile->metrics[i].name), '{');
+        report_write_value(report, jw_key(json, "value"), report->summary.totals[i]);
+        jw_string(jw_key(json, "unit"), str_of(unit_name(profile->metrics[i].unit)));
+        jw_close(json, '}');
+    }
+    jw_close(json, '}');
+}
+
+struct error *report_json(const struct profile *profile, const struct report_options *options,
+                          struct json_writer *json)
+{
+    struct report report;
+    struct profile tree;
+    struct error *error = prepare(profile, options, &report, &tree);
+    if (!error) {
+        parts[options->kind].write(&report, json);
+        if (options->kind != REPORT_CHAINS)
+            write_totals(&report, json);
+        write_caveats(&report, json);
+    }
+    summary_deinit(&report.summary);
+    profile_deinit(&tree);
+    return error;
+}
