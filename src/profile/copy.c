@@ -19,10 +19,10 @@ void profile_init_like(struct profile *copy, const struct profile *profile,
     copy->period_ns = profile->period_ns;
     for (size_t i = 0; i < profile->metric_count; i++)
         profile_add_metric(copy, profile->metrics[i].name, profile->metrics[i].unit);
-    for (size_t i = 0; i < profile->facts.count; i++)
-        profile_set_fact(copy, profile->facts.items[i].key, profile->facts.items[i].value);
-    for (size_t i = 0; i < profile->notes.count; i++)
-        profile_add_note(copy, profile->notes.items[i]);
+    vector_each (fact, &profile->facts)
+        profile_set_fact(copy, fact->key, fact->value);
+    vector_each (note, &profile->notes)
+        profile_add_note(copy, *note);
 }
 
 uint32_t *profile_copy_functions(struct profile *to, const struct profile *from)

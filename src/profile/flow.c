@@ -69,11 +69,10 @@ static void list_outlets(struct flow *flow, const struct summary *summary)
         add_outlet(flow, pair.caller == NO_ID ? flow->source : pair.caller, pair.callee, values[0],
                    summary->calls_metric < 0 ? 0 : values[summary->calls_metric]);
     }
-    for (size_t i = 0; i < summary->functions.count; i++) {
-        uint32_t function = summary->functions.items[i];
-        add_outlet(flow, function, NO_ID, summary_self(summary, function)[0], 0);
-        if (!called[function])
-            add_outlet(flow, flow->source, function, summary_inclusive(summary, function)[0], 0);
+    vector_each (function, &summary->functions) {
+        add_outlet(flow, *function, NO_ID, summary_self(summary, *function)[0], 0);
+        if (!called[*function])
+            add_outlet(flow, flow->source, *function, summary_inclusive(summary, *function)[0], 0);
     }
     free(called);
 
@@ -176,15 +175,14 @@ static void place_dry_functions(struct flow *flow, const struct summary *summary
 {
     place_callees(flow, &flow->basins[flow->source]);
     uint32_t node = 0;
-    for (size_t i = 0; i < summary->functions.count; i++) {
-        uint32_t function = summary->functions.items[i];
+    vector_each (function, &summary->functions) {
         for (; node < flow->tree->nodes.count; node++) {
             const struct basin *basin = &flow->basins[flow->tree->nodes.items[node].function];
             if (basin->main_node == node)
                 place_callees(flow, basin);
         }
-        if (flow->basins[function].main_node == NO_ID)
-            add_node(flow, NO_ID, function, 0, 0);
+        if (flow->basins[*function].main_node == NO_ID)
+            add_node(flow, NO_ID, *function, 0, 0);
     }
 }
 

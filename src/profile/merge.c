@@ -148,7 +148,7 @@ struct error *profile_merge(struct profile *sum, const struct profile *part)
     sum->runs += part->runs;
     merge_times(sum, part);
     merge_facts(sum, part);
-    for (size_t i = 0; i < part->notes.count; i++)
-        profile_add_note(sum, part->notes.items[i]);
+    vector_each (note, &part->notes)
+        profile_add_note(sum, *note);
     return add_rows(sum, part);
 }

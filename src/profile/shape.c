@@ -72,17 +72,15 @@ static struct dealer *self_dealers(const struct summary *summary, size_t metric)
     const struct profile *graph = summary->profile;
     struct dealer *dealers = xcalloc(graph->functions.count, sizeof *dealers);
     struct dealer total = {.amount = summary->totals[metric]};
-    for (size_t i = 0; i < summary->functions.count; i++) {
-        uint32_t function = summary->functions.items[i];
-        dealers[function].amount = summary_self(summary, function)[metric];
-        total.all += fmaxl((long double)dealers[function].amount, 0);
+    vector_each (function, &summary->functions) {
+        dealers[*function].amount = summary_self(summary, *function)[metric];
+        total.all += fmaxl((long double)dealers[*function].amount, 0);
     }
     if (graph->metrics[metric].unit == UNIT_BYTES || total.amount < 0 ||
         total.all == (long double)total.amount)
         return dealers;
-    for (size_t i = 0; i < summary->functions.count; i++) {
-        uint32_t function = summary->functions.items[i];
-        int64_t *amount = &dealers[function].amount;
+    vector_each (function, &summary->functions) {
+        int64_t *amount = &dealers[*function].amount;
         *amount = *amount > 0 ? deal(&total, (long double)*amount) : 0;
     }
     return dealers;

@@ -73,8 +73,7 @@ static void add_up_graph(struct summary *summary)
 {
     const struct profile *graph = summary->profile;
     bool *called = xcalloc(graph->functions.count, sizeof *called);
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        const struct edge *edge = &graph->edges.items[i];
+    vector_each (edge, &graph->edges) {
         vector_push(&summary->pairs, *edge);
         called[edge->callee] |= edge->caller != edge->callee;
     }
