@@ -38,7 +38,7 @@ struct source_frame {
 
 struct location {
     struct str module;        /* the target's path for it, or "[vdso]"; empty for no file */
-    uint64_t function_offset; /* in the module, of the function's start, else of the address */
+    uint64_t function_offset; /* of the function's start in the module, else of the address */
     /* Innermost first, and never none: the last is the real function, the rest are inlined. */
     const struct source_frame *frames;
     size_t frame_count;
@@ -57,3 +57,18 @@ struct exported_symbol {
 /* Looks in the dynamic symbols of each module, the executable first. */
 bool address_space_find_export(struct address_space *space, const char *name,
                                struct exported_symbol *symbol);
+
+/* Says that generated code in this process, which has no unwind tables, may run on the frame of an
+ * interpreter, as that frame is at the instruction `host`. The unwinder believes so only of a stack
+ * that then leads through a return address to its root. */
+void address_space_set_jit_host(struct address_space *space, uint64_t host);
+
+/* For core files, which leave out what the mapped files hold. */
+
+enum file_status { FILE_FOUND, FILE_MISSING, FILE_DIFFERENT, FILE_NOT_ELF };
+
+/* Opens the file behind an executable mapping now, and says how that went. */
+enum file_status address_space_open_file(struct address_space *space, uint64_t address);
+
+/* The read-only bytes at `address` in the files opened so far, up to their segment's end. */
+struct str address_space_file_bytes(const struct address_space *space, uint64_t address);

@@ -1,4 +1,5 @@
-/* All that depends on the target's CPU. One file per architecture implements it. */
+/* All that depends on the target's CPU. One file per architecture implements it, and
+ * instructions.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,7 +20,9 @@ struct registers {
 
 struct arch {
     const char *name;
-    unsigned sp, pc;         /* DWARF numbers */
+    unsigned register_count; /* of those that matter to unwinding */
+    unsigned sp, pc, fp;     /* DWARF numbers */
+    uint64_t preserved;      /* a bit for each register that a callee must leave as it was */
     size_t red_zone;         /* bytes below sp that a function may be using */
     uint64_t perf_registers; /* for perf_event_attr.sample_regs_user */
 };

@@ -1,0 +1,321 @@
+#include "symbols/address_space.h"
+
+#include "symbols/code.h"
+#include "symbols/module_cache.h"
+#include "symbols/perf_map.h"
+
+/* An executable mapping. */
+struct region {
+    struct mapping mapping; /* its path is empty unless a file, or the vDSO, is behind it */
+    uint64_t header;        /* as in `struct mapped_file` */
+    bool opened;
+    enum file_status status;
+    struct code code;
+};
+
+typedef VECTOR(struct region) regions;
+
+struct address_space {
+    struct module_cache *cache;
+    pid_t tid;
+    struct memory *memory;
+    regions regions;                 /* in order of address */
+    size_t last_found;               /* a caller is mostly in the same one */
+    VECTOR(struct module *) modules; /* also those unloaded since, for their locations' sake */
+    struct string_table paths;
+    struct perf_map perf_map;
+    uint64_t jit_host;
+    struct string_table other_keys; /* of the locations that belong to no module */
+    VECTOR(const struct location *) other_locations;
+    struct arena arena;
+};
+
+struct address_space *address_space_new(struct module_cache *cache, pid_t tid,
+                                        struct memory *memory)
+{
+    struct address_space *space = xmalloc(sizeof *space);
+    *space = (struct address_space){.cache = cache, .tid = tid, .memory = memory};
+    return space;
+}
+
+void address_space_free(struct address_space *space)
+{
+    if (!space)
+        return;
+    vector_each (module, &space->modules)
+        module_cache_release(space->cache, *module);
+    vector_deinit(&space->modules);
+    vector_deinit(&space->regions);
+    vector_deinit(&space->other_locations);
+    string_table_deinit(&space->other_keys);
+    string_table_deinit(&space->paths);
+    perf_map_deinit(&space->perf_map);
+    arena_deinit(&space->arena);
+    free(space);
+}
+
+/* The regions. */
+
+static struct region *find_region(struct address_space *space, uint64_t address)
+{
+    size_t low = 0, high = space->regions.count;
+    for (size_t middle = space->last_found; middle < high; middle = low + (high - low) / 2) {
+        struct region *region = &space->regions.items[middle];
+        if (address < region->mapping.start) {
+            high = middle;
+        } else if (address >= region->mapping.end) {
+            low = middle + 1;
+        } else {
+            space->last_found = middle;
+            return region;
+        }
+    }
+    return NULL;
+}
+
+/* Shared and huge anonymous pages go by the names of files. */
+static bool has_file(const struct mapping *mapping)
+{
+    struct str path = mapping->path;
+    if (str_starts_with(path, STR("[")))
+        return str_equal(path, STR("[vdso]"));
+    return path.size && !str_equal(path, STR("/dev/zero")) &&
+           !str_equal(path, STR("/anon_hugepage")) && !str_starts_with(path, STR("/SYSV"));
+}
+
+static bool same_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->inode == b->inode && a->device == b->device && str_equal(a->path, b->path);
+}
+
+/* A file's segments are mapped side by side, though perhaps with anonymous gaps. */
+static uint64_t header_of(const struct maps *maps, const struct mapping *code)
+{
+    for (size_t i = (size_t)(code - maps->mappings.items) + 1; i-- > 0;) {
+        const struct mapping *mapping = &maps->mappings.items[i];
+        if (has_file(mapping) && !same_file(mapping, code))
+            break;
+        if (has_file(mapping) && mapping->offset == 0)
+            return mapping->start;
+    }
+    return 0;
+}
+
+/* PHP's opcache.huge_code_pages, and some databases, move their code into anonymous huge pages.
+ * Those fill a hole in the file's mappings exactly. */
+static bool replaces_file(const struct maps *maps, const struct mapping *hole)
+{
+    if (hole == maps->mappings.items || hole == vector_last(&maps->mappings))
+        return false;
+    const struct mapping *before = hole - 1, *after = hole + 1;
+    return has_file(before) && same_file(before, after) && before->end == hole->start &&
+           hole->end == after->start &&
+           after->offset - before->offset == after->start - before->start;
+}
+
+static struct region region_of(const struct maps *maps, const struct mapping *mapping)
+{
+    const struct mapping *file = mapping;
+    if (!has_file(mapping) && replaces_file(maps, mapping))
+        file--;
+    if (!has_file(file))
+        return (struct region){.mapping = {.start = mapping->start, .end = mapping->end}};
+    struct region region = {.mapping = *file, .header = header_of(maps, file)};
+    region.mapping.offset += mapping->start - file->start;
+    region.mapping.start = mapping->start;
+    region.mapping.end = mapping->end;
+    return region;
+}
+
+static bool same_mapping(const struct mapping *a, const struct mapping *b)
+{
+    return a->start == b->start && a->end == b->end && a->offset == b->offset && same_file(a, b);
+}
+
+bool address_space_update(struct address_space *space, pid_t tid, const struct maps *maps)
+{
+    regions fresh = {0};
+    size_t unchanged = 0;
+    vector_each (mapping, &maps->mappings) {
+        if (!mapping->executable)
+            continue;
+        struct region region = region_of(maps, mapping);
+        const struct region *old = find_region(space, mapping->start);
+        if (old && same_mapping(&old->mapping, &region.mapping)) {
+            region = *old;
+            unchanged++;
+        } else {
+            region.mapping.path = string_table_keep(&space->paths, region.mapping.path);
+        }
+        vector_push(&fresh, region);
+    }
+    bool changed = unchanged != fresh.count || unchanged != space->regions.count;
+    vector_deinit(&space->regions);
+    space->regions = fresh;
+    space->last_found = 0;
+    space->tid = tid;
+    return changed;
+}
+
+/* Their modules. */
+
+static void hold_once(struct address_space *space, struct module *module)
+{
+    vector_each (held, &space->modules) {
+        if (*held == module) {
+            module_cache_release(space->cache, module);
+            return;
+        }
+    }
+    vector_push(&space->modules, module);
+}
+
+static void open_region(struct address_space *space, struct region *region)
+{
+    struct mapped_file file = {&region->mapping, region->header, space->tid, space->memory};
+    struct module *module;
+    region->status = module_cache_acquire(space->cache, &file, &module);
+    if (!module)
+        return;
+    hold_once(space, module);
+    if (image_bias(&module->image, &region->mapping, &region->code.bias))
+        region->code.module = module;
+}
+
+static struct module *module_of(struct address_space *space, struct region *region)
+{
+    if (!region)
+        return NULL;
+    if (!region->opened && region->mapping.path.size)
+        open_region(space, region);
+    region->opened = true;
+    /* The thread that the module knew may be gone by the time it looks for a debug file. */
+    if (region->code.module)
+        region->code.module->search.tid = space->tid;
+    return region->code.module;
+}
+
+enum file_status address_space_open_file(struct address_space *space, uint64_t address)
+{
+    struct region *region = find_region(space, address);
+    module_of(space, region);
+    return region ? region->status : FILE_MISSING;
+}
+
+struct str address_space_file_bytes(const struct address_space *space, uint64_t address)
+{
+    vector_each (region, &space->regions) {
+        if (!region->code.module)
+            continue;
+        struct str bytes =
+            image_constant_at(&region->code.module->image, address - region->code.bias);
+        if (bytes.size)
+            return bytes;
+    }
+    return STR("");
+}
+
+bool address_space_find_export(struct address_space *space, const char *name,
+                               struct exported_symbol *symbol)
+{
+    /* The kernel puts the executable below the libraries. */
+    vector_each (region, &space->regions) {
+        struct module *module = module_of(space, region);
+        struct symbol found;
+        if (module && symbol_table_find(&module->exports, str_of(name), &found)) {
+            *symbol = (struct exported_symbol){found.address + region->code.bias, found.size,
+                                               region->mapping.path};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For the unwinder. */
+
+const struct code *address_space_code(struct address_space *space, uint64_t address)
+{
+    struct region *region = find_region(space, address);
+    module_of(space, region);
+    return region ? &region->code : NULL;
+}
+
+struct code_window address_space_code_window(struct address_space *space, uint64_t address)
+{
+    struct region *region = find_region(space, address);
+    if (module_of(space, region))
+        return module_code(region->code.module, address - region->code.bias);
+    struct code_window code = {0};
+    if (!region)
+        return code;
+    size_t missing = address - region->mapping.start < CODE_REACH
+                         ? CODE_REACH - (address - region->mapping.start)
+                         : 0;
+    memory_read_some(space->memory, address - CODE_REACH + missing, sizeof code.bytes - missing,
+                     code.bytes + missing);
+    return code;
+}
+
+static const struct perf_map_entry *
+generated_function(struct address_space *space, const struct region *region, uint64_t address)
+{
+    return region && space->tid ? perf_map_find(&space->perf_map, space->tid, address) : NULL;
+}
+
+uint64_t address_space_function_start(struct address_space *space, uint64_t address)
+{
+    struct region *region = find_region(space, address);
+    struct module *module = module_of(space, region);
+    if (!module) {
+        const struct perf_map_entry *entry = generated_function(space, region, address);
+        return entry ? entry->start : 0;
+    }
+    struct symbol symbol;
+    bool found = module_symbol(module, address - region->code.bias, &symbol);
+    return found ? symbol.address + region->code.bias : 0;
+}
+
+void address_space_set_jit_host(struct address_space *space, uint64_t host)
+{
+    space->jit_host = host;
+}
+
+uint64_t address_space_jit_host(const struct address_space *space)
+{
+    return space->jit_host;
+}
+
+/* Names. */
+
+/* The strings are the address space's own single copies, so their addresses identify them. */
+static const struct location *other_location(struct address_space *space, struct str module,
+                                             uint64_t offset, struct str function)
+{
+    const uint64_t key[] = {(uintptr_t)module.data, offset, (uintptr_t)function.data};
+    uint32_t id = string_table_intern(&space->other_keys, (struct str){(char *)key, sizeof key});
+    if (id == space->other_locations.count) {
+        struct source_frame frame = {.function = function};
+        struct location location = {module, offset, arena_copy(&space->arena, &frame, sizeof frame),
+                                    1};
+        vector_push(&space->other_locations, arena_copy(&space->arena, &location, sizeof location));
+    }
+    return space->other_locations.items[id];
+}
+
+const struct location *address_space_locate(struct address_space *space, uint64_t address,
+                                            enum detail detail)
+{
+    struct region *region = find_region(space, address);
+    struct module *module = module_of(space, region);
+    if (module)
+        return module_locate(module, address - region->code.bias, detail);
+
+    const struct str none = {0};
+    const struct perf_map_entry *entry = generated_function(space, region, address);
+    if (entry)
+        return other_location(space, none, entry->start, entry->name);
+    if (region && region->mapping.path.size)
+        return other_location(space, region->mapping.path,
+                              address - region->mapping.start + region->mapping.offset, none);
+    return other_location(space, none, 0, none);
+}

@@ -1,0 +1,21 @@
+/* What the unwinder needs of an address space. */
+#pragma once
+
+#include "symbols/address_space.h"
+#include "unwind/instructions.h"
+
+struct code {
+    struct module *module; /* NULL for generated code, or when its file can't be had */
+    uint64_t bias;         /* an address in the process, less the same in the file */
+};
+
+/* NULL if nothing executable is mapped there. Lasts until the next update. */
+const struct code *address_space_code(struct address_space *space, uint64_t address);
+
+struct code_window address_space_code_window(struct address_space *space, uint64_t address);
+
+/* By the symbols or the perf map; 0 if neither covers the address. */
+uint64_t address_space_function_start(struct address_space *space, uint64_t address);
+
+/* 0 if none was set. */
+uint64_t address_space_jit_host(const struct address_space *space);

@@ -1,0 +1,23 @@
+/* Finding debug information that is kept apart from the code. A file counts only if its build id,
+ * or failing that its checksum, proves it to belong. */
+#pragma once
+
+#include "symbols/debuginfod.h"
+
+struct debug_search {
+    struct str path; /* of the module */
+    pid_t tid;       /* a thread under whose root to look before ours, or 0 */
+    struct debuginfod *debuginfod;
+};
+
+/* By build id, then by .gnu_debuglink, then from debuginfod. */
+bool debug_file_find(const struct debug_search *search, const struct image *image,
+                     struct image *debug_file);
+
+/* The file into which dwz moved what several debug files share. `link` is the contents of
+ * .gnu_debugaltlink. */
+bool debug_file_find_shared(const struct debug_search *search, struct str link,
+                            struct image *shared);
+
+/* MiniDebugInfo: a compressed symbol table within the file itself. */
+bool debug_file_unpack_mini(const struct image *image, struct image *mini);

@@ -1,0 +1,25 @@
+/* Files, lines and inlined functions, from DWARF. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/address_space.h"
+#include "symbols/debug_file.h"
+
+struct debug_info;
+
+/* NULL if the image has no DWARF that can be read. The image must outlive the result, and is no
+ * longer good for finding debug sections in. */
+struct debug_info *debug_info_new(struct image *image, const struct debug_search *search);
+/* NULL is allowed. */
+void debug_info_free(struct debug_info *info);
+
+/* The unwind tables in .debug_frame, or NULL. */
+Dwarf_CFI *debug_info_frames(struct debug_info *info);
+
+typedef VECTOR(struct source_frame) source_frames;
+
+/* Adds the frames at `address`, innermost first, or none if nothing is known. Their strings belong
+ * to `arena` or to `info`. */
+void debug_info_locate(struct debug_info *info, uint64_t address, struct arena *arena,
+                       source_frames *frames);

@@ -1,0 +1,56 @@
+#include "symbols/debuginfod.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <unistd.h>
+
+static void start(struct debuginfod *debuginfod)
+{
+    debuginfod->started = true;
+    if (str_trim(str_of(getenv("DEBUGINFOD_URLS"))).size == 0)
+        return;
+    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+    if (!library) {
+        warnings_add(debuginfod->warnings,
+                     "DEBUGINFOD_URLS is set but can't be used: %s; install libdebuginfod1",
+                     dlerror());
+        return;
+    }
+    struct debuginfod_client *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    debuginfod->find = dlsym(library, "debuginfod_find_debuginfo");
+    debuginfod->end = dlsym(library, "debuginfod_end");
+    if (begin && debuginfod->find && debuginfod->end)
+        debuginfod->client = begin();
+}
+
+void debuginfod_deinit(struct debuginfod *debuginfod)
+{
+    if (debuginfod->client)
+        debuginfod->end(debuginfod->client);
+    debuginfod->client = NULL;
+}
+
+bool debuginfod_fetch(struct debuginfod *debuginfod, struct str build_id, struct str owner,
+                      struct image *image)
+{
+    if (!debuginfod->started)
+        start(debuginfod);
+    if (!debuginfod->client)
+        return false;
+
+    int fd = debuginfod->find(debuginfod->client, (const unsigned char *)build_id.data,
+                              (int)build_id.size, NULL);
+    if (fd < 0 && fd != -ENOENT) {
+        /* A server that is down would cost its timeout again for every library. */
+        warnings_add(debuginfod->warnings,
+                     "debuginfod failed for %.*s: %s; going on without it (see DEBUGINFOD_URLS)",
+                     STR_ARG(owner), strerror(-fd));
+        debuginfod_deinit(debuginfod);
+    }
+    if (fd < 0)
+        return false;
+    off_t size = lseek(fd, 0, SEEK_END);
+    bool done = size > 0 && image_from_file(fd, (size_t)size, image);
+    close(fd);
+    return done;
+}

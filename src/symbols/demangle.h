@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/arena.h"
+
+/* A symbol's name as its source has it: C++ and Rust are demangled, without parameters, and the
+ * marks of a compiler's copies and fragments (".cold", ".isra.0") are dropped. */
+struct str demangle(struct arena *arena, struct str symbol);
+
+static inline bool is_mangled(struct str symbol)
+{
+    return str_starts_with(symbol, STR("_Z")) || str_starts_with(symbol, STR("_R"));
+}

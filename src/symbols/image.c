@@ -1,0 +1,253 @@
+#include "symbols/image.h"
+
+#include <elfutils/libdwelf.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+#include "symbols/target_file.h"
+#include "unwind/arch.h"
+
+enum { PAGE = 4096, MOST_SEGMENTS = 64, LONGEST_BUILD_ID = 64, LARGEST_COPY = 1 << 30 };
+
+#define each_segment(segment, image)                    \
+    for (const Elf64_Phdr *segment = (image)->segments; \
+         (segment) < (image)->segments + (image)->segment_count; (segment)++)
+
+static bool is_ours(const void *header, size_t size)
+{
+    struct error *error = arch_check_elf(header, size);
+    error_free(error);
+    return !error && size >= sizeof(Elf64_Ehdr);
+}
+
+bool image_from_pages(struct pages pages, struct image *image)
+{
+    *image = (struct image){.pages = pages};
+    elf_version(EV_CURRENT);
+    if (is_ours(pages.bytes, pages.size))
+        image->elf = elf_memory(pages.bytes, pages.size);
+    GElf_Ehdr header;
+    if (!image->elf || !gelf_getehdr(image->elf, &header)) {
+        image_deinit(image);
+        return false;
+    }
+
+    image->entry = header.e_entry;
+    image->segments = xcalloc(header.e_phnum + 1U, sizeof *image->segments);
+    for (int i = 0; i < header.e_phnum && gelf_getphdr(image->elf, i, &image->segments[i]); i++)
+        image->segment_count++;
+    const void *id;
+    ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);
+    if (id_size > 0 && id_size <= LONGEST_BUILD_ID)
+        image->build_id = (struct str){id, (size_t)id_size};
+    return true;
+}
+
+bool image_from_file(int fd, size_t size, struct image *image)
+{
+    struct pages pages;
+    *image = (struct image){0};
+    return pages_map_file(fd, size, &pages) && image_from_pages(pages, image);
+}
+
+bool image_from_path(pid_t tid, const char *path, struct image *image)
+{
+    struct stat status;
+    *image = (struct image){0};
+    int fd = target_file_open(tid, path, &status);
+    if (fd < 0)
+        return false;
+    bool done = image_from_file(fd, (size_t)status.st_size, image);
+    close(fd);
+    return done;
+}
+
+void image_deinit(struct image *image)
+{
+    elf_end(image->elf);
+    free(image->segments);
+    pages_unmap(&image->pages);
+    *image = (struct image){0};
+}
+
+/* Reading it. */
+
+static struct str loaded_at(const struct image *image, uint64_t address, uint32_t refused_flags)
+{
+    each_segment(segment, image)
+    {
+        uint64_t into = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && into < segment->p_filesz &&
+            !(segment->p_flags & refused_flags))
+            return str_take(image_from_offset(image, segment->p_offset + into),
+                            segment->p_filesz - into);
+    }
+    return STR("");
+}
+
+struct str image_at(const struct image *image, uint64_t address)
+{
+    return loaded_at(image, address, 0);
+}
+
+struct str image_constant_at(const struct image *image, uint64_t address)
+{
+    return loaded_at(image, address, PF_W);
+}
+
+const Elf64_Phdr *image_segment(const struct image *image, uint32_t type)
+{
+    each_segment(segment, image) if (segment->p_type == type) return segment;
+    return NULL;
+}
+
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (!image->elf || elf_getshdrstrndx(image->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+            continue;
+        const char *found = elf_strptr(image->elf, names, header->sh_name);
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+struct str image_section_bytes(const struct image *image, const char *name)
+{
+    GElf_Shdr header;
+    if (!image_section(image, name, &header))
+        return STR("");
+    return str_take(image_from_offset(image, header.sh_offset), header.sh_size);
+}
+
+static struct str dynamic_entries(const struct image *image)
+{
+    const Elf64_Phdr *dynamic = image_segment(image, PT_DYNAMIC);
+    return dynamic ? str_take(image_from_offset(image, dynamic->p_offset), dynamic->p_filesz)
+                   : STR("");
+}
+
+uint64_t image_dynamic(const struct image *image, int64_t tag)
+{
+    struct cursor entries = {.rest = dynamic_entries(image)};
+    for (Elf64_Dyn entry; (entry = cursor_read(&entries, Elf64_Dyn)).d_tag != DT_NULL;)
+        if (entry.d_tag == tag)
+            return entry.d_un.d_val;
+    return 0;
+}
+
+/* Relating it to a process. */
+
+bool image_bias(const struct image *image, const struct mapping *code, uint64_t *bias)
+{
+    each_segment(segment, image)
+    {
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+            code->offset < segment->p_offset + segment->p_filesz &&
+            segment->p_offset < code->offset + (code->end - code->start)) {
+            *bias = code->start - code->offset + segment->p_offset - segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum likeness compare_bytes(struct str expected, struct memory *memory, uint64_t address)
+{
+    char actual[PAGE];
+    expected = str_take(expected, sizeof actual);
+    if (!memory_read(memory, address, expected.size, actual))
+        return LIKENESS_UNKNOWN;
+    return str_equal(expected, (struct str){actual, expected.size}) ? LIKENESS_SAME
+                                                                    : LIKENESS_DIFFERENT;
+}
+
+enum likeness image_compare(const struct image *image, struct memory *memory, uint64_t header)
+{
+    const Elf64_Phdr *first = image_segment(image, PT_LOAD);
+    if (!first || first->p_filesz <= sizeof(Elf64_Ehdr))
+        return LIKENESS_DIFFERENT;
+    uint64_t id_offset = (uintptr_t)image->build_id.data - (uintptr_t)image->pages.bytes;
+    if (image->build_id.size && id_offset < first->p_filesz) {
+        enum likeness likeness = compare_bytes(image->build_id, memory, header + id_offset);
+        if (likeness != LIKENESS_UNKNOWN)
+            return likeness;
+    }
+    /* Stripping a file changes its ELF header, but not what it is. */
+    struct str page = str_take(str_take(image_from_offset(image, 0), first->p_filesz), PAGE);
+    return compare_bytes(str_drop(page, sizeof(Elf64_Ehdr)), memory, header + sizeof(Elf64_Ehdr));
+}
+
+/* Rebuilding it from a process. */
+
+/* glibc relocates the dynamic section in place. */
+static void undo_relocation(const struct image *image, uint64_t bias)
+{
+    struct str entries = dynamic_entries(image);
+    for (; entries.size >= sizeof(Elf64_Dyn); entries = str_drop(entries, sizeof(Elf64_Dyn))) {
+        Elf64_Dyn entry;
+        memcpy(&entry, entries.data, sizeof entry);
+        if (entry.d_un.d_ptr >= bias && image_at(image, entry.d_un.d_ptr - bias).size)
+            entry.d_un.d_ptr -= bias;
+        memcpy((char *)entries.data, &entry, sizeof entry);
+    }
+}
+
+/* Of a program's writable data only the dynamic section matters, and the rest has changed. */
+static bool is_worth_copying(const Elf64_Phdr *segment)
+{
+    return segment->p_type == PT_DYNAMIC ||
+           (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
+}
+
+static bool copy_segments(struct memory *memory, uint64_t bias, struct image *outline)
+{
+    size_t size = PAGE;
+    each_segment(segment, outline)
+    {
+        if (!is_worth_copying(segment))
+            continue;
+        if (segment->p_offset > LARGEST_COPY || segment->p_filesz > LARGEST_COPY)
+            return false;
+        if (segment->p_offset + segment->p_filesz > size)
+            size = segment->p_offset + segment->p_filesz;
+    }
+    if (!pages_map_zeroes(size, &outline->pages))
+        return false;
+    each_segment(segment, outline)
+    {
+        if (is_worth_copying(segment) &&
+            !memory_read(memory, bias + segment->p_vaddr, segment->p_filesz,
+                         outline->pages.bytes + segment->p_offset)) {
+            pages_unmap(&outline->pages);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool image_from_memory(struct memory *memory, const struct mapping *code, uint64_t header,
+                       struct image *image)
+{
+    Elf64_Ehdr start;
+    Elf64_Phdr segments[MOST_SEGMENTS];
+    *image = (struct image){0};
+    if (!memory_read(memory, header, sizeof start, &start) || !is_ours(&start, sizeof start) ||
+        start.e_phnum > MOST_SEGMENTS ||
+        !memory_read(memory, header + start.e_phoff, start.e_phnum * sizeof *segments, segments))
+        return false;
+
+    struct image outline = {.segments = segments, .segment_count = start.e_phnum};
+    uint64_t bias;
+    if (!image_bias(&outline, code, &bias) || !copy_segments(memory, bias, &outline))
+        return false;
+    undo_relocation(&outline, bias);
+    /* Section headers aren't loaded. */
+    start.e_shoff = start.e_shnum = start.e_shstrndx = 0;
+    memcpy(outline.pages.bytes, &start, sizeof start);
+    return image_from_pages(outline.pages, image);
+}

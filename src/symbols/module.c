@@ -1,0 +1,159 @@
+#include "symbols/module.h"
+
+#include "symbols/demangle.h"
+#include "symbols/eh_frame.h"
+#include "symbols/plt.h"
+
+void module_init(struct module *module, struct image image, const struct debug_search *search)
+{
+    *module = (struct module){.image = image, .search = *search};
+    module->search.path = arena_str(&module->arena, search->path);
+    symbol_table_init_dynamic(&module->exports, &module->image);
+}
+
+void module_deinit(struct module *module)
+{
+    if (module->eh_frame)
+        dwarf_cfi_end(module->eh_frame);
+    debug_info_free(module->debug_info);
+    symbol_table_deinit(&module->exports);
+    symbol_table_deinit(&module->symbols);
+    image_deinit(&module->mini_debug_file);
+    image_deinit(&module->debug_file);
+    image_deinit(&module->image);
+    memo_deinit(&module->rules);
+    memo_deinit(&module->locations[DETAIL_NAMES]);
+    memo_deinit(&module->locations[DETAIL_SOURCE]);
+    arena_deinit(&module->arena);
+}
+
+/* The module's own file or its debug file, whichever has the section; else NULL. */
+static struct image *image_with(struct module *module, const char *section)
+{
+    if (image_section_bytes(&module->image, section).size)
+        return &module->image;
+    if (!module->sought.debug_file)
+        debug_file_find(&module->search, &module->image, &module->debug_file);
+    module->sought.debug_file = true;
+    return image_section_bytes(&module->debug_file, section).size ? &module->debug_file : NULL;
+}
+
+static struct debug_info *debug_info_of(struct module *module)
+{
+    if (module->sought.debug_info)
+        return module->debug_info;
+    module->sought.debug_info = true;
+    struct image *image = image_with(module, ".debug_info");
+    if (!image)
+        image = image_with(module, ".zdebug_info");
+    if (!image)
+        image = image_with(module, ".debug_frame");
+    return module->debug_info = image ? debug_info_new(image, &module->search) : NULL;
+}
+
+static struct symbol_table *symbols_of(struct module *module)
+{
+    if (!module->sought.symbols) {
+        const struct image *image = image_with(module, ".symtab");
+        if (!image && debug_file_unpack_mini(&module->image, &module->mini_debug_file))
+            image = &module->mini_debug_file;
+        if (image)
+            symbol_table_init_full(&module->symbols, image);
+    }
+    module->sought.symbols = true;
+    return &module->symbols;
+}
+
+Dwarf_Frame *module_unwind_row(struct module *module, uint64_t address)
+{
+    if (!module->sought.eh_frame)
+        module->eh_frame = dwarf_getcfi_elf(module->image.elf);
+    module->sought.eh_frame = true;
+    Dwarf_Frame *row;
+    if (module->eh_frame && dwarf_cfi_addrframe(module->eh_frame, address, &row) == 0)
+        return row;
+
+    /* Go, and C built without unwind tables. */
+    if (!image_with(module, ".debug_frame") && !image_with(module, ".zdebug_frame"))
+        return NULL;
+    struct debug_info *info = debug_info_of(module);
+    Dwarf_CFI *debug_frame = info ? debug_info_frames(info) : NULL;
+    return debug_frame && dwarf_cfi_addrframe(debug_frame, address, &row) == 0 ? row : NULL;
+}
+
+struct code_window module_code(const struct module *module, uint64_t address)
+{
+    struct code_window code = {0};
+    for (size_t skipped = 0; skipped <= CODE_REACH; skipped++) {
+        struct str bytes = str_take(image_at(&module->image, address - CODE_REACH + skipped),
+                                    sizeof code.bytes - skipped);
+        if (skipped + bytes.size >= CODE_REACH && bytes.size) {
+            memcpy(code.bytes + skipped, bytes.data, bytes.size);
+            break;
+        }
+    }
+    return code;
+}
+
+static bool find_symbol(struct module *module, uint64_t address, struct symbol *symbol)
+{
+    return symbol_table_at(&module->exports, address, symbol) ||
+           symbol_table_at(symbols_of(module), address, symbol);
+}
+
+bool module_symbol(struct module *module, uint64_t address, struct symbol *symbol)
+{
+    if (find_symbol(module, address, symbol))
+        return true;
+    /* Assembly often leaves out a symbol's size, which its unwind table then supplies. */
+    uint64_t start = eh_frame_function_start(&module->image, address);
+    return start && find_symbol(module, start, symbol) && symbol->size == 0;
+}
+
+/* Returns where the function starts. */
+static uint64_t name_function(struct module *module, uint64_t address, struct str *name)
+{
+    struct symbol symbol;
+    if (module_symbol(module, address, &symbol)) {
+        *name = demangle(&module->arena, symbol.name);
+        return symbol.address;
+    }
+    if (plt_stub_at(module, address, &symbol)) {
+        *name = arena_printf(&module->arena, "%.*s@plt",
+                             STR_ARG(demangle(&module->arena, symbol.name)));
+        return symbol.address;
+    }
+    uint64_t start = eh_frame_function_start(&module->image, address);
+    return start ? start : address;
+}
+
+static const struct location *locate(struct module *module, uint64_t address, enum detail detail)
+{
+    struct str name = {0};
+    struct location location = {.module = module->search.path};
+    location.function_offset = name_function(module, address, &name);
+
+    source_frames frames = {0};
+    if (detail == DETAIL_SOURCE && debug_info_of(module))
+        debug_info_locate(module->debug_info, address, &module->arena, &frames);
+    if (frames.count == 0)
+        vector_push(&frames, (struct source_frame){0});
+    /* The symbol comes first, as it is the same with and without debug information. */
+    if (name.size)
+        vector_last(&frames)->function = name;
+
+    location.frames = arena_copy(&module->arena, frames.items, frames.count * sizeof *frames.items);
+    location.frame_count = frames.count;
+    vector_deinit(&frames);
+    return arena_copy(&module->arena, &location, sizeof location);
+}
+
+const struct location *module_locate(struct module *module, uint64_t address, enum detail detail)
+{
+    const struct location *location = memo_get(&module->locations[detail], address);
+    if (!location) {
+        location = locate(module, address, detail);
+        memo_set(&module->locations[detail], address, location);
+    }
+    return location;
+}

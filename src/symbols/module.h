@@ -1,0 +1,41 @@
+/* One program or library, and all that has been worked out about it. Addresses are the file's own,
+ * so every process that maps the file shares the work. Each table is read when first needed. */
+#pragma once
+
+#include "symbols/address_space.h"
+#include "symbols/debug_file.h"
+#include "symbols/debug_info.h"
+#include "symbols/memo.h"
+#include "symbols/symbol_table.h"
+#include "unwind/instructions.h"
+
+struct module {
+    struct image image;
+    struct debug_search search;
+    struct arena arena;
+    struct memo rules;        /* kept by unwind/rule.c */
+    struct memo locations[2]; /* by `enum detail` */
+
+    struct symbol_table exports, symbols;
+    struct image debug_file, mini_debug_file;
+    struct debug_info *debug_info;
+    Dwarf_CFI *eh_frame;
+    struct {
+        bool symbols, debug_file, debug_info, eh_frame;
+    } sought;
+};
+
+/* Takes the image over, and copies `search`. */
+void module_init(struct module *module, struct image image, const struct debug_search *search);
+void module_deinit(struct module *module);
+
+/* The row of the unwind tables for `address`, for free(); NULL if there is none. */
+Dwarf_Frame *module_unwind_row(struct module *module, uint64_t address);
+
+struct code_window module_code(const struct module *module, uint64_t address);
+
+/* The function at `address`, by an exported name if it has one. */
+bool module_symbol(struct module *module, uint64_t address, struct symbol *symbol);
+
+/* Lasts as long as the module. */
+const struct location *module_locate(struct module *module, uint64_t address, enum detail detail);

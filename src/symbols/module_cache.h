@@ -1,0 +1,18 @@
+/* From a mapping to the module behind it: the very file that is mapped, never just one that is at
+ * its path now. */
+#pragma once
+
+#include "symbols/module.h"
+
+struct mapped_file {
+    const struct mapping *code; /* an executable mapping of it */
+    uint64_t header;            /* the address of its first byte; 0 if that isn't mapped */
+    pid_t tid;                  /* 0 in a core file */
+    struct memory *memory;
+};
+
+/* Opens the file, or failing that rebuilds it from memory. `*module` is NULL if neither can be
+ * done; otherwise it must be released. */
+enum file_status module_cache_acquire(struct module_cache *cache, const struct mapped_file *file,
+                                      struct module **module);
+void module_cache_release(struct module_cache *cache, struct module *module);

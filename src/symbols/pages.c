@@ -1,0 +1,83 @@
+#include "symbols/pages.h"
+
+#include <signal.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/vector.h"
+
+enum { READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_NORESERVE };
+
+static VECTOR(struct pages) mapped_files;
+static struct sigaction earlier_action;
+static size_t page_size;
+
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    vector_each (file, &mapped_files) {
+        size_t offset = (uintptr_t)info->si_addr - (uintptr_t)file->bytes;
+        if (offset >= file->size)
+            continue;
+        offset -= offset % page_size;
+        if (mmap(file->bytes + offset, file->size - offset, READ_WRITE,
+                 PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
+            return;
+    }
+    sigaction(number, &earlier_action, NULL);
+    raise(number);
+}
+
+static void guard(const struct pages *file)
+{
+    if (mapped_files.count == 0) {
+        page_size = (size_t)getpagesize();
+        struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
+        sigaction(SIGBUS, &action, &earlier_action);
+    }
+    vector_push(&mapped_files, *file);
+}
+
+static void stop_guarding(const struct pages *pages)
+{
+    vector_each (file, &mapped_files) {
+        if (file->bytes != pages->bytes)
+            continue;
+        *file = mapped_files.items[--mapped_files.count];
+        if (mapped_files.count == 0) {
+            sigaction(SIGBUS, &earlier_action, NULL);
+            vector_deinit(&mapped_files);
+        }
+        return;
+    }
+}
+
+static bool map(int fd, int flags, size_t size, struct pages *pages)
+{
+    void *bytes = mmap(NULL, size, READ_WRITE, PRIVATE | flags, fd, 0);
+    *pages = bytes == MAP_FAILED ? (struct pages){0} : (struct pages){bytes, size};
+    return bytes != MAP_FAILED;
+}
+
+bool pages_map_file(int fd, size_t size, struct pages *pages)
+{
+    if (!map(fd, 0, size, pages))
+        return false;
+    guard(pages);
+    return true;
+}
+
+bool pages_map_zeroes(size_t size, struct pages *pages)
+{
+    return map(-1, MAP_ANONYMOUS, size, pages);
+}
+
+void pages_unmap(struct pages *pages)
+{
+    if (pages->bytes) {
+        stop_guarding(pages);
+        munmap(pages->bytes, pages->size);
+    }
+    *pages = (struct pages){0};
+}

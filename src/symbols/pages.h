@@ -1,0 +1,19 @@
+/* Private, writable pages that hold a file or start as zeroes. All zeroes is none.
+ *
+ * If the file is truncated meanwhile, what it lost reads as zeroes where it would raise SIGBUS.
+ * Only one thread may use these functions. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct pages {
+    char *bytes;
+    size_t size;
+};
+
+/* `fd` may be closed afterwards. Both fail with errno set. */
+bool pages_map_file(int fd, size_t size, struct pages *pages);
+bool pages_map_zeroes(size_t size, struct pages *pages);
+
+void pages_unmap(struct pages *pages);

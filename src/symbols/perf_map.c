@@ -1,0 +1,138 @@
+#include "symbols/perf_map.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "symbols/target_file.h"
+
+enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20, LARGEST_STATUS = 1 << 20 };
+enum { MOST_SEARCHES = 1 << 16 };
+
+/* An address that has a name gets a new one only when its code is replaced, which is rare. */
+#define RECHECK_NS (5 * NS_PER_MS)
+
+static void forget_searches(struct perf_map *map)
+{
+    id_map_deinit(&map->by_address);
+    vector_deinit(&map->searches);
+}
+
+void perf_map_deinit(struct perf_map *map)
+{
+    forget_searches(map);
+    vector_deinit(&map->entries);
+    string_table_deinit(&map->names);
+}
+
+/* The last number of a line in /proc/PID/status: the innermost namespace's pid, the uid for files.
+ */
+static uint64_t last_number(struct str status, struct str label, uint64_t otherwise)
+{
+    struct str before, line;
+    if (!str_cut(status, label, &before, &line))
+        return otherwise;
+    line = str_next(&line, '\n');
+    for (struct str word; (word = str_next_word(&line)).size;)
+        str_to_u64(word, 10, &otherwise);
+    return otherwise;
+}
+
+static void identify_process(struct perf_map *map, pid_t tid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/status", tid);
+    struct buffer text = {0};
+    if (file_read(path, LARGEST_STATUS, &text) == 0) {
+        struct str status = buffer_str(&text);
+        uint64_t pid = last_number(status, STR("\nTgid:"), 0);
+        map->own_pid = (pid_t)last_number(status, STR("\nNStgid:"), pid);
+        map->owner = (uid_t)last_number(status, STR("\nUid:"), 0);
+    }
+    buffer_deinit(&text);
+}
+
+/* "START SIZE name", in hexadecimal. */
+static void add_line(struct perf_map *map, struct str line)
+{
+    struct perf_map_entry entry;
+    if (!str_to_u64(str_next_word(&line), 16, &entry.start) ||
+        !str_to_u64(str_next_word(&line), 16, &entry.size) || str_trim(line).size == 0)
+        return;
+    entry.name = string_table_keep(&map->names, str_trim(line));
+    vector_push(&map->entries, entry);
+}
+
+static void read_new_lines(struct perf_map *map, int fd)
+{
+    char *chunk = xmalloc(CHUNK_SIZE);
+    for (ssize_t size;
+         map->offset < LARGEST_MAP && (size = pread(fd, chunk, CHUNK_SIZE, map->offset)) > 0;) {
+        /* A line without its end is still being written, unless it is absurdly long. */
+        const char *last = memrchr(chunk, '\n', (size_t)size);
+        if (!last && size < CHUNK_SIZE)
+            break;
+        struct str lines = {chunk, last ? (size_t)(last + 1 - chunk) : 0};
+        map->offset += last ? (off_t)lines.size : size;
+        while (lines.size)
+            add_line(map, str_next(&lines, '\n'));
+    }
+    free(chunk);
+}
+
+static void catch_up(struct perf_map *map, pid_t tid)
+{
+    if (!map->own_pid)
+        identify_process(map, tid);
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", map->own_pid);
+    struct stat status;
+    int fd = target_file_open(tid, path, &status);
+    if (fd < 0)
+        return;
+    /* Anyone can write to /tmp. */
+    bool trusted = status.st_uid == map->owner || status.st_uid == 0;
+    if (trusted && (status.st_ino != map->inode || status.st_size < map->offset)) {
+        map->inode = status.st_ino;
+        map->offset = 0;
+        map->entries.count = 0;
+        forget_searches(map);
+    }
+    if (trusted && status.st_size > map->offset)
+        read_new_lines(map, fd);
+    close(fd);
+}
+
+/* Searches, newest first, only the entries that this address hasn't been compared with. */
+static const struct perf_map_entry *search(struct perf_map *map, uint64_t address)
+{
+    uint32_t id = id_map_get(&map->by_address, address);
+    if (id == NO_ID) {
+        id = (uint32_t)map->searches.count;
+        id_map_set(&map->by_address, address, id);
+        vector_push(&map->searches, (struct perf_map_search){.found = NO_ID});
+    }
+    struct perf_map_search *known = &map->searches.items[id];
+    for (size_t i = map->entries.count; i-- > known->searched;) {
+        if (address - map->entries.items[i].start < map->entries.items[i].size) {
+            known->found = (uint32_t)i;
+            break;
+        }
+    }
+    known->searched = (uint32_t)map->entries.count;
+    return known->found == NO_ID ? NULL : &map->entries.items[known->found];
+}
+
+const struct perf_map_entry *perf_map_find(struct perf_map *map, pid_t tid, uint64_t address)
+{
+    if (map->searches.count >= MOST_SEARCHES)
+        forget_searches(map);
+    int64_t now = monotonic_ns();
+    bool fresh = now - map->read_ns < RECHECK_NS;
+    const struct perf_map_entry *entry = fresh ? search(map, address) : NULL;
+    if (entry || (fresh && !map->inode))
+        return entry;
+    catch_up(map, tid);
+    map->read_ns = now;
+    return search(map, address);
+}

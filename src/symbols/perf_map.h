@@ -1,0 +1,35 @@
+/* The names that a JIT compiler gives its code in /tmp/perf-PID.map, followed as the file grows.
+ * All zeroes is a map that hasn't been read. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/hash.h"
+
+struct perf_map_entry {
+    uint64_t start, size;
+    struct str name;
+};
+
+struct perf_map_search {
+    uint32_t searched; /* how many entries there were */
+    uint32_t found;    /* or NO_ID */
+};
+
+struct perf_map {
+    pid_t own_pid; /* as the process knows itself; 0 until read */
+    uid_t owner;
+    ino_t inode;
+    off_t offset; /* of the first line not yet read */
+    int64_t read_ns;
+    VECTOR(struct perf_map_entry) entries; /* as in the file: a later one overrides */
+    VECTOR(struct perf_map_search) searches;
+    struct id_map by_address;
+    struct string_table names;
+};
+
+void perf_map_deinit(struct perf_map *map);
+
+/* NULL if no entry covers the address. `tid` is a thread of the process. The entry lasts until the
+ * next call, and its name as long as the map. */
+const struct perf_map_entry *perf_map_find(struct perf_map *map, pid_t tid, uint64_t address);

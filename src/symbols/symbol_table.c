@@ -1,0 +1,245 @@
+#include "symbols/symbol_table.h"
+
+#include "base/cursor.h"
+
+enum { VERSION_HIDDEN = 0x8000, RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+
+struct symbol_extent {
+    uint64_t start;
+    uint32_t index;
+    uint32_t reach; /* how far past `start` this or any earlier symbol goes */
+};
+
+/* Item `index` of an array in the file, or zeroes if there is none. */
+#define item_at(bytes, type, index) \
+    cursor_read(&(struct cursor){.rest = str_drop(bytes, (index) * sizeof(type))}, type)
+
+static size_t entry_count(const struct symbol_table *table)
+{
+    return table->entries.size / sizeof(Elf64_Sym);
+}
+
+static Elf64_Sym entry_at(const struct symbol_table *table, size_t index)
+{
+    return item_at(table->entries, Elf64_Sym, index);
+}
+
+struct str symbol_table_name(const struct symbol_table *table, size_t index)
+{
+    struct str name = string_at(table->names, entry_at(table, index).st_name);
+    return str_next(&name, '@');
+}
+
+static struct symbol symbol_at(const struct symbol_table *table, size_t index)
+{
+    Elf64_Sym entry = entry_at(table, index);
+    return (struct symbol){symbol_table_name(table, index), entry.st_value, entry.st_size};
+}
+
+/* Finding the tables. */
+
+struct gnu_hash {
+    uint32_t first_hashed;
+    struct str buckets, chains;
+};
+
+static struct gnu_hash gnu_hash_of(struct str bytes)
+{
+    struct cursor cursor = {.rest = bytes};
+    uint64_t bucket_count = cursor_read(&cursor, uint32_t);
+    struct gnu_hash hash = {.first_hashed = cursor_read(&cursor, uint32_t)};
+    uint64_t filter_words = cursor_read(&cursor, uint32_t);
+    cursor_bytes(&cursor, sizeof(uint32_t) + filter_words * sizeof(uint64_t));
+    hash.buckets = cursor_bytes(&cursor, bucket_count * sizeof(uint32_t));
+    hash.chains = cursor.rest;
+    return hash;
+}
+
+/* The index after the chain that starts at `index`. */
+static size_t chain_end(const struct gnu_hash *hash, size_t index)
+{
+    if (index < hash->first_hashed)
+        return index;
+    struct cursor chain = {
+        .rest = str_drop(hash->chains, (index - hash->first_hashed) * sizeof(uint32_t))};
+    while (!(cursor_read(&chain, uint32_t) & 1) && !chain.overrun)
+        index++;
+    return index + 1;
+}
+
+static struct str dynamic_table(const struct image *image, int64_t tag)
+{
+    uint64_t address = image_dynamic(image, tag);
+    return address ? image_at(image, address) : STR("");
+}
+
+/* Only the hash tables tell how many dynamic symbols there are. */
+static size_t count_dynamic(const struct symbol_table *table, const struct image *image)
+{
+    if (!table->gnu_hash.size)
+        return item_at(dynamic_table(image, DT_HASH), uint32_t, 1);
+    struct gnu_hash hash = gnu_hash_of(table->gnu_hash);
+    for (size_t bucket = hash.buckets.size / sizeof(uint32_t); bucket-- > 0;) {
+        uint32_t first = item_at(hash.buckets, uint32_t, bucket);
+        if (first)
+            return chain_end(&hash, first);
+    }
+    return hash.first_hashed;
+}
+
+void symbol_table_init_dynamic(struct symbol_table *table, const struct image *image)
+{
+    *table = (struct symbol_table){
+        .names = str_take(dynamic_table(image, DT_STRTAB), image_dynamic(image, DT_STRSZ)),
+        .versions = dynamic_table(image, DT_VERSYM),
+        .gnu_hash = dynamic_table(image, DT_GNU_HASH),
+    };
+    table->entries =
+        str_take(dynamic_table(image, DT_SYMTAB), count_dynamic(table, image) * sizeof(Elf64_Sym));
+}
+
+void symbol_table_init_full(struct symbol_table *table, const struct image *image)
+{
+    *table = (struct symbol_table){
+        .entries = image_section_bytes(image, ".symtab"),
+        .names = image_section_bytes(image, ".strtab"),
+    };
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+    free(table->extents);
+    *table = (struct symbol_table){0};
+}
+
+/* By name. */
+
+static bool is_defined(const Elf64_Sym *entry)
+{
+    return entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS;
+}
+
+bool symbol_table_find(const struct symbol_table *table, struct str name, struct symbol *symbol)
+{
+    size_t index = 0, end = entry_count(table);
+    struct gnu_hash hash = gnu_hash_of(table->gnu_hash);
+    if (hash.buckets.size) {
+        uint32_t code = 5381;
+        for (size_t i = 0; i < name.size; i++)
+            code = code * 33 + (uint8_t)name.data[i];
+        index = item_at(hash.buckets, uint32_t, code % (hash.buckets.size / sizeof code));
+        end = chain_end(&hash, index);
+    }
+    for (; index < end; index++) {
+        Elf64_Sym entry = entry_at(table, index);
+        if (is_defined(&entry) && str_equal(symbol_table_name(table, index), name)) {
+            *symbol = symbol_at(table, index);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* By address. */
+
+static bool may_be_code(const Elf64_Sym *entry)
+{
+    unsigned type = ELF64_ST_TYPE(entry->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && is_defined(entry) &&
+           entry->st_name && entry->st_size <= INT32_MAX;
+}
+
+/* A radix sort: with qsort, this would be the largest part of a first dump. */
+static void sort_extents(struct symbol_table *table, uint64_t address_bits)
+{
+    size_t count = table->extent_count;
+    struct symbol_extent *from = table->extents, *to = xreallocarray(NULL, count + 1, sizeof *to);
+    for (unsigned shift = 0; shift < 64 && address_bits >> shift; shift += RADIX_BITS) {
+        uint32_t next[RADIX + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            next[(from[i].start >> shift) % RADIX + 1]++;
+        for (size_t digit = 1; digit < RADIX; digit++)
+            next[digit] += next[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[next[(from[i].start >> shift) % RADIX]++] = from[i];
+        struct symbol_extent *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    table->extents = from;
+    free(to);
+}
+
+static void index_functions(struct symbol_table *table)
+{
+    uint64_t address_bits = 0, furthest = 0;
+    table->indexed = true;
+    table->extents = xreallocarray(NULL, entry_count(table) + 1, sizeof *table->extents);
+    for (size_t i = 0; i < entry_count(table); i++) {
+        Elf64_Sym entry = entry_at(table, i);
+        if (!may_be_code(&entry))
+            continue;
+        table->extents[table->extent_count++] = (struct symbol_extent){
+            entry.st_value, (uint32_t)i, entry.st_size ? (uint32_t)entry.st_size : 1};
+        address_bits |= entry.st_value;
+    }
+    sort_extents(table, address_bits);
+
+    for (size_t i = 0; i < table->extent_count; i++) {
+        struct symbol_extent *extent = &table->extents[i];
+        if (extent->start + extent->reach > furthest)
+            furthest = extent->start + extent->reach;
+        extent->reach = (uint32_t)(furthest - extent->start);
+    }
+}
+
+/* Lower is better. The lesser criteria prefer free to cfree, raise to gsignal, open to open64. */
+static uint64_t alias_rank(const struct symbol_table *table, size_t index)
+{
+    Elf64_Sym entry = entry_at(table, index);
+    struct str name = symbol_table_name(table, index);
+    uint64_t underscores = 0;
+    while (underscores < name.size && underscores < UINT8_MAX && name.data[underscores] == '_')
+        underscores++;
+    bool obsolete = item_at(table->versions, Elf64_Versym, index) & VERSION_HIDDEN;
+    bool weak = ELF64_ST_BIND(entry.st_info) == STB_WEAK;
+    bool local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL;
+    return (uint64_t)(entry.st_size == 0) << 50 | (uint64_t)local << 49 | underscores << 34 |
+           (uint64_t)obsolete << 33 | (uint64_t)weak << 32 | (uint32_t)name.size;
+}
+
+static bool is_better(const struct symbol_table *table, size_t index, size_t other)
+{
+    struct symbol a = symbol_at(table, index), b = symbol_at(table, other);
+    /* Where one function lies within another, it is the more exact answer. */
+    if (a.size && b.size && a.address != b.address)
+        return a.address > b.address;
+    uint64_t a_rank = alias_rank(table, index), b_rank = alias_rank(table, other);
+    return a_rank != b_rank ? a_rank < b_rank : str_compare(a.name, b.name) < 0;
+}
+
+bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol *symbol)
+{
+    if (!table->indexed)
+        index_functions(table);
+    size_t low = 0, high = table->extent_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (table->extents[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+
+    size_t best = SIZE_MAX;
+    while (low-- > 0 && address - table->extents[low].start < table->extents[low].reach) {
+        size_t index = table->extents[low].index;
+        struct symbol candidate = symbol_at(table, index);
+        bool covers = address == candidate.address || address - candidate.address < candidate.size;
+        if (covers && candidate.name.size && (best == SIZE_MAX || is_better(table, index, best)))
+            best = index;
+    }
+    if (best != SIZE_MAX)
+        *symbol = symbol_at(table, best);
+    return best != SIZE_MAX;
+}

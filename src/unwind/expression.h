@@ -1,0 +1,24 @@
+/* The DWARF expressions that unwind tables use for PLT stubs, signal frames and realigned stacks.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <elfutils/libdw.h>
+
+struct expression {
+    size_t count;
+    Dwarf_Op operations[];
+};
+
+/* Each function fails if the value can't be had, and is itself to remember why. */
+struct expression_inputs {
+    bool (*get_register)(struct expression_inputs *inputs, uint64_t number, uint64_t *value);
+    bool (*get_word)(struct expression_inputs *inputs, uint64_t address, uint64_t *value);
+};
+
+/* Fails when an input does, and on an expression that is malformed, unknown or endless. */
+bool expression_evaluate(const struct expression *expression, uint64_t cfa,
+                         struct expression_inputs *inputs, uint64_t *result);

@@ -1,0 +1,102 @@
+#include "unwind/inference.h"
+
+#include "symbols/code.h"
+
+enum { LARGEST_SEARCHED_FRAME = 16 << 10 };
+
+static bool is_return_address(struct address_space *space, uint64_t address)
+{
+    if (!address_space_code(space, address - 1))
+        return false;
+    struct code_window code = address_space_code_window(space, address);
+    enum landmark landmark = code_landmark(&code);
+    return code_follows_call(&code) || landmark == LANDMARK_SIGNAL_RETURN ||
+           landmark == LANDMARK_CONTEXT_END || landmark == LANDMARK_FIBER_END;
+}
+
+/* Takes the step only if it leads to a return address. `trusted` are the registers that the rule
+ * accounts for; the code may have done anything to the rest. */
+static bool try_rule(struct address_space *space, const struct rule *rule, uint64_t trusted,
+                     struct walker *walker)
+{
+    struct walker caller = *walker;
+    if (!walker_step(&caller, rule))
+        return caller.failure != UNWIND_CORRUPT &&
+               walker_fail(walker, caller.failure, caller.failure_address);
+    if (!is_return_address(space, walker_pc(&caller)))
+        return false;
+    trusted |= UINT64_C(1) << arch.sp | UINT64_C(1) << arch.pc;
+    caller.known &= trusted;
+    caller.saved &= trusted;
+    caller.assumed = true;
+    *walker = caller;
+    return true;
+}
+
+/* Code that doesn't set the frame pointer leaves some caller's in place, and following that would
+ * skip frames unnoticed. Their return addresses would lie between sp and the frame pointer. */
+static bool nothing_is_skipped(struct address_space *space, uint64_t fp, struct walker *walker)
+{
+    if (fp - walker_sp(walker) > LARGEST_SEARCHED_FRAME)
+        return false;
+    for (uint64_t slot = walker_sp(walker), word; slot < fp; slot += sizeof word)
+        if (!walker_word(walker, slot, &word) || is_return_address(space, word))
+            return false;
+    return true;
+}
+
+/* A function that began by setting the frame pointer still has it when it makes a call. One that
+ * was interrupted may be on its way out, so there the next instructions would have to be known. */
+static bool has_set_frame_pointer(struct address_space *space, uint64_t function,
+                                  const struct walker *walker)
+{
+    if (!function || walker->interrupted)
+        return false;
+    struct code_window code = address_space_code_window(space, function);
+    size_t setup_size = code_frame_setup_size(&code);
+    return setup_size && walker_pc(walker) >= function + setup_size;
+}
+
+static bool try_frame_pointer(struct address_space *space, uint64_t function, struct walker *walker)
+{
+    uint64_t fp;
+    return walker_register(walker, arch.fp, &fp) && fp >= walker_sp(walker) &&
+           fp % sizeof fp == 0 &&
+           (has_set_frame_pointer(space, function, walker) ||
+            nothing_is_skipped(space, fp, walker)) &&
+           try_rule(space, &frame_pointer_rule, UINT64_C(1) << arch.fp, walker);
+}
+
+static bool try_jit_host(struct address_space *space, struct walker *walker)
+{
+    uint64_t host = address_space_jit_host(space);
+    const struct code *here = address_space_code(space, walker_pc(walker));
+    const struct code *code =
+        host && here && !here->module ? address_space_code(space, host) : NULL;
+    if (!code || !code->module)
+        return false;
+    const struct rule *rule = rule_for(code->module, host - code->bias, true);
+    return rule->kind == RULE_CALLER && try_rule(space, rule, arch.preserved, walker);
+}
+
+bool infer_caller(struct address_space *space, const struct registers *registers,
+                  struct walker *walker)
+{
+    uint64_t pc = walker_pc(walker);
+    uint64_t function = address_space_function_start(space, pc - !walker->interrupted);
+    walker_fail(walker, UNWIND_NO_RULE, pc); /* unless an attempt gives a better reason */
+
+    if (walker->interrupted) {
+        struct code_window code = address_space_code_window(space, pc);
+        enum landmark landmark = code_landmark(&code);
+        if (landmark == LANDMARK_CLONE && pc == registers->values[arch.pc] &&
+            registers_of_new_thread(registers))
+            return walker_fail(walker, UNWIND_ROOT, 0);
+        /* The last is a call through a null pointer. */
+        bool frameless = landmark == LANDMARK_CLONE || landmark == LANDMARK_FRAMELESS ||
+                         pc == function || pc == 0;
+        if (frameless && try_rule(space, &frameless_rule, arch.preserved, walker))
+            return true;
+    }
+    return try_jit_host(space, walker) || try_frame_pointer(space, function, walker);
+}

@@ -1,0 +1,9 @@
+/* Getting past code that has no unwind tables: generated code, stubs and hand-written assembly. */
+#pragma once
+
+#include "unwind/walker.h"
+
+/* Moves to the caller where the code and the stack give good evidence of it. The evidence falls
+ * short of proof, so the step counts as assumed. A new thread "fails" with UNWIND_ROOT. */
+bool infer_caller(struct address_space *space, const struct registers *registers,
+                  struct walker *walker);

@@ -1,0 +1,45 @@
+/* What machine code itself reveals, for the places that unwind tables and symbols leave out.
+ * The architecture's file implements it. */
+#pragma once
+
+#include "unwind/arch.h"
+#include "unwind/rule.h"
+
+enum { CODE_REACH = 24 };
+
+/* The code on either side of an address, which is at `bytes[CODE_REACH]`. Zeroes stand for what
+ * can't be read. */
+struct code_window {
+    uint8_t bytes[2 * CODE_REACH];
+};
+
+enum landmark {
+    LANDMARK_NONE,
+    LANDMARK_CONTEXT_END,   /* where a function started by makecontext returns to */
+    LANDMARK_FIBER_END,     /* the same for Boost's make_fcontext, which PHP's Fibers use */
+    LANDMARK_SIGNAL_RETURN, /* where a signal handler returns to */
+    LANDMARK_CLONE,         /* around the system call, where parent and child share the code */
+    LANDMARK_FRAMELESS,     /* a return or a stub's jump, where a function has no frame */
+};
+
+enum landmark code_landmark(const struct code_window *code);
+
+/* Whether the instruction before the address could be a call. */
+bool code_follows_call(const struct code_window *code);
+
+/* Whether this could be the first instruction that a process runs. */
+bool code_starts_process(const struct code_window *code);
+
+/* For a function that begins by setting up the frame pointer, the size of the code that does so;
+ * otherwise 0. */
+size_t code_frame_setup_size(const struct code_window *function);
+
+/* The address of the slot that the PLT stub at `address` jumps through, or 0 if it's no stub. */
+uint64_t code_stub_slot(const struct code_window *stub, uint64_t address);
+
+/* For a thread at LANDMARK_CLONE. */
+bool registers_of_new_thread(const struct registers *registers);
+
+extern const struct rule frameless_rule;     /* right after a call */
+extern const struct rule frame_pointer_rule; /* once the frame pointer is set up */
+extern const struct rule signal_return_rule; /* at LANDMARK_SIGNAL_RETURN */

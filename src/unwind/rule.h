@@ -1,0 +1,47 @@
+/* How to get from a frame to its caller's, at one instruction. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "unwind/expression.h"
+
+enum place_kind {
+    PLACE_AT_CFA,        /* in memory, at the frame's base plus `offset` */
+    PLACE_IS_REGISTER,   /* the value of register `source`, plus `offset` */
+    PLACE_AT_EXPRESSION, /* in memory, at the address that `expression` gives */
+    PLACE_IS_EXPRESSION,
+};
+
+/* Where one of the caller's registers is. */
+struct place {
+    uint8_t number;
+    uint8_t kind; /* an `enum place_kind` */
+    uint8_t source;
+    int32_t offset;
+    const struct expression *expression;
+};
+
+enum rule_kind {
+    RULE_NONE, /* the code has no unwind information */
+    RULE_CALLER,
+    RULE_SIGNAL,       /* the "caller" is what a signal interrupted */
+    RULE_ROOT,         /* there is no caller */
+    RULE_ROOT_UNCALLED /* nor did the root call: its address was planted as a return address */
+};
+
+/* A register without a place is as it was if callees preserve it, and otherwise lost. The caller's
+ * stack pointer is the frame's base, unless it has a place. */
+struct rule {
+    enum rule_kind kind;
+    struct place cfa; /* the canonical frame address, or base */
+    const struct place *places;
+    size_t place_count;
+};
+
+struct module;
+
+/* The rule for `pc`, an address in the module's file. It lasts as long as the module, and is cheap
+ * when repeated. `interrupted` is as in `struct native_frame`. */
+const struct rule *rule_for(struct module *module, uint64_t pc, bool interrupted);

@@ -1,0 +1,75 @@
+#include "unwind/unwind.h"
+
+#include "symbols/code.h"
+#include "unwind/inference.h"
+
+/* More than an overflowed stack of the usual 8 MiB can hold. */
+enum { MOST_FRAMES = 1 << 20 };
+
+/* Adds the walker's frame to the stack, and moves on to its caller. */
+static bool take_frame(struct address_space *space, const struct registers *registers,
+                       struct walker *walker, struct native_stack *stack)
+{
+    struct native_frame frame = {
+        .pc = walker_pc(walker), .sp = walker_sp(walker), .interrupted = walker->interrupted};
+    const struct code *code = address_space_code(space, frame_lookup_address(&frame));
+    if (!code && !frame.interrupted)
+        return walker_fail(walker, frame.pc ? UNWIND_NOT_MAPPED : UNWIND_CORRUPT, frame.pc);
+    if (stack->frames.count == MOST_FRAMES)
+        return walker_fail(walker, UNWIND_TOO_DEEP, frame.pc);
+
+    const struct rule *rule = NULL;
+    if (code && code->module)
+        rule = rule_for(code->module, frame.pc - code->bias, frame.interrupted);
+    enum rule_kind kind = rule ? rule->kind : RULE_NONE;
+    frame.signal_trampoline = kind == RULE_SIGNAL;
+    frame.interrupted |= kind == RULE_ROOT_UNCALLED;
+    vector_push(&stack->frames, frame);
+
+    if (!code && frame.pc != 0)
+        return walker_fail(walker, UNWIND_NOT_MAPPED, frame.pc);
+    if (kind == RULE_NONE)
+        return infer_caller(space, registers, walker);
+    if (kind == RULE_ROOT || kind == RULE_ROOT_UNCALLED)
+        return walker_fail(walker, UNWIND_ROOT, 0);
+    return walker_step(walker, rule);
+}
+
+void unwind(struct address_space *space, const struct registers *registers, struct memory *memory,
+            struct native_stack *stack)
+{
+    struct walker walker;
+    walker_init(&walker, registers, memory);
+    stack->frames.count = 0;
+
+    size_t certain = 0;
+    for (bool more = true; more;) {
+        bool assumed = walker.assumed;
+        more = take_frame(space, registers, &walker, stack);
+        if (!assumed)
+            certain = stack->frames.count;
+    }
+    stack->end = walker.failure;
+    stack->end_address = walker.failure_address;
+
+    /* Only reaching the root bears an assumption out. */
+    if (walker.assumed && stack->end != UNWIND_ROOT) {
+        stack->frames.count = certain;
+        if (stack->end == UNWIND_CORRUPT)
+            stack->end = UNWIND_NO_RULE;
+    }
+}
+
+const char *unwind_end_reason(enum unwind_end end)
+{
+    static const char *const reasons[] = {
+        [UNWIND_ROOT] = "",
+        [UNWIND_NEEDS_REGISTER] = "a register is unknown",
+        [UNWIND_NEEDS_MEMORY] = "stack memory is unreadable",
+        [UNWIND_NOT_MAPPED] = "no code at that address",
+        [UNWIND_NO_RULE] = "no unwind information",
+        [UNWIND_CORRUPT] = "corrupt stack",
+        [UNWIND_TOO_DEEP] = "too many frames",
+    };
+    return reasons[end];
+}

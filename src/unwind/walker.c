@@ -1,0 +1,123 @@
+#include "unwind/walker.h"
+
+#define BIT(number) (UINT64_C(1) << (number))
+
+bool walker_fail(struct walker *walker, enum unwind_end failure, uint64_t address)
+{
+    walker->failure = failure;
+    walker->failure_address = address;
+    return false;
+}
+
+bool walker_word(struct walker *walker, uint64_t address, uint64_t *value)
+{
+    return memory_read(walker->memory, address, sizeof *value, value) ||
+           walker_fail(walker, UNWIND_NEEDS_MEMORY, address);
+}
+
+bool walker_register(struct walker *walker, uint64_t number, uint64_t *value)
+{
+    if (number >= arch.register_count)
+        return walker_fail(walker, UNWIND_NO_RULE, 0);
+    if (walker->known & BIT(number)) {
+        *value = walker->values[number];
+        return true;
+    }
+    if (!(walker->saved & BIT(number)))
+        return walker_fail(walker, UNWIND_NEEDS_REGISTER, 0);
+    if (!walker_word(walker, walker->values[number], value))
+        return false;
+    walker->values[number] = *value;
+    walker->known |= BIT(number);
+    walker->saved &= ~BIT(number);
+    return true;
+}
+
+static bool input_register(struct expression_inputs *inputs, uint64_t number, uint64_t *value)
+{
+    return walker_register(container_of(inputs, struct walker, inputs), number, value);
+}
+
+static bool input_word(struct expression_inputs *inputs, uint64_t address, uint64_t *value)
+{
+    return walker_word(container_of(inputs, struct walker, inputs), address, value);
+}
+
+void walker_init(struct walker *walker, const struct registers *registers, struct memory *memory)
+{
+    *walker = (struct walker){
+        .inputs = {input_register, input_word},
+        .memory = memory,
+        .known = registers->known,
+        .interrupted = true,
+    };
+    memcpy(walker->values, registers->values, sizeof walker->values);
+}
+
+/* The place's value, or its address if it is in memory. */
+static inline bool evaluate(struct walker *walker, const struct place *place, uint64_t cfa,
+                            uint64_t *result)
+{
+    uint64_t base = cfa;
+    if (place->expression) {
+        walker_fail(walker, UNWIND_NO_RULE, 0); /* unless an input gives a better reason */
+        return expression_evaluate(place->expression, cfa, &walker->inputs, result);
+    }
+    if (place->kind == PLACE_IS_REGISTER && !walker_register(walker, place->source, &base))
+        return false;
+    *result = base + (uint64_t)place->offset;
+    return true;
+}
+
+/* In an epilogue the tables still point to the slots of registers that are already popped. A perf
+ * sample has no bytes below sp, but then the register itself holds the value. */
+static bool was_popped(struct walker *walker, unsigned number, uint64_t slot)
+{
+    uint64_t value;
+    if (slot >= walker_sp(walker) || !(walker->known & arch.preserved & BIT(number)) ||
+        memory_read(walker->memory, slot, sizeof value, &value))
+        return false;
+    walker->assumed = true;
+    return true;
+}
+
+bool walker_step(struct walker *walker, const struct rule *rule)
+{
+    uint64_t cfa, results[MOST_REGISTERS];
+    if (!evaluate(walker, &rule->cfa, 0, &cfa))
+        return false;
+
+    /* All places speak of this frame's registers, so none may change before all are found. */
+    uint64_t known = BIT(arch.sp), saved = 0, kept = arch.preserved;
+    results[arch.sp] = cfa;
+    for (const struct place *place = rule->places; place < rule->places + rule->place_count;
+         place++) {
+        unsigned number = place->number;
+        bool in_memory = place->kind == PLACE_AT_CFA || place->kind == PLACE_AT_EXPRESSION;
+        if (!evaluate(walker, place, cfa, &results[number])) {
+            if (number == arch.pc || number == arch.sp)
+                return false;
+        } else if (!in_memory) {
+            known |= BIT(number);
+        } else if (walker->interrupted && was_popped(walker, number, results[number])) {
+            continue;
+        } else {
+            saved |= BIT(number);
+        }
+        kept &= ~BIT(number);
+    }
+
+    uint64_t sp = walker_sp(walker), caller_sp, caller_pc;
+    for (uint64_t changed = known | saved; changed; changed &= changed - 1)
+        walker->values[__builtin_ctzll(changed)] = results[__builtin_ctzll(changed)];
+    walker->known = (walker->known & kept) | (known & ~saved);
+    walker->saved = (walker->saved & kept) | saved;
+    if (!walker_register(walker, arch.sp, &caller_sp) ||
+        !walker_register(walker, arch.pc, &caller_pc))
+        return false;
+
+    /* A handler may have its own stack, and vfork holds its return address in a register. */
+    bool advanced = caller_sp > sp || (caller_sp == sp && walker->interrupted);
+    walker->interrupted = rule->kind == RULE_SIGNAL;
+    return advanced || rule->kind == RULE_SIGNAL || walker_fail(walker, UNWIND_CORRUPT, caller_sp);
+}

@@ -1,0 +1,43 @@
+/* The registers of one frame after another. */
+#pragma once
+
+#include "unwind/rule.h"
+#include "unwind/unwind.h"
+
+/* A saved register is read only once it is needed, which most never are. So one that is lost, or
+ * whose slot can't be read, does no harm until then. */
+struct walker {
+    struct expression_inputs inputs;
+    struct memory *memory;
+    uint64_t values[MOST_REGISTERS];
+    uint64_t known; /* a bit for each register whose value is in `values` */
+    uint64_t saved; /* a bit for each whose address is there instead */
+    bool interrupted;
+    bool assumed; /* a step has relied on more than the rule and the memory say */
+
+    /* Why the last call failed. */
+    enum unwind_end failure;
+    uint64_t failure_address;
+};
+
+void walker_init(struct walker *walker, const struct registers *registers, struct memory *memory);
+
+bool walker_register(struct walker *walker, uint64_t number, uint64_t *value);
+bool walker_word(struct walker *walker, uint64_t address, uint64_t *value);
+
+/* Moves to the caller, whose sp and pc are then known. After a failure the registers are useless.
+ */
+bool walker_step(struct walker *walker, const struct rule *rule);
+
+/* Notes the failure, and returns false. */
+bool walker_fail(struct walker *walker, enum unwind_end failure, uint64_t address);
+
+static inline uint64_t walker_pc(const struct walker *walker)
+{
+    return walker->values[arch.pc];
+}
+
+static inline uint64_t walker_sp(const struct walker *walker)
+{
+    return walker->values[arch.sp];
+}
