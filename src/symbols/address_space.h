@@ -31,9 +31,10 @@ enum detail {
 };
 
 struct source_frame {
-    struct str function; /* demangled, as gdb shows it; empty without a symbol */
+    struct str function; /* demangled, without parameters; empty without a symbol */
     struct str file;     /* empty when unknown */
     uint32_t line;       /* 0 when unknown */
+    uint32_t first_line; /* where the function is declared; 0 unless that is in `file` */
 };
 
 struct location {

@@ -253,6 +253,15 @@ static struct source_frame place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
     return place_at(dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
+static uint32_t first_line_in(struct str file, Dwarf_Die *function)
+{
+    int line;
+    if (dwarf_decl_line(function, &line) != 0 ||
+        !str_equal(str_of(dwarf_decl_file(function)), file))
+        return 0;
+    return (uint32_t)line;
+}
+
 /* A function's place is that of the call inlined into it, if there is one. */
 static void add_frames(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address, int depth,
                        struct arena *arena, source_frames *frames)
@@ -266,6 +275,7 @@ static void add_frames(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address, i
         frame = place_of_address(unit, address);
     }
     frame.function = function_name(function, arena);
+    frame.first_line = frame.line ? first_line_in(frame.file, function) : 0;
     /* An inlined call has no name when the file that dwz made is missing. Its place, in some
      * other function, is of no use then. */
     if (frame.function.size || depth == 0)

@@ -1,6 +1,7 @@
 #include "symbols/module_cache.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "symbols/target_file.h"

@@ -37,6 +37,10 @@ struct error *arch_check_elf(const void *header, size_t size) MUST_USE;
 bool registers_from_regset(const void *regset, size_t size, struct registers *registers,
                            struct blocked_call *call);
 
+/* The register in which a system call returns, in a set of the right size. */
+int64_t regset_call_result(const void *regset);
+void regset_set_call_result(void *regset, int64_t result);
+
 /* From the values of a perf sample, one for each bit of `arch.perf_registers`. */
 void registers_from_perf(const uint64_t *values, struct registers *registers);
 

@@ -84,25 +84,27 @@ static void set_register(struct registers *registers, unsigned number, uint64_t 
     registers->known |= BIT(number);
 }
 
+/* The kernel's user_regs_struct, spelled out so that this builds on any host. */
+struct regset {
+    uint64_t r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi;
+    uint64_t orig_rax, rip, cs, eflags, rsp, ss, fs_base, gs_base, ds, es, fs, gs;
+};
+
 bool registers_from_regset(const void *regset, size_t size, struct registers *registers,
                            struct blocked_call *call)
 {
-    /* The kernel's user_regs_struct, spelled out so that this builds on any host. */
-    static const uint8_t first[] = {R15, R14, R13, R12, RBP, RBX, R11, R10,
-                                    R9,  R8,  RAX, RCX, RDX, RSI, RDI};
-    struct {
-        uint64_t first[ARRAY_SIZE(first)];
-        uint64_t orig_rax, rip, cs, eflags, rsp, ss, fs_base, gs_base, ds, es, fs, gs;
-    } user;
+    struct regset user;
     if (size != sizeof user)
         return false;
     memcpy(&user, regset, size);
 
-    *registers = (struct registers){.thread_pointer = user.fs_base};
-    for (size_t i = 0; i < ARRAY_SIZE(first); i++)
-        set_register(registers, first[i], user.first[i]);
-    set_register(registers, RSP, user.rsp);
-    set_register(registers, RIP, user.rip);
+    *registers = (struct registers){
+        .values = {user.rax, user.rdx, user.rcx, user.rbx, user.rsi, user.rdi, user.rbp, user.rsp,
+                   user.r8, user.r9, user.r10, user.r11, user.r12, user.r13, user.r14, user.r15,
+                   user.rip},
+        .known = BIT(COUNT) - 1,
+        .thread_pointer = user.fs_base,
+    };
 
     long number = (long)user.orig_rax;
     *call = (struct blocked_call){
@@ -110,6 +112,18 @@ bool registers_from_regset(const void *regset, size_t size, struct registers *re
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
         call->arguments[i] = registers->values[argument_registers[i]];
     return true;
+}
+
+int64_t regset_call_result(const void *regset)
+{
+    int64_t result;
+    memcpy(&result, (const char *)regset + offsetof(struct regset, rax), sizeof result);
+    return result;
+}
+
+void regset_set_call_result(void *regset, int64_t result)
+{
+    memcpy((char *)regset + offsetof(struct regset, rax), &result, sizeof result);
 }
 
 void registers_from_perf(const uint64_t *values, struct registers *registers)
