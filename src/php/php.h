@@ -7,12 +7,17 @@
 struct php_options {
     const char *layout_path; /* a layout that the user made; may be NULL */
     bool show_query;         /* keep the values in a request's query string */
+    bool skip_lines;         /* leave each frame's `line` 0, which saves reads */
 };
+
+/* Fails if the user's layout can't be used: to ask before any process is read. */
+struct error *php_options_check(const struct php_options *options) MUST_USE;
 
 struct php_reader;
 
 /* `*reader` is NULL for a process without PHP. An error says why a PHP can't be read, and what to
- * do about it. `space` and `memory` must outlive the reader. */
+ * do about it; with the code EAGAIN, it has yet to start, and asking later may succeed.
+ * `space` and `memory` must outlive the reader. */
 struct error *php_reader_new(struct address_space *space, struct memory *memory,
                              const struct php_options *options,
                              struct php_reader **reader) MUST_USE;
@@ -34,7 +39,7 @@ struct php_request {
 enum php_state {
     PHP_RUNNING,    /* a request is under way, though perhaps no PHP code */
     PHP_IDLE,       /* between requests */
-    PHP_UNREADABLE, /* what was read doesn't hold together; another try may do */
+    PHP_UNREADABLE, /* what was read didn't hold together, in several tries */
 };
 
 /* Borrows from the reader until its next `php_read`. */
@@ -65,6 +70,7 @@ typedef VECTOR(struct mixed_frame) mixed_stack;
 
 /* Puts the frames of the last `php_read` in their places among native frames of the same instant,
  * leaf first, replacing what `mixed` held. With `fold`, the interpreter's dispatch frames are left
- * out. No PHP frame is lost, even where the native stack is cut. */
+ * out. No PHP frame is lost, even where the native stack is cut. The running function may gain
+ * its line here, as that can take the native frames to confirm. */
 void php_join(struct php_reader *reader, const struct native_stack *native, bool fold,
               mixed_stack *mixed);

@@ -1,0 +1,147 @@
+#include "php/build.h"
+
+#include <errno.h>
+
+/* These two come before any layout is known. A module's head is what PHP itself reads to refuse a
+ * module of another version, so it stays put; a table has begun like this since PHP 7.0. */
+struct table_head {
+    uint64_t reference_count;
+    uint32_t flags, mask;
+    uint64_t buckets;
+    uint32_t used;
+};
+
+struct module_head {
+    uint16_t size;
+    uint32_t api;
+    uint8_t debug, thread_safe;
+    uint64_t ini, dependencies, name, functions, hooks[5], version;
+};
+
+static void read_text(struct memory *memory, uint64_t address, char *text, size_t size)
+{
+    text[memory_read_some(memory, address, size - 1, text)] = '\0';
+}
+
+static bool read_core_module(struct memory *memory, uint64_t bucket, struct module_head *module)
+{
+    uint64_t address;
+    char name[sizeof "Core" + 1];
+    if (!memory_read(memory, bucket, sizeof address, &address) ||
+        !memory_read(memory, address, sizeof *module, module))
+        return false;
+    read_text(memory, module->name, name, sizeof name);
+    return strcmp(name, "Core") == 0;
+}
+
+struct error *php_identify(struct memory *memory, uint64_t module_registry,
+                           struct php_identity *identity)
+{
+    struct table_head modules;
+    if (!memory_read(memory, module_registry, sizeof modules, &modules))
+        return error_new("PHP's memory cannot be read");
+    /* The first entry is certain to be whole once there is a second. */
+    if (modules.used < 2)
+        return error_coded(EAGAIN, "PHP is starting or ending");
+
+    struct module_head core;
+    if (!read_core_module(memory, modules.buckets, &core))
+        return error_new("cannot tell which version of PHP this is; xhstack reads 8.0 and later");
+    *identity = (struct php_identity){
+        .api = core.api, .debug = core.debug, .thread_safe = core.thread_safe};
+    char *version = identity->version;
+    read_text(memory, core.version, version, sizeof identity->version);
+    version[strspn(version, "0123456789.")] = '\0';
+    return NULL;
+}
+
+static const char *debug_note(bool debug)
+{
+    return debug ? ", debug build" : "";
+}
+
+static struct error *refuse(const struct php_identity *php, const char *cause_and_way_out)
+{
+    return error_new("PHP %s%s(API %u%s) %s", php->version, *php->version ? " " : "", php->api,
+                     debug_note(php->debug), cause_and_way_out);
+}
+
+static struct error *refuse_other_layout(const struct php_identity *php, const char *path,
+                                         const struct php_layout *layout)
+{
+    char *text = xasprintf("is not what the layout %s is for (API %u%s%s); make one from this "
+                           "PHP's headers with `xhstack-php-layout PHP_CONFIG > FILE`",
+                           path, layout->api, debug_note(layout->debug),
+                           layout->thread_safe ? ", thread-safe" : "");
+    struct error *error = refuse(php, text);
+    free(text);
+    return error;
+}
+
+struct error *php_choose_layout(const struct php_identity *identity, const char *layout_path,
+                                struct php_layout *layout)
+{
+    enum { PHP_8_0_API = 20200930 };
+    if (identity->api < PHP_8_0_API)
+        return refuse(identity, "is too old: xhstack reads 8.0 and later");
+    if (identity->thread_safe)
+        return refuse(identity, "is a thread-safe build, whose threads keep their stacks where no "
+                                "layout leads; profile it from inside, with xhprof.so");
+    if (layout_path) {
+        struct error *error = php_layout_load(layout_path, layout);
+        if (error)
+            return error;
+        if (layout->api == identity->api && layout->debug == identity->debug &&
+            !layout->thread_safe)
+            return NULL;
+    }
+    const struct php_layout *row = php_layout_find(identity->api, identity->debug);
+    if (row) {
+        *layout = *row;
+        return NULL;
+    }
+    if (layout_path)
+        return refuse_other_layout(identity, layout_path, layout);
+    return refuse(identity, "has no built-in layout; make one from its headers with "
+                            "`xhstack-php-layout PHP_CONFIG > FILE`, and pass --php-layout FILE");
+}
+
+static enum php_server find_server(struct memory *memory, uint64_t name_pointer)
+{
+    uint64_t address;
+    char name[24] = "";
+    if (memory_read(memory, name_pointer, sizeof address, &address))
+        read_text(memory, address, name, sizeof name);
+    if (strcmp(name, "fpm-fcgi") == 0 || strcmp(name, "cgi-fcgi") == 0)
+        return SERVER_FASTCGI;
+    if (strcmp(name, "apache2handler") == 0)
+        return SERVER_APACHE;
+    return strcmp(name, "cli-server") == 0 ? SERVER_BUILT_IN : SERVER_OTHER;
+}
+
+struct error *php_build_find(struct address_space *space, struct memory *memory,
+                             const char *layout_path, struct php_build *build, bool *found)
+{
+    struct exported_symbol registry, executor, request, server;
+    *found = address_space_find_export(space, "execute_ex", &build->execute_ex) &&
+             address_space_find_export(space, "module_registry", &registry);
+    if (!*found)
+        return NULL;
+
+    struct php_identity identity = {0};
+    struct error *error = php_identify(memory, registry.address, &identity);
+    if (!error)
+        error = php_choose_layout(&identity, layout_path, &build->layout);
+    if (error)
+        return error;
+
+    if (!address_space_find_export(space, "executor_globals", &executor) ||
+        !address_space_find_export(space, "sapi_globals", &request) ||
+        !address_space_find_export(space, "sapi_module", &server))
+        return refuse(&identity, "does not export its globals; profile it from inside, with "
+                                 "xhprof.so");
+    build->executor_globals = executor.address;
+    build->sapi_globals = request.address;
+    build->server = find_server(memory, server.address + build->layout.sapi_name);
+    return NULL;
+}

@@ -1,0 +1,34 @@
+/* Which PHP a process runs, and where its parts are. */
+#pragma once
+
+#include "php/layout.h"
+#include "symbols/address_space.h"
+
+/* Each keeps the client's URI in a place of its own. */
+enum php_server { SERVER_OTHER, SERVER_FASTCGI, SERVER_APACHE, SERVER_BUILT_IN };
+
+struct php_build {
+    struct php_layout layout;
+    enum php_server server;
+    uint64_t executor_globals, sapi_globals;
+    struct exported_symbol execute_ex;
+};
+
+/* `*found` is false for a process without PHP. Errors are those of `php_reader_new`. */
+struct error *php_build_find(struct address_space *space, struct memory *memory,
+                             const char *layout_path, struct php_build *build,
+                             bool *found) MUST_USE;
+
+/* What PHP says of itself. */
+struct php_identity {
+    uint32_t api;
+    bool debug, thread_safe;
+    char version[24]; /* empty if it isn't one */
+};
+
+struct error *php_identify(struct memory *memory, uint64_t module_registry,
+                           struct php_identity *identity) MUST_USE;
+
+/* The user's layout if it is for this build, else the table's. `layout_path` may be NULL. */
+struct error *php_choose_layout(const struct php_identity *identity, const char *layout_path,
+                                struct php_layout *layout) MUST_USE;

@@ -1,0 +1,62 @@
+#include "php/fastcgi.h"
+
+/* PHP declares these in main/fastcgi.c and in no header, so they are kept by hand, and nothing is
+ * believed until the variable's hash, name, length and final NUL have all been found in place. */
+enum { SLOT_COUNT = 128, LONGEST_CHAIN = 64, LONGEST_NAME = 32 };
+
+struct fastcgi_request {
+    int32_t socket_and_state[9];
+    uint64_t output_header, output_position;
+    uint8_t output[8192], end_record[16];
+    uint64_t hooks[3];
+    int32_t has_variables;
+    uint64_t slots[SLOT_COUNT];
+};
+
+struct fastcgi_variable {
+    uint32_t hash, name_length;
+    uint64_t name;
+    uint32_t value_length;
+    uint64_t value, next_in_slot;
+};
+
+/* For names of three bytes or more. */
+static uint32_t hash_name(struct str name)
+{
+    const uint8_t *bytes = (const uint8_t *)name.data;
+    return (bytes[3] << 2) + (bytes[name.size - 2] << 4) + (bytes[name.size - 1] << 2) +
+           (uint32_t)name.size;
+}
+
+static bool is_named(struct peeker *peeker, const struct fastcgi_variable *variable,
+                     struct str name)
+{
+    char found[LONGEST_NAME];
+    if (variable->hash != hash_name(name) || variable->name_length != name.size ||
+        name.size > sizeof found)
+        return false;
+    peek(peeker, variable->name, name.size, found);
+    return str_equal((struct str){found, name.size}, name);
+}
+
+bool fastcgi_read_variable(struct peeker *peeker, uint64_t request, struct str name, size_t limit,
+                           struct buffer *value)
+{
+    peeker->failed = false;
+    uint64_t slot = request + offsetof(struct fastcgi_request, slots) +
+                    hash_name(name) % SLOT_COUNT * sizeof(uint64_t);
+    peek_soon(peeker, slot, sizeof(uint64_t));
+    if (peek_u32(peeker, request + offsetof(struct fastcgi_request, has_variables)) != 1)
+        return false;
+
+    struct fastcgi_variable variable = {.next_in_slot = peek_u64(peeker, slot)};
+    for (unsigned step = 0; step < LONGEST_CHAIN && variable.next_in_slot; step++) {
+        peek(peeker, variable.next_in_slot, sizeof variable, &variable);
+        if (!is_named(peeker, &variable, name))
+            continue;
+        size_t start = value->size, size = variable.value_length;
+        peek_c_string(peeker, variable.value, size < limit ? size + 1 : limit, value);
+        return !peeker->failed && value->size - start == (size < limit ? size : limit);
+    }
+    return false;
+}

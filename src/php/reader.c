@@ -1,0 +1,301 @@
+#include "php/reader.h"
+
+enum {
+    MOST_TRIES = 24,
+    /* A chain that comes back this often in a row is standing still, however odd it looks. */
+    CONVINCING_REPEATS = 4,
+    /* Where GCC's builds keep the running frame and instruction on x86-64: r14 and r15. */
+    FRAME_REGISTER = 14,
+    OP_REGISTER = 15,
+};
+
+struct php_reader *php_reader_of_build(const struct php_build *build, struct address_space *space,
+                                       struct memory *memory, const struct php_options *options)
+{
+    struct php_reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct php_reader){
+        .space = space,
+        .build = *build,
+        .show_query = options->show_query,
+        .skip_lines = options->skip_lines,
+        .peeker = {.memory = memory},
+        .snapshot = {.build = &reader->build, .peeker = &reader->peeker},
+        .functions = {.layout = &reader->build.layout, .peeker = &reader->peeker},
+    };
+    return reader;
+}
+
+struct error *php_reader_new(struct address_space *space, struct memory *memory,
+                             const struct php_options *options, struct php_reader **reader)
+{
+    struct php_build build;
+    bool found;
+    struct error *error = php_build_find(space, memory, options->layout_path, &build, &found);
+    *reader = found && !error ? php_reader_of_build(&build, space, memory, options) : NULL;
+    return error;
+}
+
+struct error *php_options_check(const struct php_options *options)
+{
+    struct php_layout layout;
+    return options->layout_path ? php_layout_load(options->layout_path, &layout) : NULL;
+}
+
+void php_reader_free(struct php_reader *reader)
+{
+    if (!reader)
+        return;
+    peeker_deinit(&reader->peeker);
+    vm_snapshot_deinit(&reader->snapshot);
+    function_table_deinit(&reader->functions);
+    call_sites_deinit(&reader->call_sites);
+    request_text_deinit(&reader->request_text);
+    vector_deinit(&reader->unknown_functions);
+    vector_deinit(&reader->frame_functions);
+    vector_deinit(&reader->frames);
+    vector_deinit(&reader->roles);
+    id_map_deinit(&reader->code_kinds);
+    vector_deinit(&reader->native_kinds);
+    free(reader);
+}
+
+/* Drops what was learnt in another request, and returns whether this one was seen before. Only its
+ * start time tells a request from the next, so one that has none is never taken for the last. */
+static bool follow_request(struct php_reader *reader)
+{
+    const struct request_globals *now = &reader->snapshot.request;
+    bool same = request_globals_equal(now, &reader->known_request);
+    bool full = function_table_is_full(&reader->functions);
+    if (same && now->time > 0 && !full)
+        return true;
+    if (full)
+        function_table_deinit(&reader->functions);
+    function_table_forget(&reader->functions);
+    call_sites_deinit(&reader->call_sites);
+    reader->request_is_read = false;
+    reader->known_request = *now;
+    return same;
+}
+
+static void prefetch_functions(struct php_reader *reader)
+{
+    reader->unknown_functions.count = 0;
+    vector_each (frame, &reader->snapshot.frames)
+        if (frame->function && !function_table_find(&reader->functions, frame->function))
+            vector_push(&reader->unknown_functions, frame->function);
+    function_table_prefetch(&reader->functions, reader->unknown_functions.items,
+                            reader->unknown_functions.count);
+}
+
+static bool find_function(struct php_reader *reader, size_t index, struct php_function *function)
+{
+    uint64_t address = reader->snapshot.frames.items[index].function;
+    const struct php_function *known = function_table_find(&reader->functions, address);
+    if (known || !address) {
+        *function = known ? *known : (struct php_function){.kind = FUNCTION_HIDDEN};
+        return true;
+    }
+    if (!function_table_read(&reader->functions, address, function))
+        return false;
+    if (function->lasting && index >= reader->snapshot.moving)
+        function_table_keep(&reader->functions, address, function);
+    return true;
+}
+
+static bool find_functions(struct php_reader *reader)
+{
+    size_t count = reader->snapshot.frames.count;
+    prefetch_functions(reader);
+    vector_reserve(&reader->frame_functions, count);
+    reader->frame_functions.count = count;
+    for (size_t i = count; i-- > 0;)
+        if (!find_function(reader, i, &reader->frame_functions.items[i]))
+            return false;
+    return true;
+}
+
+static bool runs_ops(const struct php_function *function)
+{
+    return function->kind == FUNCTION_USER || function->kind == FUNCTION_SCRIPT;
+}
+
+/* Whether the frame at `index` was called by the next. A frame that has returned stays in memory,
+ * pointing to wherever its caller was, so pointing there proves nothing. Where frames were seen to
+ * move, the caller's code must name the callee; where they may have, it must not name another. */
+static bool link_holds(struct php_reader *reader, size_t index)
+{
+    const struct vm_frame *frame = &reader->snapshot.frames.items[index];
+    const struct php_function *callee = &reader->frame_functions.items[index], *caller = callee + 1;
+    bool moving = index < reader->snapshot.moving;
+    if (frame->entered_from_c || !frame->function)
+        return !moving;
+    if (caller->kind == FUNCTION_HIDDEN)
+        return !moving;
+    if (!function_has_op(caller, &reader->build.layout, frame[1].op))
+        return false;
+    /* Files and the hooks of properties ($name::get) are entered by other instructions. */
+    if (callee->kind == FUNCTION_SCRIPT || str_starts_with(callee->bare_name, STR("$")))
+        return !moving;
+    if (!moving && index >= RESTLESS_FRAMES)
+        return true;
+    enum call_verdict verdict =
+        call_sites_judge(&reader->call_sites, &reader->functions, caller, frame[1].op, callee);
+    return verdict == CALL_NAMED || (verdict == CALL_POSSIBLE && !moving);
+}
+
+static bool links_hold(struct php_reader *reader)
+{
+    size_t count = reader->snapshot.frames.count;
+    if (count && reader->snapshot.moving == count)
+        return false;
+    for (size_t i = 0; i + 1 < count; i++) {
+        /* A closure may be freed, and another made in its place, before it is read. */
+        uint64_t cache = reader->frame_functions.items[i].closure_cache;
+        if ((cache && cache != reader->snapshot.frames.items[i].cache) || !link_holds(reader, i))
+            return false;
+    }
+    return true;
+}
+
+/* What was fetched after the snapshot belongs with it only if the request has lasted, and with it
+ * a leaf whose function could be gone by now and has no saved instruction to vouch for it. */
+static bool late_reads_hold(struct php_reader *reader)
+{
+    const struct vm_snapshot *snapshot = &reader->snapshot;
+    if (!reader->peeker.fetched_late)
+        return true;
+    const struct vm_frame *leaf = snapshot->frames.items;
+    const struct php_function *function = reader->frame_functions.items;
+    bool doubtful = snapshot->frames.count && runs_ops(function) && !function->lasting &&
+                    !function_has_op(function, &reader->build.layout, leaf->op);
+    return vm_snapshot_still_holds(snapshot, doubtful ? leaf : NULL);
+}
+
+static uint32_t line_of(struct php_reader *reader, const struct php_function *function, uint64_t op)
+{
+    if (reader->skip_lines || !function_has_op(function, &reader->build.layout, op))
+        return 0;
+    uint32_t line = peek_u32(&reader->peeker, op + reader->build.layout.op_line);
+    return line >= function->first_line && line <= function->last_line ? line : 0;
+}
+
+static void prefetch_lines(struct php_reader *reader)
+{
+    const struct php_layout *layout = &reader->build.layout;
+    for (size_t i = 1; !reader->skip_lines && i < reader->snapshot.frames.count; i++) {
+        uint64_t op = reader->snapshot.frames.items[i].op;
+        if (function_has_op(&reader->frame_functions.items[i], layout, op))
+            peek_soon(&reader->peeker, op + layout->op_line, sizeof(uint32_t));
+    }
+}
+
+static void list_frames(struct php_reader *reader)
+{
+    size_t count = reader->snapshot.frames.count;
+    prefetch_lines(reader);
+    reader->frames.count = reader->roles.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct vm_frame *frame = &reader->snapshot.frames.items[i];
+        const struct php_function *function = &reader->frame_functions.items[i];
+        if (function->kind == FUNCTION_HIDDEN) {
+            /* Of the engine's nameless functions, only the one at a Fiber's root is called by a
+             * builtin, be it Fiber::start or Fiber::resume. */
+            if (frame->function && reader->roles.count && i + 1 < count &&
+                str_starts_with(function[1].name, STR("Fiber::")))
+                vector_last(&reader->roles)->starts_fiber = true;
+            continue;
+        }
+        bool is_root = function->kind == FUNCTION_SCRIPT && i + 1 == count;
+        vector_push(&reader->frames, (struct php_frame){
+                                         .function = is_root ? STR("main()") : function->name,
+                                         .file = function->file,
+                                         .line = i > 0 ? line_of(reader, function, frame->op) : 0,
+                                         .first_line = function->first_line,
+                                     });
+        vector_push(&reader->roles,
+                    (struct frame_role){
+                        .builtin = function->kind == FUNCTION_BUILTIN,
+                        .entered_from_c = frame->entered_from_c && !frame->delegating,
+                        .handler = function->handler,
+                    });
+    }
+}
+
+/* Other C code uses these registers for its own ends, and JIT code lets the second fall behind. */
+static void take_line_from_registers(struct php_reader *reader, const struct registers *registers)
+{
+    uint64_t needed = UINT64_C(1) << FRAME_REGISTER | UINT64_C(1) << OP_REGISTER;
+    const struct php_function *function = reader->frame_functions.items;
+    if (!reader->frames.count || !runs_ops(function) || (registers->known & needed) != needed ||
+        registers->values[FRAME_REGISTER] != reader->snapshot.frames.items[0].address)
+        return;
+    reader->line_in_register = line_of(reader, function, registers->values[OP_REGISTER]);
+    const struct exported_symbol *loop = &reader->build.execute_ex;
+    if (registers->values[arch.pc] - loop->address < loop->size)
+        reader->frames.items[0].line = reader->line_in_register;
+}
+
+/* Counts how often in a row a chain was found, unmoved, that did not seem to hold. */
+struct doubt {
+    uint64_t chain;
+    unsigned repeats;
+};
+
+static bool doubt_is_settled(struct doubt *doubt, const struct vm_snapshot *snapshot)
+{
+    uint64_t chain = 0;
+    for (size_t i = 0; i < snapshot->frames.count; i++) {
+        const struct vm_frame *frame = &snapshot->frames.items[i];
+        uint64_t parts[] = {chain, frame->address, frame->function, i ? frame->op : 0};
+        chain = hash_bytes(parts, sizeof parts);
+    }
+    doubt->repeats = snapshot->moving ? 0 : chain == doubt->chain ? doubt->repeats + 1 : 1;
+    doubt->chain = chain;
+    return doubt->repeats == CONVINCING_REPEATS;
+}
+
+static enum php_state try_reading(struct php_reader *reader, bool may_move, struct doubt *doubt)
+{
+    struct vm_snapshot *snapshot = &reader->snapshot;
+    struct doubt earlier = *doubt;
+    *doubt = (struct doubt){0};
+    bool taken = vm_snapshot_take(snapshot, may_move);
+    bool request_lasted = follow_request(reader) || !may_move;
+    if (taken && !snapshot->in_request)
+        return PHP_IDLE;
+    if (!taken || !request_lasted || !vm_snapshot_walk(snapshot) || !find_functions(reader))
+        return PHP_UNREADABLE;
+    if (may_move && !links_hold(reader)) {
+        *doubt = earlier;
+        if (!doubt_is_settled(doubt, snapshot))
+            return PHP_UNREADABLE;
+    }
+    list_frames(reader);
+    if (!reader->request_is_read)
+        request_read(snapshot, reader->show_query, &reader->request_text, &reader->request);
+    reader->request_is_read = true;
+    return !may_move || late_reads_hold(reader) ? PHP_RUNNING : PHP_UNREADABLE;
+}
+
+void php_read(struct php_reader *reader, enum php_motion motion, const struct registers *registers,
+              struct php_stack *stack)
+{
+    bool may_move = motion == PHP_MAY_BE_RUNNING;
+    struct doubt doubt = {0};
+    /* Even a stack that stands still may have left the place where the first try looks. */
+    unsigned tries = may_move ? MOST_TRIES : 2;
+    *stack = (struct php_stack){.state = PHP_UNREADABLE};
+    while (stack->state == PHP_UNREADABLE && tries-- > 0)
+        stack->state = try_reading(reader, may_move, &doubt);
+
+    reader->line_in_register = 0;
+    if (stack->state != PHP_RUNNING) {
+        reader->frames.count = reader->roles.count = 0;
+        return;
+    }
+    if (registers)
+        take_line_from_registers(reader, registers);
+    stack->frames = reader->frames.items;
+    stack->frame_count = reader->frames.count;
+    stack->request = reader->request;
+}

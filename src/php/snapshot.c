@@ -1,0 +1,304 @@
+#include "php/snapshot.h"
+
+enum {
+    MOST_FRAMES = 1 << 21,
+    LARGEST_WINDOW = 32 * 1024,
+    WINDOW_SLACK = 1024,
+    READ_AHEAD = 32 * 1024,
+    NEIGHBOUR_DISTANCE = 4096,
+};
+
+void vm_snapshot_deinit(struct vm_snapshot *snapshot)
+{
+    vector_deinit(&snapshot->frames);
+    buffer_deinit(&snapshot->copies);
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t greatest(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The part of a struct that holds these members, to be copied to the same part of `copy`. */
+static struct memory_span span_of_members(uint64_t address, const uint32_t *offsets, size_t count,
+                                          char *copy)
+{
+    uint64_t first = offsets[0], last = offsets[0];
+    for (size_t i = 1; i < count; i++) {
+        first = least(first, offsets[i]);
+        last = greatest(last, offsets[i]);
+    }
+    return (struct memory_span){address + first, last - first + sizeof(uint64_t), copy + first};
+}
+
+static struct memory_span executor_span(const struct php_build *build, char *copy)
+{
+    const struct php_layout *layout = &build->layout;
+    const uint32_t offsets[] = {layout->executor_frame, layout->executor_stack_page,
+                                layout->executor_stack_top, layout->executor_stack_end,
+                                layout->executor_active};
+    return span_of_members(build->executor_globals, offsets, ARRAY_SIZE(offsets), copy);
+}
+
+static struct memory_span request_span(const struct php_build *build, char *copy)
+{
+    const struct php_layout *layout = &build->layout;
+    const uint32_t offsets[] = {layout->request_context, layout->request_method,
+                                layout->request_script,  layout->request_uri,
+                                layout->request_started, layout->request_time};
+    return span_of_members(build->sapi_globals, offsets, ARRAY_SIZE(offsets), copy);
+}
+
+static struct request_globals parse_request(const struct php_layout *layout, const char *copy)
+{
+    struct request_globals request = {
+        .context = load_u64(copy + layout->request_context),
+        .method = load_u64(copy + layout->request_method),
+        .script = load_u64(copy + layout->request_script),
+        .uri = load_u64(copy + layout->request_uri),
+    };
+    memcpy(&request.time, copy + layout->request_time, sizeof request.time);
+    if (!(request.time > 0 && request.time < UINT32_MAX))
+        request.time = 0;
+    return request;
+}
+
+static struct vm_frame parse_frame(const struct php_layout *layout, uint64_t address,
+                                   const char *copy)
+{
+    return (struct vm_frame){
+        .address = address,
+        .function = load_u64(copy + layout->frame_function),
+        .op = load_u64(copy + layout->frame_op),
+        .caller = load_u64(copy + layout->frame_caller),
+        .cache = load_u64(copy + layout->frame_cache),
+        .entered_from_c = load_u32(copy + layout->frame_flags) & layout->frame_flag_top,
+    };
+}
+
+/* PHP keeps frames side by side in pages. Aims the next copy at the used part of the current page,
+ * shrinking only slowly, and returns whether the last copy held its top. */
+static bool aim_window(struct vm_snapshot *snapshot, const char *executor)
+{
+    const struct php_layout *layout = &snapshot->build->layout;
+    uint64_t page = load_u64(executor + layout->executor_stack_page);
+    uint64_t top = load_u64(executor + layout->executor_stack_top);
+    uint64_t page_end = load_u64(executor + layout->executor_stack_end);
+    struct region last = snapshot->window;
+    if (top <= page || top > page_end || page_end > INT64_MAX)
+        return false; /* between two pages */
+
+    bool held = last.start >= page && last.start < top && top <= last.end &&
+                (last.start == page || top - last.start >= LARGEST_WINDOW / 4);
+    uint64_t end = top + WINDOW_SLACK;
+    if (held && last.end > end)
+        end = last.end - (last.end - end) / 16;
+    end = least(end, page_end);
+    snapshot->window = (struct region){end - least(end - page, LARGEST_WINDOW), end};
+    return held;
+}
+
+/* Adds a span for each region, and returns the new count. */
+static size_t add_regions(const struct vm_snapshot *snapshot, char *copy, struct memory_span *spans,
+                          size_t count)
+{
+    for (size_t i = 0; i < snapshot->region_count; i++) {
+        size_t size = snapshot->regions[i].end - snapshot->regions[i].start;
+        spans[count++] = (struct memory_span){snapshot->regions[i].start, size, copy};
+        copy += size;
+    }
+    return count;
+}
+
+static bool region_holds(struct region region, uint64_t address, size_t size)
+{
+    return address >= region.start && address < region.end && region.end - address >= size;
+}
+
+/* The window, and the frames near the last leaf that were elsewhere, as generators' are. */
+static void choose_regions(struct vm_snapshot *snapshot)
+{
+    size_t frame_size = snapshot->build->layout.frame_size, count = 0;
+    if (snapshot->window.end)
+        snapshot->regions[count++] = snapshot->window;
+    for (size_t i = 0; snapshot->twice && i < least(snapshot->frames.count, RESTLESS_FRAMES); i++) {
+        uint64_t address = snapshot->frames.items[i].address;
+        if (region_holds(snapshot->window, address, frame_size))
+            continue;
+        struct region *last = count > 1 ? &snapshot->regions[count - 1] : NULL;
+        if (last && address < last->start && last->start - address < NEIGHBOUR_DISTANCE)
+            last->start = address;
+        else
+            snapshot->regions[count++] = (struct region){address, address + frame_size};
+    }
+    snapshot->region_count = count;
+    snapshot->copies.size = 0;
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += snapshot->regions[i].end - snapshot->regions[i].start;
+    buffer_reserve(&snapshot->copies, 2 * size + 1);
+    snapshot->copies.size = 2 * size;
+}
+
+bool vm_snapshot_take(struct vm_snapshot *snapshot, bool may_move)
+{
+    const struct php_layout *layout = &snapshot->build->layout;
+    snapshot->twice = may_move;
+    choose_regions(snapshot);
+
+    char executor[PHP_LARGEST_STRUCT], request[PHP_LARGEST_STRUCT];
+    struct memory_span spans[2 * ARRAY_SIZE(snapshot->regions) + 2];
+    size_t count = 0;
+    if (may_move)
+        count = add_regions(snapshot, snapshot->copies.data + snapshot->copies.size / 2, spans, 0);
+    spans[count++] = executor_span(snapshot->build, executor);
+    count = add_regions(snapshot, snapshot->copies.data, spans, count);
+    /* Last, so that a request known from before is known to have lasted throughout. */
+    spans[count++] = request_span(snapshot->build, request);
+    if (!peek_begin(snapshot->peeker, spans, count)) {
+        snapshot->window = (struct region){0};
+        snapshot->frames.count = 0;
+        return false;
+    }
+
+    snapshot->running_frame = load_u64(executor + layout->executor_frame);
+    snapshot->request = parse_request(layout, request);
+    snapshot->in_request = executor[layout->executor_active] || request[layout->request_started];
+    if (!snapshot->in_request || !snapshot->running_frame)
+        return true;
+    return aim_window(snapshot, executor) || !may_move;
+}
+
+/* The frame's bytes in the later copy, or NULL. */
+static const char *find_copy(const struct vm_snapshot *snapshot, uint64_t address)
+{
+    const char *copy = snapshot->copies.data;
+    for (size_t i = 0; i < snapshot->region_count; i++) {
+        struct region region = snapshot->regions[i];
+        if (region_holds(region, address, snapshot->build->layout.frame_size))
+            return copy + (address - region.start);
+        copy += region.end - region.start;
+    }
+    return NULL;
+}
+
+static bool stood_still(const struct vm_snapshot *snapshot, const struct vm_frame *frame,
+                        const char *copy)
+{
+    size_t index = snapshot->frames.count;
+    if (!snapshot->twice)
+        return true;
+    if (!copy)
+        return index >= RESTLESS_FRAMES;
+    struct vm_frame earlier =
+        parse_frame(&snapshot->build->layout, frame->address, copy + snapshot->copies.size / 2);
+    return earlier.function == frame->function && earlier.caller == frame->caller &&
+           (index == 0 || earlier.op == frame->op);
+}
+
+/* A frame just below its callee is on a page, with its own callers below it in turn. */
+static void read_ahead(struct vm_snapshot *snapshot, uint64_t address)
+{
+    size_t count = snapshot->frames.count;
+    uint64_t callee = count ? snapshot->frames.items[count - 1].address : 0;
+    if (count >= 4 * RESTLESS_FRAMES && callee - address < NEIGHBOUR_DISTANCE &&
+        callee / READ_AHEAD != address / READ_AHEAD)
+        peek_soon(snapshot->peeker, address - address % READ_AHEAD, READ_AHEAD);
+}
+
+static bool add_frame(struct vm_snapshot *snapshot, uint64_t address)
+{
+    const struct php_layout *layout = &snapshot->build->layout;
+    if (address % sizeof(uint64_t) || snapshot->frames.count == MOST_FRAMES)
+        return false;
+    char fetched[PHP_LARGEST_STRUCT];
+    const char *copy = find_copy(snapshot, address);
+    if (!copy) {
+        read_ahead(snapshot, address);
+        peek(snapshot->peeker, address, layout->frame_size, fetched);
+        if (snapshot->peeker->failed)
+            return false;
+    }
+    struct vm_frame frame = parse_frame(layout, address, copy ? copy : fetched);
+    if (!stood_still(snapshot, &frame, copy))
+        snapshot->moving = snapshot->frames.count + 1;
+    vector_push(&snapshot->frames, frame);
+
+    /* Any loop comes back to the frame at the last power of two (Brent's method). */
+    size_t count = snapshot->frames.count;
+    size_t mark = ((size_t)1 << (63 - __builtin_clzll(count))) - 1;
+    return mark == count - 1 || snapshot->frames.items[mark].address != address;
+}
+
+static void reverse(struct vm_frame *frames, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        struct vm_frame frame = frames[i];
+        frames[i] = frames[count - 1 - i];
+        frames[count - 1 - i] = frame;
+    }
+}
+
+/* Under `yield from`, the running generator's caller is a placeholder inside the outermost one. It
+ * stands for the generators in between, each of which points to the next one in. */
+static bool add_delegating_generators(struct vm_snapshot *snapshot, uint64_t placeholder)
+{
+    const struct php_layout *layout = &snapshot->build->layout;
+    struct peeker *peeker = snapshot->peeker;
+    uint64_t generator = peek_u64(peeker, placeholder + layout->frame_this);
+    if (generator + layout->generator_placeholder != placeholder)
+        return !peeker->failed;
+
+    size_t first = snapshot->frames.count - 1;
+    for (uint64_t inner; (inner = peek_u64(peeker, generator + layout->generator_delegate));) {
+        if (!add_frame(snapshot, peek_u64(peeker, generator + layout->generator_frame)))
+            return false;
+        vector_last(&snapshot->frames)->delegating = true;
+        generator = inner;
+    }
+    reverse(snapshot->frames.items + first, snapshot->frames.count - first);
+    return first > 0 && peek_u64(peeker, generator + layout->generator_frame) ==
+                            snapshot->frames.items[first - 1].address;
+}
+
+bool vm_snapshot_walk(struct vm_snapshot *snapshot)
+{
+    snapshot->frames.count = snapshot->moving = 0;
+    snapshot->peeker->failed = false;
+    for (uint64_t address = snapshot->running_frame; address;) {
+        if (!add_frame(snapshot, address))
+            return false;
+        struct vm_frame frame = *vector_last(&snapshot->frames);
+        if (!frame.function && !add_delegating_generators(snapshot, address))
+            return false;
+        /* A call that is being set up has no caller yet. */
+        if (frame.function && !frame.caller && !frame.entered_from_c)
+            return false;
+        address = frame.caller;
+    }
+    return true;
+}
+
+bool vm_snapshot_still_holds(const struct vm_snapshot *snapshot, const struct vm_frame *frame)
+{
+    const struct php_layout *layout = &snapshot->build->layout;
+    char request[PHP_LARGEST_STRUCT], copy[PHP_LARGEST_STRUCT];
+    struct memory_span spans[] = {
+        request_span(snapshot->build, request),
+        {frame ? frame->address : 0, frame ? layout->frame_size : 0, copy}};
+    struct memory *memory = snapshot->peeker->memory;
+    if (memory->read(memory, spans, frame ? 2 : 1) != spans[0].size + spans[1].size)
+        return false;
+    struct request_globals globals = parse_request(layout, request);
+    if (!request_globals_equal(&globals, &snapshot->request))
+        return false;
+    if (!frame)
+        return true;
+    struct vm_frame now = parse_frame(layout, frame->address, copy);
+    return now.function == frame->function && now.caller == frame->caller;
+}
