@@ -12,7 +12,7 @@
 enum { RECOGNITION_SIZE = 60 << 10 };
 
 extern const struct format pprof_format, xhprof_format, folded_format;
-extern const struct format html_format __attribute__((weak)), svg_format __attribute__((weak));
+extern const struct format html_format, svg_format;
 
 /* The first that recognises a file, or its suffix, has it. */
 static const struct format *const formats[] = {

@@ -1,0 +1,18 @@
+/* The JSON that the viewer draws. web/model/data.js says what each member holds. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profile/diff.h"
+
+struct page_content {
+    struct str title;
+    struct metric metrics[PROFILE_MAX_METRICS]; /* every profile has them; the first opens */
+    size_t metric_count;
+    const struct str *notes;
+    size_t note_count;
+    const struct profile *profiles; /* one, or a diff's two */
+    const struct diff *diff;        /* may be NULL */
+};
+
+struct error *html_write_data(const struct page_content *content, FILE *stream) MUST_USE;

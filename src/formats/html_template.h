@@ -1,0 +1,6 @@
+/* The viewer in web/, as web/embed builds it in. A profile's JSON goes between the two parts. */
+#pragma once
+
+#include "base/str.h"
+
+extern const struct str html_before_profile, html_after_profile;

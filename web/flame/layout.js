@@ -1,0 +1,89 @@
+/** Where the frames of a zoomed flame graph go. */
+
+/** @import { Frame } from './frames.js' */
+
+/**
+ * @typedef {object} Box
+ * @property {Frame} frame
+ * @property {number} row
+ * @property {number} x
+ * @property {number} width
+ * @property {boolean} [outside] it lies on the way from the root to the zoomed frame
+ * @property {number} [folded] it stands for this many such frames, of which its own is the last
+ */
+
+const NARROWEST_BOX = 1;
+const ANCESTORS_SHOWN = 2;
+
+/**
+ * The root and the nearest ancestors, so that a frame stays in sight however deep it is.
+ * @param {Frame} zoomed
+ * @param {number} width
+ * @returns {Box[][]}
+ */
+function ancestorRows(zoomed, width) {
+  const frames = [];
+  for (let frame = zoomed.parent; frame; frame = frame.parent) frames.push(frame);
+  frames.reverse();
+  const folded = frames.length - ANCESTORS_SHOWN - 1;
+  if (folded > 1) frames.splice(1, folded - 1);
+  return frames.map((frame, row) => [
+    { frame, row, x: 0, width, outside: true, folded: row === 1 && folded > 1 ? folded : 0 },
+  ]);
+}
+
+/**
+ * @param {Frame} zoomed the frame that takes the whole width
+ * @param {number} width in pixels
+ * @returns {{rows: Box[][], top: Box}} each row from left to right, and the zoomed frame's box
+ */
+export function layOut(zoomed, width) {
+  const rows = ancestorRows(zoomed, width);
+  const scale = width / zoomed.weight;
+  const top = { frame: zoomed, row: rows.length, x: 0, width };
+  for (let row = [top]; row.length; ) {
+    rows.push(row);
+    row = row.flatMap((parent) => {
+      const boxes = [];
+      let x = parent.x;
+      for (const frame of parent.frame.children()) {
+        if (frame.weight * scale < NARROWEST_BOX) break;
+        boxes.push({ frame, row: parent.row + 1, x, width: frame.weight * scale });
+        x += frame.weight * scale;
+      }
+      return boxes;
+    });
+  }
+  return { rows, top };
+}
+
+/**
+ * The box that an arrow key leads to, if any.
+ * @param {Box[][]} rows
+ * @param {Box} box
+ * @param {string} key
+ * @returns {Box | undefined}
+ */
+export function boxBeside(rows, box, key) {
+  const row = rows[box.row];
+  switch (key) {
+    case 'ArrowLeft':
+      return row[row.indexOf(box) - 1];
+    case 'ArrowRight':
+      return row[row.indexOf(box) + 1];
+    case 'ArrowUp':
+      return boxAt(rows, box.row - 1, box.x + box.width / 2);
+    case 'ArrowDown':
+      return rows[box.row + 1]?.find((below) => box.outside || below.frame.parent === box.frame);
+  }
+}
+
+/**
+ * @param {Box[][]} rows
+ * @param {number} row
+ * @param {number} x
+ * @returns {Box | undefined}
+ */
+export function boxAt(rows, row, x) {
+  return rows[row]?.find((box) => x >= box.x && x < box.x + box.width);
+}

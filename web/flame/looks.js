@@ -1,0 +1,86 @@
+/** What a frame's colour means, and the legend that says so. */
+import { html } from '../dom.js';
+import { changeOf, isProven, readChange } from '../model/changes.js';
+import { CALLS, nameOf, page } from '../model/data.js';
+import { NONE } from '../model/stacks.js';
+import { family } from '../names.js';
+import { metricTitle, showShare, showValue } from '../units.js';
+
+/** @import { Change } from '../model/changes.js' */
+/** @import { Choice } from '../model/choice.js' */
+/** @import { DiffData } from '../model/data.js' */
+/** @import { Frame } from './frames.js' */
+/** @import { Look } from './paint.js' */
+
+const FAMILY_COLOURS = 8;
+/** The relative changes from which a colour gets deeper. */
+const SHADE_STEPS = [0.15, 0.5];
+
+/** @param {string} name */
+function familyColour(name) {
+  let hash = 0;
+  for (const letter of family(name)) hash = (hash * 31 + letter.charCodeAt(0)) % 65521;
+  return `--frame-${hash % FAMILY_COLOURS}`;
+}
+
+/**
+ * Noise has no colour. What is unproven has a pale one if it is large, and a question mark.
+ * @param {Change} change
+ */
+function changeLook(change) {
+  const shade = SHADE_STEPS.filter((step) => Math.abs(change.relative) >= step).length;
+  const [hue, arrow, hint] = change.difference > 0 ? ['more', '▲', '△'] : ['less', '▼', '▽'];
+  if (isProven(change)) return { colour: `--${hue}-${shade}`, mark: `${arrow} ` };
+  if (change.verdict === 'unproven' && shade) return { colour: `--${hue}-0`, mark: `${hint}? ` };
+  return { colour: '--frame-plain' };
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Choice} choice
+ * @returns {Look}
+ */
+export function lookOf({ fn, value }, { metric, measured, basis, measure, search }) {
+  const { diff } = page;
+  const figure = `${showValue(value, measured)} · ${showShare(value / measure.total)}`;
+  if (fn === NONE) {
+    const look = diff ? changeLook(readChange(diff.totals[metric])) : { colour: '--frame-plain' };
+    return { name: 'all', figure, ...look };
+  }
+  const look = { name: nameOf(fn), figure, faint: !search.matches(fn) };
+  if (diff) return { ...look, ...changeLook(changeOf(diff, fn, metric, basis)) };
+  if (search.active && !look.faint) return { ...look, colour: '--frame-match' };
+  if (value < 0) return { ...look, colour: '--frame-negative', mark: '− ' };
+  return { ...look, colour: familyColour(look.name) };
+}
+
+/**
+ * @param {string} text
+ * @param {string[]} colours
+ */
+export function legendEntry(text, ...colours) {
+  const swatches = colours.map((colour) =>
+    html('i', { class: 'swatch', style: `background: var(${colour})` }));
+  return html('span', {}, ...swatches, text);
+}
+
+/**
+ * @param {DiffData} diff
+ * @param {Choice} choice
+ */
+export function diffLegend(diff, { metric, basis }) {
+  const compared = metricTitle(metric) + (metric === CALLS ? '' : `, ${basis},`);
+  const entries = diff.hasIntervals || metric === CALLS
+    ? [
+      legendEntry('▲ more', '--more-0', '--more-1', '--more-2'),
+      legendEntry('▼ less', '--less-0', '--less-1', '--less-2'),
+      legendEntry('no proven change', '--frame-plain'),
+    ]
+    : [
+      legendEntry('△? more, unproven', '--more-0'),
+      legendEntry('▽? less, unproven', '--less-0'),
+      legendEntry(`within ${SHADE_STEPS[0] * 100}%`, '--frame-plain'),
+    ];
+  return html('span', { class: 'legend' },
+    html('span', {}, `${compared} of each function over all its calls:`), ...entries);
+}

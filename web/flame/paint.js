@@ -1,0 +1,125 @@
+/** Paints the rows of a flame graph that are in sight. */
+import { clip, fitName } from '../names.js';
+
+/** @import { Frame } from './frames.js' */
+/** @import { Box } from './layout.js' */
+
+/**
+ * @typedef {object} Look
+ * @property {string} name
+ * @property {string} colour a variable of style/theme.css
+ * @property {string} [mark] goes before the name, to say what the colour says
+ * @property {string} [figure] goes at the right, where there is room
+ * @property {boolean} [faint]
+ */
+
+/**
+ * @typedef {object} Scene
+ * @property {Box[][]} rows
+ * @property {(frame: Frame) => Look} look
+ * @property {{box: Box, colour: string}[]} outlines
+ */
+
+export const ROW_HEIGHT = 21;
+const TEXT_MARGIN = 4;
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} top how far down the whole graph the canvas starts, in pixels
+ * @param {Scene} scene
+ */
+export function paint(canvas, top, scene) {
+  const pen = new Pen(canvas, top);
+  const bottom = Math.ceil((top + canvas.clientHeight) / ROW_HEIGHT);
+  for (const row of scene.rows.slice(Math.floor(top / ROW_HEIGHT), bottom)) {
+    for (const box of row) {
+      const name = `⋯ ${box.folded?.toLocaleString('en')} more frames`;
+      pen.box(box, box.folded ? { name, colour: '--frame-plain' } : scene.look(box.frame));
+    }
+  }
+  for (const { box, colour } of scene.outlines) pen.outline(box, colour);
+}
+
+class Pen {
+  /** @type {Map<string, string>} */
+  #variables = new Map();
+
+  /**
+   * Clears the canvas.
+   * @param {HTMLCanvasElement} canvas
+   * @param {number} top
+   */
+  constructor(canvas, top) {
+    canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
+    canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+    this.style = getComputedStyle(canvas);
+    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+    this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.context.translate(0, -top);
+    this.context.font = `11.5px ${this.#variable('--mono')}`;
+    this.letterWidth = this.context.measureText('m').width;
+  }
+
+  /** @param {string} name */
+  #variable(name) {
+    const value = this.#variables.get(name) ?? this.style.getPropertyValue(name);
+    this.#variables.set(name, value);
+    return value;
+  }
+
+  /**
+   * Traces a box on whole pixels, with a gap before the next if it can spare one.
+   * @param {Box} box
+   */
+  #trace(box) {
+    const left = Math.round(box.x);
+    const width = Math.round(box.x + box.width) - left;
+    this.context.beginPath();
+    this.context.roundRect(left, box.row * ROW_HEIGHT, Math.max(width - 1, 0.6), ROW_HEIGHT - 1, 2);
+  }
+
+  /**
+   * @param {Box} box
+   * @param {Look} look
+   */
+  box(box, look) {
+    const faint = box.outside || look.faint;
+    this.context.globalAlpha = faint ? 0.35 : 1;
+    this.context.fillStyle = this.#variable(look.colour);
+    this.#trace(box);
+    this.context.fill();
+    this.context.globalAlpha = faint ? 0.7 : 1;
+    this.#label(box, look);
+  }
+
+  /**
+   * @param {Box} box
+   * @param {Look} look
+   */
+  #label(box, { name, mark = '', figure = '' }) {
+    const width = box.width - 2 * TEXT_MARGIN;
+    const room = Math.floor(width / this.letterWidth) - mark.length;
+    if (room + mark.length < 3) return;
+    const label = mark + (room > 1 ? fitName(name, room) : clip(name, 1));
+    const baseline = box.row * ROW_HEIGHT + 14;
+    this.context.fillStyle = this.#variable('--frame-text');
+    this.context.fillText(label, Math.round(box.x) + TEXT_MARGIN, baseline, width);
+    if (name.length + figure.length + 3 <= room) {
+      const right = box.x + box.width - TEXT_MARGIN - 1;
+      this.context.globalAlpha *= 0.75;
+      this.context.fillText(figure, right - figure.length * this.letterWidth, baseline);
+    }
+  }
+
+  /**
+   * @param {Box} box
+   * @param {string} colour
+   */
+  outline(box, colour) {
+    this.context.globalAlpha = 1;
+    this.context.lineWidth = 2;
+    this.context.strokeStyle = this.#variable(colour);
+    const top = box.row * ROW_HEIGHT;
+    this.context.strokeRect(box.x + 1, top + 1, Math.max(box.width - 3, 1), ROW_HEIGHT - 3);
+  }
+}

@@ -1,0 +1,86 @@
+/** Draws the page, and again whenever its address changes. */
+import { fill, part } from './dom.js';
+import { masthead } from './masthead.js';
+import { currentChoice } from './model/choice.js';
+import { page } from './model/data.js';
+import { amend, setting } from './route.js';
+import { choosers, tabs } from './toolbar.js';
+import { chainsView } from './views/chains.js';
+import { changesView } from './views/changes.js';
+import { flameView } from './views/flame.js';
+import { functionView } from './views/function.js';
+import { functionsView } from './views/functions.js';
+import { emptyNotice } from './views/parts.js';
+
+/** @import { Choice } from './model/choice.js' */
+
+const searchBox = /** @type {HTMLInputElement} */ (part('search'));
+let viewLife = new AbortController();
+
+/**
+ * @param {Choice} choice
+ * @param {AbortSignal} signal
+ */
+function viewFor(choice, signal) {
+  switch (choice.view) {
+    case 'functions':
+      return page.diff ? changesView(page.diff, choice) : functionsView(choice);
+    case 'function':
+      return functionView(choice);
+    case 'chains':
+      return chainsView(choice);
+    default:
+      return flameView(choice, signal);
+  }
+}
+
+function draw() {
+  const choice = currentChoice();
+  const focused = document.activeElement;
+  viewLife.abort();
+  viewLife = new AbortController();
+  searchBox.value = setting('search') ?? '';
+  searchBox.ariaInvalid = String(choice.search.invalid);
+  fill(part('masthead'), masthead(choice.averaged));
+  fill(part('tabs'), tabs(choice));
+  fill(part('choices'), choosers(choice));
+  fill(part('view'), viewFor(choice, viewLife.signal));
+  if (focused && !focused.isConnected) {
+    (document.getElementById(focused.id) ?? part('view')).focus({ preventScroll: true });
+  }
+}
+
+/** Each view, function and zoom starts at the top, and going back to it returns to where it was. */
+function followAddress() {
+  /** @type {Map<string, number>} */
+  const scrolled = new Map();
+  const place = () => JSON.stringify(['view', 'function', 'zoom'].map(setting));
+  let current = place();
+  history.scrollRestoration = 'manual';
+  addEventListener('hashchange', () => {
+    scrolled.set(current, scrollY);
+    current = place();
+    draw();
+    queueMicrotask(() => scrollTo(0, scrolled.get(current) ?? 0));
+  });
+}
+
+function followSearchBox() {
+  searchBox.addEventListener('input', () => amend({ search: searchBox.value || null }));
+  addEventListener('keydown', (event) => {
+    if (event.key !== '/' || event.target === searchBox || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    searchBox.focus();
+    searchBox.select();
+  });
+}
+
+if (page.metrics.length && page.functions.names.length) {
+  followAddress();
+  followSearchBox();
+  draw();
+} else {
+  fill(part('masthead'), masthead(false));
+  part('toolbar').hidden = true;
+  fill(part('view'), [emptyNotice('This profile is empty: nothing was recorded.')]);
+}

@@ -1,0 +1,94 @@
+/** The top of the page: what was measured, and the caveats that go with it. */
+import { html } from './dom.js';
+import { readChange } from './model/changes.js';
+import { offeredMetrics } from './model/choice.js';
+import { CALLS, page } from './model/data.js';
+import { counted, metricTitle, showCount, showDuration, showValue } from './units.js';
+import { showInterval, verdictElement } from './views/change.js';
+
+/** @import { DiffData, ProfileData } from './model/data.js' */
+
+/** @typedef {[label: string, text: string | false | 0]} Fact one with no text is left out */
+
+/** @param {Fact[]} facts */
+function factList(facts) {
+  return html('dl', { class: 'facts' }, ...facts.map(([label, text]) =>
+    (text ? html('div', {}, html('dt', {}, label), html('dd', {}, text)) : null)));
+}
+
+/**
+ * @param {ProfileData} profile
+ * @param {number} metric
+ */
+function sumOf(profile, metric) {
+  const column = (profile.graph?.self ?? profile.tree.values)[metric];
+  return column.reduce((sum, value) => sum + value, 0);
+}
+
+/**
+ * The labels that every sample has. The others become filters.
+ * @param {ProfileData} profile
+ * @returns {[string, string][]}
+ */
+export function commonLabels({ tree }) {
+  const [first = {}, ...rest] = [...new Set(tree.sampleLabelSets)].map((i) => tree.labelSets[i]);
+  return Object.entries(first).filter(([key, value]) => rest.every((set) => set[key] === value));
+}
+
+/**
+ * @param {ProfileData} profile
+ * @param {boolean} averaged
+ * @returns {Fact[]}
+ */
+function profileFacts(profile, averaged) {
+  const { runs, startMs, durationNs, periodNs } = profile;
+  const metrics = new Set([...offeredMetrics(), CALLS].filter((metric) => metric >= 0));
+  const named = new Map([...commonLabels(profile), ...Object.entries(profile.facts)]);
+  /** @type {(metric: number) => Fact} */
+  const total = (metric) =>
+    [metricTitle(metric), showValue(sumOf(profile, metric) / (averaged ? runs : 1), metric)];
+  /** @type {(pair: [string, string]) => Fact} */
+  const capitalised = ([key, text]) => [key.charAt(0).toUpperCase() + key.slice(1), text];
+  return [
+    [averaged ? 'Average of' : 'Sum of', runs > 1 && `${showCount(runs)} runs`],
+    ...[...metrics].map(total),
+    ['Duration', durationNs && showDuration(durationNs)],
+    ['Sampled every', periodNs && showDuration(periodNs)],
+    ...[...named].map(capitalised),
+    ['Started', startMs && `${new Date(startMs).toISOString().slice(0, 19).replace('T', ' ')} UTC`],
+  ];
+}
+
+/** @param {DiffData} diff */
+function totalChanges(diff) {
+  return html('dl', { class: 'totals' }, ...offeredMetrics().map((metric) => {
+    const change = readChange(diff.totals[metric]);
+    /** @param {number} value */
+    const show = (value) => showValue(value, metric);
+    const interval = showInterval(change, show);
+    return html('div', {},
+      html('dt', {}, `${metricTitle(metric)} `, verdictElement(change)),
+      html('dd', {}, html('b', {}, `${show(change.before)} → ${show(change.after)}`)),
+      interval && html('dd', { class: 'muted' }, `95%: ${interval}`));
+  }));
+}
+
+/** @param {boolean} averaged over the runs, rather than summed */
+export function masthead(averaged) {
+  const title = page.title || (page.diff ? 'Diff' : 'Profile');
+  document.title = `${title} · xhstack`;
+  const [first, second] = page.profiles;
+  /** @param {ProfileData} profile */
+  const runsOf = ({ runs }) => counted(runs, 'run');
+  return [
+    html('div', { class: 'title' },
+      html('h1', { class: 'clamped' }, title),
+      html('span', { class: 'maker' }, `xhstack ${page.version}`)),
+    factList(second
+      ? [['Before', runsOf(first)], ['After', runsOf(second)]]
+      : profileFacts(first, averaged)),
+    page.diff && totalChanges(page.diff),
+    page.notes.length > 0 && html('ul', { class: 'notes', 'aria-label': 'Notes' },
+      ...page.notes.map((note) => html('li', {}, note))),
+  ];
+}

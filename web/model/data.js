@@ -1,0 +1,86 @@
+/**
+ * What src/formats/html_data.c writes into the page. Tables go column by column, `values` has a
+ * column for each metric, and a function is an index into `functions`.
+ */
+import { part } from '../dom.js';
+
+/**
+ * @typedef {object} PageData
+ * @property {string} title
+ * @property {string} version
+ * @property {string[]} notes
+ * @property {Metric[]} metrics
+ * @property {{names: string[], files: string[], lines: number[]}} functions
+ * @property {ProfileData[]} profiles one, or a diff's before and after
+ * @property {DiffData} [diff]
+ */
+
+/** @typedef {{name: string, unit: number}} Metric its unit is an `enum unit` */
+
+/**
+ * @typedef {object} ProfileData
+ * @property {number} runs its values are their sums
+ * @property {boolean} estimated its tree is
+ * @property {number} startMs this and the next two are 0 when unknown
+ * @property {number} durationNs
+ * @property {number} periodNs
+ * @property {Record<string, string>} facts
+ * @property {TreeData} tree
+ * @property {GraphData} [graph] the exact figures that the tree was estimated from
+ */
+
+/**
+ * A column of steps holds each number's difference from the one before it.
+ * @typedef {object} TreeData
+ * @property {number[]} parentSteps by node
+ * @property {number[]} functions by node
+ * @property {number[]} sampleNodeSteps by sample
+ * @property {number[]} sampleLabelSets by sample; empty if none has labels
+ * @property {number[][]} values by sample
+ * @property {Record<string, string>[]} labelSets
+ */
+
+/**
+ * @typedef {object} GraphData
+ * @property {number[]} functions
+ * @property {number[][]} self in the order of `functions`
+ * @property {number[][]} inclusive likewise
+ * @property {number[]} callers by edge
+ * @property {number[]} callees by edge
+ * @property {number[][]} values by edge
+ */
+
+/**
+ * @typedef {object} DiffData
+ * @property {boolean} hasIntervals
+ * @property {boolean} inShares functions' values are percentages of their run's total
+ * @property {ChangeData[]} totals by metric
+ * @property {number[]} functions
+ * @property {ChangeData[][]} self by metric, then in the order of `functions`
+ * @property {ChangeData[][]} inclusive likewise; empty for calls
+ */
+
+/**
+ * The verdict's index, before, after, and the ends of the interval if there is one.
+ * @typedef {[number, number, number, number?, number?]} ChangeData
+ */
+
+/** @type {PageData} */
+export const page = JSON.parse(part('profile').textContent ?? '');
+
+/** The metric that counts calls, or -1. It isn't summed into callers, as the others are. */
+export const CALLS = page.metrics.findIndex((metric) => metric.name === 'ct');
+
+/** @param {number} fn */
+export function nameOf(fn) {
+  return page.functions.names[fn];
+}
+
+/**
+ * "file:line", or as much of it as is known.
+ * @param {number} fn
+ */
+export function placeOf(fn) {
+  const { files, lines } = page.functions;
+  return files[fn] && lines[fn] ? `${files[fn]}:${lines[fn]}` : (files[fn] ?? '');
+}

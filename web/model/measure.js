@@ -1,0 +1,168 @@
+/**
+ * One metric of one profile, added up. A graph comes with its sums. A tree's are made here, by the
+ * rules of src/profile/summary.h, since they depend on the labels that the reader picks.
+ */
+import { CALLS } from './data.js';
+import { NONE, Stacks } from './stacks.js';
+
+/** @import { GraphData, ProfileData } from './data.js' */
+
+/** @typedef {{fn: number, self: number, inclusive: number, calls: number}} FunctionSums */
+/** @typedef {{fn: number, value: number, calls: number}} Neighbour */
+/** @typedef {'callers' | 'callees'} Direction */
+
+export class Measure {
+  /** @type {Map<number, FunctionSums> | undefined} */
+  #functions;
+  #metric;
+  #divisor;
+  #labelSetsKept;
+
+  /**
+   * @param {ProfileData} profile
+   * @param {number} metric
+   * @param {[string, string][]} filters the labels that a sample must have
+   * @param {boolean} averaged over the runs, rather than summed
+   */
+  constructor(profile, metric, filters, averaged) {
+    this.profile = profile;
+    this.stacks = new Stacks(profile.tree);
+    this.#metric = metric;
+    this.#divisor = averaged ? profile.runs : 1;
+    this.#labelSetsKept = profile.tree.labelSets.map((labels) =>
+      filters.every(([key, value]) => labels[key] === value));
+    /** Each node's own value. */
+    this.own = this.#byNode(metric);
+    this.total = this.own.reduce((sum, value) => sum + value, 0);
+  }
+
+  /**
+   * @param {number[] | undefined} column none, for calls that weren't counted
+   * @param {number} row
+   */
+  #cell(column, row) {
+    return (column?.[row] ?? 0) / this.#divisor;
+  }
+
+  /** @param {(node: number, sample: number) => void} visit */
+  #eachSample(visit) {
+    const { sampleLabelSets } = this.profile.tree;
+    this.stacks.sampleNodes.forEach((node, sample) => {
+      if (this.#labelSetsKept[sampleLabelSets[sample] ?? 0]) visit(node, sample);
+    });
+  }
+
+  /** @param {number} metric */
+  #byNode(metric) {
+    const own = new Float64Array(this.stacks.size);
+    const column = this.profile.tree.values[metric];
+    this.#eachSample((node, sample) => (own[node] += this.#cell(column, sample)));
+    return own;
+  }
+
+  /** Each node's figures, and whether any sample that passes the filters goes through it. */
+  #nodeSums() {
+    const samples = new Float64Array(this.stacks.size);
+    this.#eachSample((node) => samples[node]++);
+    return {
+      sampled: this.stacks.inclusive(samples),
+      inclusive: this.stacks.inclusive(this.own),
+      calls: this.#byNode(CALLS),
+    };
+  }
+
+  get functions() {
+    const { graph } = this.profile;
+    return (this.#functions ??= graph ? this.#graphFunctions(graph) : this.#treeFunctions());
+  }
+
+  /** @param {GraphData} graph */
+  #graphFunctions(graph) {
+    return new Map(graph.functions.map((fn, row) => [fn, {
+      fn,
+      self: this.#cell(graph.self[this.#metric], row),
+      inclusive: this.#cell(graph.inclusive[this.#metric], row),
+      calls: this.#cell(graph.self[CALLS], row),
+    }]));
+  }
+
+  #treeFunctions() {
+    const { sampled, inclusive, calls } = this.#nodeSums();
+    /** @type {Map<number, FunctionSums>} */
+    const functions = new Map();
+    this.stacks.walk((node) => this.stacks.functions[node], (node, fn, repeated) => {
+      if (!sampled[node]) return;
+      const sums = functions.get(fn) ?? { fn, self: 0, inclusive: 0, calls: 0 };
+      sums.self += this.own[node];
+      sums.calls += calls[node];
+      if (!repeated) sums.inclusive += inclusive[node];
+      functions.set(fn, sums);
+    });
+    return functions;
+  }
+
+  /**
+   * @param {number} fn
+   * @param {Direction} direction
+   * @returns {Neighbour[]} the largest first
+   */
+  neighbours(fn, direction) {
+    /** @type {(caller: number, callee: number) => number} */
+    const otherEnd = direction === 'callers'
+      ? (caller, callee) => (callee === fn ? caller : NONE)
+      : (caller, callee) => (caller === fn ? callee : NONE);
+    const { graph } = this.profile;
+    const found = graph ? this.#graphNeighbours(graph, otherEnd) : this.#treeNeighbours(otherEnd);
+    return found.sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+  }
+
+  /**
+   * @param {GraphData} graph
+   * @param {(caller: number, callee: number) => number} otherEnd
+   */
+  #graphNeighbours(graph, otherEnd) {
+    return graph.callers.flatMap((caller, edge) => {
+      const fn = otherEnd(caller, graph.callees[edge]);
+      const value = this.#cell(graph.values[this.#metric], edge);
+      return fn === NONE ? [] : [{ fn, value, calls: this.#cell(graph.values[CALLS], edge) }];
+    });
+  }
+
+  /** @param {(caller: number, callee: number) => number} otherEnd */
+  #treeNeighbours(otherEnd) {
+    const { sampled, inclusive, calls } = this.#nodeSums();
+    const { functions, parents } = this.stacks;
+    /** @type {Map<number, Neighbour>} */
+    const neighbours = new Map();
+    /** @param {number} node */
+    const neighbourAt = (node) => otherEnd(functions[parents[node]] ?? NONE, functions[node]);
+    this.stacks.walk(neighbourAt, (node, fn, repeated) => {
+      if (fn === NONE || !sampled[node]) return;
+      const neighbour = neighbours.get(fn) ?? { fn, value: 0, calls: 0 };
+      neighbour.calls += calls[node];
+      if (!repeated) neighbour.value += inclusive[node];
+      neighbours.set(fn, neighbour);
+    });
+    return [...neighbours.values()];
+  }
+}
+
+/**
+ * For each label's key, what each of its values adds up to, the largest first.
+ * @param {ProfileData} profile
+ * @param {number} metric
+ * @returns {Map<string, [string, number][]>}
+ */
+export function labelTotals({ tree }, metric) {
+  const bySet = new Float64Array(tree.labelSets.length);
+  tree.sampleLabelSets.forEach((set, sample) => (bySet[set] += tree.values[metric][sample]));
+  /** @type {Map<string, Map<string, number>>} */
+  const keys = new Map();
+  for (const set of new Set(tree.sampleLabelSets)) {
+    for (const [key, value] of Object.entries(tree.labelSets[set])) {
+      const values = keys.get(key) ?? new Map();
+      keys.set(key, values.set(value, (values.get(value) ?? 0) + bySet[set]));
+    }
+  }
+  return new Map([...keys].map(([key, values]) => [key, [...values].sort((a, b) => b[1] - a[1])]));
+}

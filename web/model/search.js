@@ -1,0 +1,37 @@
+/** Which functions the search box asks for. */
+import { page } from './data.js';
+
+/**
+ * @typedef {object} Search
+ * @property {boolean} active false with nothing to look for; then every function matches
+ * @property {boolean} invalid it is a regular expression with a mistake in it
+ * @property {(fn: number) => boolean} matches
+ */
+
+/**
+ * Text is taken as it is, since PHP's and C++'s names are full of backslashes and brackets.
+ * @param {string} query
+ * @returns {RegExp | null}
+ */
+function patternOf(query) {
+  const source = /^\/(.+)\/$/.exec(query)?.[1] ?? query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  try {
+    return new RegExp(source, 'i');
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {string} query
+ * @returns {Search}
+ */
+export function searchFor(query) {
+  const pattern = patternOf(query);
+  if (!query || !pattern) return { active: false, invalid: !pattern, matches: () => true };
+  const { names, files } = page.functions;
+  // Otherwise "redis" would find all that was built in a folder of that name.
+  const inFiles = /[./]/.test(query) && !/^\/.+\/$/.test(query);
+  const found = names.map((name, fn) => pattern.test(name) || (inFiles && pattern.test(files[fn])));
+  return { active: true, invalid: false, matches: (fn) => found[fn] };
+}

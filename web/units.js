@@ -1,0 +1,90 @@
+/** Numbers and metrics, in words for people. */
+import { page } from './model/data.js';
+
+const METRIC_TITLES = new Map([
+  ['samples', 'Samples'],
+  ['wt', 'Wall time'],
+  ['cpu', 'CPU time'],
+  ['mu', 'Memory'],
+  ['pmu', 'Peak memory'],
+  ['ct', 'Calls'],
+]);
+
+/** In the order of `enum unit`. */
+const UNITS = /** @type {const} */ (['count', 'microseconds', 'nanoseconds', 'bytes']);
+
+const WHOLE_NUMBERS = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
+
+/** @param {number} metric */
+export function metricTitle(metric) {
+  const { name } = page.metrics[metric];
+  return METRIC_TITLES.get(name) ?? name;
+}
+
+/** @param {number} number */
+function threeDigits(number) {
+  const size = Math.abs(number);
+  return size >= 99.95 ? WHOLE_NUMBERS.format(number) : number.toFixed(size >= 9.995 ? 1 : 2);
+}
+
+/** @param {number} number */
+export function showCount(number) {
+  return Number.isInteger(number) ? WHOLE_NUMBERS.format(number || 0) : threeDigits(number);
+}
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export function counted(number, noun) {
+  return `${showCount(number)} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+/**
+ * In the smallest unit that needs only three digits, as the text reports have it.
+ * @param {number} number in the first unit
+ * @param {number} step from each unit to the next
+ * @param {string[]} units
+ */
+function scaled(number, step, units) {
+  if (number === 0) return '0';
+  let unit = 0;
+  while (Math.abs(number) / step ** unit >= 999.5 && unit < units.length - 1) unit++;
+  return `${unit ? threeDigits(number / step ** unit) : showCount(number)} ${units[unit]}`;
+}
+
+/** @param {number} nanoseconds */
+export function showDuration(nanoseconds) {
+  return scaled(nanoseconds, 1000, ['ns', 'µs', 'ms', 's']);
+}
+
+/**
+ * @param {number} value
+ * @param {number} metric
+ */
+export function showValue(value, metric) {
+  switch (UNITS[page.metrics[metric].unit]) {
+    case 'nanoseconds':
+      return showDuration(value);
+    case 'microseconds':
+      return scaled(value, 1000, ['µs', 'ms', 's']);
+    case 'bytes':
+      return scaled(value, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
+    default:
+      return showCount(value);
+  }
+}
+
+/** @param {number} share 1 is the whole */
+export function showShare(share) {
+  if (!Number.isFinite(share)) return '–';
+  return `${(Math.abs(share) < 0.0005 ? 0 : share * 100).toFixed(1)}%`;
+}
+
+/**
+ * @param {number} number
+ * @param {(size: number) => string} show
+ */
+export function signed(number, show) {
+  return (number > 0 ? '+' : number < 0 ? '−' : '') + show(Math.abs(number));
+}

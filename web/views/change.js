@@ -1,0 +1,68 @@
+/** One change, in words. An arrow always says what its colour says. */
+import { html } from '../dom.js';
+import { changeOf, isProven } from '../model/changes.js';
+import { CALLS } from '../model/data.js';
+import { showShare, showValue, signed } from '../units.js';
+import { figure } from './parts.js';
+
+/** @import { Basis, Change } from '../model/changes.js' */
+/** @import { DiffData } from '../model/data.js' */
+
+/** @typedef {(value: number) => string} ShowValue */
+
+/**
+ * How to show the values that a diff has for functions.
+ * @param {DiffData} diff
+ * @param {number} metric
+ * @returns {ShowValue}
+ */
+export function diffValueShower(diff, metric) {
+  return (value) => (diff.inShares ? `${value.toFixed(2)}%` : showValue(value, metric));
+}
+
+/** @param {Change} change */
+export function showRelative({ before, after, relative }) {
+  if (before === 0 && after !== 0) return 'new';
+  if (after === 0 && before !== 0) return 'gone';
+  return signed(relative, showShare);
+}
+
+/**
+ * @param {Change} change
+ * @param {ShowValue} show
+ */
+export function showInterval({ interval }, show) {
+  return interval?.map((end) => signed(end, show)).join(' to ') ?? '';
+}
+
+/**
+ * The relative change if it is proven, or else why it doesn't count.
+ * @param {Change} change
+ */
+export function verdictElement(change) {
+  if (isProven(change)) {
+    const [style, arrow] = change.verdict === 'grew' ? ['more', '▲'] : ['less', '▼'];
+    return html('span', { class: style }, `${arrow} ${showRelative(change)}`);
+  }
+  const doubt = change.verdict === 'noise' ? 'within noise' : `${showRelative(change)}, unproven`;
+  return html('span', { class: 'muted' }, change.difference ? doubt : 'same');
+}
+
+/**
+ * All that is known of how a function changed.
+ * @param {DiffData} diff
+ * @param {number} fn
+ * @param {number} metric
+ */
+export function changeFigures(diff, fn, metric) {
+  /** @type {(label: string, compared: number, basis: Basis) => HTMLElement} */
+  const one = (label, compared, basis) => {
+    const change = changeOf(diff, fn, compared, basis);
+    const show = diffValueShower(diff, compared);
+    return figure(label, `${show(change.before)} → ${show(change.after)} `, verdictElement(change));
+  };
+  return html('p', { class: 'figures' },
+    metric !== CALLS && one('Inclusive', metric, 'inclusive'),
+    metric !== CALLS && one('Self', metric, 'self'),
+    CALLS >= 0 && one('Calls', CALLS, 'self'));
+}

@@ -1,0 +1,110 @@
+/** The flame graph, top-down or bottom-up, with what explains it. */
+import { fill, html } from '../dom.js';
+import { bottomUp, findFrame, topDown } from '../flame/frames.js';
+import { FlameGraph } from '../flame/graph.js';
+import { diffLegend, legendEntry, lookOf } from '../flame/looks.js';
+import { nameOf, page } from '../model/data.js';
+import { NONE } from '../model/stacks.js';
+import { nameElement } from '../names.js';
+import { address, functionAddress, go, setting } from '../route.js';
+import { counted, showShare, showValue } from '../units.js';
+import { changeFigures } from './change.js';
+import { caption, emptyNotice, estimatedBadge, placeElement, shareFigure } from './parts.js';
+import { stacksCaveat } from './parts.js';
+
+/** @import { Frame } from '../flame/frames.js' */
+/** @import { Choice } from '../model/choice.js' */
+
+/**
+ * @param {Frame} frame
+ * @param {Choice} choice
+ */
+function describeFrame({ fn, value, self }, choice) {
+  const isRoot = fn === NONE;
+  const label = page.diff && !isRoot ? `This stack, ${choice.side ? 'after' : 'before'}` : 'Total';
+  return [
+    html('div', { class: 'clamped' }, nameElement(isRoot ? 'all' : nameOf(fn))),
+    html('p', { class: 'figures' },
+      shareFigure(label, value, choice),
+      self !== undefined && shareFigure('Self', self, choice),
+      !isRoot && choice.measure.profile.estimated && estimatedBadge(),
+      placeElement(fn)),
+    page.diff && !isRoot && changeFigures(page.diff, fn, choice.metric),
+  ];
+}
+
+/**
+ * How much lies under the functions that were found, counting no stack twice.
+ * @param {Choice} choice
+ */
+function searchResult({ measure, measured, search }) {
+  const { stacks, own, total } = measure;
+  const matching = stacks.through(search.matches);
+  const value = own.reduce((sum, each, node) => sum + each * matching[node], 0);
+  const found = [...measure.functions.keys()].filter(search.matches).length;
+  const text = `${counted(found, 'function')} found, on stacks worth `
+    + `${showValue(value, measured)} (${showShare(value / total)})`;
+  return html('strong', { role: 'status' },
+    found ? legendEntry(text, ...(page.diff ? [] : ['--frame-match'])) : 'No function matches.');
+}
+
+/** @param {Choice} choice */
+function flameCaption(choice) {
+  const hasNegatives = choice.measure.own.some((value) => value < 0);
+  const reading = choice.view === 'flame'
+    ? 'Each function lies above those it calls. Pick one to zoom in.'
+    : 'The top row is where it was spent; below each function lie its callers.';
+  return caption(
+    stacksCaveat(choice),
+    page.diff ? diffLegend(page.diff, choice) : !choice.search.active && reading,
+    hasNegatives && legendEntry('Negative values, such as memory freed, take up width too.',
+      ...(page.diff ? [] : ['--frame-negative'])),
+    choice.search.active && searchResult(choice));
+}
+
+/**
+ * The bar under the graph, about the frame that is zoomed or that the keyboard is on.
+ * @param {Frame} zoomed
+ * @param {Choice} choice
+ */
+function inspector(zoomed, choice) {
+  const about = html('div', { class: 'about', 'aria-live': 'polite' });
+  const open = html('a', { class: 'button' }, 'Callers and callees');
+  const reset = zoomed.parent && html('a', { class: 'button', href: address({ zoom: null }) },
+    'Reset zoom');
+  const keys = html('span', { class: 'keys' },
+    html('kbd', {}, '← ↑ ↓ →'), ' move  ', html('kbd', {}, 'Enter'), ' zoom  ',
+    html('kbd', {}, 'Esc'), ' reset  ', html('kbd', {}, 'C'), ' callers');
+  return {
+    element: html('div', { class: 'inspector' },
+      about, keys, html('div', { class: 'actions' }, open, reset)),
+    /** @param {Frame} frame */
+    show(frame) {
+      fill(about, describeFrame(frame, choice));
+      open.hidden = frame.fn === NONE;
+      if (!open.hidden) open.href = functionAddress(nameOf(frame.fn));
+    },
+  };
+}
+
+/**
+ * @param {Choice} choice
+ * @param {AbortSignal} signal for when the view is replaced
+ */
+export function flameView(choice, signal) {
+  const { stacks, own } = choice.measure;
+  const flame = choice.view === 'flame' ? topDown(stacks, own) : bottomUp(stacks, own);
+  if (!flame.root.weight) return [emptyNotice('Nothing to draw: every value here is zero.')];
+  const zoomed = findFrame(flame, setting('zoom'));
+  const bar = inspector(zoomed, choice);
+  const graph = new FlameGraph(zoomed, {
+    look: (frame) => lookOf(frame, choice),
+    describe: (frame) => describeFrame(frame, choice),
+    select: bar.show,
+    zoom: (frame) => go({ zoom: frame?.key ?? null }),
+    open({ fn }) {
+      if (fn !== NONE) location.hash = functionAddress(nameOf(fn));
+    },
+  }, signal);
+  return [flameCaption(choice), graph.element, bar.element];
+}

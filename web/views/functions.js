@@ -1,0 +1,54 @@
+/** Every function, with its calls and its self and inclusive values. */
+import { CALLS } from '../model/data.js';
+import { counted, showCount, showValue } from '../units.js';
+import { caption, emptyNotice, sumsCaveat, valueWithBar } from './parts.js';
+import { byNumber, functionTable } from './table.js';
+
+/** @import { Choice } from '../model/choice.js' */
+/** @import { FunctionSums } from '../model/measure.js' */
+/** @import { Column } from './table.js' */
+
+/** @type {Column<{calls: number}> | false} */
+export const CALLS_COLUMN = CALLS >= 0 && {
+  key: 'calls',
+  title: 'Calls',
+  compare: byNumber((row) => row.calls),
+  cell: (row) => showCount(row.calls),
+};
+
+/** @param {FunctionSums} sums */
+function perCall({ inclusive, calls }) {
+  return calls && inclusive / calls;
+}
+
+/** @param {Choice} choice */
+export function functionsView(choice) {
+  const { measure, measured, search } = choice;
+  const rows = [...measure.functions.values()].filter(({ fn }) => search.matches(fn));
+  if (!rows.length) return [emptyNotice('No function matches.')];
+
+  /** @type {(key: 'self' | 'inclusive', title: string) => Column<FunctionSums>} */
+  const sumColumn = (key, title) => ({
+    key,
+    title,
+    fit: 'wide',
+    compare: byNumber((row) => row[key]),
+    cell: (row) => valueWithBar(row[key], measure.total, measured),
+  });
+  /** @type {Column<FunctionSums> | false} */
+  const perCallColumn = CALLS >= 0 && {
+    key: 'per-call',
+    title: 'Per call',
+    fit: 'optional',
+    compare: byNumber(perCall),
+    cell: (row) => showValue(perCall(row), measured),
+  };
+  const columns = [
+    CALLS_COLUMN, sumColumn('self', 'Self'), sumColumn('inclusive', 'Inclusive'), perCallColumn,
+  ];
+  return [
+    caption(sumsCaveat(choice), `${counted(rows.length, 'function')}. `
+      + 'Self is spent in the function’s own code; inclusive adds all that it calls.'),
+    functionTable('functions', rows, columns, 'self'),
+  ];
+}

@@ -1,0 +1,108 @@
+/** Pieces that several views use. */
+import { html } from '../dom.js';
+import { nameOf, placeOf } from '../model/data.js';
+import { nameElement } from '../names.js';
+import { functionAddress } from '../route.js';
+import { showShare, showValue } from '../units.js';
+
+/** @import { Child } from '../dom.js' */
+/** @import { Choice } from '../model/choice.js' */
+
+/** @param {Child[]} children */
+export function caption(...children) {
+  return html('p', { class: 'caption' }, ...children.map((child) =>
+    (typeof child === 'string' && child ? html('span', {}, child) : child)));
+}
+
+/** @param {string} text */
+export function emptyNotice(text) {
+  return html('p', { class: 'empty' }, text);
+}
+
+export function estimatedBadge() {
+  return html('span', { class: 'badge' }, 'Estimated');
+}
+
+/**
+ * The caveat for whatever shows whole stacks.
+ * @param {Choice} choice
+ */
+export function stacksCaveat({ measure }) {
+  return measure.profile.estimated && html('span', {}, estimatedBadge(),
+    ' The trace has only caller–callee pairs, so these stacks are inferred.');
+}
+
+/**
+ * The caveat for whatever shows functions or pairs, which are exact if their graph is at hand.
+ * @param {Choice} choice
+ */
+export function sumsCaveat({ measure: { profile } }) {
+  return profile.estimated && !profile.graph && html('span', {}, estimatedBadge(),
+    ' These figures come from inferred stacks.');
+}
+
+/** @param {number} fn */
+export function functionLink(fn) {
+  return html('a', { href: functionAddress(nameOf(fn)) }, nameElement(nameOf(fn)));
+}
+
+/** @param {number} fn */
+export function placeElement(fn) {
+  return placeOf(fn) ? html('span', { class: 'place' }, placeOf(fn)) : null;
+}
+
+/**
+ * A value, and a bar that shows its share of a whole.
+ * @param {number} value
+ * @param {number} whole
+ * @param {number} metric
+ */
+export function valueWithBar(value, whole, metric) {
+  const filled = Math.min(Math.abs(value / whole) || 0, 1) * 100;
+  return html('span', {}, showValue(value, metric),
+    html('span', { class: 'share', style: `--share: ${filled}%` }, showShare(value / whole)));
+}
+
+/**
+ * @param {string} label
+ * @param {Child[]} children
+ */
+export function figure(label, ...children) {
+  return html('span', {}, html('span', { class: 'muted' }, `${label} `), ...children);
+}
+
+/**
+ * A value and its share of the profile's total.
+ * @param {string} label
+ * @param {number} value
+ * @param {Choice} choice
+ */
+export function shareFigure(label, value, { measure, measured }) {
+  const share = showShare(value / measure.total);
+  return figure(label, html('b', {}, showValue(value, measured)), ` (${share})`);
+}
+
+/**
+ * Shows a long list a page at a time.
+ * @template Item
+ * @param {Item[]} items
+ * @param {number} pageSize
+ * @param {HTMLElement} list what is shown
+ * @param {HTMLElement} holder the part of it that takes the items
+ * @param {(item: Item) => HTMLElement} render
+ */
+export function paged(items, pageSize, list, holder, render) {
+  const button = html('button', { class: 'button show-more', type: 'button' });
+  function showMore() {
+    const shown = holder.childElementCount;
+    const added = items.slice(shown, shown + Math.max(pageSize, shown)).map(render);
+    for (const element of added) holder.append(element);
+    const left = items.length - holder.childElementCount;
+    button.textContent = `Show more (${left.toLocaleString('en')} left)`;
+    button.hidden = left === 0;
+    return added[0];
+  }
+  button.addEventListener('click', () => showMore().querySelector('a')?.focus());
+  showMore();
+  return html('div', { class: 'paged' }, list, button);
+}
