@@ -14,7 +14,8 @@ files_in() {
 
 @test "an install into a prefix works, and uninstall takes it all back" {
     PREFIX="$PWD/my prefix" installer files
-    assert_equal "bin/xhstack lib/xhstack/xhprof.so share/bash-completion/completions/xhstack \
+    assert_equal "bin/xhstack bin/xhstack-php-layout lib/xhstack/xhprof.so \
+share/bash-completion/completions/xhstack share/man/man1/xhstack-php-layout.1 \
 share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack" "$(files_in 'my prefix')"
 
     echo '<?php function nap() { usleep(1000); } nap();' >nap.php
