@@ -25,53 +25,77 @@ void profile_init_like(struct profile *copy, const struct profile *profile,
         profile_add_note(copy, *note);
 }
 
-uint32_t *profile_copy_functions(struct profile *to, const struct profile *from)
+static uint32_t copy_function(struct profile *to, const struct function *function)
 {
-    uint32_t *ids = xcalloc(from->functions.count, sizeof *ids);
-    for (size_t i = 0; i < from->functions.count; i++) {
-        const struct function *function = &from->functions.items[i];
-        ids[i] = profile_function(to, function->name);
-        if (function->file.size)
-            profile_place_function(to, ids[i], function->file, function->line);
-    }
-    return ids;
+    uint32_t id = profile_function(to, function->name);
+    if (function->file.size)
+        profile_place_function(to, id, function->file, function->line);
+    return id;
 }
 
-static uint32_t translate(const uint32_t *ids, uint32_t id)
+void profile_copy_functions(struct profile *to, const struct profile *from)
 {
-    return id == NO_ID ? NO_ID : ids[id];
+    vector_each (function, &from->functions)
+        copy_function(to, function);
 }
 
-/* Only the chains of wanted samples are copied. */
-static uint32_t *copy_nodes(struct profile *to, const struct profile *from,
-                            const uint32_t *functions, const bool *wanted)
+/* Things are copied when a row first needs them. Each map gives the new index for an old one, and
+ * NO_ID until then. */
+struct copier {
+    struct profile *to;
+    const struct profile *from;
+    uint32_t *functions, *nodes, *label_sets;
+    VECTOR(uint32_t) new_nodes;
+};
+
+static uint32_t *new_map(size_t count)
 {
-    const struct node *nodes = from->nodes.items;
-    bool *needed = xcalloc(from->nodes.count, sizeof *needed);
-    for (size_t i = 0; i < from->samples.count; i++) {
-        if (wanted && !wanted[i])
-            continue;
-        for (uint32_t at = from->samples.items[i].node; at != NO_ID && !needed[at];
-             at = nodes[at].parent)
-            needed[at] = true;
-    }
-    uint32_t *ids = xcalloc(from->nodes.count, sizeof *ids);
-    for (size_t i = 0; i < from->nodes.count; i++)
-        if (needed[i])
-            ids[i] =
-                profile_node(to, translate(ids, nodes[i].parent), functions[nodes[i].function]);
-    free(needed);
-    return ids;
+    return memset(xcalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
-static uint32_t *copy_label_sets(struct profile *to, const struct profile *from)
+static uint32_t map_function(struct copier *copier, uint32_t old)
 {
-    uint32_t *ids = xcalloc(from->label_sets.count, sizeof *ids);
-    for (size_t i = 0; i < from->label_sets.count; i++) {
-        const struct label_set *set = &from->label_sets.items[i];
-        ids[i] = profile_label_set(to, set->labels, set->count);
+    if (old == NO_ID)
+        return NO_ID;
+    if (copier->functions[old] == NO_ID)
+        copier->functions[old] = copy_function(copier->to, &copier->from->functions.items[old]);
+    return copier->functions[old];
+}
+
+static uint32_t map_node(struct copier *copier, uint32_t old)
+{
+    const struct node *nodes = copier->from->nodes.items;
+    for (; old != NO_ID && copier->nodes[old] == NO_ID; old = nodes[old].parent)
+        vector_push(&copier->new_nodes, old);
+    uint32_t node = old == NO_ID ? NO_ID : copier->nodes[old];
+    while (copier->new_nodes.count) {
+        old = copier->new_nodes.items[--copier->new_nodes.count];
+        node = profile_node(copier->to, node, map_function(copier, nodes[old].function));
+        copier->nodes[old] = node;
     }
-    return ids;
+    return node;
+}
+
+static uint32_t map_label_set(struct copier *copier, uint32_t old)
+{
+    const struct label_set *set = &copier->from->label_sets.items[old];
+    if (copier->label_sets[old] == NO_ID)
+        copier->label_sets[old] = profile_label_set(copier->to, set->labels, set->count);
+    return copier->label_sets[old];
+}
+
+static bool copy_row(struct copier *copier, size_t row, const int64_t *values)
+{
+    if (copier->from->shape == PROFILE_TREE) {
+        struct sample sample = copier->from->samples.items[row];
+        sample.node = map_node(copier, sample.node);
+        sample.label_set = map_label_set(copier, sample.label_set);
+        return profile_add_sample(copier->to, sample, values);
+    }
+    struct edge edge = copier->from->edges.items[row];
+    edge.caller = map_function(copier, edge.caller);
+    edge.callee = map_function(copier, edge.callee);
+    return profile_add_edge(copier->to, edge, values);
 }
 
 struct error *profile_copy_rows(struct profile *to, const struct profile *from, const bool *wanted)
@@ -79,10 +103,13 @@ struct error *profile_copy_rows(struct profile *to, const struct profile *from, 
     int columns[PROFILE_MAX_METRICS] = {0};
     for (size_t i = 0; i < to->metric_count; i++)
         columns[i] = profile_find_metric(from, to->metrics[i].name);
-    uint32_t *functions = profile_copy_functions(to, from);
-    uint32_t *nodes = copy_nodes(to, from, functions, wanted);
-    uint32_t *label_sets = copy_label_sets(to, from);
-
+    struct copier copier = {
+        .to = to,
+        .from = from,
+        .functions = new_map(from->functions.count),
+        .nodes = new_map(from->nodes.count),
+        .label_sets = new_map(from->label_sets.count),
+    };
     bool fits = true;
     for (size_t row = 0; fits && row < profile_row_count(from); row++) {
         if (wanted && !wanted[row])
@@ -90,24 +117,18 @@ struct error *profile_copy_rows(struct profile *to, const struct profile *from, 
         int64_t values[PROFILE_MAX_METRICS];
         for (size_t i = 0; i < to->metric_count; i++)
             values[i] = profile_values(from, row)[columns[i]];
-        if (from->shape == PROFILE_TREE) {
-            struct sample old = from->samples.items[row];
-            struct sample sample = {nodes[old.node], label_sets[old.label_set]};
-            fits = profile_add_sample(to, sample, values);
-        } else {
-            struct edge old = from->edges.items[row];
-            struct edge edge = {translate(functions, old.caller), functions[old.callee]};
-            fits = profile_add_edge(to, edge, values);
-        }
+        fits = copy_row(&copier, row, values);
     }
-    free(label_sets);
-    free(nodes);
-    free(functions);
+    vector_deinit(&copier.new_nodes);
+    free(copier.label_sets);
+    free(copier.nodes);
+    free(copier.functions);
     return fits ? NULL : profile_overflow();
 }
 
 struct error *profile_copy(const struct profile *profile, struct profile *copy)
 {
     profile_init_like(copy, profile, profile->shape);
+    profile_copy_functions(copy, profile);
     return profile_copy_rows(copy, profile, NULL);
 }

@@ -4,35 +4,8 @@
 #include <stdio.h>
 
 #include "profile/copy.h"
+#include "profile/metric.h"
 #include "profile/shape.h"
-
-static const char *const unit_names[] = {
-    [UNIT_COUNT] = "a count",
-    [UNIT_MICROSECONDS] = "in microseconds",
-    [UNIT_NANOSECONDS] = "in nanoseconds",
-    [UNIT_BYTES] = "in bytes",
-};
-
-static struct error *mismatch(const struct metric *earlier, const struct metric *later)
-{
-    return error_new("the units don't match: it has '%.*s', %s, where the profiles before it have "
-                     "'%.*s', %s; look at them separately",
-                     STR_ARG(later->name), unit_names[later->unit], STR_ARG(earlier->name),
-                     unit_names[earlier->unit]);
-}
-
-struct error *profile_check_units(const struct profile *earlier, const struct profile *later)
-{
-    if (profile_find_metric(later, earlier->metrics[0].name) < 0 ||
-        profile_find_metric(earlier, later->metrics[0].name) < 0)
-        return mismatch(&earlier->metrics[0], &later->metrics[0]);
-    for (size_t i = 0; i < earlier->metric_count; i++) {
-        int twin = profile_find_metric(later, earlier->metrics[i].name);
-        if (twin >= 0 && later->metrics[twin].unit != earlier->metrics[i].unit)
-            return mismatch(&earlier->metrics[i], &later->metrics[twin]);
-    }
-    return NULL;
-}
 
 static void note_missing_metrics(struct profile *sum, const struct profile *has,
                                  const struct profile *lacks)

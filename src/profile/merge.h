@@ -7,9 +7,5 @@
  * match are refused, and `sum` is then unchanged; after an overflow it is not to be shown.
  *
  * A tree and a graph add up to a graph. A metric that only one of them has is dropped, with a note,
- * and so is a fact on which they differ. The first part's functions keep their indexes. */
+ * and so is a fact on which they differ. */
 struct error *profile_merge(struct profile *sum, const struct profile *part) MUST_USE;
-
-/* Whether the two have each other's default metric, and the same unit for each that they share. */
-struct error *profile_check_units(const struct profile *earlier,
-                                  const struct profile *later) MUST_USE;

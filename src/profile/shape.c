@@ -31,7 +31,7 @@ struct error *profile_to_graph(const struct profile *profile, struct profile *gr
     if (error)
         return error;
 
-    free(profile_copy_functions(graph, profile));
+    profile_copy_functions(graph, profile);
     int64_t *values = tree_inclusive_values(profile);
     uint32_t *depths = tree_recursion_depths(profile);
     uint32_t *callees = xcalloc(profile->nodes.count, sizeof *callees);
@@ -134,7 +134,7 @@ struct error *profile_to_tree(const struct profile *profile, struct profile *tre
         return profile_copy(profile, tree);
     profile_init_like(tree, profile, PROFILE_TREE);
     tree->estimated = true;
-    free(profile_copy_functions(tree, profile));
+    profile_copy_functions(tree, profile);
 
     struct summary summary;
     struct error *error = summary_init(&summary, profile);

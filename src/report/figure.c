@@ -65,14 +65,3 @@ struct figure figure_signed(struct figure figure)
     }
     return figure;
 }
-
-const char *unit_name(enum unit unit)
-{
-    static const char *const names[] = {
-        [UNIT_COUNT] = "count",
-        [UNIT_MICROSECONDS] = "microseconds",
-        [UNIT_NANOSECONDS] = "nanoseconds",
-        [UNIT_BYTES] = "bytes",
-    };
-    return names[unit];
-}

@@ -15,6 +15,3 @@ struct figure figure_share(double part, double whole);
 
 /* The same figure with a plus before it, unless it is negative or zero. */
 struct figure figure_signed(struct figure figure);
-
-/* For JSON: "microseconds". */
-const char *unit_name(enum unit unit);

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/text.h"
+#include "profile/metric.h"
 #include "profile/shape.h"
 #include "report/parts.h"
 
@@ -15,22 +16,6 @@ static const struct {
     [REPORT_FUNCTION] = {neighbours_print, neighbours_write},
     [REPORT_QUERIES] = {queries_print, queries_write},
 };
-
-struct error *report_find_metric(const struct profile *profile, struct str name, size_t *metric)
-{
-    int found = name.size ? profile_find_metric(profile, name) : 0;
-    if (found >= 0) {
-        *metric = (size_t)found;
-        return NULL;
-    }
-    struct buffer known = {0};
-    for (size_t i = 0; i < profile->metric_count; i++)
-        buffer_printf(&known, "%s%.*s", i ? ", " : "", STR_ARG(profile->metrics[i].name));
-    struct error *error = error_new("the profile has no metric '%.*s'; it has %s", STR_ARG(name),
-                                    buffer_c_string(&known));
-    buffer_deinit(&known);
-    return error;
-}
 
 static struct error *reject_ambiguous(struct str wanted, entry_list *candidates)
 {
@@ -77,7 +62,7 @@ static struct error *prepare(const struct profile *profile, const struct report_
 {
     *report = (struct report){.options = options, .profile = profile};
     *tree = (struct profile){0};
-    struct error *error = report_find_metric(profile, options->metric, &report->metric);
+    struct error *error = profile_pick_metric(profile, options->metric, &report->metric);
     if (!error && options->kind == REPORT_CHAINS && profile->shape == PROFILE_GRAPH) {
         error = profile_to_tree(profile, tree);
         report->profile = tree;

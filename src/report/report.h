@@ -34,7 +34,3 @@ struct error *report_text(const struct profile *profile, const struct report_opt
 /* Writes members into an object that the caller has opened. */
 struct error *report_json(const struct profile *profile, const struct report_options *options,
                           struct json_writer *json) MUST_USE;
-
-/* The metric of that name, or the default for an empty one. The error lists those that exist. */
-struct error *report_find_metric(const struct profile *profile, struct str name,
-                                 size_t *metric) MUST_USE;

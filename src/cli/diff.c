@@ -1,0 +1,186 @@
+/* xhstack diff: what changed between two sets of runs. */
+#include <math.h>
+
+#include "base/file.h"
+#include "cli/files.h"
+#include "formats/html.h"
+#include "profile/metric.h"
+#include "report/changes.h"
+#include "report/figure.h"
+
+enum {
+    OPTION_FAIL_OVER = FIRST_OPTION_AFTER_FILTERS,
+    OPTION_METRIC,
+    OPTION_INCLUSIVE,
+    OPTION_FORMAT,
+};
+
+struct request {
+    struct changes_options changes;
+    struct filter filter;
+    struct files sides[2];
+    struct str metric;
+    double fail_over; /* NAN when not asked for */
+    bool json;
+    const char *page;
+};
+
+static void read_request(struct request *request, struct options *options)
+{
+    for (int key; (key = options_next(options));) {
+        if (key == OPTION_FAIL_OVER)
+            request->fail_over = option_number(options, 0, 1e6);
+        else if (key == OPTION_METRIC)
+            request->metric = option_metric(options);
+        else if (key == OPTION_INCLUSIVE)
+            request->changes.inclusive = true;
+        else if (key == OPTION_FORMAT)
+            request->json = option_choice(options) == 1;
+        else if (key == 'n')
+            request->changes.limit = option_limit(options);
+        else if (key == 'o')
+            request->page = options->value;
+        else
+            filter_read_option(&request->filter, options);
+    }
+    if (options->operand_count != 2)
+        options_fail(options, "give BEFORE and AFTER, each a file or a folder of runs");
+    if (strcmp(options->operands[BEFORE], "-") == 0 && strcmp(options->operands[AFTER], "-") == 0)
+        options_fail(options, "only one side can be standard input");
+    if (request->page && !str_ends_with(str_of(request->page), STR(".html")))
+        options_fail(options, "-o writes a page, so end its name in .html, unlike '%s'",
+                     request->page);
+    for (int side = BEFORE; side <= AFTER; side++)
+        request->sides[side] = (struct files){&options->operands[side], 1, &request->filter};
+}
+
+static struct error *add_before(void *diff, const struct profile *run)
+{
+    return diff_add_run(diff, BEFORE, run);
+}
+
+static struct error *add_after(void *diff, const struct profile *run)
+{
+    return diff_add_run(diff, AFTER, run);
+}
+
+static struct error *compare(struct request *request, struct diff *diff)
+{
+    struct error *error = request->page ? output_file_check(request->page) : NULL;
+    if (!error)
+        error = files_each(request->sides[BEFORE], add_before, diff);
+    if (!error)
+        error = files_each(request->sides[AFTER], add_after, diff);
+    for (int side = BEFORE; !error && side <= AFTER; side++) {
+        size_t index;
+        error = error_context(profile_pick_metric(&diff->sums[side], request->metric, &index), "%s",
+                              request->sides[side].paths[0]);
+    }
+    if (error)
+        return error;
+    diff_finish(diff);
+    for (size_t i = 0; i < diff->metric_count; i++)
+        if (str_equal(diff->metrics[i].name, request->metric))
+            request->changes.metric = i;
+    return NULL;
+}
+
+static struct error *write_page(const struct request *request, const struct diff *diff)
+{
+    struct output_file file;
+    struct error *error = output_file_open(request->page, &file);
+    if (error)
+        return error;
+    char *before = files_title(request->sides[BEFORE]), *after = files_title(request->sides[AFTER]);
+    char *title = xasprintf("%s → %s", before, after);
+    struct write_options options = {request->metric, str_of(title), &cli_warnings};
+    error = html_write_diff(diff, &options, file.stream);
+    free(title);
+    free(after);
+    free(before);
+    if (!error)
+        return output_file_commit(&file);
+    output_file_discard(&file);
+    return error_context(error, "cannot write %s", request->page);
+}
+
+static bool is_regression(const struct request *request, const struct diff *diff)
+{
+    return !isnan(request->fail_over) &&
+           change_exceeds(&diff->totals[request->changes.metric], request->fail_over);
+}
+
+static void print(const struct request *request, const struct diff *diff)
+{
+    if (!request->json) {
+        struct view view = {stdout, cli_columns(stdout), cli_colour(stdout)};
+        changes_text(diff, &request->changes, &view);
+        return;
+    }
+    struct json_writer json = {.stream = stdout};
+    jw_open(&json, '{');
+    if (!isnan(request->fail_over))
+        jw_bool(jw_key(&json, "regression"), is_regression(request, diff));
+    changes_json(diff, &request->changes, &json);
+    jw_close(&json, '}');
+    putchar('\n');
+}
+
+static int gate(const struct request *request, const struct diff *diff)
+{
+    const struct change *total = &diff->totals[request->changes.metric];
+    if (!isnan(request->fail_over) && total->verdict == VERDICT_UNPROVEN)
+        cli_say("--fail-over can't fail with one run on a side; give at least two, and better ten");
+    if (!is_regression(request, diff))
+        return EXIT_DONE;
+    struct metric metric = diff->metrics[request->changes.metric];
+    cli_say("the total of %.*s grew from %s to %s, which is over the limit of %g%%",
+            STR_ARG(metric.name), figure_of(total->before, metric.unit).text,
+            figure_of(total->after, metric.unit).text, request->fail_over);
+    return EXIT_REGRESSION;
+}
+
+static int run_diff(int argc, char **argv)
+{
+    struct options options = {.command = &diff_command, .argc = argc, .argv = argv};
+    struct request request = {.fail_over = NAN};
+    read_request(&request, &options);
+
+    struct diff diff;
+    diff_init(&diff);
+    struct error *error = compare(&request, &diff);
+    if (!error)
+        print(&request, &diff);
+    if (!error && request.page)
+        error = write_page(&request, &diff);
+    int status = error ? cli_result(error) : gate(&request, &diff);
+    diff_deinit(&diff);
+    filter_deinit(&request.filter);
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "show what got slower, faster, or is called more",
+    .usage = "BEFORE AFTER [--fail-over PERCENT] [OPTIONS]",
+    .description =
+        "Compares two profiles, or two folders of runs. With several runs on each side,\n"
+        "it lists only the changes that are larger than the runs' own noise. With one,\n"
+        "only the numbers of calls can be trusted.",
+    .options =
+        (const struct cli_option[]){
+            {OPTION_FAIL_OVER, "fail-over", "PERCENT",
+             "exit 3 if the total grew by more than this, and\nits 95% interval excludes zero"},
+            {OPTION_METRIC, "metric", "METRIC",
+             "what to compare: wt, cpu, mu, pmu, samples, calls"},
+            {OPTION_INCLUSIVE, "inclusive", NULL, "list functions by inclusive, not self, values"},
+            {'n', "limit", "ROWS", "how many rows to show in each list, or all"},
+            FILTER_OPTIONS,
+            {OPTION_FORMAT, "format", "text|json", "how to print the changes"},
+            {'o', "output", "FILE.html", "also write them as a page"},
+            {0},
+        },
+    .examples = "xhstack diff before/ after/\n"
+                "xhstack diff main/ branch/ --fail-over 5 -o diff.html",
+    .run = run_diff,
+};

@@ -1,0 +1,209 @@
+/* xhstack report: profiles in, tables out. */
+#include <errno.h>
+
+#include "cli/files.h"
+#include "report/groups.h"
+
+enum {
+    OPTION_CHAINS = FIRST_OPTION_AFTER_FILTERS,
+    OPTION_FUNCTION,
+    OPTION_QUERIES,
+    OPTION_SORT,
+    OPTION_INCLUSIVE,
+    OPTION_METRIC,
+    OPTION_AVERAGE,
+    OPTION_MATCH,
+    OPTION_GROUP_BY,
+    OPTION_FORMAT,
+};
+
+struct request {
+    struct report_options report;
+    struct filter filter;
+    struct str group_by;
+    bool json;
+    const char *output;
+    const char *text_option; /* the last option given that means nothing for a file */
+};
+
+static void choose_kind(struct request *request, const struct options *options,
+                        enum report_kind kind)
+{
+    if (request->report.kind != REPORT_FUNCTIONS)
+        options_fail(options, "give only one of --chains, --function and --queries");
+    request->report.kind = kind;
+}
+
+static void read_text_option(struct request *request, const struct options *options)
+{
+    struct report_options *report = &request->report;
+    request->text_option = options->current->name;
+    switch (options->current->key) {
+    case OPTION_CHAINS:
+        choose_kind(request, options, REPORT_CHAINS);
+        break;
+    case OPTION_FUNCTION:
+        choose_kind(request, options, REPORT_FUNCTION);
+        report->function = str_of(options->value);
+        break;
+    case OPTION_QUERIES:
+        choose_kind(request, options, REPORT_QUERIES);
+        break;
+    case OPTION_SORT:
+        if (strcmp(options->value, "name") == 0)
+            report->order = ORDER_NAME;
+        else
+            report->metric = option_metric(options);
+        break;
+    case OPTION_INCLUSIVE:
+        report->order = ORDER_INCLUSIVE;
+        break;
+    case OPTION_AVERAGE:
+        report->average = true;
+        break;
+    case OPTION_MATCH:
+        report->match = str_of(options->value);
+        break;
+    case OPTION_GROUP_BY:
+        request->group_by = str_of(options->value);
+        break;
+    case OPTION_FORMAT:
+        request->json = option_choice(options) == 1;
+        break;
+    default:
+        report->limit = option_limit(options);
+    }
+}
+
+static void read_request(struct request *request, struct options *options)
+{
+    for (int key; (key = options_next(options));) {
+        if (key >= LONG_ONLY && key < FIRST_OPTION_AFTER_FILTERS) {
+            filter_read_option(&request->filter, options);
+        } else if (key == 'o') {
+            request->output = options->value;
+        } else if (key == OPTION_METRIC) {
+            request->report.metric = option_metric(options);
+            request->report.one_metric = true;
+        } else {
+            read_text_option(request, options);
+        }
+    }
+    enum report_kind kind = request->report.kind;
+    if (options->operand_count == 0)
+        options_fail(options, "no file given; name a profile, a folder, or - for standard input");
+    if (request->output && request->text_option)
+        options_fail(options, "--%s is for the printed report, and can't go with -o",
+                     request->text_option);
+    if (request->group_by.size && kind == REPORT_FUNCTION)
+        options_fail(options, "--group-by can't go with --function; choose a group with --label");
+    if (request->report.match.size && (kind == REPORT_CHAINS || kind == REPORT_FUNCTION))
+        options_fail(options, "--match chooses among functions; to choose chains, use --focus");
+}
+
+/* Either `profile` or `groups` is NULL. */
+static struct error *print(const struct request *request, const struct profile *profile,
+                           const struct groups *groups)
+{
+    if (!request->json) {
+        struct view view = {stdout, cli_columns(stdout), cli_colour(stdout)};
+        return groups ? report_groups_text(groups, &request->report, &view)
+                      : report_text(profile, &request->report, &view);
+    }
+    /* Held back, so that a failure prints no half of an object. */
+    char *text;
+    size_t size;
+    struct json_writer json = {.stream = open_memstream(&text, &size)};
+    if (!json.stream)
+        return error_errno(errno, "cannot make the report");
+    jw_open(&json, '{');
+    struct error *error = groups ? report_groups_json(groups, &request->report, &json)
+                                 : report_json(profile, &request->report, &json);
+    jw_close(&json, '}');
+    if (fclose(json.stream) != 0 && !error)
+        error = error_errno(errno, "cannot make the report");
+    if (!error)
+        puts(text);
+    free(text);
+    return error;
+}
+
+static struct error *add_to_groups(void *groups, const struct profile *profile)
+{
+    return groups_add(groups, profile);
+}
+
+static struct error *report_by_group(const struct request *request, struct files files)
+{
+    struct groups groups = {.key = request->group_by};
+    struct error *error = files_each(files, add_to_groups, &groups);
+    if (!error && (groups.list.count == 0 ||
+                   (groups.list.count == 1 && groups.list.items[0].value.size == 0)))
+        error = files_lack_label(groups.key);
+    if (!error)
+        error = print(request, NULL, &groups);
+    groups_deinit(&groups);
+    return error;
+}
+
+static struct error *report_merged(const struct request *request, struct files files)
+{
+    struct profile sum;
+    struct error *error = files_merge(files, &sum);
+    if (!error)
+        error = print(request, &sum, NULL);
+    profile_deinit(&sum);
+    return error;
+}
+
+static int run_report(int argc, char **argv)
+{
+    struct options options = {.command = &report_command, .argc = argc, .argv = argv};
+    struct request request = {0};
+    read_request(&request, &options);
+
+    struct files files = {options.operands, options.operand_count, &request.filter};
+    struct error *error;
+    if (request.output)
+        error = files_convert(files, request.report.metric,
+                              option_format(&options, request.output, NULL), request.output);
+    else if (request.group_by.size)
+        error = report_by_group(&request, files);
+    else
+        error = report_merged(&request, files);
+    filter_deinit(&request.filter);
+    return cli_result(error);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "show the top functions or the call chains of saved profiles",
+    .usage = "FILE... [--chains | --function NAME | --queries] [OPTIONS]",
+    .description = "Merges xhprof runs, pprof files, folded stacks or stack logs, and shows the\n"
+                   "functions that cost most. A FILE may be a folder, or - for standard input.\n"
+                   "\"self\" is spent in a function's own code; \"incl\" includes what it calls.",
+    .options =
+        (const struct cli_option[]){
+            {OPTION_CHAINS, "chains", NULL, "show each unique call chain"},
+            {OPTION_FUNCTION, "function", "NAME",
+             "show one function, with its callers and callees"},
+            {OPTION_QUERIES, "queries", NULL, "show a trace's queries and URLs"},
+            {OPTION_SORT, "sort", "METRIC", "wt, cpu, mu, pmu, samples, calls or name"},
+            {OPTION_INCLUSIVE, "inclusive", NULL, "sort by inclusive values, not by self values"},
+            {OPTION_METRIC, "metric", "METRIC", "sort by this metric, and show no other"},
+            {OPTION_AVERAGE, "average", NULL, "show the average of the runs, not their sum"},
+            {'n', "limit", "ROWS", "how many rows to show, or all"},
+            {OPTION_MATCH, "match", "TEXT", "list only functions with TEXT in their names"},
+            {OPTION_GROUP_BY, "group-by", "KEY",
+             "a report for each value of a label: path, thread"},
+            FILTER_OPTIONS,
+            {OPTION_FORMAT, "format", "text|json", "how to print the report"},
+            {'o', "output", "FILE", "write a file instead, as convert does: report.html"},
+            {0},
+        },
+    .examples = "xhstack report runs/ --average --sort cpu\n"
+                "xhstack report runs/ --function 'Cache::lock'\n"
+                "xhstack report gstack.log --chains\n"
+                "xhstack report pool.pb.gz --group-by path",
+    .run = run_report,
+};

@@ -1,0 +1,223 @@
+#include "profile/diff.h"
+
+#include <math.h>
+
+#include "profile/merge.h"
+#include "profile/metric.h"
+#include "profile/tally.h"
+
+static const double risk = 0.05;
+
+/* A quantile is slow to find, so degrees of freedom are rounded down to one of a few. */
+enum { FREEDOM_STEPS = 8, MOST_FREEDOM = 200 };
+
+struct judge {
+    const struct diff *diff;
+    const struct tally *tally;
+    size_t slots[PROFILE_MAX_METRICS]; /* the tally's index of each of the diff's metrics */
+    double risk_each;                  /* of one function's interval */
+    bool calls_are_exact;
+    double quantiles[FREEDOM_STEPS * MOST_FREEDOM + 1];
+};
+
+void diff_init(struct diff *diff)
+{
+    *diff = (struct diff){.calls_metric = -1, .tally = xcalloc(1, sizeof *diff->tally)};
+    profile_init(&diff->sums[BEFORE], PROFILE_TREE);
+    profile_init(&diff->sums[AFTER], PROFILE_TREE);
+}
+
+void diff_deinit(struct diff *diff)
+{
+    profile_deinit(&diff->sums[BEFORE]);
+    profile_deinit(&diff->sums[AFTER]);
+    vector_deinit(&diff->functions);
+    vector_deinit(&diff->notes);
+    tally_deinit(diff->tally);
+    free(diff->tally);
+    arena_deinit(&diff->arena);
+}
+
+struct error *diff_add_run(struct diff *diff, enum side side, const struct profile *run)
+{
+    struct error *error = profile_check_units(&diff->sums[!side], run);
+    if (!error)
+        error = profile_merge(&diff->sums[side], run);
+    return error ? error : tally_add(diff->tally, side, run);
+}
+
+static void choose_metrics(struct diff *diff, struct judge *judge)
+{
+    const struct profile *before = &diff->sums[BEFORE];
+    for (size_t i = 0; i < before->metric_count; i++) {
+        struct metric metric = before->metrics[i];
+        if (profile_find_metric(&diff->sums[AFTER], metric.name) < 0)
+            continue;
+        if (str_equal(metric.name, METRIC_CALLS))
+            diff->calls_metric = (int)diff->metric_count;
+        judge->slots[diff->metric_count] = string_table_find(&diff->tally->metrics, metric.name);
+        diff->metrics[diff->metric_count++] = metric;
+    }
+}
+
+static void gather_notes(struct diff *diff)
+{
+    const struct profile *before = &diff->sums[BEFORE], *after = &diff->sums[AFTER];
+    vector_each (note, &before->notes)
+        vector_push(&diff->notes, arena_printf(&diff->arena, "before: %.*s", STR_ARG(*note)));
+    vector_each (note, &after->notes)
+        vector_push(&diff->notes, arena_printf(&diff->arena, "after: %.*s", STR_ARG(*note)));
+    if (before->estimated || after->estimated)
+        vector_push(&diff->notes,
+                    STR("call chains are estimated, and so are the values chosen by them"));
+    if (diff->metric_count < before->metric_count || diff->metric_count < after->metric_count)
+        vector_push(&diff->notes, STR("metrics that only one side has are left out"));
+    struct str modes[] = {profile_fact(before, STR("mode")), profile_fact(after, STR("mode"))};
+    if (modes[0].size && modes[1].size && !str_equal(modes[0], modes[1]))
+        vector_push(&diff->notes, STR("the two sides were recorded in different modes"));
+    if (diff->in_shares)
+        vector_push(&diff->notes,
+                    STR("the total follows how long the recordings ran, so functions are compared "
+                        "by their shares of it; when one share grows, the others shrink"));
+    if (diff->tally->rescaled)
+        vector_push(&diff->notes,
+                    STR("the sampling rates differ, so totals of samples are scaled to the first"));
+}
+
+static bool is_steady(struct series series)
+{
+    return series.sides[BEFORE].squares == 0 && series.sides[AFTER].squares == 0;
+}
+
+static bool is_constant(struct series series)
+{
+    return is_steady(series) && series.sides[BEFORE].mean == series.sides[AFTER].mean;
+}
+
+/* The chance that a series with two values has all of one before and all of the other after. */
+static double chance_of_clean_split(const double runs[2])
+{
+    return 2 * exp(lgamma(runs[BEFORE] + 1) + lgamma(runs[AFTER] + 1) -
+                   lgamma(runs[BEFORE] + runs[AFTER] + 1));
+}
+
+/* Bonferroni's correction: the comparisons share the risk. A number of calls that is the same in
+ * all of a side's runs is taken as exact, unless so many others vary that it may be luck. */
+static void share_risk(struct judge *judge)
+{
+    const struct diff *diff = judge->diff;
+    double comparisons = 0, varying_calls = 0;
+    for (size_t function = 0; function < judge->tally->functions.strings.count; function++) {
+        for (size_t i = 0; i < diff->metric_count; i++) {
+            struct series self = tally_series(judge->tally, function, judge->slots[i], SELF);
+            comparisons += !is_constant(self);
+            if ((int)i == diff->calls_metric)
+                varying_calls += !is_steady(self);
+            else
+                comparisons +=
+                    !is_constant(tally_series(judge->tally, function, judge->slots[i], INCLUSIVE));
+        }
+    }
+    judge->risk_each = risk / fmax(comparisons, 1);
+    judge->calls_are_exact = varying_calls * chance_of_clean_split(judge->tally->runs) <= risk / 2;
+}
+
+/* Values are whole numbers, so a few runs can agree by luck and seem to have no noise. */
+static double least_variance(const struct judge *judge, size_t metric, struct series series)
+{
+    const struct tally *tally = judge->tally;
+    if (is_constant(series))
+        return 0;
+    if (!tally->in_shares && (int)metric == judge->diff->calls_metric)
+        return judge->calls_are_exact && is_steady(series) ? 0 : 0.25;
+    if (!tally->in_shares)
+        return 1;
+    double share = (series.sides[BEFORE].mean + series.sides[AFTER].mean) / 2;
+    double samples = fmin(tally->samples[BEFORE] / tally->runs[BEFORE],
+                          tally->samples[AFTER] / tally->runs[AFTER]);
+    return share * (100 - share) / fmax(samples, 1);
+}
+
+static double margin_of(struct judge *judge, struct spread spread)
+{
+    size_t step = (size_t)(fmin(spread.degrees_of_freedom + 1e-9, MOST_FREEDOM) * FREEDOM_STEPS);
+    if (judge->quantiles[step] == 0)
+        judge->quantiles[step] = t_quantile(judge->risk_each, (double)step / FREEDOM_STEPS);
+    return judge->quantiles[step] * spread.error;
+}
+
+/* `margin` is NAN where there is no telling. */
+static struct change change_within(struct series series, double margin)
+{
+    double before = series.sides[BEFORE].mean, after = series.sides[AFTER].mean;
+    struct change change = {before, after, after - before - margin, after - before + margin,
+                            isnan(margin) ? VERDICT_UNPROVEN : VERDICT_NOISE};
+    if (change.low > 0 || change.high < 0)
+        change.verdict = after > before ? VERDICT_GREW : VERDICT_SHRANK;
+    return change;
+}
+
+/* Without several runs a side, only calls can be told: they are counted, not timed. */
+static struct change judge_without_interval(const struct judge *judge, size_t metric,
+                                            struct series series)
+{
+    bool counted = (int)metric == judge->diff->calls_metric && judge->calls_are_exact &&
+                   !judge->diff->in_shares;
+    struct change change = change_within(series, counted && is_steady(series) ? 0 : NAN);
+    change.low = change.high = NAN;
+    return change;
+}
+
+static struct change judge_total(const struct judge *judge, size_t metric)
+{
+    struct series series = judge->tally->totals[judge->slots[metric]];
+    if (!judge->diff->has_intervals)
+        return judge_without_interval(judge, metric, series);
+    struct spread spread = welch_spread(series.sides[BEFORE], series.sides[AFTER], 0);
+    return change_within(series, t_quantile(risk, spread.degrees_of_freedom) * spread.error);
+}
+
+/* So far out in the tails, Welch's interval is too narrow when one side has few runs and they
+ * happen to agree. Student's is right in just that case, so the wider of the two is taken. */
+static struct change judge_function(struct judge *judge, size_t function, size_t metric,
+                                    enum extent extent)
+{
+    struct series series = tally_series(judge->tally, function, judge->slots[metric], extent);
+    if (!judge->diff->has_intervals)
+        return judge_without_interval(judge, metric, series);
+    struct moments before = series.sides[BEFORE], after = series.sides[AFTER];
+    double least = least_variance(judge, metric, series);
+    return change_within(series, fmax(margin_of(judge, welch_spread(before, after, least)),
+                                      margin_of(judge, student_spread(before, after, least))));
+}
+
+void diff_finish(struct diff *diff)
+{
+    const struct tally *tally = diff->tally;
+    struct judge judge = {.diff = diff, .tally = tally};
+    diff->has_intervals = tally->runs[BEFORE] > 1 && tally->runs[AFTER] > 1;
+    diff->in_shares = tally->in_shares;
+    choose_metrics(diff, &judge);
+    gather_notes(diff);
+    share_risk(&judge);
+
+    size_t width = diff->metric_count;
+    for (size_t i = 0; i < width; i++)
+        diff->totals[i] = judge_total(&judge, i);
+    for (size_t function = 0; function < tally->functions.strings.count; function++) {
+        struct change *changes = arena_alloc(&diff->arena, 2 * width * sizeof *changes);
+        for (size_t i = 0; i < width; i++) {
+            changes[i] = judge_function(&judge, function, i, SELF);
+            changes[width + i] = judge_function(&judge, function, i, INCLUSIVE);
+        }
+        vector_push(&diff->functions,
+                    (struct function_change){tally->functions.strings.items[function], changes,
+                                             changes + width});
+    }
+}
+
+bool change_exceeds(const struct change *change, double percent)
+{
+    return change->verdict == VERDICT_GREW &&
+           100 * (change->after - change->before) > percent * fabs(change->before);
+}

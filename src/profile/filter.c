@@ -1,0 +1,112 @@
+#include "profile/filter.h"
+
+#include "profile/copy.h"
+#include "profile/shape.h"
+
+void filter_deinit(struct filter *filter)
+{
+    vector_deinit(&filter->labels);
+    vector_deinit(&filter->focus);
+    vector_deinit(&filter->ignore);
+}
+
+struct str profile_label(const struct profile *profile, uint32_t label_set, struct str key)
+{
+    struct str value = label_set_value(&profile->label_sets.items[label_set], key);
+    return value.size ? value : profile_fact(profile, key);
+}
+
+/* Not fnmatch: paths and thread names are full of its other special characters. */
+static bool matches(struct str pattern, struct str text)
+{
+    struct str piece, skipped;
+    if (!str_cut(pattern, STR("*"), &piece, &pattern))
+        return str_equal(pattern, text);
+    if (!str_consume(&text, piece))
+        return false;
+    while (str_cut(pattern, STR("*"), &piece, &pattern))
+        if (piece.size && !str_cut(text, piece, &skipped, &text))
+            return false;
+    return str_ends_with(text, pattern);
+}
+
+static bool key_passes(const struct filter *filter, const struct profile *profile,
+                       uint32_t label_set, struct str key)
+{
+    struct str value = profile_label(profile, label_set, key);
+    struct str tid = profile_label(profile, label_set, STR("tid"));
+    vector_each (label, &filter->labels) {
+        if (!str_equal(label->key, key))
+            continue;
+        if (matches(label->value, value))
+            return true;
+        if (str_equal(key, STR("thread")) && tid.size && str_equal(label->value, tid))
+            return true;
+    }
+    return false;
+}
+
+struct error *filter_by_labels(const struct filter *filter, const struct profile *profile,
+                               struct profile *part)
+{
+    bool *passes = xcalloc(profile->label_sets.count, sizeof *passes);
+    for (uint32_t set = 0; set < profile->label_sets.count; set++) {
+        passes[set] = true;
+        vector_each (label, &filter->labels)
+            passes[set] &= key_passes(filter, profile, set, label->key);
+    }
+    bool *wanted = xcalloc(profile_row_count(profile), sizeof *wanted);
+    for (size_t row = 0; row < profile_row_count(profile); row++)
+        wanted[row] = passes[profile_row_labels(profile, row)];
+
+    profile_init_like(part, profile, profile->shape);
+    struct error *error = profile_copy_rows(part, profile, wanted);
+    free(wanted);
+    free(passes);
+    return error;
+}
+
+enum mark { FOCUSED = 1, IGNORED = 2 };
+
+static uint8_t *mark_functions(const struct filter *filter, const struct profile *tree)
+{
+    uint8_t *marks = xcalloc(tree->functions.count, sizeof *marks);
+    for (uint32_t function = 0; function < tree->functions.count; function++) {
+        marks[function] = filter->focus.count ? 0 : FOCUSED;
+        vector_each (text, &filter->focus)
+            marks[function] |= str_contains(profile_name(tree, function), *text) ? FOCUSED : 0;
+        vector_each (text, &filter->ignore)
+            marks[function] |= str_contains(profile_name(tree, function), *text) ? IGNORED : 0;
+    }
+    return marks;
+}
+
+static struct error *copy_chosen_chains(const struct filter *filter, const struct profile *tree,
+                                        struct profile *part)
+{
+    uint8_t *own = mark_functions(filter, tree), *marks = xcalloc(tree->nodes.count, sizeof *marks);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        struct node node = tree->nodes.items[i];
+        marks[i] = own[node.function] | (node.parent == NO_ID ? 0 : marks[node.parent]);
+    }
+    bool *wanted = xcalloc(tree->samples.count, sizeof *wanted);
+    for (size_t row = 0; row < tree->samples.count; row++)
+        wanted[row] = marks[tree->samples.items[row].node] == FOCUSED;
+    struct error *error = profile_copy_rows(part, tree, wanted);
+    free(wanted);
+    free(marks);
+    free(own);
+    return error;
+}
+
+struct error *filter_by_functions(const struct filter *filter, const struct profile *profile,
+                                  struct profile *part)
+{
+    struct profile tree;
+    struct error *error = profile_to_tree(profile, &tree);
+    profile_init_like(part, &tree, PROFILE_TREE);
+    if (!error)
+        error = copy_chosen_chains(filter, &tree, part);
+    profile_deinit(&tree);
+    return error;
+}

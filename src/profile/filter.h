@@ -1,0 +1,31 @@
+/* Choosing a part of a profile. A run's facts count as labels of all that it holds. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* The strings are borrowed. All zeroes lets everything through. */
+struct filter {
+    /* Each key must have one of the values given for it, in which '*' stands for any text.
+     * "thread" is also matched by a thread's id. */
+    VECTOR(struct label) labels;
+    /* Parts of names. A chain must pass through a function of `focus`, if there is any, and through
+     * none of `ignore`. */
+    VECTOR(struct str) focus, ignore;
+};
+
+void filter_deinit(struct filter *filter);
+
+static inline bool filter_has_functions(const struct filter *filter)
+{
+    return filter->focus.count || filter->ignore.count;
+}
+
+/* The value of a label on the samples with this label set, or on a graph with NO_LABELS. */
+struct str profile_label(const struct profile *profile, uint32_t label_set, struct str key);
+
+/* Each of these initialises `part`, also on failure. Only whole chains can be chosen by their
+ * functions, so of a graph the second gives an estimated tree. */
+struct error *filter_by_labels(const struct filter *filter, const struct profile *profile,
+                               struct profile *part) MUST_USE;
+struct error *filter_by_functions(const struct filter *filter, const struct profile *profile,
+                                  struct profile *part) MUST_USE;

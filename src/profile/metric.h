@@ -1,0 +1,16 @@
+/* Choosing and comparing a profile's metrics. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* "count", "microseconds", "nanoseconds" or "bytes". */
+const char *unit_name(enum unit unit);
+
+/* The metric of that name, or the default for an empty one. The error lists those that exist. */
+struct error *profile_pick_metric(const struct profile *profile, struct str name,
+                                  size_t *metric) MUST_USE;
+
+/* Whether the two have each other's default metric, and the same unit for each that they share.
+ * One with no metrics matches any. */
+struct error *profile_check_units(const struct profile *earlier,
+                                  const struct profile *later) MUST_USE;

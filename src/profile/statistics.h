@@ -1,0 +1,25 @@
+/* Means, and intervals for the difference of two. */
+#pragma once
+
+/* Of a series of numbers. All zeroes is the empty series. */
+struct moments {
+    double count, mean;
+    double squares; /* the sum of squared distances from the mean */
+};
+
+/* Adds `value` to the series, `times` times. */
+void moments_add(struct moments *moments, double value, double times);
+
+/* How far the difference of two series' means may be off. */
+struct spread {
+    double error; /* its standard error */
+    double degrees_of_freedom;
+};
+
+/* Each series needs two numbers or more, and is taken to have at least `least_variance`.
+ * Welch's lets the two variances differ; Student's takes them to be equal. */
+struct spread welch_spread(struct moments a, struct moments b, double least_variance);
+struct spread student_spread(struct moments a, struct moments b, double least_variance);
+
+/* The t that Student's distribution exceeds, on either side, with probability `risk`. */
+double t_quantile(double risk, double degrees_of_freedom);

@@ -1,0 +1,98 @@
+#include "profile/tally.h"
+
+#include "profile/summary.h"
+
+void tally_deinit(struct tally *tally)
+{
+    string_table_deinit(&tally->metrics);
+    string_table_deinit(&tally->functions);
+    vector_deinit(&tally->series);
+}
+
+static size_t place(const struct tally *tally, size_t function, size_t metric, enum extent extent)
+{
+    return (function * tally->metrics.strings.count + metric) * 2 + extent;
+}
+
+static void adopt_metrics(struct tally *tally, const struct profile *run)
+{
+    for (size_t i = 0; i < run->metric_count; i++)
+        string_table_intern(&tally->metrics, run->metrics[i].name);
+    tally->in_shares = profile_find_metric(run, METRIC_SAMPLES) >= 0;
+}
+
+static uint32_t find_function(struct tally *tally, struct str name)
+{
+    uint32_t function = string_table_intern(&tally->functions, name);
+    while (tally->series.count < place(tally, function + 1, 0, SELF))
+        vector_push(&tally->series, (struct series){0});
+    return function;
+}
+
+static double total_at_first_rate(struct tally *tally, const struct profile *run, double samples)
+{
+    if (tally->period_ns == 0)
+        tally->period_ns = run->period_ns;
+    if (run->period_ns == 0 || run->period_ns == tally->period_ns)
+        return samples;
+    tally->rescaled = true;
+    return samples * (double)run->period_ns / (double)tally->period_ns;
+}
+
+static void add_metric(struct tally *tally, enum side side, const struct summary *summary,
+                       const uint32_t *functions, size_t column)
+{
+    const struct profile *run = summary->profile;
+    uint32_t metric = string_table_find(&tally->metrics, run->metrics[column].name);
+    if (metric == NO_ID)
+        return;
+    double total = (double)summary->totals[column], scale = 1;
+    if (tally->in_shares)
+        scale = total == 0 ? 0 : 100 / total;
+    if (str_equal(run->metrics[column].name, METRIC_SAMPLES)) {
+        tally->samples[side] += total;
+        total = total_at_first_rate(tally, run, total);
+    }
+    moments_add(&tally->totals[metric].sides[side], total, 1);
+    for (size_t i = 0; i < summary->functions.count; i++) {
+        uint32_t function = summary->functions.items[i];
+        struct series *series = &tally->series.items[place(tally, functions[i], metric, SELF)];
+        moments_add(&series[SELF].sides[side],
+                    (double)summary_self(summary, function)[column] * scale, 1);
+        moments_add(&series[INCLUSIVE].sides[side],
+                    (double)summary_inclusive(summary, function)[column] * scale, 1);
+    }
+}
+
+static void add_summary(struct tally *tally, enum side side, const struct summary *summary)
+{
+    const struct profile *run = summary->profile;
+    if (tally->metrics.strings.count == 0)
+        adopt_metrics(tally, run);
+    uint32_t *functions = xcalloc(summary->functions.count, sizeof *functions);
+    for (size_t i = 0; i < summary->functions.count; i++)
+        functions[i] = find_function(tally, profile_name(run, summary->functions.items[i]));
+    for (size_t column = 0; column < run->metric_count; column++)
+        add_metric(tally, side, summary, functions, column);
+    tally->runs[side]++;
+    free(functions);
+}
+
+struct error *tally_add(struct tally *tally, enum side side, const struct profile *run)
+{
+    struct summary summary;
+    struct error *error = summary_init(&summary, run);
+    if (!error)
+        add_summary(tally, side, &summary);
+    summary_deinit(&summary);
+    return error;
+}
+
+struct series tally_series(const struct tally *tally, size_t function, size_t metric,
+                           enum extent extent)
+{
+    struct series series = tally->series.items[place(tally, function, metric, extent)];
+    for (int side = BEFORE; side <= AFTER; side++)
+        moments_add(&series.sides[side], 0, tally->runs[side] - series.sides[side].count);
+    return series;
+}

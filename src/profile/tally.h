@@ -1,0 +1,31 @@
+/* The mean and scatter of every value over each side's runs, for diff.c. */
+#pragma once
+
+#include "profile/diff.h"
+#include "profile/statistics.h"
+
+enum extent { SELF, INCLUSIVE };
+
+struct series {
+    struct moments sides[2];
+};
+
+/* Its metrics are those of the first run, and its indexes are its own. All zeroes is empty. */
+struct tally {
+    struct string_table metrics, functions;
+    bool in_shares;
+    int64_t
+        period_ns; /* the first that a run had; the others' totals of samples are scaled to it */
+    bool rescaled; /* some were */
+    double runs[2], samples[2];
+    struct series totals[PROFILE_MAX_METRICS];
+    VECTOR(struct series) series; /* private: see `tally_series` */
+};
+
+void tally_deinit(struct tally *tally);
+
+struct error *tally_add(struct tally *tally, enum side side, const struct profile *run) MUST_USE;
+
+/* With a zero for each run that lacks the function. */
+struct series tally_series(const struct tally *tally, size_t function, size_t metric,
+                           enum extent extent);

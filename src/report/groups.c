@@ -1,0 +1,129 @@
+#include "report/groups.h"
+
+#include "profile/metric.h"
+#include "profile/summary.h"
+#include "report/table.h"
+
+enum { TOP_FUNCTIONS_OF_A_GROUP = 10 };
+
+struct weighed {
+    const struct group *group;
+    int64_t total;
+    struct metric metric;
+};
+
+typedef VECTOR(struct weighed) weighed_list;
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct weighed *a = left, *b = right;
+    return a->total != b->total ? COMPARE(b->total, a->total)
+                                : str_compare(a->group->value, b->group->value);
+}
+
+static struct error *weigh(const struct groups *groups, struct str metric_name, weighed_list *list)
+{
+    vector_each (group, &groups->list) {
+        struct summary summary;
+        size_t metric;
+        struct error *error = summary_init(&summary, &group->profile);
+        if (!error)
+            error = profile_pick_metric(&group->profile, metric_name, &metric);
+        if (!error)
+            vector_push(list, (struct weighed){group, summary.totals[metric],
+                                               group->profile.metrics[metric]});
+        summary_deinit(&summary);
+        if (error)
+            return error;
+    }
+    vector_sort(list, compare_groups);
+    return NULL;
+}
+
+static struct str shown_value(const struct group *group)
+{
+    return group->value.size ? group->value : STR("(none)");
+}
+
+static void print_notes(const weighed_list *list, const struct view *view)
+{
+    struct string_table notes = {0};
+    vector_each (weighed, list)
+        vector_each (note, &weighed->group->profile.notes)
+            string_table_intern(&notes, *note);
+    vector_each (note, &notes.strings)
+        view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
+    string_table_deinit(&notes);
+}
+
+static void print_overview(struct str key, const weighed_list *list, const struct view *view)
+{
+    double all = 0;
+    bool several_runs = false;
+    vector_each (weighed, list) {
+        all += (double)weighed->total;
+        several_runs |= weighed->group->profile.runs > 1;
+    }
+    struct table table = {0};
+    table.name_title = arena_str(&table.arena, key).data;
+    table_add_column(&table, RANK_ESSENTIAL, "%.*s", STR_ARG(list->items[0].metric.name));
+    table_add_column(&table, 1, "%%");
+    if (several_runs) {
+        table_add_column(&table, 2, "runs");
+        table_add_column(&table, 2, "average");
+    }
+    vector_each (weighed, list) {
+        double total = (double)weighed->total, runs = (double)weighed->group->profile.runs;
+        table_add_figure(&table, figure_of(total, weighed->metric.unit));
+        table_add_figure(&table, figure_share(total, all));
+        if (several_runs) {
+            table_add_figure(&table, figure_of(runs, UNIT_COUNT));
+            table_add_figure(&table, figure_of(total / runs, weighed->metric.unit));
+        }
+        table_end_row(&table, shown_value(weighed->group), TINT_NONE);
+    }
+    table_print(&table, view);
+    table_deinit(&table);
+    print_notes(list, view);
+}
+
+struct error *report_groups_text(const struct groups *groups, const struct report_options *options,
+                                 const struct view *view)
+{
+    struct report_options each = *options;
+    each.no_heading = true;
+    if (each.kind == REPORT_FUNCTIONS && each.limit == 0)
+        each.limit = TOP_FUNCTIONS_OF_A_GROUP;
+
+    weighed_list list = {0};
+    struct error *error = weigh(groups, options->metric, &list);
+    if (!error && list.count && !options->no_heading)
+        print_overview(groups->key, &list, view);
+    for (size_t i = 0; !error && i < list.count; i++) {
+        const struct group *group = list.items[i].group;
+        fputs(i || !options->no_heading ? "\n" : "", view->stream);
+        view_paragraph(view, TINT_STRONG, "%.*s %.*s%s:", STR_ARG(groups->key),
+                       STR_ARG(shown_value(group)), options->average ? ", on average" : "");
+        error = report_text(&group->profile, &each, view);
+    }
+    vector_deinit(&list);
+    return error;
+}
+
+struct error *report_groups_json(const struct groups *groups, const struct report_options *options,
+                                 struct json_writer *json)
+{
+    weighed_list list = {0};
+    struct error *error = weigh(groups, options->metric, &list);
+    jw_string(jw_key(json, "label"), groups->key);
+    jw_open(jw_key(json, "groups"), '[');
+    for (size_t i = 0; !error && i < list.count; i++) {
+        jw_open(json, '{');
+        jw_string(jw_key(json, "value"), list.items[i].group->value);
+        error = report_json(&list.items[i].group->profile, options, json);
+        jw_close(json, '}');
+    }
+    jw_close(json, ']');
+    vector_deinit(&list);
+    return error;
+}
