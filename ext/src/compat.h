@@ -1,0 +1,98 @@
+/* All that differs between PHP 8.0 and 8.5. */
+#pragma once
+
+#include <php.h>
+#include <zend_extensions.h>
+#include <zend_observer.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#if PHP_VERSION_ID < 80000
+#error "xhprof needs PHP 8.0 or later"
+#endif
+
+/* Whether the observer API reports calls of builtins. Where it doesn't, see builtins.h. */
+#define COMPAT_OBSERVES_BUILTINS (PHP_VERSION_ID >= 80200)
+
+/* A builtin's run-time cache, or NULL if it has none. */
+static inline void **compat_builtin_cache(const zend_function *builtin)
+{
+#if COMPAT_OBSERVES_BUILTINS
+    return ZEND_MAP_PTR(builtin->common.run_time_cache) ? RUN_TIME_CACHE(&builtin->common) : NULL;
+#else
+    (void)builtin;
+    return NULL;
+#endif
+}
+
+/* Reserves a word in every builtin's run-time cache, given the one reserved for user code. */
+static inline int compat_reserve_builtin_slot(const char *module, int user_slot)
+{
+#if PHP_VERSION_ID >= 80400
+    (void)user_slot;
+    return zend_get_internal_function_extension_handle(module);
+#else
+    (void)module;
+    return user_slot;
+#endif
+}
+
+#if PHP_VERSION_ID >= 80200
+#define COMPAT_EVAL_PARAMETERS \
+    zend_string *source, const char *description, zend_compile_position at
+#define COMPAT_EVAL_ARGUMENTS source, description, at
+#else
+#define COMPAT_EVAL_PARAMETERS zend_string *source, const char *description
+#define COMPAT_EVAL_ARGUMENTS source, description
+#endif
+
+static inline const char *compat_file_name(const zend_file_handle *file)
+{
+#if PHP_VERSION_ID >= 80100
+    return file->filename ? ZSTR_VAL(file->filename) : "";
+#else
+    return file->filename ? file->filename : "";
+#endif
+}
+
+/* The address and the length of a PDO statement's SQL, as two arguments. */
+#if PHP_VERSION_ID >= 80100
+#define COMPAT_PDO_SQL(statement) \
+    ZSTR_VAL((statement)->query_string), ZSTR_LEN((statement)->query_string)
+#else
+#define COMPAT_PDO_SQL(statement) (statement)->query_string, (statement)->query_stringlen
+#endif
+
+#if PHP_VERSION_ID >= 80100
+#include <zend_fibers.h>
+
+static inline void compat_observe_fibers(void (*on_switch)(zend_fiber_context *from,
+                                                           zend_fiber_context *to))
+{
+    zend_observer_fiber_switch_register(on_switch);
+}
+
+/* Whether a switch starts or resumes `to`, rather than returning to it. */
+static inline bool compat_fiber_is_entered(const zend_fiber_context *to)
+{
+    return EG(active_fiber) && to == &EG(active_fiber)->context;
+}
+
+static inline bool compat_fiber_has_ended(const zend_fiber_context *fiber)
+{
+    return fiber->status == ZEND_FIBER_STATUS_DEAD;
+}
+#else
+typedef struct compat_no_fiber zend_fiber_context;
+#define compat_observe_fibers(on_switch) ((void)(on_switch))
+#define compat_fiber_is_entered(to) false
+#define compat_fiber_has_ended(fiber) true
+#endif
+
+/* The flag that makes this thread's VM call zend_interrupt_function. Any thread may raise it. */
+static inline bool *compat_vm_interrupt(void)
+{
+    _Static_assert(sizeof EG(vm_interrupt) == sizeof(bool), "the flag is a plain or atomic bool");
+    return (bool *)&EG(vm_interrupt);
+}

@@ -1,0 +1,57 @@
+/* Totals for pairs of a caller and a callee, both given as numbers. */
+#pragma once
+
+#include "meter.h"
+
+/* One cache line. It stays at its address for as long as its table lives. */
+struct edge {
+    uint64_t caller, callee;
+    int64_t calls;
+    /* 1 for the table's first edge to finish a call, and so on; 0 until then. */
+    size_t rank;
+    struct metrics total;
+};
+
+struct edge_table {
+    struct edge **buckets;
+    size_t mask, count, ranked;
+    struct edge_block *blocks;
+};
+
+void edge_table_init(struct edge_table *table);
+void edge_table_deinit(struct edge_table *table);
+
+/* The pair must be new. */
+struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee);
+
+/* All edges by rank, once each has one. Free the array with pefree(). */
+const struct edge **edge_table_ranked(const struct edge_table *table);
+
+static zend_always_inline size_t edge_hash(uint64_t caller, uint64_t callee)
+{
+    uint64_t mixed = caller * 0x9e3779b97f4a7c15 + callee * 0xc2b2ae3d27d4eb4f;
+    return (size_t)(mixed >> 36);
+}
+
+static zend_always_inline struct edge *edge_find(const struct edge_table *table, uint64_t caller,
+                                                 uint64_t callee)
+{
+    for (size_t at = edge_hash(caller, callee);; at++) {
+        struct edge *edge = table->buckets[at & table->mask];
+        if (!edge || EXPECTED(edge->caller == caller && edge->callee == callee))
+            return edge;
+    }
+}
+
+static zend_always_inline struct edge *edge_get(struct edge_table *table, uint64_t caller,
+                                                uint64_t callee)
+{
+    struct edge *edge = edge_find(table, caller, callee);
+    return EXPECTED(edge) ? edge : edge_add(table, caller, callee);
+}
+
+static zend_always_inline void edge_rank(struct edge_table *table, struct edge *edge)
+{
+    if (UNEXPECTED(!edge->rank))
+        edge->rank = ++table->ranked;
+}

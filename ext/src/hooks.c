@@ -1,0 +1,242 @@
+#include "hooks.h"
+
+#include "globals.h"
+#include "log.h"
+#include "statements.h"
+
+static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
+static zend_op_array *(*next_compile_string)(COMPAT_EVAL_PARAMETERS);
+static void (*next_interrupt)(zend_execute_data *frame);
+static zend_result (*next_post_startup)(void);
+
+#define for_each_run(run) \
+    for (struct run *run = XHPROF_G(runs); (run) < XHPROF_G(runs) + OWNER_COUNT; (run)++)
+
+void hooks_reroute(void)
+{
+    enum route route = ROUTE_NOWHERE;
+    for_each_run(run)
+    {
+        if (!run_is_active(run))
+            continue;
+        XHPROF_G(only_run) = run;
+        if (route != ROUTE_NOWHERE)
+            route = ROUTE_EVERY_RUN;
+        else if (run->state == RUN_SAMPLING)
+            route = ROUTE_SAMPLER;
+        else
+            route = tracer_is_plain(&run->tracer) ? ROUTE_PLAIN_TRACER : ROUTE_EVERY_RUN;
+    }
+    XHPROF_G(route) = route;
+}
+
+/* Calls */
+
+static zend_never_inline void begin_in_every_run(zend_execute_data *frame)
+{
+    for_each_run(run)
+    {
+        if (run->state == RUN_TRACING)
+            tracer_begin(&run->tracer, frame);
+        else if (run->state == RUN_SAMPLING)
+            sampler_begin(&run->sampler, frame);
+    }
+}
+
+static zend_never_inline void end_in_every_run(const zend_execute_data *frame)
+{
+    for_each_run(run)
+    {
+        if (run->state == RUN_TRACING)
+            tracer_end(&run->tracer, frame);
+        else if (run->state == RUN_SAMPLING)
+            sampler_end(&run->sampler, frame);
+    }
+}
+
+static zend_always_inline void begin(zend_execute_data *frame, bool is_builtin)
+{
+    enum route route = XHPROF_G(route);
+    struct run *run = XHPROF_G(only_run);
+    if (route == ROUTE_NOWHERE)
+        return;
+    if (route == ROUTE_PLAIN_TRACER) {
+        const struct slots *slots = &run->profile.functions.slots;
+        tracer_begin_plain(&run->tracer, &run->profile, frame,
+                           is_builtin ? slot_of_builtin(slots, frame)
+                                      : slot_of_user_code(slots, frame));
+    } else if (route != ROUTE_SAMPLER || !sampler_can_pass_begin(&run->sampler)) {
+        begin_in_every_run(frame);
+    }
+}
+
+static void user_code_begin(zend_execute_data *frame)
+{
+    begin(frame, false);
+}
+
+void hooks_builtin_begin(zend_execute_data *frame)
+{
+    begin(frame, true);
+}
+
+void hooks_end(zend_execute_data *frame, zval *result)
+{
+    (void)result;
+    enum route route = XHPROF_G(route);
+    struct run *run = XHPROF_G(only_run);
+    if (route == ROUTE_NOWHERE)
+        return;
+    if (route == ROUTE_PLAIN_TRACER)
+        tracer_end_plain(&run->tracer, &run->profile, frame);
+    else if (route != ROUTE_SAMPLER || !sampler_can_pass_end(&run->sampler, frame))
+        end_in_every_run(frame);
+}
+
+/* PHP asks once for each function and request, so a function declined while nothing runs would be
+ * hidden from a later run. */
+static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
+{
+    bool is_user_code = ZEND_USER_CODE(frame->func->type);
+    return (zend_observer_fcall_handlers){is_user_code ? user_code_begin : hooks_builtin_begin,
+                                          hooks_end};
+}
+
+/* Compiling */
+
+static void poll_samplers(const zend_execute_data *frame)
+{
+    for_each_run(run)
+    {
+        if (run->state == RUN_SAMPLING)
+            sampler_poll(&run->sampler, frame);
+    }
+}
+
+/* Compiling has no frame; this stands for one. */
+struct compilation {
+    const char *prefix, *name;
+};
+
+static uint32_t identify(struct run *run, const struct compilation *compilation)
+{
+    return function_id_of_name(&run->profile.functions, compilation->prefix, compilation->name);
+}
+
+static void begin_compiling(const struct compilation *compilation)
+{
+    poll_samplers(EG(current_execute_data));
+    for_each_run(run)
+    {
+        if (run->state == RUN_TRACING)
+            tracer_open(&run->tracer, compilation, identify(run, compilation));
+    }
+}
+
+static void end_compiling(const struct compilation *compilation)
+{
+    for_each_run(run)
+    {
+        if (run->state == RUN_TRACING)
+            tracer_close(&run->tracer, compilation);
+        else if (run->state == RUN_SAMPLING && timer_is_due(&run->sampler.timer))
+            sampler_take(&run->sampler, EG(current_execute_data), identify(run, compilation));
+    }
+}
+
+static zend_op_array *compile_file_observed(zend_file_handle *file, int type)
+{
+    if (XHPROF_G(route) == ROUTE_NOWHERE)
+        return next_compile_file(file, type);
+    /* A copy, since compiling an archive replaces the handle. */
+    char name[MAXPATHLEN];
+    strlcpy(name, name_short_path(compat_file_name(file)), sizeof name);
+    struct compilation compilation = {"load::", name};
+    zend_op_array *volatile code = NULL;
+    begin_compiling(&compilation);
+    HOOKS_TRY_FINALLY(code = next_compile_file(file, type), end_compiling(&compilation));
+    return code;
+}
+
+static zend_op_array *compile_string_observed(COMPAT_EVAL_PARAMETERS)
+{
+    if (XHPROF_G(route) == ROUTE_NOWHERE)
+        return next_compile_string(COMPAT_EVAL_ARGUMENTS);
+    struct compilation compilation = {"eval::", description};
+    zend_op_array *volatile code = NULL;
+    begin_compiling(&compilation);
+    HOOKS_TRY_FINALLY(code = next_compile_string(COMPAT_EVAL_ARGUMENTS),
+                      end_compiling(&compilation));
+    return code;
+}
+
+/* The rest */
+
+static void on_interrupt(zend_execute_data *frame)
+{
+    poll_samplers(frame);
+    if (next_interrupt)
+        next_interrupt(frame);
+}
+
+static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
+{
+    poll_samplers(EG(current_execute_data));
+    for_each_run(run)
+    {
+        if (run->state != RUN_TRACING)
+            continue;
+        if (compat_fiber_is_entered(to))
+            tracer_enter_fiber(&run->tracer, to);
+        else
+            tracer_leave_fiber(&run->tracer, from, compat_fiber_has_ended(from));
+    }
+}
+
+static void on_fork_in_child(void)
+{
+    if (!globals_exist())
+        return;
+    for_each_run(run)
+    {
+        if (run->state == RUN_TRACING)
+            meter_after_fork(&run->tracer.meter);
+        else if (run->state == RUN_SAMPLING)
+            timer_after_fork(&run->sampler.timer);
+    }
+}
+
+/* Other extensions' functions are all there by now, and opcache has preloaded nothing yet. */
+static zend_result on_post_startup(void)
+{
+    statements_install();
+    if (!COMPAT_OBSERVES_BUILTINS && !builtins_wrap())
+        log_line("builtins will be missing from profiles: too many other extensions are loaded");
+    return next_post_startup ? next_post_startup() : SUCCESS;
+}
+
+void hooks_install(void)
+{
+    zend_observer_fcall_register(choose_handlers);
+    compat_observe_fibers(on_fiber_switch);
+    pthread_atfork(NULL, NULL, on_fork_in_child);
+
+    next_compile_file = zend_compile_file;
+    zend_compile_file = compile_file_observed;
+    next_compile_string = zend_compile_string;
+    zend_compile_string = compile_string_observed;
+    next_interrupt = zend_interrupt_function;
+    zend_interrupt_function = on_interrupt;
+    next_post_startup = zend_post_startup_cb;
+    zend_post_startup_cb = on_post_startup;
+}
+
+void hooks_uninstall(void)
+{
+    if (!next_compile_file)
+        return;
+    zend_compile_file = next_compile_file;
+    zend_compile_string = next_compile_string;
+    zend_interrupt_function = next_interrupt;
+    builtins_shutdown();
+}

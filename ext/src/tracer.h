@@ -1,0 +1,92 @@
+/* Counts and times every call.
+ *
+ * The tracer keeps a stack of the calls that began during the run. Opening a call subtracts the
+ * meter's reading from its edge and closing it adds the next one, so no start time is stored. */
+#pragma once
+
+#include "profile.h"
+
+struct open_call {
+    /* What identifies the call when it ends: its frame, or what is being compiled. */
+    const void *handle;
+    struct edge *edge;
+    /* NULL without call paths, and past their limit. */
+    struct edge *path;
+};
+
+struct tracer {
+    struct open_call *top, *last, *stack;
+    struct profile *profile;
+    struct meter meter;
+    struct clock_stamp start;
+
+    /* A running Fiber's calls lie on top of its resumer's. The first `floor` calls are not the
+     * running Fiber's, and `floors` holds that number for each of the Fibers that it interrupted.
+     */
+    size_t floor;
+    struct buffer floors;
+    /* The calls of each suspended Fiber. */
+    HashTable suspended;
+};
+
+/* Opens main(). */
+void tracer_start(struct tracer *tracer, struct profile *profile);
+/* Closes every call, and frees all but the profile. */
+void tracer_stop(struct tracer *tracer);
+
+void tracer_begin(struct tracer *tracer, zend_execute_data *frame);
+void tracer_end(struct tracer *tracer, const zend_execute_data *frame);
+
+/* The same, for work that has no frame. */
+void tracer_open(struct tracer *tracer, const void *handle, uint32_t function);
+void tracer_close(struct tracer *tracer, const void *handle);
+
+void tracer_enter_fiber(struct tracer *tracer, const void *fiber);
+void tracer_leave_fiber(struct tracer *tracer, const void *fiber, bool has_ended);
+
+/* Whether the run needs nothing but counts and the TSC, so that the two functions below may stand
+ * for tracer_begin() and tracer_end(). They call nothing, and so save no registers, unless they
+ * meet something new. */
+static inline bool tracer_is_plain(const struct tracer *tracer)
+{
+    return clock_uses_tsc && !tracer->profile->has_paths &&
+           !(tracer->meter.flags & (FLAG_CPU | FLAG_MEMORY));
+}
+
+static zend_always_inline void tracer_begin_plain(struct tracer *tracer, struct profile *profile,
+                                                  zend_execute_data *frame, const uintptr_t *slot)
+{
+    uint32_t id;
+    struct open_call *top = tracer->top;
+    if (EXPECTED(function_is_noted(&profile->functions, slot, &id) && top != tracer->last)) {
+        if (UNEXPECTED(id == FUNCTION_SKIPPED))
+            return;
+        struct function *function = &profile->functions.items[id];
+        struct edge *edge =
+            edge_find(&profile->edges, top->edge->callee, vertex_make(id, function->depth));
+        if (EXPECTED(edge)) {
+            function->depth++;
+            edge->calls++;
+            top[1] = (struct open_call){.handle = frame, .edge = edge};
+            tracer->top = top + 1;
+            edge->total.wall -= clock_tsc();
+            return;
+        }
+    }
+    tracer_begin(tracer, frame);
+}
+
+static zend_always_inline void tracer_end_plain(struct tracer *tracer, struct profile *profile,
+                                                const zend_execute_data *frame)
+{
+    struct open_call *top = tracer->top;
+    if (UNEXPECTED(top->handle != frame)) {
+        tracer_end(tracer, frame);
+        return;
+    }
+    struct edge *edge = top->edge;
+    tracer->top = top - 1;
+    profile->functions.items[vertex_function(edge->callee)].depth--;
+    edge_rank(&profile->edges, edge);
+    edge->total.wall += clock_tsc();
+}
