@@ -11,12 +11,14 @@
 
 enum { RECOGNITION_SIZE = 60 << 10 };
 
-extern const struct format pprof_format, xhprof_format, folded_format;
+extern const struct format pprof_format, xhprof_format, speedscope_format, json_format,
+    var_export_format, print_r_format, folded_format, stack_log_format;
 extern const struct format html_format, svg_format;
 
 /* The first that recognises a file, or its suffix, has it. */
 static const struct format *const formats[] = {
-    &pprof_format, &xhprof_format, &folded_format, &html_format, &svg_format,
+    &pprof_format,   &xhprof_format, &speedscope_format, &json_format, &var_export_format,
+    &print_r_format, &folded_format, &stack_log_format,  &html_format, &svg_format,
 };
 
 static bool is_output_for(const struct format *format, const char *path, const char *name)
@@ -109,6 +111,11 @@ static struct error *read_input(struct input *input, struct profile_sink *sink)
         error = input->error;
         input->error = NULL;
     }
+    if (!error && input->delivered == 0)
+        error = error_coded(FORMAT_FOREIGN, "there are no stacks in it");
+    /* Part of it is with the sink already, so it is too late to skip it. */
+    if (error && error->code == FORMAT_FOREIGN && input->delivered)
+        error->code = 0;
     error = error_context(error, "%s", input->name);
     input_deinit(input);
     return error;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/limits.h"
+#include "formats/reading.h"
 
 enum { ENCODING_PROBE_SIZE = 8, LINE_END_PROBE_SIZE = 64 << 10 };
 
@@ -144,8 +145,7 @@ struct str input_rest(struct input *input)
 {
     struct str rest = input_peek(input, MAX_DOCUMENT_SIZE + 1);
     if (rest.size > MAX_DOCUMENT_SIZE)
-        fail(input, error_coded(EFBIG, "larger than %d MiB, the limit for this format",
-                                MAX_DOCUMENT_SIZE / MIB));
+        fail(input, document_too_large());
     input_skip(input, rest.size);
     return input->error ? STR("") : rest;
 }
@@ -188,5 +188,8 @@ bool input_line(struct input *input, struct str *line)
 
 struct error *input_deliver(struct input *input, struct profile *profile, struct profile_sink *sink)
 {
-    return input->error ? error_new("%s", input->error->message) : sink->take(sink, profile);
+    if (input->error)
+        return error_new("%s", input->error->message);
+    input->delivered++;
+    return sink->take(sink, profile);
 }

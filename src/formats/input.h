@@ -16,6 +16,7 @@ struct input {
     bool is_named_file;   /* `name` is its path */
     uint64_t line_number; /* of the line that `input_line` gave last, from 1 */
     bool line_is_open;    /* that line is the last, and has no newline */
+    uint64_t delivered;   /* profiles */
     struct error *error;
 
     /* Private. */

@@ -18,6 +18,9 @@ enum {
     MAX_STACK_DEPTH = 250 * 1000,
     /* Distinct call chains in one file, counting every chain's beginnings. */
     MAX_CHAINS = 20 * 1000 * 1000,
+    MAX_LABELLED_THREADS = 10 * 1000,
+    /* Text in which no frame has shown by then is no stack log. */
+    MAX_LOG_PREAMBLE = 64 * MIB,
 
     /* Once this much has come out of gzip, it may be at most so many times what went in. */
     FREE_INFLATION_SIZE = 128 * MIB,

@@ -44,6 +44,25 @@ uint32_t function_in_module(struct profile *profile, struct str module)
     return function;
 }
 
+struct error *document_too_large(void)
+{
+    return error_coded(EFBIG, "larger than %d MiB, the limit for a profile that is parsed whole",
+                       MAX_DOCUMENT_SIZE / MIB);
+}
+
+struct str with_replaced(struct str text, struct str old, struct str new, struct buffer *scratch)
+{
+    if (!str_contains(text, old))
+        return text;
+    scratch->size = 0;
+    for (struct str before; str_cut(text, old, &before, &text);) {
+        buffer_append(scratch, before);
+        buffer_append(scratch, new);
+    }
+    buffer_append(scratch, text);
+    return buffer_str(scratch);
+}
+
 bool parse_real(struct str text, double *value)
 {
     char copy[128], *end;

@@ -1,6 +1,7 @@
 /* What several readers need: stacks within the limits, numbers, and quotations for messages. */
 #pragma once
 
+#include "base/buffer.h"
 #include "profile/profile.h"
 
 #define UNKNOWN_FUNCTION STR("??")
@@ -15,6 +16,11 @@ struct error *push_frame(function_chain *stack, uint32_t function) MUST_USE;
 /* "[libc.so.6]": all that is known of a function without a symbol. Without a module, "??". */
 uint32_t function_in_module(struct profile *profile, struct str module);
 
+struct error *document_too_large(void) MAKES_ERROR;
+
+/* `text` with each `old` replaced. The result is `text` itself, or is in `scratch`. */
+struct str with_replaced(struct str text, struct str old, struct str new, struct buffer *scratch);
+
 /* Reads all of `text` as a decimal number, which may have a sign, a fraction and an exponent.
  * Fails on anything else, and on what is out of range. */
 bool parse_real(struct str text, double *value);
@@ -25,6 +31,23 @@ bool round_to_int64(double real, int64_t *value);
 static inline bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
+}
+
+static inline bool is_one_of(char byte, const char *bytes)
+{
+    return byte && strchr(bytes, byte);
+}
+
+static inline bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+static inline struct str skip_blanks(struct str text)
+{
+    while (text.size && is_blank(text.data[0]))
+        text = (struct str){text.data + 1, text.size - 1};
+    return text;
 }
 
 /* Takes the digits that start `text`, if any. */

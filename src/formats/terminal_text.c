@@ -44,7 +44,7 @@ static struct str without_escapes(struct str line, struct buffer *scratch)
 
 static struct str without_pager_prompt(struct str line)
 {
-    struct str text = str_trim(line), prompt, rest;
+    struct str text = skip_blanks(line), prompt, rest;
     if (!str_starts_with(text, STR("--")))
         return line;
     for (size_t i = 0; i < ARRAY_SIZE(pager_prompts); i++) {
@@ -53,7 +53,7 @@ static struct str without_pager_prompt(struct str line)
         if (!str_cut(text, pager_prompts[i].end, &prompt, &rest))
             return STR("");
         /* A lone letter is the user's answer. */
-        return rest.size > 1 ? rest : STR("");
+        return str_trim(rest).size > 1 ? rest : STR("");
     }
     return line;
 }
@@ -62,10 +62,10 @@ struct str terminal_clean_line(struct str line, struct buffer *scratch)
 {
     if (line.size && memchr(line.data, '\x1b', line.size))
         line = without_escapes(line, scratch);
-    struct str text = str_trim(line);
-    if (text.size == 0)
-        return text;
-    line.size = (size_t)(text.data + text.size - line.data);
+    while (str_ends_with(line, STR("\r")))
+        line.size--;
+    if (line.size == 0)
+        return line;
     const char *overwritten = memrchr(line.data, '\r', line.size);
     if (overwritten)
         line = str_drop(line, (size_t)(overwritten - line.data) + 1);

@@ -3,8 +3,8 @@
 
 #include "base/buffer.h"
 
-/* The line without colours, pagers' prompts, what a carriage return overwrote, and white space at
- * its end. The result points into `line` or `scratch`. */
+/* The line without colours, pagers' prompts, and what a carriage return overwrote.
+ * The result points into `line` or `scratch`. */
 struct str terminal_clean_line(struct str line, struct buffer *scratch);
 
 /* A shell's or gdb's prompt, with or without a command: "[root@db1 ~]# date". */

@@ -87,7 +87,7 @@ static inline bool take_array_start(struct parser *parser, uint64_t *count)
 
 static bool is_object(struct str text)
 {
-    return text.size > 2 && text.data[0] && strchr("OCE", text.data[0]) && text.data[1] == ':' &&
+    return text.size > 2 && is_one_of(text.data[0], "OCE") && text.data[1] == ':' &&
            is_digit(text.data[2]);
 }
 

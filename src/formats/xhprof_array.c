@@ -75,14 +75,20 @@ static struct str without_recursion_mark(struct str name)
     return marked ? str_take(name, size - 1) : name;
 }
 
+bool xhprof_is_sample_time(struct str key)
+{
+    double seconds;
+    return str_contains(key, STR(".")) && parse_real(key, &seconds) && seconds >= 0 &&
+           seconds < (double)INT64_MAX / (double)NS_PER_SECOND - 1;
+}
+
 struct error *xhprof_array_add_sample(struct xhprof_array *array, struct str time, struct str stack)
 {
     struct profile *profile = &array->profile;
     double seconds;
     if (array->edges.count)
         return error_new("the entry %s is not an array of metrics", quoted(time).text);
-    if (!parse_real(time, &seconds) || !str_contains(time, STR(".")) || seconds < 0 ||
-        seconds > (double)(INT64_MAX / NS_PER_SECOND))
+    if (!xhprof_is_sample_time(time) || !parse_real(time, &seconds))
         return error_coded(array->sample_times_us.count ? 0 : FORMAT_FOREIGN,
                            "not xhprof's array: the key %s has no metrics, and is not a time",
                            quoted(time).text);

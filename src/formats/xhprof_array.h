@@ -31,6 +31,8 @@ struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key) 
 struct error *xhprof_array_add_value(struct xhprof_array *array, struct str metric,
                                      int64_t value) MUST_USE;
 
+bool xhprof_is_sample_time(struct str key);
+
 /* A sampled array's entry: "1429660621.200000" and "main()==>sleep". */
 struct error *xhprof_array_add_sample(struct xhprof_array *array, struct str time,
                                       struct str stack) MUST_USE;

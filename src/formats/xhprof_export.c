@@ -85,13 +85,7 @@ static bool planned_values(const struct plan *plan, const int64_t *given, int64_
 
 static uint32_t export_function(struct str name, struct buffer *scratch, struct profile *exported)
 {
-    scratch->size = 0;
-    for (struct str before; str_cut(name, XHPROF_ARROW, &before, &name);) {
-        buffer_append(scratch, before);
-        buffer_append(scratch, STR("== >"));
-    }
-    buffer_append(scratch, name);
-    return profile_function(exported, buffer_str(scratch));
+    return profile_function(exported, with_replaced(name, XHPROF_ARROW, STR("== >"), scratch));
 }
 
 static struct error *export_edges(const struct profile *graph, const struct plan *plan,

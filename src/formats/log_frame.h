@@ -1,0 +1,35 @@
+/* A stack log's frame, "#3 …", as each tool writes it. */
+#pragma once
+
+#include "base/str.h"
+
+enum log_dialect {
+    DIALECT_UNKNOWN,
+    DIALECT_GDB,      /* gdb, gstack, pstack: "#1  0x4e1517 in fetch_row (id=3) at db.c:41" */
+    DIALECT_ELFUTILS, /* eu-stack, coredumpctl: "#1  0x4e1517 fetch_row - /usr/bin/db" */
+    DIALECT_XHSTACK,  /* "#1  fetch_row    db.c:41" */
+};
+
+/* Its strings point into the text. */
+struct log_frame {
+    enum {
+        FRAME_UNREAD, /* not understood, or not yet: the next line may continue it */
+        FRAME_NAMED,  /* the function is known, but the text breaks off after it */
+        FRAME_WHOLE,
+    } state;
+    enum log_dialect dialect;
+    uint32_t number;
+    struct str function; /* empty without a symbol */
+    struct str module, file;
+    uint32_t line;
+    size_t address_size;
+};
+
+/* Whether the text, which is not indented, starts with "#" and a number. */
+bool log_frame_starts(struct str text);
+
+/* For text that `log_frame_starts` accepts. With DIALECT_UNKNOWN the text itself decides. */
+struct log_frame log_frame_parse(struct str text, enum log_dialect dialect);
+
+/* Reads "src/jobs.c:212", and eu-stack's "src/jobs.c:212:7". */
+bool log_place_parse(struct str text, struct str *file, uint32_t *line);

@@ -1,0 +1,25 @@
+/* A stack log's lines, as they were before a terminal broke them at its width. */
+#pragma once
+
+#include "formats/input.h"
+#include "formats/log_line.h"
+
+struct log_lines {
+    uint64_t number; /* of the line given last, in the file */
+    bool is_open;    /* that line is the last, and has no newline */
+
+    /* Private. */
+    struct input *input;
+    size_t width;  /* 0 if lines weren't broken */
+    size_t margin; /* indentation that was added afterwards */
+    struct buffer scratch, joined;
+    struct str ahead;
+    bool has_ahead;
+};
+
+/* Looks at the input's start to find the width. */
+void log_lines_init(struct log_lines *lines, struct input *input);
+void log_lines_deinit(struct log_lines *lines);
+
+/* False at the end. The line lasts until the next call. */
+bool log_lines_next(struct log_lines *lines, struct log_line *line);

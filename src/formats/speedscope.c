@@ -1,0 +1,122 @@
+/* speedscope's JSON: a "sampled" profile for each metric, which its title bar switches between. */
+#include "base/json_writer.h"
+#include "formats/writing.h"
+
+static const char *const unit_names[] = {
+    [UNIT_COUNT] = "none",
+    [UNIT_MICROSECONDS] = "microseconds",
+    [UNIT_NANOSECONDS] = "nanoseconds",
+    [UNIT_BYTES] = "bytes",
+};
+
+static void write_frames(const struct profile *tree, struct json_writer *writer)
+{
+    jw_open(jw_key(writer, "frames"), '[');
+    vector_each (function, &tree->functions) {
+        jw_open(writer, '{');
+        jw_string(jw_key(writer, "name"), function->name);
+        jw_optional(writer, "file", function->file);
+        if (function->line)
+            jw_int(jw_key(writer, "line"), function->line);
+        jw_close(writer, '}');
+    }
+    jw_close(writer, ']');
+}
+
+static void write_stacks(const struct profile *tree, size_t metric, struct json_writer *writer)
+{
+    function_chain chain = {0};
+    jw_open(jw_key(writer, "samples"), '[');
+    for (size_t i = 0; i < tree->samples.count; i++) {
+        if (profile_values(tree, i)[metric] <= 0)
+            continue;
+        profile_chain(tree, tree->samples.items[i].node, &chain);
+        jw_open(writer, '[');
+        vector_each (function, &chain)
+            jw_int(writer, *function);
+        jw_close(writer, ']');
+    }
+    jw_close(writer, ']');
+    vector_deinit(&chain);
+}
+
+static void write_weights(const struct profile *tree, size_t metric, struct json_writer *writer)
+{
+    double total = 0;
+    jw_open(jw_key(writer, "weights"), '[');
+    for (size_t i = 0; i < tree->samples.count; i++) {
+        int64_t value = profile_values(tree, i)[metric];
+        if (value > 0) {
+            jw_int(writer, value);
+            total += (double)value;
+        }
+    }
+    jw_close(writer, ']');
+    jw_int(jw_key(writer, "startValue"), 0);
+    jw_double(jw_key(writer, "endValue"), total);
+}
+
+static void write_metric(const struct profile *tree, size_t metric, struct json_writer *writer)
+{
+    char *name = xasprintf("%.*s%s", STR_ARG(tree->metrics[metric].name),
+                           tree->estimated ? " (estimated stacks)" : "");
+    jw_open(writer, '{');
+    jw_string(jw_key(writer, "type"), STR("sampled"));
+    jw_string(jw_key(writer, "name"), str_of(name));
+    jw_string(jw_key(writer, "unit"), str_of(unit_names[tree->metrics[metric].unit]));
+    write_stacks(tree, metric, writer);
+    write_weights(tree, metric, writer);
+    jw_close(writer, '}');
+    free(name);
+}
+
+/* Calls don't add up along a stack, and a metric with negative values would be shown in part. */
+static bool is_worth_adding(const struct profile *tree, size_t metric)
+{
+    bool any_positive = false;
+    for (size_t i = 0; i < tree->samples.count; i++) {
+        if (profile_values(tree, i)[metric] < 0)
+            return false;
+        any_positive |= profile_values(tree, i)[metric] > 0;
+    }
+    return any_positive && !str_equal(tree->metrics[metric].name, METRIC_CALLS);
+}
+
+static void write_file(const struct profile *tree, size_t first_metric, struct str title,
+                       struct json_writer *writer)
+{
+    jw_open(writer, '{');
+    jw_string(jw_key(writer, "$schema"), STR("https://www.speedscope.app/file-format-schema.json"));
+    jw_string(jw_key(writer, "exporter"), STR("xhstack@" XHSTACK_VERSION));
+    jw_optional(writer, "name", title);
+    jw_int(jw_key(writer, "activeProfileIndex"), 0);
+    jw_open(jw_key(writer, "shared"), '{');
+    write_frames(tree, writer);
+    jw_close(writer, '}');
+    jw_open(jw_key(writer, "profiles"), '[');
+    write_metric(tree, first_metric, writer);
+    for (size_t i = 0; i < tree->metric_count; i++)
+        if (i != first_metric && is_worth_adding(tree, i))
+            write_metric(tree, i, writer);
+    jw_close(writer, ']');
+    jw_close(writer, '}');
+    putc('\n', writer->stream);
+}
+
+static struct error *write_speedscope(const struct profile *profile,
+                                      const struct write_options *options, FILE *stream)
+{
+    struct profile tree;
+    size_t metric;
+    struct error *error = stacks_with_widths(profile, options, &tree, &metric);
+    if (!error)
+        write_file(&tree, metric, options->title, &(struct json_writer){.stream = stream});
+    profile_deinit(&tree);
+    return error;
+}
+
+const struct format speedscope_format = {
+    .name = "speedscope",
+    .suffixes = (const char *const[]){".speedscope.json", NULL},
+    .write = write_speedscope,
+};
