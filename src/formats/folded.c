@@ -7,6 +7,7 @@
 #include "formats/reading.h"
 #include "formats/terminal_text.h"
 #include "formats/writing.h"
+#include "profile/copy.h"
 
 struct folded_reader {
     struct profile profile;
@@ -159,7 +160,7 @@ static struct error *print_lines(struct folded_line *lines, size_t count, FILE *
         if (i + 1 == count || !str_equal(lines[i].stack, lines[i + 1].stack))
             fprintf(stream, "%.*s %" PRId64 "\n", STR_ARG(lines[i].stack), lines[i].value);
         else if (__builtin_add_overflow(lines[i].value, lines[i + 1].value, &lines[i + 1].value))
-            return error_coded(EOVERFLOW, "a stack's values add up to more than 64 bits hold");
+            return profile_overflow();
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/pprof.h"
+#include "formats/writing.h"
 #include "profile/shape.h"
 #include "src/formats/pprof.pb-c.h"
 
@@ -28,15 +29,9 @@ static int64_t string_index(struct encoder *encoder, struct str text)
 
 static Pprof__ValueType *value_type(struct encoder *encoder, struct metric metric)
 {
-    static const char *const unit_names[] = {
-        [UNIT_COUNT] = "count",
-        [UNIT_MICROSECONDS] = "microseconds",
-        [UNIT_NANOSECONDS] = "nanoseconds",
-        [UNIT_BYTES] = "bytes",
-    };
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
     type.type = string_index(encoder, metric.name);
-    type.unit = string_index(encoder, str_of(unit_names[metric.unit]));
+    type.unit = string_index(encoder, str_of(unit_name(metric.unit)));
     return KEEP(encoder, type);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "formats/limits.h"
+#include "profile/copy.h"
 
 struct error *add_stack(struct profile *profile, const function_chain *stack, uint32_t label_set,
                         const int64_t *values)
@@ -18,7 +19,7 @@ struct error *add_stack(struct profile *profile, const function_chain *stack, ui
         return error_coded(EFBIG, "more than %s distinct call chains, the limit",
                            grouped(MAX_CHAINS).text);
     if (!profile_add_sample(profile, (struct sample){node, label_set}, values))
-        return error_coded(EOVERFLOW, "a stack's values add up to more than 64 bits hold");
+        return profile_overflow();
     return NULL;
 }
 

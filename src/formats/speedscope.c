@@ -2,13 +2,6 @@
 #include "base/json_writer.h"
 #include "formats/writing.h"
 
-static const char *const unit_names[] = {
-    [UNIT_COUNT] = "none",
-    [UNIT_MICROSECONDS] = "microseconds",
-    [UNIT_NANOSECONDS] = "nanoseconds",
-    [UNIT_BYTES] = "bytes",
-};
-
 static void write_frames(const struct profile *tree, struct json_writer *writer)
 {
     jw_open(jw_key(writer, "frames"), '[');
@@ -63,7 +56,8 @@ static void write_metric(const struct profile *tree, size_t metric, struct json_
     jw_open(writer, '{');
     jw_string(jw_key(writer, "type"), STR("sampled"));
     jw_string(jw_key(writer, "name"), str_of(name));
-    jw_string(jw_key(writer, "unit"), str_of(unit_names[tree->metrics[metric].unit]));
+    enum unit unit = tree->metrics[metric].unit;
+    jw_string(jw_key(writer, "unit"), unit == UNIT_COUNT ? STR("none") : str_of(unit_name(unit)));
     write_stacks(tree, metric, writer);
     write_weights(tree, metric, writer);
     jw_close(writer, '}');

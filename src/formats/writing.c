@@ -20,3 +20,14 @@ struct error *stacks_with_widths(const struct profile *profile, const struct wri
                      negative, plural(negative));
     return NULL;
 }
+
+const char *unit_name(enum unit unit)
+{
+    static const char *const names[] = {
+        [UNIT_COUNT] = "count",
+        [UNIT_MICROSECONDS] = "microseconds",
+        [UNIT_NANOSECONDS] = "nanoseconds",
+        [UNIT_BYTES] = "bytes",
+    };
+    return names[unit];
+}

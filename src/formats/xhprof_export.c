@@ -1,10 +1,9 @@
 #include "formats/xhprof_export.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "formats/reading.h"
 #include "formats/xhprof_array.h"
+#include "profile/copy.h"
 #include "profile/shape.h"
 
 /* The column that every exported graph starts with. */
@@ -19,11 +18,6 @@ struct plan {
     } columns[PROFILE_MAX_METRICS];
     size_t count;
 };
-
-static struct error *overflow(void)
-{
-    return error_coded(EOVERFLOW, "the values add up to more than 64 bits hold");
-}
 
 static void plan_column(struct plan *plan, struct metric metric, int source, double scale)
 {
@@ -98,7 +92,7 @@ static struct error *export_edges(const struct profile *graph, const struct plan
         int64_t values[PROFILE_MAX_METRICS];
         if (!planned_values(plan, profile_values(graph, i), values) ||
             !profile_add_edge(exported, edge, values))
-            return overflow();
+            return profile_overflow();
     }
     return NULL;
 }
@@ -126,7 +120,7 @@ static struct error *export_samples(const struct profile *tree, const struct pla
                profile_add_sample(exported, sample, values);
     }
     free(nodes);
-    return fits ? NULL : overflow();
+    return fits ? NULL : profile_overflow();
 }
 
 /* The profile in its own shape, with xhprof's names and metrics. */
