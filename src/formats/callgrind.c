@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "formats/format.h"
 #include "formats/reading.h"
-#include "formats/writing.h"
+#include "profile/metric.h"
 #include "profile/shape.h"
 #include "profile/summary.h"
 
@@ -181,7 +182,7 @@ static struct error *write_callgrind(const struct profile *profile,
     size_t metric;
     struct error *error = profile_to_graph(profile, &out.graph);
     if (!error)
-        error = format_pick_metric(&out.graph, options, &metric);
+        error = profile_pick_metric(&out.graph, options->metric, &metric);
     if (!error)
         error = summary_init(&out.summary, &out.graph);
     if (!error)

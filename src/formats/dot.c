@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "formats/writing.h"
+#include "formats/format.h"
+#include "profile/metric.h"
 #include "profile/summary.h"
 
 enum {
@@ -188,7 +189,7 @@ static struct error *write_dot(const struct profile *profile, const struct write
     struct dot dot = {.stream = stream, .profile = profile};
     struct error *error = summary_init(&dot.summary, profile);
     if (!error)
-        error = format_pick_metric(profile, options, &dot.metric);
+        error = profile_pick_metric(profile, options->metric, &dot.metric);
     if (!error) {
         dot.states = xcalloc(profile->functions.count, sizeof *dot.states);
         write_heading(&dot, options->title);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "formats/folder.h"
 #include "formats/input.h"
+#include "profile/metric.h"
 
 enum { RECOGNITION_SIZE = 60 << 10 };
 
@@ -73,22 +73,7 @@ struct error *format_write_file(const struct format *format, const struct profil
 struct error *format_pick_metric(const struct profile *profile, const struct write_options *options,
                                  size_t *metric)
 {
-    if (profile->metric_count == 0)
-        return error_new("the profile is empty");
-    int found = options->metric.size ? profile_find_metric(profile, options->metric) : 0;
-    if (found >= 0) {
-        *metric = (size_t)found;
-        return NULL;
-    }
-    struct buffer names = {0};
-    for (size_t i = 0; i < profile->metric_count; i++) {
-        buffer_append(&names, i ? STR(", ") : STR(""));
-        text_append_printable(&names, profile->metrics[i].name);
-    }
-    struct error *error = error_coded(EINVAL, "the profile has no metric '%.*s'; it has %s",
-                                      STR_ARG(options->metric), buffer_c_string(&names));
-    buffer_deinit(&names);
-    return error;
+    return profile_pick_metric(profile, options->metric, metric);
 }
 
 static struct error *recognise_and_read(struct input *input, struct profile_sink *sink)

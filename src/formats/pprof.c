@@ -2,6 +2,7 @@
 
 #include "formats/gzip.h"
 #include "formats/input.h"
+#include "profile/metric.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, STRING_TABLE_FIELD = 6 };
 
@@ -92,7 +93,7 @@ static struct error *write_pprof(const struct profile *profile, const struct wri
 {
     size_t metric;
     struct buffer bytes = {0}, gzipped = {0};
-    struct error *error = format_pick_metric(profile, options, &metric);
+    struct error *error = profile_pick_metric(profile, options->metric, &metric);
     if (!error)
         error = pprof_encode(profile, &(struct pprof_options){.default_metric = options->metric},
                              &bytes);

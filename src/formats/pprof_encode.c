@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/pprof.h"
-#include "formats/writing.h"
+#include "profile/metric.h"
 #include "profile/shape.h"
 #include "src/formats/pprof.pb-c.h"
 

@@ -1,6 +1,7 @@
 /* speedscope's JSON: a "sampled" profile for each metric, which its title bar switches between. */
 #include "base/json_writer.h"
 #include "formats/writing.h"
+#include "profile/metric.h"
 
 static void write_frames(const struct profile *tree, struct json_writer *writer)
 {

@@ -1,6 +1,7 @@
 #include "formats/writing.h"
 
 #include "base/text.h"
+#include "profile/metric.h"
 #include "profile/shape.h"
 
 struct error *stacks_with_widths(const struct profile *profile, const struct write_options *options,
@@ -8,7 +9,7 @@ struct error *stacks_with_widths(const struct profile *profile, const struct wri
 {
     struct error *error = profile_to_tree(profile, tree);
     if (!error)
-        error = format_pick_metric(tree, options, metric);
+        error = profile_pick_metric(tree, options->metric, metric);
     if (error)
         return error;
     size_t negative = 0;
@@ -19,15 +20,4 @@ struct error *stacks_with_widths(const struct profile *profile, const struct wri
                      "left out %zu stack%s with a negative value, which this format cannot hold",
                      negative, plural(negative));
     return NULL;
-}
-
-const char *unit_name(enum unit unit)
-{
-    static const char *const names[] = {
-        [UNIT_COUNT] = "count",
-        [UNIT_MICROSECONDS] = "microseconds",
-        [UNIT_NANOSECONDS] = "nanoseconds",
-        [UNIT_BYTES] = "bytes",
-    };
-    return names[unit];
 }

@@ -8,6 +8,3 @@
  * Initialises `tree`, also on failure. */
 struct error *stacks_with_widths(const struct profile *profile, const struct write_options *options,
                                  struct profile *tree, size_t *metric) MUST_USE;
-
-/* "count", "microseconds", … */
-const char *unit_name(enum unit unit);
