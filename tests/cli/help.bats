@@ -34,12 +34,12 @@ ZSH
         zpty shell zsh -di
         zpty -r shell shown "*ready>*"
         zpty -wn shell "$1"$'\''\C-T'\''
-        zpty -r shell' zsh "$1"
+        zpty -r shell' zsh "$1" | tr -d '\0'
 }
 
 @test "the overview lists every subcommand" {
     run -0 xhstack --help
-    assert_equal "${SUBCOMMANDS[*]}" "$(sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$output" | xargs)"
+    assert_equal "$(sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$output" | xargs)" "${SUBCOMMANDS[*]}"
 }
 
 @test "every subcommand's help has an example of it" {
@@ -53,7 +53,7 @@ ZSH
 @test "the manual page has every option, and sets without a warning" {
     "$ROOT/scripts/manual" >xhstack.1
     run -0 groff -man -ww -z xhstack.1
-    assert_equal '' "$output"
+    assert_equal "$output" ''
 
     groff -man -Tascii -P-cbou xhstack.1 >manual.txt
     for subcommand in "${SUBCOMMANDS[@]}"; do
@@ -65,20 +65,20 @@ ZSH
 }
 
 @test "Bash completes every subcommand and option" {
-    assert_equal " ${SUBCOMMANDS[*]} " "$(bash_offers '')"
+    assert_equal "$(bash_offers '')" " ${SUBCOMMANDS[*]} "
     for subcommand in "${SUBCOMMANDS[@]}"; do
-        assert_equal " $(options_of "$subcommand" | xargs) " "$(bash_offers "$subcommand" --)"
+        assert_equal "$(bash_offers "$subcommand" --)" " $(options_of "$subcommand" | xargs) "
     done
 }
 
 @test "Bash completes values, process ids, files and commands" {
     touch saved.folded
-    assert_equal ' json ' "$(bash_offers dump --format j)"
-    assert_equal ' json ' "$(bash_offers 812 --format = j)"
+    assert_equal "$(bash_offers dump --format j)" ' json '
+    assert_equal "$(bash_offers 812 --format = j)" ' json '
     assert_contains "$(bash_offers record -p '')" " $$ "
     assert_contains "$(bash_offers $$)" " $$ "
-    assert_equal '  ' "$(bash_offers record -n '')"
-    assert_equal ' saved.folded ' "$(bash_offers report sa)"
+    assert_equal "$(bash_offers record -n '')" '  '
+    assert_equal "$(bash_offers report sa)" ' saved.folded '
     assert_contains "$(bash_offers run -- ph)" ' php '
 }
 

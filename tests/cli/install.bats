@@ -14,16 +14,16 @@ files_in() {
 
 @test "an install into a prefix works, and uninstall takes it all back" {
     PREFIX="$PWD/my prefix" installer files
-    assert_equal "bin/xhstack bin/xhstack-php-layout lib/xhstack/xhprof.so \
+    assert_equal "$(files_in 'my prefix')" "bin/xhstack bin/xhstack-php-layout lib/xhstack/xhprof.so \
 share/bash-completion/completions/xhstack share/man/man1/xhstack-php-layout.1 \
-share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack" "$(files_in 'my prefix')"
+share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack"
 
     echo '<?php function nap() { usleep(1000); } nap();' >nap.php
     'my prefix/bin/xhstack' run -o nap.xhprof -- php nap.php
     assert_contains "$(<nap.xhprof)" 'nap==>usleep'
 
     PREFIX="$PWD/my prefix" installer remove
-    assert_equal '' "$(files_in 'my prefix')"
+    assert_equal "$(files_in 'my prefix')" ''
 }
 
 @test "a system-wide install lets PHP find the extension by name, within DESTDIR" {
@@ -32,7 +32,7 @@ share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack" "$(files_in 'my pref
     assert_contains "$output" 'php.ini: extension=xhprof'
     php -n -d "extension_dir=$DESTDIR$(php-config --extension-dir)" -d extension=xhprof --ri xhprof
     installer remove
-    assert_equal '' "$(files_in stage)"
+    assert_equal "$(files_in stage)" ''
 }
 
 @test "another xhprof.so in PHP's folder is neither replaced nor removed" {
@@ -43,7 +43,7 @@ share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack" "$(files_in 'my pref
     run -0 installer files
     assert_contains "$output" 'php.ini: extension=/usr/lib/xhstack/xhprof.so'
     installer remove
-    assert_equal theirs "$(<"$theirs")"
+    assert_equal "$(<"$theirs")" theirs
 }
 
 @test "the gstack and pstack links never replace a file" {
@@ -56,8 +56,8 @@ share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack" "$(files_in 'my pref
     assert_contains "$output" 'Usage: gstack <process-id>'
 
     installer remove
-    assert_equal bin/pstack "$(files_in prefix)"
-    assert_equal theirs "$(<prefix/bin/pstack)"
+    assert_equal "$(files_in prefix)" bin/pstack
+    assert_equal "$(<prefix/bin/pstack)" theirs
 }
 
 @test "links need the command, and may be made twice" {
@@ -67,7 +67,7 @@ share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack" "$(files_in 'my pref
     installer files
     installer links
     installer links
-    assert_equal xhstack "$(readlink prefix/bin/pstack)"
+    assert_equal "$(readlink prefix/bin/pstack)" xhstack
 }
 
 @test "the command, the Debian packages and composer.json describe the same product" {
@@ -75,6 +75,6 @@ share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack" "$(files_in 'my pref
     run -0 php -r '$c = json_decode(file_get_contents($argv[1]), true, 9, JSON_THROW_ON_ERROR);
         echo $c["type"], " ", $c["php-ext"]["extension-name"], " ", $c["php-ext"]["build-path"];' \
         "$ROOT/composer.json"
-    assert_equal 'php-ext xhprof ext' "$output"
+    assert_equal "$output" 'php-ext xhprof ext'
     [[ -f $ROOT/ext/config.m4 ]]
 }

@@ -10,16 +10,16 @@ run_suite() {
 }
 
 assert_failure_because() {
-    assert_equal 1 "$status"
+    assert_equal "$status" 1
     assert_contains "$output" "$1"
     assert_matches "${lines[-1]}" '^[0-9]+ passed, 1 failed$'
 }
 
 @test "the runner counts passes and skips, and shows why a test was skipped" {
     run_suite 'echo 1..2; echo ok 1 - a; echo "ok 2 - b # skip needs root"'
-    assert_equal 0 "$status"
+    assert_equal "$status" 0
     assert_contains "$output" 'needs root'
-    assert_equal '1 passed, 0 failed, 1 skipped' "${lines[-1]}"
+    assert_equal "${lines[-1]}" '1 passed, 0 failed, 1 skipped'
 }
 
 @test "the runner fails on a failed test, whatever the suite's exit status" {
@@ -48,7 +48,7 @@ assert_failure_because() {
     mkdir -p src/profile
     printf '#include "base/str.h"\n#include "process/maps.h"\n' >src/profile/a.c
     run -1 "$ROOT/scripts/check-includes" src/profile/a.c
-    assert_equal 'src/profile/a.c:2: profile/ must not include process/' "$output"
+    assert_equal "$output" 'src/profile/a.c:2: profile/ must not include process/'
 }
 
 @test "only packages of which no alternative is installed count as missing" {
@@ -57,5 +57,5 @@ assert_failure_because() {
     cp "$ROOT"/scripts/{need-packages,lib.bash} scripts
     printf '%s\n' '# comment' 'bash # why' awk 'absent-a | dpk?' 'absent-b | absent-c' >scripts/packages/list
     run -1 scripts/need-packages --check list
-    assert_equal 'need-packages: missing packages: absent-b' "${lines[0]}"
+    assert_equal "${lines[0]}" 'need-packages: missing packages: absent-b'
 }
