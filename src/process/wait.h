@@ -17,6 +17,7 @@ struct wait {
     pid_t holder;       /* the process that holds the file lock, or the thread that holds the
                            mutex, as this process would name it; 0 if unknown */
     pid_t holder_pid;   /* the process that `holder` is, or belongs to */
+    pid_t awaited;      /* the thread or child whose end it waits for; 0 for none, or any */
     bool times_out;     /* the wait ends by itself, so it is no part of a deadlock */
 };
 
