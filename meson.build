@@ -24,6 +24,7 @@ libraries = [
   dependency('libprotobuf-c'),
   dependency('zlib'),
   dependency('liblzma'),
+  dependency('libdeflate'),
   dependency('ncursesw'),
   dependency('threads'),
   cc.find_library('iberty'),
@@ -81,7 +82,9 @@ if php_config.found() and fs.exists('ext/meson.build')
     name_prefix: '',
     c_args: php_headers + extension_args,
     gnu_symbol_visibility: 'hidden',
-    dependencies: [dependency('threads'), cc.find_library('m')],
+    # A plain PHP can't load a sanitized module.
+    override_options: ['b_sanitize=none'],
+    dependencies: dependency('threads'),
   )
 endif
 
