@@ -38,6 +38,9 @@ static bool link_matches(pid_t tid, const struct mapping *mapping)
     ssize_t size = readlink(link, target, sizeof target);
     if (size < 0)
         return errno != ENOENT;
+    /* The maps spell a newline in a way that can't be told from those four characters. */
+    if (str_contains(mapping->path, STR("\\012")))
+        return true;
     struct str rest = {target, (size_t)size};
     return str_consume(&rest, mapping->path) &&
            str_equal(rest, mapping->deleted ? STR(" (deleted)") : STR(""));

@@ -1,0 +1,113 @@
+#include "capture/snapshot.h"
+
+enum {
+    DEFAULT_DEPTH = 64 << 10,
+    GREATEST_DEPTH = 128 << 20,
+    DEPTH_GROWTH = 16,       /* steep, since each step costs the thread another stop */
+    OTHER_STACK_SLACK = 4096 /* the next signal may come a few frames deeper */
+};
+
+static size_t read_span(const struct snapshot *snapshot, const struct memory_span *span)
+{
+    size_t best = 0;
+    for (size_t i = 0; i < snapshot->window_count && best < span->size; i++) {
+        const struct memory_span *window = &snapshot->windows[i];
+        uint64_t offset = span->address - window->address;
+        if (offset >= window->size || window->size - offset <= best)
+            continue;
+        best = window->size - offset < span->size ? window->size - offset : span->size;
+        memcpy(span->bytes, (const char *)window->bytes + offset, best);
+    }
+    return best;
+}
+
+static size_t read_copy(struct memory *memory, const struct memory_span *spans, size_t count)
+{
+    const struct snapshot *snapshot = container_of(memory, struct snapshot, memory);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = read_span(snapshot, &spans[i]);
+        total += size;
+        if (size < spans[i].size)
+            break;
+    }
+    return total;
+}
+
+void snapshot_init(struct snapshot *snapshot)
+{
+    *snapshot = (struct snapshot){.memory = {read_copy}};
+}
+
+void snapshot_deinit(struct snapshot *snapshot)
+{
+    buffer_deinit(&snapshot->storage);
+}
+
+static size_t planned_depth(const struct stack_plan *plan)
+{
+    return plan->depth ? plan->depth : DEFAULT_DEPTH;
+}
+
+static size_t planned_other_stacks(const struct stack_plan *plan)
+{
+    return plan->other_stacks_seen < MOST_OTHER_STACKS ? plan->other_stacks_seen
+                                                       : MOST_OTHER_STACKS;
+}
+
+void snapshot_prepare(struct snapshot *snapshot, const struct stack_plan *plan)
+{
+    snapshot->window_count = 0;
+    buffer_reserve(&snapshot->storage, planned_depth(plan) * (1 + planned_other_stacks(plan)));
+}
+
+/* Keeps within the stack's own mapping: reading a neighbour would fault its pages in. */
+static void copy_window(struct snapshot *snapshot, uint64_t address, size_t below, size_t size,
+                        const struct maps *maps, struct memory *source)
+{
+    struct memory_span *window = &snapshot->windows[snapshot->window_count];
+    *window = (struct memory_span){address - below, size,
+                                   snapshot->storage.data + snapshot->window_count * size};
+    snapshot->window_count++;
+
+    const struct mapping *mapping = maps_find(maps, address);
+    if (mapping && address - mapping->start < below)
+        window->address = mapping->start;
+    if (mapping && mapping->end - window->address < size)
+        window->size = mapping->end - window->address;
+    window->size = source->read(source, window, 1);
+}
+
+void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *plan,
+                         const struct maps *maps, struct memory *source)
+{
+    snapshot_prepare(snapshot, plan);
+    size_t depth = planned_depth(plan);
+    copy_window(snapshot, snapshot->registers.values[arch.sp], arch.red_zone, depth, maps, source);
+    for (size_t i = 0; i < planned_other_stacks(plan); i++)
+        copy_window(snapshot, plan->other_stacks[i], OTHER_STACK_SLACK, depth, maps, source);
+}
+
+bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,
+                      const struct maps *maps, uint64_t address)
+{
+    const struct mapping *mapping = maps_find(maps, address);
+    if (!mapping || !mapping->readable || !mapping->writable)
+        return false;
+
+    size_t depth = planned_depth(plan);
+    for (size_t i = 0; i < snapshot->window_count; i++) {
+        const struct memory_span *window = &snapshot->windows[i];
+        uint64_t distance = address - window->address;
+        if (window->size < depth || window->address + depth <= mapping->start ||
+            distance >= GREATEST_DEPTH)
+            continue;
+        do
+            depth = depth * DEPTH_GROWTH < GREATEST_DEPTH ? depth * DEPTH_GROWTH : GREATEST_DEPTH;
+        while (depth <= distance);
+        plan->depth = depth;
+        return true;
+    }
+    plan->other_stacks[plan->other_stacks_seen++ % MOST_OTHER_STACKS] = address;
+    return true;
+}

@@ -1,0 +1,41 @@
+/* A thread's registers and a copy of its stack: what every live source gives the unwinder. */
+#pragma once
+
+#include "base/buffer.h"
+#include "process/maps.h"
+#include "process/memory.h"
+#include "unwind/arch.h"
+
+enum { MOST_OTHER_STACKS = 3 };
+
+/* How much of a thread's stack to copy. It starts small, as all zeroes, and is widened when the
+ * unwinder asks for what wasn't copied. */
+struct stack_plan {
+    size_t depth; /* bytes, for each stack; 0 for the default */
+    /* Where frames go on, as they do after a signal handler's alternate stack. */
+    uint64_t other_stacks[MOST_OTHER_STACKS];
+    unsigned other_stacks_seen;
+};
+
+struct snapshot {
+    struct memory memory; /* reads the copy */
+    struct registers registers;
+    struct blocked_call call;
+    struct memory_span windows[1 + MOST_OTHER_STACKS];
+    size_t window_count;
+    struct buffer storage;
+};
+
+void snapshot_init(struct snapshot *snapshot);
+void snapshot_deinit(struct snapshot *snapshot);
+
+/* Allocates what `snapshot_copy_stack` will need, so that it needn't during a stop. */
+void snapshot_prepare(struct snapshot *snapshot, const struct stack_plan *plan);
+
+/* Copies from the snapshot's stack pointer upwards. `maps` may be out of date. */
+void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *plan,
+                         const struct maps *maps, struct memory *source);
+
+/* Makes the plan cover `address`, which the snapshot lacks. False if no plan could. */
+bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,
+                      const struct maps *maps, uint64_t address);

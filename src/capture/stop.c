@@ -1,0 +1,160 @@
+#include "capture/stop.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <setjmp.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "capture/restart.h"
+#include "process/task.h"
+
+/* A thread on another CPU stops sooner than we could sleep and wake, and our waking would be part
+ * of its pause. */
+#define SPIN_NS (40 * NS_PER_US)
+/* A thread in state D stops when its I/O is done, which is soon or perhaps never. */
+#define UNINTERRUPTIBLE_PATIENCE_NS (10 * NS_PER_MS)
+/* Any other needs only a turn on a CPU. Less, while other threads stand waiting for it. */
+#define PATIENCE_NS (250 * NS_PER_MS)
+#define SHARED_PATIENCE_NS (100 * NS_PER_MS)
+#define SEIZE_PATIENCE_NS (20 * NS_PER_MS)
+
+enum { LARGEST_REGSET = 512 };
+
+struct tracee {
+    struct capture *capture;
+    pid_t tid;
+    bool was_running, attached, stopped;
+    int signal; /* one that arrived instead of the stop, and must be passed on */
+};
+
+static _Thread_local sigjmp_buf seize_escape;
+static _Thread_local volatile int64_t seize_deadline_ns;
+
+void stop_on_nudge(int signal_number)
+{
+    (void)signal_number;
+    if (seize_deadline_ns && monotonic_ns() > seize_deadline_ns)
+        siglongjmp(seize_escape, 1);
+}
+
+/* Seizing waits for an exec to finish, which may itself wait for us to release another of its
+ * threads, and the kernel restarts the call after any signal. Jumping out is the only way out.
+ * Returns false if it had to. */
+static bool seize(struct tracee *tracee)
+{
+    if (sigsetjmp(seize_escape, 0)) {
+        seize_deadline_ns = 0;
+        return false;
+    }
+    seize_deadline_ns = monotonic_ns() + SEIZE_PATIENCE_NS;
+    /* Unlike PTRACE_ATTACH, this sends no signal that could outlive us. */
+    tracee->attached = ptrace(PTRACE_SEIZE, tracee->tid, 0, 0) == 0;
+    seize_deadline_ns = 0;
+    if (!tracee->attached)
+        tracee->capture->result = errno == ESRCH ? CAPTURE_GONE : CAPTURE_DENIED;
+    return true;
+}
+
+static bool is_worth_waiting_for(const struct tracee *tracee, int64_t waited_ns, bool alone)
+{
+    if (waited_ns < UNINTERRUPTIBLE_PATIENCE_NS)
+        return true;
+    struct task_stat stat;
+    return waited_ns < (alone ? PATIENCE_NS : SHARED_PATIENCE_NS) &&
+           task_read_stat(tracee->capture->probe->pid, tracee->tid, &stat) && stat.state != 'D' &&
+           !stat.exiting;
+}
+
+static void await_stop(struct tracee *tracee, int64_t start_ns, bool alone)
+{
+    /* WNOWAIT leaves a signal with the thread, so that it isn't lost if we are killed now, and
+     * leaves an exit status for the real parent. */
+    const int flags = WSTOPPED | WEXITED | WNOWAIT | __WALL;
+    siginfo_t event = {0};
+    for (bool patient = true; !event.si_pid;) {
+        if (!patient)
+            return;
+        int64_t waited_ns = monotonic_ns() - start_ns;
+        patient = is_worth_waiting_for(tracee, waited_ns, alone);
+        bool block = patient && waited_ns > SPIN_NS;
+        if (waitid(P_PID, (id_t)tracee->tid, &event, flags | (block ? 0 : WNOHANG)) != 0 &&
+            errno != EINTR)
+            break;
+    }
+    tracee->stopped = event.si_code == CLD_TRAPPED;
+    if (!tracee->stopped)
+        tracee->capture->result = CAPTURE_GONE;
+    else if (event.si_status >> 8 != PTRACE_EVENT_STOP)
+        tracee->signal = event.si_status;
+}
+
+static enum capture_result copy(const struct tracee *tracee)
+{
+    struct capture *capture = tracee->capture;
+    struct snapshot *snapshot = capture->snapshot;
+    uint64_t regset[LARGEST_REGSET / sizeof(uint64_t)];
+    struct iovec span = {regset, sizeof regset};
+    if (ptrace(PTRACE_GETREGSET, tracee->tid, NT_PRSTATUS, &span) != 0)
+        return CAPTURE_GONE;
+    if (!registers_from_regset(regset, span.iov_len, &snapshot->registers, &snapshot->call) ||
+        !snapshot->registers.values[arch.pc])
+        return CAPTURE_NO_USER_STACK;
+
+    int64_t result = regset_call_result(regset);
+    capture->woke_a_call = call_was_interrupted(&snapshot->call, result);
+    if (call_should_restart(&snapshot->call, result, tracee->was_running)) {
+        regset_set_call_result(regset, RESULT_RESTART);
+        ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, &span);
+    }
+    capture_copy(capture, true);
+    return CAPTURED;
+}
+
+static void interrupt_and_copy(struct tracee *tracees, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (tracees[i].attached)
+            ptrace(PTRACE_INTERRUPT, tracees[i].tid, 0, 0);
+    int64_t start_ns = monotonic_ns();
+    for (size_t i = 0; i < count; i++)
+        if (tracees[i].attached)
+            await_stop(&tracees[i], start_ns, count == 1);
+    for (size_t i = 0; i < count; i++)
+        if (tracees[i].stopped)
+            tracees[i].capture->result = copy(&tracees[i]);
+}
+
+static bool release(const struct tracee *tracee)
+{
+    if (!tracee->stopped)
+        return !tracee->attached;
+    if (ptrace(PTRACE_DETACH, tracee->tid, 0, (long)tracee->signal) == 0)
+        return true;
+    /* It was killed during the copy, which may be short of it. */
+    tracee->capture->result = CAPTURE_GONE;
+    return false;
+}
+
+bool stop_and_copy(struct capture *captures, size_t count)
+{
+    struct tracee *tracees = xcalloc(count, sizeof *tracees);
+    for (size_t i = 0; i < count; i++) {
+        tracees[i] = (struct tracee){.capture = &captures[i],
+                                     .tid = captures[i].probe->tid,
+                                     .was_running = captures[i].result == CAPTURE_RUNNING};
+        captures[i].result = CAPTURE_WONT_STOP;
+    }
+
+    bool clean = true;
+    for (size_t i = 0; i < count && clean; i++)
+        clean = seize(&tracees[i]);
+    if (clean)
+        interrupt_and_copy(tracees, count);
+    for (size_t i = 0; i < count; i++)
+        clean &= release(&tracees[i]);
+    free(tracees);
+    return clean;
+}
