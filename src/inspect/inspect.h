@@ -1,6 +1,7 @@
 /* What is asked of a look at a process, and what it gives. */
 #pragma once
 
+#include "base/buffer.h"
 #include "php/php.h"
 #include "process/wait.h"
 
@@ -28,6 +29,7 @@ struct frame {
     struct str function; /* empty without a symbol */
     struct str file;     /* empty when unknown */
     uint32_t line;       /* 0 when unknown */
+    uint32_t first_line; /* where the function is declared; 0 when unknown */
 
     /* Native frames only. */
     uint64_t address;
@@ -36,6 +38,12 @@ struct frame {
     bool inlined; /* into the next frame, whose address it shares */
     bool signal_trampoline;
 };
+
+#define SIGNAL_FRAME_NAME STR("<signal handler called>")
+
+/* What a frame is called in a call chain: its function, or "module+0xOFFSET" without one.
+ * The result may live in `scratch`. */
+struct str frame_name(const struct frame *frame, struct buffer *scratch);
 
 struct thread_dump {
     pid_t tid;
@@ -53,8 +61,9 @@ struct thread_dump {
 
 struct process_dump {
     pid_t pid;
-    struct str command;
+    struct str command, executable;
     int signal;                  /* in a core file, what ended it */
+    pid_t signalled_tid;         /* and the thread that took the signal */
     struct thread_dump *threads; /* the main thread first, then by age */
     size_t thread_count;
 };
@@ -67,3 +76,22 @@ struct dump {
 };
 
 void dump_deinit(struct dump *dump);
+
+/* Whom the thread waits for, a lock's holder or a thread or child to end; 0 for nobody. */
+static inline pid_t thread_waits_for(const struct thread_dump *thread)
+{
+    return thread->wait.holder ? thread->wait.holder : thread->wait.awaited;
+}
+
+/* Whether `thread_waits_for` means one thread, not a whole process. */
+static inline bool waits_for_a_thread(const struct thread_dump *thread)
+{
+    return str_equal(thread->wait.syscall, STR("futex"));
+}
+
+/* NULL if it isn't in the dump. `process` may be NULL. */
+struct thread_dump *dump_find_thread(const struct dump *dump, pid_t tid,
+                                     const struct process_dump **process);
+
+/* True for one thread of each deadlock, the one with the lowest id. */
+bool dump_leads_deadlock(const struct dump *dump, const struct thread_dump *thread);

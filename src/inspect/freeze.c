@@ -1,0 +1,75 @@
+#include "inspect/attempt.h"
+#include "inspect/look.h"
+#include "process/task.h"
+
+/* A thread's capture, with the copy that it fills. */
+struct frozen {
+    struct capture capture;
+    struct snapshot snapshot;
+};
+
+/* Threads that wouldn't stop are left out, since all the others would stand waiting for them. */
+static void capture_together(struct process *process)
+{
+    VECTOR(struct capture) captures = {0};
+    vector_each (thread, &process->threads) {
+        struct task_stat stat;
+        *thread->frozen = attempt_prepare(process, thread, thread->frozen->snapshot);
+        thread->frozen->result = CAPTURE_WONT_STOP;
+        if (!task_read_stat(process->pid, thread->probe.tid, &stat) || stat.state == 'D' ||
+            stat.exiting)
+            continue;
+        vector_push(&captures, *thread->frozen);
+        if (stat.state == 'R')
+            vector_last(&captures)->result = CAPTURE_RUNNING;
+    }
+    tracer_capture(&process->inspector->tracer, captures.items, captures.count);
+    process->inspector->stops += captures.count;
+    vector_each (capture, &captures)
+        *container_of(capture->probe, struct thread, probe)->frozen = *capture;
+    vector_deinit(&captures);
+}
+
+static bool any_fell_short(struct process *process)
+{
+    struct native_stack stack = {0};
+    bool fell_short = false;
+    vector_each (thread, &process->threads) {
+        struct snapshot *snapshot = thread->frozen->snapshot;
+        if (thread->frozen->result != CAPTURED)
+            continue;
+        unwind(process->space, &snapshot->registers, &snapshot->memory, &stack);
+        fell_short |= attempt_fell_short(process, thread, snapshot, &stack);
+    }
+    vector_deinit(&stack.frames);
+    return fell_short;
+}
+
+void freeze(struct process *process)
+{
+    const struct inspect_options *options = &process->inspector->options;
+    if (options->stops != STOP_ALL_AT_ONCE || !may_stop(options))
+        return;
+    vector_each (thread, &process->threads) {
+        struct frozen *frozen = xcalloc(1, sizeof *frozen);
+        snapshot_init(&frozen->snapshot);
+        frozen->capture.snapshot = &frozen->snapshot;
+        thread->frozen = &frozen->capture;
+    }
+    for (int attempt = 1;; attempt++) {
+        capture_together(process);
+        if (attempt == MOST_ATTEMPTS || !any_fell_short(process))
+            return;
+    }
+}
+
+void freeze_release(struct process *process)
+{
+    vector_each (thread, &process->threads) {
+        if (!thread->frozen)
+            continue;
+        snapshot_deinit(thread->frozen->snapshot);
+        free(container_of(thread->frozen, struct frozen, capture));
+        thread->frozen = NULL;
+    }
+}

@@ -1,0 +1,29 @@
+#include "inspect/inspector.h"
+
+/* Past this, a recording that runs for days says no more, rather than growing. */
+enum { MOST_WARNINGS = 100 };
+
+void inspector_init(struct inspector *inspector, const struct inspect_options *options,
+                    struct warnings *warnings)
+{
+    *inspector = (struct inspector){
+        .options = *options, .warnings = warnings, .modules = module_cache_new(warnings)};
+    snapshot_init(&inspector->snapshot);
+}
+
+void inspector_deinit(struct inspector *inspector)
+{
+    tracer_deinit(&inspector->tracer);
+    snapshot_deinit(&inspector->snapshot);
+    module_cache_free(inspector->modules);
+    string_table_deinit(&inspector->said);
+}
+
+void inspector_warn_once(struct inspector *inspector, struct error *error)
+{
+    size_t said = inspector->said.strings.count;
+    if (error && said < MOST_WARNINGS &&
+        string_table_intern(&inspector->said, str_of(error->message)) == said)
+        warnings_add(inspector->warnings, "%s", error->message);
+    error_free(error);
+}
