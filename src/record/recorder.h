@@ -23,8 +23,10 @@ struct record_counts {
     uint64_t stacks;     /* in the profile */
     uint64_t cut_stacks; /* of those, the ones that end in a mark */
     uint64_t php_failures;
-    uint64_t idle_stacks; /* left out */
+    uint64_t lost_samples; /* by perf events */
+    uint64_t idle_stacks;  /* left out */
     uint64_t stops;
+    uint64_t unreadable_children;
 };
 
 struct recorder;
@@ -38,6 +40,9 @@ struct error *recorder_add_process(struct recorder *recorder, pid_t pid) MUST_US
 
 /* How many of its processes are still there. */
 size_t recorder_process_count(const struct recorder *recorder);
+
+/* Whether PHP's stack can be read in any of them. */
+bool recorder_sees_php(const struct recorder *recorder);
 
 /* Waits until the next round is due, and takes it. Returns false without one if a signal arrives
  * first, or `deadline_ns` on the monotonic clock (INT64_MAX for none), or no process is left. */

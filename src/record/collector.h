@@ -1,0 +1,23 @@
+/* Turning sightings into a profile's samples. */
+#pragma once
+
+#include "inspect/sighting.h"
+#include "profile/profile.h"
+
+struct collector {
+    struct profile profile;
+    bool per_thread;
+    struct buffer scratch;
+};
+
+void collector_init(struct collector *collector, bool per_thread);
+void collector_deinit(struct collector *collector);
+
+/* Moves the profile out, and starts an empty one. Earlier samples mean nothing in that. */
+void collector_take(struct collector *collector, struct profile *profile);
+
+/* The sample that a named sighting of this thread counts towards. */
+struct sample collector_classify(struct collector *collector, const struct sighting *sighting,
+                                 const struct probe *thread, struct str thread_name);
+
+void collector_count(struct collector *collector, struct sample sample);

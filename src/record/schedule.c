@@ -1,0 +1,46 @@
+#include "record/schedule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+void schedule_init(struct schedule *schedule, int64_t period_ns)
+{
+    *schedule = (struct schedule){.period_ns = period_ns};
+    int64_t seed = monotonic_ns();
+    memcpy(schedule->random_state, &seed, sizeof schedule->random_state);
+}
+
+void schedule_restart(struct schedule *schedule, int64_t now_ns)
+{
+    schedule->slot_start_ns = now_ns;
+    schedule->due_ns =
+        now_ns + (int64_t)(erand48(schedule->random_state) * (double)schedule->period_ns);
+}
+
+uint64_t schedule_advance(struct schedule *schedule, int64_t now_ns)
+{
+    if (schedule->period_ns == 0)
+        return 0;
+    /* The first round also reads the target's symbols; the clock starts after it. */
+    if (schedule->slot_start_ns == 0)
+        schedule->slot_start_ns = now_ns;
+    int64_t next_ns = schedule->slot_start_ns + schedule->period_ns;
+    int64_t missed = now_ns > next_ns ? (now_ns - next_ns) / schedule->period_ns : 0;
+    schedule_restart(schedule, next_ns + missed * schedule->period_ns);
+    return (uint64_t)missed;
+}
+
+bool schedule_wait(const struct schedule *schedule, int64_t deadline_ns)
+{
+    int64_t now_ns = monotonic_ns();
+    if (now_ns >= deadline_ns)
+        return false;
+    if (now_ns >= schedule->due_ns)
+        return true;
+    struct timespec wake =
+        timespec_of_ns(schedule->due_ns < deadline_ns ? schedule->due_ns : deadline_ns);
+    return clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL) == 0 &&
+           schedule->due_ns < deadline_ns;
+}
