@@ -24,6 +24,12 @@ int child_start(char *const *argv, pid_t *pid)
     return EXIT_DONE;
 }
 
+bool child_has_ended(pid_t pid)
+{
+    siginfo_t event = {0};
+    return waitid(P_PID, (id_t)pid, &event, WEXITED | WNOHANG | WNOWAIT) != 0 || event.si_pid;
+}
+
 int child_wait(pid_t pid)
 {
     int status = 0;

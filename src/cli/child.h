@@ -1,6 +1,7 @@
 /* Running the user's own command, with our standard streams, and passing on how it ended. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Returns EXIT_DONE once the command has been exec'd. Otherwise it says why not, and returns what
@@ -9,6 +10,8 @@
  * From then on interrupts are caught, as by `cli_catch_interrupts`, and those that weren't typed at
  * the terminal, and so reached only us, are sent on to the command. */
 int child_start(char *const *argv, pid_t *pid);
+
+bool child_has_ended(pid_t pid);
 
 /* Its exit status, or 128 plus the signal that ended it. */
 int child_wait(pid_t pid);

@@ -7,8 +7,18 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+static _Atomic bool status_is_shown;
+
+void cli_set_status(struct str line)
+{
+    if (line.size || status_is_shown)
+        fprintf(stderr, "\r%.*s\033[K", STR_ARG(line));
+    status_is_shown = line.size > 0;
+}
+
 static void say(const char *message)
 {
+    cli_set_status(STR(""));
     struct buffer line = {0};
     buffer_append(&line, STR("xhstack: "));
     text_append_printable(&line, str_of(message));

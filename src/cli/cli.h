@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/str.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -39,6 +40,9 @@ extern const struct command dump_command, record_command, top_command, run_comma
 
 /* "xhstack: <message>" on standard error, with control characters spelled out. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1);
+
+/* Shows a line on standard error, a terminal, in place of the last; empty to remove it. */
+void cli_set_status(struct str line);
 
 /* Says the error, frees it, and returns EXIT_FAILED. With NULL, returns EXIT_DONE. */
 int cli_result(struct error *error);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
+#include "cli/dump.h"
 #include "cli/options.h"
 
 #pragma weak dump_command
@@ -113,6 +114,9 @@ static int print_help(const char *topic)
 
 static int dispatch(int argc, char **argv)
 {
+    struct str name = str_basename(str_of(argv[0]));
+    if (str_equal(name, STR("gstack")) || str_equal(name, STR("pstack")))
+        return gstack_main(name.data, argc, argv);
     if (argc < 2) {
         cli_say("no process id given; run 'xhstack PID', or see 'xhstack --help'");
         return EXIT_USAGE;

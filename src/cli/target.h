@@ -55,3 +55,10 @@ void target_read_pids(struct target *target, const struct options *options, cons
 
 /* A recorder of all the target's processes. NULL, after saying why, if one can't be had. */
 struct recorder *target_start_recorder(const struct target *target);
+
+/* A recorder of no process yet. Start any command first: this raises the limit on open files. */
+struct recorder *target_new_recorder(const struct target *target);
+
+/* What to say when only PHP's frames were asked for, and there are none. */
+#define NO_PHP_MESSAGE \
+    "found no PHP that can be read there; leave out --frames php to see native frames"

@@ -1,0 +1,131 @@
+/* xhstack dump: every thread's stack, once. */
+#include "cli/dump.h"
+
+#include "base/text.h"
+#include "cli/target.h"
+#include "inspect/dump.h"
+
+enum { OPTION_UNIQUE = FIRST_OWN_OPTION, OPTION_FORMAT, OPTION_CORE, OPTION_EXE };
+
+enum dump_format { FORMAT_TEXT, FORMAT_GSTACK, FORMAT_JSON };
+
+struct dump_request {
+    struct target target;
+    const char *core, *executable;
+    enum dump_format format;
+    bool unique;
+};
+
+static void read_request(struct options *options, struct dump_request *request)
+{
+    for (int key; (key = options_next(options));) {
+        if (key == OPTION_UNIQUE)
+            request->unique = true;
+        else if (key == OPTION_FORMAT)
+            request->format = (enum dump_format)option_choice(options);
+        else if (key == OPTION_CORE)
+            request->core = options->value;
+        else if (key == OPTION_EXE)
+            request->executable = options->value;
+        else
+            target_read_option(&request->target, options);
+    }
+    for (int i = 0; i < options->operand_count; i++)
+        target_read_pids(&request->target, options, options->operands[i]);
+
+    if (request->core && (request->target.pids.count || request->target.record.children))
+        options_fail(options, "--core takes the place of process ids and --children");
+    if (!request->core && request->executable)
+        options_fail(options, "--exe names the program of a core file, and needs --core");
+    if (!request->core && request->target.pids.count == 0)
+        options_fail(options, "no process id given; find a program's id with pidof");
+}
+
+static int dump_processes(const struct target *target, struct dump *dump)
+{
+    const struct inspect_options *inspect = &target->record.inspect;
+    struct group group;
+    group_init(&group, inspect, target->record.children, &cli_warnings);
+    int status = EXIT_DONE;
+    vector_each (pid, &target->pids)
+        status |= cli_result(group_add(&group, *pid, may_stop(inspect)));
+    group_update(&group);
+    dump_group(&group, dump);
+    if (group.unreadable_children) {
+        cli_say("%s child process%s could not be read",
+                grouped((int64_t)group.unreadable_children).text,
+                group.unreadable_children == 1 ? "" : "es");
+        status = EXIT_FAILED;
+    }
+    group_deinit(&group);
+    return status;
+}
+
+static int take_dump(const struct dump_request *request, struct dump *dump)
+{
+    const struct inspect_options *inspect = &request->target.record.inspect;
+    bool incomplete = false;
+    int status = request->core ? cli_result(dump_core(request->core, request->executable, inspect,
+                                                      &cli_warnings, dump, &incomplete))
+                               : dump_processes(&request->target, dump);
+    if (status == EXIT_DONE && dump->processes.count == 0) {
+        cli_say(inspect->frames == FRAMES_PHP ? NO_PHP_MESSAGE
+                                              : "the process exited before it could be read");
+        return EXIT_FAILED;
+    }
+    return incomplete ? EXIT_FAILED : status;
+}
+
+static void print_dump(const struct dump_request *request, const struct dump *dump)
+{
+    fold_list folds = {0};
+    folds_make(dump, request->unique, &folds);
+    if (request->format == FORMAT_JSON)
+        dump_print_json(dump, &folds, request->unique);
+    else if (request->format == FORMAT_GSTACK)
+        dump_print_gstack(&folds);
+    else
+        dump_print_text(dump, &folds, request->unique);
+    folds_deinit(&folds);
+}
+
+static int run_dump(int argc, char **argv)
+{
+    struct options options = {.command = &dump_command, .argc = argc, .argv = argv};
+    struct dump_request request = {0};
+    target_init(&request.target);
+    read_request(&options, &request);
+
+    struct dump dump = {0};
+    int status = take_dump(&request, &dump);
+    if (dump.processes.count)
+        print_dump(&request, &dump);
+    dump_deinit(&dump);
+    target_deinit(&request.target);
+    return status;
+}
+
+const struct command dump_command = {
+    .name = "dump",
+    .summary = "print every thread's stack, and what it waits for",
+    .usage = "PID... [OPTIONS]\n"
+             "--core FILE [--exe FILE] [OPTIONS]",
+    .description =
+        "Prints each thread's stack, with PHP's frames among the native ones, and says\n"
+        "what blocked threads wait for. A blocked thread is read without being stopped;\n"
+        "a running one is stopped only while its stack is copied.",
+    .options =
+        (const struct cli_option[]){
+            {OPTION_UNIQUE, "unique", NULL, "fold threads with the same stack into one"},
+            {OPTION_FORMAT, "format", "text|gstack|json", "how to print it (text)"},
+            INSPECT_OPTIONS,
+            {OPTION_CORE, "core", "FILE", "read a core file instead of a live process"},
+            {OPTION_EXE, "exe", "FILE", "the core's program, if it has moved"},
+            {0},
+        },
+    .examples = "xhstack 812\n"
+                "# Why is this PHP-FPM pool stuck?\n"
+                "xhstack dump 790 --children --unique\n"
+                "xhstack dump --core core.812 --format json",
+    .run = run_dump,
+};

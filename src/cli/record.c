@@ -1,0 +1,230 @@
+/* xhstack record: many rounds of stacks, merged into call chains. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/child.h"
+#include "cli/files.h"
+#include "cli/progress.h"
+#include "cli/target.h"
+#include "formats/format.h"
+#include "report/report.h"
+
+#define LONGEST_DURATION_S 1e9
+/* The longest that an interrupt or the progress bar waits for a round. */
+#define LONGEST_STEP_NS (100 * NS_PER_MS)
+
+enum { OPTION_TO = FIRST_OWN_OPTION };
+
+struct record_request {
+    struct target target;
+    uint64_t rounds;     /* 0 for no limit */
+    int64_t duration_ns; /* 0 for no limit */
+    const char *output, *format_name;
+    const struct format *format;
+    char **command; /* NULL for none */
+};
+
+static void choose_format(const struct options *options, struct record_request *request)
+{
+    if (request->format_name && !request->output)
+        request->output = "-";
+    if (request->output)
+        request->format = option_format(options, request->output, request->format_name);
+}
+
+static void read_request(struct options *options, struct record_request *request)
+{
+    for (int key; (key = options_next(options));) {
+        if (key == 'n')
+            request->rounds = (uint64_t)option_integer(options, 1, INT64_MAX);
+        else if (key == 'd')
+            request->duration_ns =
+                (int64_t)(option_number(options, 0.001, LONGEST_DURATION_S) * NS_PER_SECOND);
+        else if (key == 'o')
+            request->output = options->value;
+        else if (key == OPTION_TO)
+            request->format_name = options->value;
+        else
+            target_read_option(&request->target, options);
+    }
+    request->command = options->operand_count ? options->operands : NULL;
+    uint64_t number;
+    if (request->command && str_to_u64(str_of(request->command[0]), 10, &number))
+        options_fail(options, "a process id needs -p before it: -p %s", request->command[0]);
+    if (request->command && request->target.pids.count)
+        options_fail(options, "give -p PID or -- COMMAND, not both ('%s' is taken for a command)",
+                     request->command[0]);
+    if (!request->command && request->target.pids.count == 0)
+        options_fail(options,
+                     "no process given; name one with -p PID, or start one with -- COMMAND");
+    choose_format(options, request);
+}
+
+/* From 0 to 1; negative without a limit. */
+static double share_done(const struct record_request *request, uint64_t rounds, int64_t elapsed_ns)
+{
+    double of_rounds = request->rounds ? (double)rounds / (double)request->rounds : -1;
+    double of_time = request->duration_ns ? (double)elapsed_ns / (double)request->duration_ns : -1;
+    return of_rounds > of_time ? of_rounds : of_time;
+}
+
+static void sample(const struct record_request *request, struct recorder *recorder)
+{
+    struct progress progress;
+    progress_init(&progress, !request->command); /* a command has the terminal to itself */
+    const struct record_counts *counts = recorder_counts(recorder);
+    /* The first round also reads the symbols, which isn't part of the asked time. */
+    recorder_step(recorder, INT64_MAX);
+    int64_t start_ns = monotonic_ns();
+    int64_t end_ns = request->duration_ns ? start_ns + request->duration_ns : INT64_MAX;
+
+    while (!cli_interrupted() && recorder_process_count(recorder) > 0) {
+        int64_t now_ns = monotonic_ns();
+        double share = share_done(request, counts->rounds, now_ns - start_ns);
+        if (share >= 1)
+            break;
+        progress_show(&progress, share, counts);
+        recorder_step(recorder,
+                      end_ns - now_ns < LONGEST_STEP_NS ? end_ns : now_ns + LONGEST_STEP_NS);
+    }
+    cli_set_status(STR(""));
+}
+
+static int64_t count_chains(const struct profile *profile)
+{
+    struct id_map chains = {0};
+    vector_each (each, &profile->samples)
+        id_map_set(&chains, each->node, 0);
+    int64_t count = (int64_t)chains.count;
+    id_map_deinit(&chains);
+    return count;
+}
+
+static void print_summary(FILE *stream, const struct profile *profile,
+                          const struct record_counts *counts)
+{
+    int64_t chains = count_chains(profile);
+    fprintf(stream, "%s round%s, %s stack%s, %s unique chain%s, in %.2f s with %s stop%s\n",
+            grouped((int64_t)counts->rounds).text, plural(counts->rounds),
+            grouped((int64_t)counts->stacks).text, plural(counts->stacks), grouped(chains).text,
+            plural((uint64_t)chains), (double)profile->duration_ns / NS_PER_SECOND,
+            counts->stops ? grouped((int64_t)counts->stops).text : "no", plural(counts->stops));
+}
+
+static void print_chains(const struct profile *profile, const struct record_counts *counts)
+{
+    struct view view = {stdout, cli_columns(stdout), cli_colour(stdout)};
+    struct report_options options = {.kind = REPORT_CHAINS, .no_heading = true};
+    if (counts->stacks) {
+        cli_result(report_text(profile, &options, &view));
+        putchar('\n');
+    }
+    print_summary(stdout, profile, counts);
+}
+
+static int deliver(const struct record_request *request, struct recorder *recorder)
+{
+    struct record_counts counts = *recorder_counts(recorder);
+    struct profile profile;
+    recorder_take(recorder, &profile);
+
+    int status = EXIT_DONE;
+    if (request->output) {
+        struct write_options options = {.title = profile_fact(&profile, STR("program")),
+                                        .warnings = &cli_warnings};
+        status =
+            cli_result(format_write_file(request->format, &profile, &options, request->output));
+    }
+    /* What couldn't be saved is printed, so that it isn't lost. */
+    if (!request->output || status != EXIT_DONE)
+        print_chains(&profile, &counts);
+    else
+        print_summary(stderr, &profile, &counts);
+    vector_each (note, &profile.notes)
+        cli_say("%s", note->data);
+    profile_deinit(&profile);
+    return status;
+}
+
+static int record_processes(const struct record_request *request)
+{
+    struct recorder *recorder = target_start_recorder(&request->target);
+    if (!recorder)
+        return EXIT_FAILED;
+    cli_catch_interrupts();
+    sample(request, recorder);
+    if (recorder_process_count(recorder) == 0)
+        cli_say("the target has exited; what was sampled is kept");
+    bool partial = recorder_counts(recorder)->unreadable_children > 0;
+    int status = deliver(request, recorder);
+    recorder_free(recorder);
+    return partial ? EXIT_FAILED : status;
+}
+
+static int record_new_command(const struct record_request *request)
+{
+    pid_t pid;
+    int status = child_start(request->command, &pid);
+    if (status != EXIT_DONE)
+        return status;
+    struct recorder *recorder = target_new_recorder(&request->target);
+    struct error *error = recorder_add_process(recorder, pid);
+    if (error && error->code != ESRCH) {
+        status = cli_result(error);
+    } else {
+        error_free(error);
+        sample(request, recorder);
+        status = deliver(request, recorder);
+    }
+    if (!cli_interrupted() && !child_has_ended(pid))
+        cli_say("sampling is over; waiting for %s to end", request->command[0]);
+    recorder_free(recorder);
+    fflush(stdout);
+    int command_status = child_wait(pid);
+    return command_status ? command_status : status;
+}
+
+static int run_record(int argc, char **argv)
+{
+    struct options options = {.command = &record_command, .argc = argc, .argv = argv};
+    struct record_request request = {0};
+    target_init(&request.target);
+    read_request(&options, &request);
+
+    int status = request.output ? cli_result(output_file_check(request.output)) : EXIT_DONE;
+    if (status == EXIT_DONE)
+        status = request.command ? record_new_command(&request) : record_processes(&request);
+    target_deinit(&request.target);
+    return status;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "sample stacks, and merge them into unique call chains",
+    .usage = "(-p PID)... [OPTIONS]\n"
+             "[OPTIONS] -- COMMAND...",
+    .description =
+        "Takes a stack from every thread, round after round, and prints each unique call\n"
+        "chain once, with its count and share. It ends after -n rounds or -d seconds, at\n"
+        "Ctrl-C, or when the target exits, and keeps what it has sampled.",
+    .options =
+        (const struct cli_option[]){
+            SAMPLING_OPTIONS,
+            {'n', "rounds", "ROUNDS", "end after this many rounds"},
+            {'d', "duration", "SECONDS", "end after this long"},
+            {'o', "output", "FILE",
+             "save the profile, in the format that the name says:\n"
+             ".pb.gz, .folded, .html, .svg and more"},
+            {OPTION_TO, "to", "FORMAT", "save it in this format, whatever the name"},
+            INSPECT_OPTIONS,
+            {0},
+        },
+    .examples = "xhstack record -p 812 -n 2000\n"
+                "# Where does the CPU time go?\n"
+                "xhstack record -p 812 --mode cpu -d 30 -o cpu.html\n"
+                "# A PHP-FPM pool, without ever stopping a worker:\n"
+                "xhstack record -p 790 --children --frames php -d 60 -o pool.pb.gz\n"
+                "xhstack record -o build.folded --children -- make",
+    .runs_a_program = true,
+    .run = run_record,
+};

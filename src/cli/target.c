@@ -1,0 +1,132 @@
+#include "cli/target.h"
+
+#include <limits.h>
+#include <sys/resource.h>
+
+#define DEFAULT_RATE 99
+#define LOWEST_RATE 0.001
+#define HIGHEST_RATE 1e6
+
+void target_init(struct target *target)
+{
+    *target = (struct target){.record.rate = DEFAULT_RATE};
+}
+
+void target_deinit(struct target *target)
+{
+    vector_deinit(&target->pids);
+}
+
+void target_read_pids(struct target *target, const struct options *options, const char *text)
+{
+    size_t before = target->pids.count;
+    for (struct str words = str_of(text); words.size;) {
+        for (struct str list = str_next_word(&words); list.size;) {
+            struct str word = str_next(&list, ',');
+            uint64_t pid;
+            if (!str_to_u64(word, 10, &pid) || pid == 0 || pid > INT_MAX)
+                options_fail(options, "'%.*s' is not a process id; find a program's id with pidof",
+                             STR_ARG(word));
+            vector_push(&target->pids, (pid_t)pid);
+        }
+    }
+    if (target->pids.count == before)
+        options_fail(options, "the process id is empty; is the program running?");
+}
+
+static void set_stop_policy(struct inspect_options *inspect, const struct options *options,
+                            enum stop_policy policy)
+{
+    if (inspect->stops != STOP_IF_NEEDED && inspect->stops != policy)
+        options_fail(options, "--no-stop and --freeze rule each other out");
+    inspect->stops = policy;
+}
+
+static void set_php_layout(struct php_options *php, const char *path)
+{
+    php->layout_path = path;
+    struct error *error = php_options_check(php);
+    if (error)
+        exit(cli_result(error));
+}
+
+void target_read_option(struct target *target, const struct options *options)
+{
+    struct record_options *record = &target->record;
+    struct inspect_options *inspect = &record->inspect;
+    switch (options->current->key) {
+    case 'p':
+        target_read_pids(target, options, options->value);
+        break;
+    case 'r':
+        record->rate = strcmp(options->value, "max") == 0
+                           ? 0
+                           : option_number(options, LOWEST_RATE, HIGHEST_RATE);
+        break;
+    case OPTION_MODE:
+        record->mode = (enum record_mode)option_choice(options);
+        break;
+    case OPTION_PER_THREAD:
+        record->per_thread = true;
+        break;
+    case OPTION_NO_IDLE:
+        record->skip_idle = true;
+        break;
+    case OPTION_CHILDREN:
+        record->children = true;
+        break;
+    case OPTION_FRAMES:
+        inspect->frames = (enum frames_shown)option_choice(options);
+        break;
+    case OPTION_VM_FRAMES:
+        inspect->vm_frames = true;
+        break;
+    case OPTION_NAMES_ONLY:
+        inspect->names_only = inspect->php.skip_lines = true;
+        break;
+    case OPTION_NO_STOP:
+        set_stop_policy(inspect, options, STOP_NEVER);
+        break;
+    case OPTION_FREEZE:
+        set_stop_policy(inspect, options, STOP_ALL_AT_ONCE);
+        break;
+    case OPTION_SHOW_QUERY:
+        inspect->php.show_query = true;
+        break;
+    case OPTION_PHP_LAYOUT:
+        set_php_layout(&inspect->php, options->value);
+        break;
+    }
+    if (inspect->frames == FRAMES_PHP && inspect->stops == STOP_ALL_AT_ONCE)
+        options_fail(options, "--frames php never stops the target, which rules out --freeze");
+}
+
+struct recorder *target_new_recorder(const struct target *target)
+{
+    /* Each thread costs two descriptors, or else a slower round. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    struct record_options options = target->record;
+    options.inspect.php.skip_lines = true; /* profiles hold none */
+    return recorder_new(&options, &cli_warnings);
+}
+
+struct recorder *target_start_recorder(const struct target *target)
+{
+    struct recorder *recorder = target_new_recorder(target);
+    bool usable = true;
+    vector_each (pid, &target->pids)
+        usable &= cli_result(recorder_add_process(recorder, *pid)) == EXIT_DONE;
+    if (usable && target->record.inspect.frames == FRAMES_PHP && !target->record.children &&
+        !recorder_sees_php(recorder)) {
+        cli_say(NO_PHP_MESSAGE);
+        usable = false;
+    }
+    if (usable)
+        return recorder;
+    recorder_free(recorder);
+    return NULL;
+}
