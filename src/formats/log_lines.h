@@ -1,8 +1,8 @@
-/* A stack log's lines, as they were before a terminal broke them at its width. */
+/* A stack log's lines, as they were before anything broke the long ones. */
 #pragma once
 
 #include "formats/input.h"
-#include "formats/log_line.h"
+#include "formats/log_wrapping.h"
 
 struct log_lines {
     uint64_t number; /* of the line given last, in the file */
@@ -10,14 +10,12 @@ struct log_lines {
 
     /* Private. */
     struct input *input;
-    size_t width;  /* 0 if lines weren't broken */
-    size_t margin; /* indentation that was added afterwards */
+    struct log_wrapping wrapping;
     struct buffer scratch, joined;
     struct str ahead;
     bool has_ahead;
 };
 
-/* Looks at the input's start to find the width. */
 void log_lines_init(struct log_lines *lines, struct input *input);
 void log_lines_deinit(struct log_lines *lines);
 

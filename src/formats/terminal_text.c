@@ -82,11 +82,12 @@ bool terminal_is_prompt(struct str line)
     for (size_t i = 0; i < ARRAY_SIZE(whole_prompts); i++)
         if (str_equal(word, whole_prompts[i]))
             return true;
-    if (str_contains(word, STR(";")))
-        return false;
+    for (size_t i = 0; i < word.size; i++)
+        if (is_one_of(word.data[i], ";<>{}") || str_starts_with(str_drop(word, i), STR("()")))
+            return false;
     /* "[root@db1 ~]#" and "me@mac ~ %" run over several words. */
     for (int more = str_contains(word, STR("@")) ? 2 : 0; word.size && more >= 0; more--) {
-        if (strchr("$#%", word.data[word.size - 1]))
+        if (is_one_of(word.data[word.size - 1], "$#%"))
             return true;
         word = str_next_word(&line);
     }

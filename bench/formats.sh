@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Reading stack logs beside pt-pmp, and merging runs beside PHP.
+# shellcheck disable=SC2317 # race calls the functions
+source "$(dirname "$0")/lib.bash"
+
+DUMPS=5000
+RUNS=1000
+DISTINCT_RUNS=20
+
+peak_mib() {
+    /usr/bin/time -f %M -o "$SCRATCH/peak" "$@" >/dev/null
+    calc "$(<"$SCRATCH/peak") / 1024"
+}
+
+# repeat FILE TIMES
+repeat() {
+    awk -v times="$2" '{ text = text $0 "\n" } END { while (times--) printf "%s", text }' "$1"
+}
+
+read_log() { "$XHSTACK" report --chains "$SCRATCH/log"; }
+pt_pmp() { pt-pmp "$SCRATCH/log"; }
+
+stack_logs() {
+    start_redis
+    gdb -nx -batch -p "$STARTED" -ex 'thread apply all bt' >"$SCRATCH/dump" 2>/dev/null
+    stop "$STARTED"
+    repeat "$SCRATCH/dump" "$DUMPS" >"$SCRATCH/log"
+    repeat "$SCRATCH/dump" $((DUMPS * 10)) >"$SCRATCH/long-log"
+
+    heading "A log of $DUMPS gdb dumps of Redis, $(du -m "$SCRATCH/log" | cut -f 1) MiB"
+    race 5 read_log pt_pmp
+    compare 'time to merge its stacks' "${BEST[read_log]}" pt-pmp "${BEST[pt_pmp]}" s '<= 1/5'
+    compare 'stacks found' "$("$XHSTACK" convert "$SCRATCH/log" --to folded -o - | awk '{ n += $NF } END { print n }')" \
+        pt-pmp "$(pt_pmp | awk '$1 ~ /^[0-9]+$/ { n += $1 } END { print n }')" '' '== 1'
+    compare 'memory for ten times the log' "$(peak_mib "$XHSTACK" report --chains "$SCRATCH/long-log")" \
+        'the log itself' "$(peak_mib "$XHSTACK" report --chains "$SCRATCH/log")" MiB '<= 1.1'
+    note 'one dump, repeated'
+    rm "$SCRATCH/long-log"
+}
+
+# trace_main_page WEB_ROOT FILE
+trace_main_page() {
+    RUN_FILE=$2 REQUEST_METHOD=GET REQUEST_URI=/index.php/Main_Page SERVER_NAME=127.0.0.1 \
+        php -d "extension=$XHPROF_SO" -d "auto_prepend_file=$ROOT/bench/formats/trace.php" \
+        "$1/index.php" >/dev/null
+}
+
+make_runs() {
+    local web_root run
+    web_root=$("$ROOT/scripts/mediawiki" "$SCRATCH/wiki" 80)
+    mkdir "$SCRATCH/runs" "$SCRATCH/few-runs"
+    trace_main_page "$web_root" /dev/null
+    for ((run = 0; run < RUNS; run++)); do
+        if ((run < DISTINCT_RUNS)); then
+            trace_main_page "$web_root" "$SCRATCH/runs/$run.wiki.xhprof"
+        else
+            ln "$SCRATCH/runs/$((run % DISTINCT_RUNS)).wiki.xhprof" "$SCRATCH/runs/$run.wiki.xhprof"
+        fi
+        ((run >= RUNS / 10)) || ln "$SCRATCH/runs/$run.wiki.xhprof" "$SCRATCH/few-runs"
+    done
+}
+
+merge() { "$XHSTACK" convert "$SCRATCH/runs" --to json -o -; }
+php_sum() { php -n "$ROOT/bench/formats/sum.php" "$SCRATCH/runs"; }
+
+merging() {
+    make_runs
+    heading "$RUNS runs of MediaWiki's main page, $(cut -d : -f 2 "$SCRATCH/runs/0.wiki.xhprof" | head -n 1) edges each"
+    race 3 merge php_sum
+    compare 'time to merge them' "${BEST[merge]}" PHP "${BEST[php_sum]}" s '<= 1/3'
+    compare 'wall time of main() in the sum' "$(merge | jq '."main()".wt / 1e6')" PHP "$(php_sum) / 1e6" s '== 1'
+    compare "memory for $RUNS runs" "$(peak_mib "$XHSTACK" report "$SCRATCH/runs")" \
+        "$((RUNS / 10)) runs" "$(peak_mib "$XHSTACK" report "$SCRATCH/few-runs")" MiB '<= 1.1'
+    note "$DISTINCT_RUNS requests, traced with CPU and memory, each in $((RUNS / DISTINCT_RUNS)) files"
+}
+
+stack_logs
+merging

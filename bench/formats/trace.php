@@ -1,0 +1,8 @@
+<?php
+// Put before a script, it saves the script's trace as the file $RUN_FILE.
+declare(strict_types=1);
+
+xhprof_enable(XHPROF_FLAGS_CPU | XHPROF_FLAGS_MEMORY);
+register_shutdown_function(static function (): void {
+    file_put_contents(getenv('RUN_FILE'), serialize(xhprof_disable()));
+});
