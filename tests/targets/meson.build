@@ -4,12 +4,20 @@ target_options = ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'optimiz
 target_args = ['-fomit-frame-pointer', '-I' + meson.current_source_dir()]
 threads = dependency('threads')
 
-# name: source, compiler's flags, linker's flags
+# name: sources, compiler's flags, linker's flags
 programs = {
   'awkward': ['awkward.c', [], []],
   'awkward-fp': ['awkward.c', ['-fno-omit-frame-pointer'], []],
   'stall': ['stall.c', [], []],
 }
+if host_machine.cpu_family() == 'x86_64'
+  frames = ['frames.c', 'frames_x86_64.S']
+  programs += {
+    'frames': [frames, [], []],
+    'frames-no-pie': [frames, ['-fno-pie'], ['-no-pie']],
+    'steps': ['steps.c', [], []],
+  }
+endif
 foreach name, program : programs
   executable(
     name,
@@ -20,6 +28,28 @@ foreach name, program : programs
     override_options: target_options,
   )
 endforeach
+
+plugins = {}
+foreach name : ['red', 'tan', 'own']
+  plugins += {
+    name: shared_library(
+      name,
+      'plugin.c',
+      c_args: target_args + ['-DPLUGIN=' + name],
+      link_args: '-Wl,-z,now',
+      override_options: target_options,
+    ),
+  }
+endforeach
+executable(
+  'plugins',
+  'plugins.c',
+  c_args: target_args,
+  link_args: '-Wl,-z,lazy',
+  link_with: plugins['own'],
+  dependencies: cc.find_library('dl'),
+  override_options: target_options,
+)
 
 foreach folder : ['capture', 'wait', 'php']
   if fs.exists(folder / 'meson.build')
