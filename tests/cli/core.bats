@@ -1,0 +1,142 @@
+#!/usr/bin/env bats
+# Core files, whole and otherwise.
+
+load lib/common
+load lib/symbols
+
+# gcore_of COMMAND...: leaves its core in the file "core".
+gcore_of() {
+  park "$@"
+  gdb -nx -batch -iex 'set debuginfod enabled off' -p "$PID" -ex 'gcore core' >gcore.log 2>&1
+  kill -KILL "$PID"
+}
+
+all_blocked() {
+  local task
+  for task in "/proc/$1"/task/*; do
+    is_blocked "${task##*/}" || return
+  done
+}
+
+# kernel_core_of PROGRAM: runs its scenario "abort", and leaves the core in the file "core".
+kernel_core_of() {
+  [[ $(</proc/sys/kernel/core_pattern) =~ ^core[^/]*$ ]] ||
+    skip "kernel.core_pattern sends core files elsewhere"
+  ulimit -c unlimited || skip "core files are forbidden"
+  start_ready "$1" abort
+  eventually all_blocked "$PID"
+  kill -USR1 "$PID"
+  wait "$PID" || true
+  [[ -e core ]] || mv core?* core
+}
+
+@test "a core from gcore" {
+  gcore_of "$TARGETS/awkward" deadlock
+  dump --core core
+  assert_equal "$(<errors)" ""
+  assert_equal "$(jq '.processes[0].pid' dump.json)" "$PID"
+  assert_equal "$(chain 0)" "main_parked main _start"
+  assert_equal "$(chain 1)" "lock_both lock_a_then_b"
+  assert_gdb_agrees "$TARGETS/awkward" core
+}
+
+@test "a core from the kernel names the signal" {
+  kernel_core_of "$TARGETS/frames"
+  dump --core core
+  assert_equal "$(<errors)" ""
+  assert_matches "$(whole_chain 0)" ' raise abort aborts run_scenario main .* _start$'
+  assert_equal "$(chain 1)" "parked bystander"
+  assert_gdb_agrees "$TARGETS/frames" core
+  run -0 xhstack dump --core core
+  assert_contains "$output" "SIGABRT"
+}
+
+@test "the vDSO is read from the core" {
+  start_ready "$TARGETS/awkward" vdso
+  gdb -nx -batch -p "$PID" -ex 'break *__vdso_clock_gettime' -ex continue -ex 'gcore core' >gcore.log 2>&1
+  dump --core core
+  assert_equal "$(whole_chain | cut -d ' ' -f 1-4)" "clock_gettime clock_gettime vdso_spin main"
+  assert_equal "$(jq -r '.processes[0].threads[0].frames[0].module' dump.json)" "[vdso]"
+}
+
+@test "cores of non-PIE, static and lld-linked programs" {
+  for flags in -no-pie -static -fuse-ld=lld; do
+    build_frames "program$flags" gcc "$flags"
+    gcore_of "./program$flags" nested
+    dump --core core
+    assert_matches "$(whole_chain)" '^pause parked on_second .* on_first .* nested run_scenario main .* _start$'
+  done
+}
+
+@test "a moved executable is asked for, and --exe supplies it" {
+  cp "$TARGETS/frames" program
+  gcore_of ./program alloca
+  mv program moved
+  run -1 dump --core core
+  assert_contains "$(<errors)" "/program is missing or unreadable"
+  assert_contains "$(<errors)" "--exe"
+  assert_matches "$(whole_chain)" '^pause \?$'
+  dump --core core --exe moved
+  assert_equal "$(chain)" "parked with_alloca with_alloca alloca_twice main _start"
+}
+
+@test "the wrong executable lends no names" {
+  gcore_of "$TARGETS/frames" alloca
+  for wrong in "$TARGETS/awkward" /etc/passwd; do
+    run -1 dump --core core --exe "$wrong"
+    assert_contains "$(<errors)" "$wrong is not the executable that the core came from"
+    assert_matches "$(whole_chain)" '^pause \?$'
+    [[ $(cut_reason) ]]
+  done
+  run -1 xhstack dump --core core --exe nowhere
+  assert_contains "$output" "nowhere: No such file"
+}
+
+@test "a library that was upgraded since lends no names" {
+  cp "$TARGETS/libred.so" .
+  gcore_of "$TARGETS/plugins" load "$PWD/libred.so" red
+  cp --remove-destination "$TARGETS/libtan.so" libred.so
+  run -1 dump --core core
+  assert_contains "$(<errors)" "libred.so is not the version that the core came from"
+  assert_matches "$(chain)" '^until_told \?'
+  assert_lacks "$(chain)" tan_
+}
+
+@test "a cut-off core gives the stacks that it still has" {
+  kernel_core_of "$TARGETS/frames"
+  # The main thread's stack is last but for the vDSO and the like.
+  truncate -s -100000 core
+  run -1 dump --core core
+  assert_matches "$(<errors)" 'core: cut off at byte [0-9]+ of [0-9]+'
+  assert_equal "$(cut_reason 0)" "stack memory is unreadable"
+  assert_equal "$(chain 1)" "parked bystander"
+}
+
+@test "wherever a core is cut, it says so" {
+  gcore_of "$TARGETS/frames" alloca
+  for size in 10 64 100 1000 5000 100000; do
+    head -c "$size" core >cut
+    run -1 xhstack dump --core cut
+    assert_contains "$output" "cut: cut off at byte $size"
+  done
+}
+
+@test "what is no core file is called what it is" {
+  touch empty
+  echo text >text
+  gzip <text >packed
+  mkfifo pipe
+  for case in 'empty:it is empty' 'text:not a core file' 'packed:it is compressed' \
+    'pipe:not a regular file' 'nowhere:No such file' '.:Is a directory' "$TARGETS/frames:--exe"; do
+    run -1 xhstack dump --core "${case%%:*}"
+    assert_contains "$output" "${case%%:*}: "
+    assert_contains "$output" "${case#*:}"
+  done
+}
+
+@test "another architecture's core is refused by name" {
+  gcore_of "$TARGETS/frames" alloca
+  printf '\267' | dd of=core bs=1 seek=18 conv=notrunc status=none
+  run -1 xhstack dump --core core
+  assert_contains "$output" "aarch64"
+}

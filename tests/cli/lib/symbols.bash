@@ -1,0 +1,95 @@
+# For the tests of unwinding, names and core files.
+# shellcheck shell=bash disable=SC2034,SC2154 # variables are shared with the tests and with bats
+
+SOURCES=$ROOT/tests/targets
+
+is_blocked() {
+  local state
+  read -r _ state _ < <(grep '^State' "/proc/$1/status")
+  [[ $state == [SD] ]]
+}
+
+# park COMMAND...: starts it, and waits until its main thread blocks after saying "ready".
+park() {
+  start_ready "$@"
+  eventually is_blocked "$PID"
+}
+
+# dump ARGUMENT...: leaves the JSON in dump.json, and what went to standard error in errors.
+dump() {
+  "${AS_USER[@]}" xhstack dump --format json "$@" >dump.json 2>errors
+}
+
+# chain [THREAD]: the last dump's functions, innermost first, with "?" for one that has no name.
+# It leaves out libc and the choosing of the scenario.
+chain() {
+  jq -r --argjson thread "${1:-0}" '[.processes[0].threads[$thread].frames[]
+    | select(.module // "" | test("/(libc\\.so|ld-linux)") | not)
+    | .function // "?" | select(. != "run_scenario")] | join(" ")' dump.json
+}
+
+# whole_chain [THREAD]: the same, with nothing left out.
+whole_chain() {
+  jq -r --argjson thread "${1:-0}" \
+    '[.processes[0].threads[$thread].frames[] | .function // "?"] | join(" ")' dump.json
+}
+
+# cut_reason [THREAD]: empty if the stack reached its root.
+cut_reason() {
+  jq -r --argjson thread "${1:-0}" '.processes[0].threads[$thread].cut // ""' dump.json
+}
+
+# place FUNCTION: "file:line" of its first frame, without the folder; empty if unknown.
+place() {
+  jq -r --arg name "$1" 'first(.processes[0].threads[].frames[] | select(.function == $name))
+    | select(.file) | "\(.file | sub(".*/"; "")):\(.line)"' dump.json
+}
+
+# line_with TEXT FILE: "file:line" in a target's source.
+line_with() {
+  echo "$2:$(grep -nF -m 1 "$1" "$SOURCES/$2" | cut -d : -f 1)"
+}
+
+# assert_whole_chain CHAIN: dumps $PID; the stack must be that, and reach its root.
+assert_whole_chain() {
+  dump "$PID"
+  assert_equal "$(chain)" "$1"
+  assert_equal "$(cut_reason)" ""
+}
+
+# assert_gdb_agrees GDB_ARGUMENT...: with the last dump.
+assert_gdb_agrees() {
+  OUR_DUMP=dump.json gdb -nx -batch -iex 'set auto-load off' -iex 'set debuginfod enabled off' "$@" \
+    -x "$ROOT/tests/cli/lib/agree_with_gdb.py" >gdb.log 2>&1 || true
+  grep -E '^agreed on [1-9]' gdb.log || { cat gdb.log >&2 && return 1; }
+}
+
+# build_frames OUTPUT COMPILER [FLAG...]
+build_frames() {
+  "${@:2}" -O2 -g -D_GNU_SOURCE -pthread -o "$1" "$SOURCES/frames.c" "$SOURCES/frames_x86_64.S"
+}
+
+build_id() {
+  readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
+}
+
+# From here on, `dump` and "${AS_USER[@]}" COMMAND run without privileges, in a folder that such a
+# user can reach, with copies of xhstack and the targets named.
+AS_USER=()
+become_ordinary() {
+  ORDINARY_HOME=$(mktemp -d /tmp/xhstack-test.XXXXXX)
+  chmod 777 "$ORDINARY_HOME"
+  cd "$ORDINARY_HOME" || return
+  cp "$BUILD/xhstack" "${@/#/$TARGETS/}" .
+  PATH=$ORDINARY_HOME:$PATH
+  ((EUID != 0)) || AS_USER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+}
+
+teardown() {
+  common_teardown
+  local pid
+  for pid in "${started[@]}"; do
+    rm -f "/tmp/perf-$pid.map"
+  done
+  [[ -z ${ORDINARY_HOME-} ]] || rm -rf "$ORDINARY_HOME"
+}

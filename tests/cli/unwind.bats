@@ -1,0 +1,176 @@
+#!/usr/bin/env bats
+# Stacks are whole where they can be, and visibly cut where they can't.
+
+load lib/common
+load lib/symbols
+
+is_stopped() {
+  ! grep -h '^State' "/proc/$1"/task/*/status | grep -qv 'T (stopped)'
+}
+
+# Stopped, the process holds still between our look and gdb's.
+compare_with_gdb() {
+  kill -STOP "$PID"
+  eventually is_stopped "$PID"
+  dump "$PID"
+  assert_gdb_agrees -p "$PID"
+  kill -KILL "$PID"
+}
+
+@test "frames sized by alloca" {
+  park "$TARGETS/frames" alloca
+  assert_whole_chain "parked with_alloca with_alloca alloca_twice main _start"
+}
+
+@test "a realigned frame" {
+  park "$TARGETS/frames" realigned
+  assert_whole_chain "parked realigned realign main _start"
+}
+
+@test "frames based on each callee-saved register" {
+  park "$TARGETS/frames" registers
+  assert_whole_chain "parked $(echo based_on_{r15,r14,r13,r12,rbx,rbp}) registers main _start"
+}
+
+@test "the dynamic linker's frame, which is based on rbx" {
+  park "$TARGETS/plugins" resolve
+  assert_whole_chain "resolve_slowly main _start"
+}
+
+@test "a library's constructor leads to the dynamic linker's own start" {
+  echo '#include "target.h"
+    __attribute__((constructor)) static void early(void) { become_target(); ready(); PARK(); }' |
+    gcc -shared -fPIC -I "$SOURCES" -o early.so -x c -
+  park env LD_PRELOAD="$PWD/early.so" true
+  assert_whole_chain "early"
+}
+
+@test "a handler on an alternate stack, which interrupted a function's first byte" {
+  for program in awkward awkward-fp; do
+    park "$TARGETS/$program" signal
+    assert_whole_chain "handler_parked on_signal interrupted_spin main _start"
+  done
+}
+
+@test "a signal within a signal" {
+  park "$TARGETS/frames" nested
+  assert_whole_chain "parked on_second on_first nested main _start"
+}
+
+@test "a crash handler sees who called a null pointer" {
+  park "$TARGETS/frames" null
+  assert_whole_chain "parked on_crash ? call_null main _start"
+}
+
+@test "a call that never returns belongs to its caller" {
+  park "$TARGETS/awkward" noreturn
+  assert_whole_chain "noreturn_parked ends_in_call main _start"
+}
+
+@test "20,000 frames" {
+  park "$TARGETS/awkward" deep
+  dump "$PID"
+  assert_equal "$(chain | tr ' ' '\n' | uniq -c | xargs)" "1 deep_parked 20000 deep_recurse 1 main 1 _start"
+}
+
+@test "a context made by makecontext has a root of its own" {
+  park "$TARGETS/frames" context
+  assert_whole_chain "parked in_context"
+  assert_matches "$(whole_chain)" 'in_context __start_context$'
+}
+
+@test "a parent in vfork, whose return address is in a register" {
+  park "$TARGETS/awkward" vfork
+  assert_whole_chain "vfork_parked main _start"
+}
+
+@test "a parent in posix_spawn, whose clone has no unwind tables" {
+  mkfifo never-opened
+  park "$TARGETS/frames" spawn never-opened
+  eventually grep -q '^State:.D' "/proc/$PID/status"
+  assert_whole_chain "spawn_blocked main _start"
+}
+
+@test "code without tables is passed by its frame pointer" {
+  park "$TARGETS/frames" pointer
+  assert_whole_chain "parked with_frame_pointer pointer main _start"
+  park "$TARGETS/frames" jit
+  assert_whole_chain "parked JS:~handler app.js:7 run_generated jit main _start"
+}
+
+@test "code with neither tables nor a frame pointer ends the stack with a mark" {
+  park "$TARGETS/frames" no-tables
+  dump "$PID" || true
+  assert_equal "$(chain)" "parked without_tables"
+  assert_equal "$(cut_reason)" "no unwind information"
+  run xhstack "$PID"
+  assert_contains "$output" "no unwind information"
+}
+
+@test "a caller's frame pointer is not followed, as that would skip a frame" {
+  park "$TARGETS/frames" jit-bare
+  dump "$PID" || true
+  assert_equal "$(chain)" "parked JS:~handler app.js:7"
+  assert_equal "$(cut_reason)" "no unwind information"
+}
+
+@test "a zeroed return address is not taken for the root" {
+  park "$TARGETS/frames" smashed
+  dump "$PID" || true
+  assert_equal "$(chain)" "parked smash"
+  assert_equal "$(cut_reason)" "corrupt stack"
+}
+
+@test "static, static PIE, lld-linked and .debug_frame programs" {
+  for flags in -static -static-pie -fuse-ld=lld -fno-asynchronous-unwind-tables; do
+    build_frames program gcc "$flags"
+    park ./program alloca
+    dump "$PID"
+    assert_matches "$(whole_chain)" '^pause parked with_alloca with_alloca alloca_twice run_scenario main .* _start$'
+    assert_equal "$(cut_reason)" ""
+    rm program
+  done
+}
+
+@test "samples in prologues, epilogues, stubs and the vDSO all reach the root" {
+  start_ready "$TARGETS/steps"
+  for mode in wall cpu; do
+    xhstack record -p "$PID" --mode "$mode" -r 2000 -n 1500 -o steps.folded
+    [[ -s steps.folded ]]
+    run -1 grep -v '^_start;.*;main;steps[; ]' steps.folded
+  done
+}
+
+@test "gdb agrees on Redis" {
+  start_redis
+  compare_with_gdb
+}
+
+@test "gdb agrees on the awkward targets, with and without frame pointers" {
+  for program in awkward awkward-fp; do
+    for scenario in epoll signal deadlock names vdso noreturn; do
+      start_ready "$TARGETS/$program" "$scenario"
+      compare_with_gdb
+    done
+  done
+}
+
+@test "gdb agrees on the odd frames" {
+  for scenario in alloca realigned registers nested null inlined cold pointer; do
+    park "$TARGETS/frames" "$scenario"
+    compare_with_gdb
+  done
+  park "$TARGETS/frames-no-pie" registers
+  compare_with_gdb
+}
+
+@test "gdb agrees on libraries, and on busy programs wherever they are stopped" {
+  park "$TARGETS/plugins" resolve
+  compare_with_gdb
+  park "$TARGETS/plugins" load "$TARGETS/libred.so" red
+  compare_with_gdb
+  start_ready "$TARGETS/stall" 3
+  compare_with_gdb
+  start_ready "$TARGETS/steps"
+  compare_with_gdb
+}
