@@ -17,7 +17,7 @@ struct die_range {
 typedef VECTOR(struct die_range) die_ranges;
 
 struct debug_info {
-    Dwarf *dwarf, *shared_dwarf;
+    struct dwarf_sections own, shared;
     struct image shared_file;
     bool units_listed;
     die_ranges units;
@@ -28,15 +28,14 @@ struct debug_info {
 struct debug_info *debug_info_new(struct image *image, const struct debug_search *search)
 {
     struct str link = image_section_bytes(image, ".gnu_debugaltlink");
-    Dwarf *dwarf = dwarf_sections_open(image);
-    if (!dwarf)
+    struct dwarf_sections own;
+    if (!dwarf_sections_init(&own, image))
         return NULL;
     struct debug_info *info = xcalloc(1, sizeof *info);
-    info->dwarf = dwarf;
-    if (debug_file_find_shared(search, link, &info->shared_file))
-        info->shared_dwarf = dwarf_sections_open(&info->shared_file);
-    if (info->shared_dwarf)
-        dwarf_setalt(dwarf, info->shared_dwarf);
+    info->own = own;
+    if (debug_file_find_shared(search, link, &info->shared_file) &&
+        dwarf_sections_init(&info->shared, &info->shared_file))
+        dwarf_setalt(own.dwarf, info->shared.dwarf);
     return info;
 }
 
@@ -49,15 +48,15 @@ void debug_info_free(struct debug_info *info)
     vector_deinit(&info->functions);
     vector_deinit(&info->units);
     id_map_deinit(&info->by_unit_offset);
-    dwarf_end(info->dwarf);
-    dwarf_end(info->shared_dwarf);
+    dwarf_sections_deinit(&info->own);
+    dwarf_sections_deinit(&info->shared);
     image_deinit(&info->shared_file);
     free(info);
 }
 
 Dwarf_CFI *debug_info_frames(struct debug_info *info)
 {
-    return dwarf_getcfi(info->dwarf);
+    return dwarf_getcfi(info->own.dwarf);
 }
 
 /* From an address to its unit and its function. */
@@ -86,15 +85,15 @@ static bool find_unit(struct debug_info *info, uint64_t address, Dwarf_Die *unit
     Dwarf_Aranges *index;
     Dwarf_Addr start;
     Dwarf_Off offset;
-    if (dwarf_getaranges(info->dwarf, &index, NULL) == 0 &&
+    if (dwarf_getaranges(info->own.dwarf, &index, NULL) == 0 &&
         dwarf_getarangeinfo(dwarf_getarange_addr(index, address), &start, NULL, &offset) == 0 &&
-        start > 1 && dwarf_offdie(info->dwarf, offset, unit))
+        start > 1 && dwarf_offdie(info->own.dwarf, offset, unit))
         return true;
 
     /* clang writes no index. */
     if (!info->units_listed)
         for (Dwarf_CU *next = NULL;
-             dwarf_get_units(info->dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
+             dwarf_get_units(info->own.dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
             if (unit->addr)
                 add_ranges(unit, &info->units);
     info->units_listed = true;

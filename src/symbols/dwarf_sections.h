@@ -4,6 +4,12 @@
 
 #include "symbols/image.h"
 
-/* Opens an image's DWARF with only the sections that stacks need; the rest lose their names.
- * NULL on failure. */
-Dwarf *dwarf_sections_open(struct image *image);
+/* An image's DWARF, with only the sections that stacks need. All zeroes is none. */
+struct dwarf_sections {
+    Dwarf *dwarf;
+    struct pages inflated;
+};
+
+/* The image's other debug sections lose their names. Fails, leaving none, if libdw does. */
+bool dwarf_sections_init(struct dwarf_sections *sections, struct image *image);
+void dwarf_sections_deinit(struct dwarf_sections *sections);

@@ -1,11 +1,16 @@
 /* The test unwinds itself, so that it can take registers and memory away at will. */
 #include "unit.h"
 
+#include <alloca.h>
+#include <dwarf.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include "process/live_memory.h"
+#include "unwind/expression.h"
 #include "unwind/unwind.h"
+
+enum { RBX = 3 }; /* which sanitized frames may be based on */
 
 static struct module_cache *cache;
 static struct address_space *space;
@@ -66,10 +71,129 @@ TEST(reaches_the_root)
     assert_str(name_of(stack.frames.count - 1), "_start");
 }
 
+/* Unwinds from a frame that is based on the frame pointer, without the registers in `hidden`. */
+__attribute__((noinline)) static void unwind_here(size_t size, uint64_t hidden,
+                                                  struct memory *memory)
+{
+    ucontext_t *context = alloca(size);
+    memset(context, 0, size);
+    getcontext(context);
+    struct registers registers = registers_of(context);
+    registers.known &= ~hidden;
+    unwind(space, &registers, memory, &stack);
+    __asm__ volatile("" ::: "memory");
+}
+
+static volatile size_t context_size = sizeof(ucontext_t);
+
+TEST(says_when_a_register_is_needed)
+{
+    unwind_here(context_size, arch.preserved, &live.memory);
+    assert_int_equal(stack.end, UNWIND_NEEDS_REGISTER);
+    assert_int_equal(stack.frames.count, 1);
+}
+
+TEST(does_without_registers_that_no_frame_needs)
+{
+    uint64_t needed = 1U << arch.sp | 1U << arch.pc | 1U << arch.fp | 1U << RBX;
+    unwind_here(context_size, ~needed, &live.memory);
+    assert_int_equal(stack.end, UNWIND_ROOT);
+    assert_str(name_of(1), "does_without_registers_that_no_frame_needs");
+}
+
+static uint64_t readable_end;
+
+static size_t read_part(struct memory *memory __attribute__((unused)),
+                        const struct memory_span *spans, size_t count)
+{
+    return spans->address < readable_end ? live.memory.read(&live.memory, spans, count) : 0;
+}
+
+TEST(says_which_memory_is_needed)
+{
+    readable_end = (uintptr_t)__builtin_frame_address(0);
+    unwind_here(context_size, 0, &(struct memory){read_part});
+    assert_int_equal(stack.end, UNWIND_NEEDS_MEMORY);
+    assert_int_equal(stack.end_address, readable_end + sizeof(void *));
+    assert_int_equal(stack.frames.count, 2);
+}
+
+TEST(says_when_no_code_is_known)
+{
+    struct registers registers;
+    registers_from_blocked_call(&(struct blocked_call){.pc = (uintptr_t)&stack}, &registers);
+    unwind(space, &registers, &live.memory, &stack);
+    assert_int_equal(stack.end, UNWIND_NOT_MAPPED);
+    assert_int_equal(stack.end_address, (uintptr_t)&stack);
+}
+
+/* Register n holds 100 n, and each word its own address plus 1. */
+static bool get_register(struct expression_inputs *inputs __attribute__((unused)), uint64_t number,
+                         uint64_t *value)
+{
+    *value = 100 * number;
+    return true;
+}
+
+static bool get_word(struct expression_inputs *inputs __attribute__((unused)), uint64_t address,
+                     uint64_t *value)
+{
+    *value = address + 1;
+    return address != 0;
+}
+
+/* -1 on failure. The operations are taken to be three bytes each. */
+static int64_t evaluate(const Dwarf_Op *operations, size_t count)
+{
+    struct expression *expression = xmalloc(sizeof *expression + count * sizeof *operations);
+    expression->count = count;
+    for (size_t i = 0; i < count; i++) {
+        expression->operations[i] = operations[i];
+        expression->operations[i].offset = 3 * i;
+    }
+    uint64_t result;
+    bool done = expression_evaluate(expression, 5000,
+                                    &(struct expression_inputs){get_register, get_word}, &result);
+    free(expression);
+    return done ? (int64_t)result : -1;
+}
+
+// clang-format off
+#define OP(name, operand) {.atom = DW_OP_##name, .number = (uint64_t)(operand)}
+// clang-format on
+#define EVALUATE(...) evaluate((Dwarf_Op[]){__VA_ARGS__}, ARRAY_SIZE(((Dwarf_Op[]){__VA_ARGS__})))
+
+TEST(evaluates_expressions)
+{
+    /* A PLT stub's base, once it has pushed. */
+    assert_int_equal(EVALUATE(OP(breg7, 8), OP(breg16, 11), OP(lit15, 0), OP(and, 0), OP(lit11, 0),
+                              OP(ge, 0), OP(lit3, 0), OP(shl, 0), OP(plus, 0)),
+                     716);
+    assert_int_equal(EVALUATE(OP(breg6, -8), OP(deref, 0)), 593);
+    assert_int_equal(EVALUATE(OP(lit8, 0), OP(call_frame_cfa, 0), OP(swap, 0), OP(minus, 0)), 4992);
+    assert_int_equal(EVALUATE(OP(lit7, 0), OP(lit1, 0), OP(bra, 3), OP(lit9, 0), OP(nop, 0)), 7);
+}
+
+TEST(refuses_bad_expressions)
+{
+    assert_int_equal(EVALUATE(OP(lit1, 0), OP(plus, 0)), -1);
+    assert_int_equal(EVALUATE(OP(lit0, 0), OP(deref, 0)), -1);
+    assert_int_equal(EVALUATE(OP(lit1, 0), OP(skip, -3)), -1);
+    assert_int_equal(EVALUATE(OP(lit1, 0), OP(dup, 0), OP(skip, -6)), -1);
+    assert_int_equal(EVALUATE(OP(lit1, 0), OP(lit1, 0), OP(xderef, 0)), -1);
+}
+
 int main(void)
 {
+    unsetenv("DEBUGINFOD_URLS");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reaches_the_root),
+        cmocka_unit_test(says_when_a_register_is_needed),
+        cmocka_unit_test(does_without_registers_that_no_frame_needs),
+        cmocka_unit_test(says_which_memory_is_needed),
+        cmocka_unit_test(says_when_no_code_is_known),
+        cmocka_unit_test(evaluates_expressions),
+        cmocka_unit_test(refuses_bad_expressions),
     };
     return cmocka_run_group_tests(tests, open_self, close_self);
 }
