@@ -48,7 +48,8 @@ kernel_core_of() {
   assert_equal "$(chain 1)" "parked bystander"
   assert_gdb_agrees "$TARGETS/frames" core
   run -0 xhstack dump --core core
-  assert_contains "$output" "SIGABRT"
+  assert_contains "$output" "signal 6"
+  assert_lacks "$output" "waits in tgkill"
 }
 
 @test "the vDSO is read from the core" {

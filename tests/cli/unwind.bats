@@ -15,6 +15,7 @@ compare_with_gdb() {
   dump "$PID"
   assert_gdb_agrees -p "$PID"
   kill -KILL "$PID"
+  wait "$PID" 2>/dev/null || true
 }
 
 @test "frames sized by alloca" {
@@ -34,7 +35,7 @@ compare_with_gdb() {
 
 @test "the dynamic linker's frame, which is based on rbx" {
   park "$TARGETS/plugins" resolve
-  assert_whole_chain "resolve_slowly main _start"
+  assert_whole_chain "lazily_bound main _start"
 }
 
 @test "a library's constructor leads to the dynamic linker's own start" {

@@ -4,7 +4,7 @@
  *       waits in until_told < NAME_hidden < NAME_exported < run_plugin < main, for each in turn;
  *       SIGUSR1 unloads one and loads the next, and the process ends after the last
  *   plugins resolve
- *       waits in resolve_slowly < (the dynamic linker) < main
+ *       waits in the resolver of lazily_bound < (the dynamic linker) < main
  */
 #include <dlfcn.h>
 #include <signal.h>

@@ -36,7 +36,7 @@ whole_chain() {
 
 # cut_reason [THREAD]: empty if the stack reached its root.
 cut_reason() {
-  jq -r --argjson thread "${1:-0}" '.processes[0].threads[$thread].cut // ""' dump.json
+  jq -r --argjson thread "${1:-0}" '.processes[0].threads[$thread].truncated // ""' dump.json
 }
 
 # place FUNCTION: "file:line" of its first frame, without the folder; empty if unknown.
