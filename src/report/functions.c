@@ -7,8 +7,8 @@ static entry_list list_functions(const struct report *report)
 {
     entry_list entries = {0};
     struct str match = report->options->match;
-    for (size_t i = 0; i < report->summary.functions.count; i++) {
-        struct entry entry = report_entry(report, report->summary.functions.items[i]);
+    vector_each (function, &report->summary.functions) {
+        struct entry entry = report_entry(report, *function);
         if (match.size == 0 || str_contains(entry.name, match))
             vector_push(&entries, entry);
     }

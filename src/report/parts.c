@@ -2,9 +2,15 @@
 
 #include "base/text.h"
 
-/* Ranks of columns. Each further metric's values have a rank of their own, from the last on. */
-enum { RANK_CALLS = 1, RANK_OTHER_ORDER, RANK_SHARE, RANK_OTHER_METRIC };
-enum { RANK_OTHER_SHARE = RANK_OTHER_METRIC + PROFILE_MAX_METRICS };
+/* Ranks of columns. Those of further metrics take a range each, so that they go one by one. */
+enum {
+    RANK_CALLS = 1,
+    RANK_OTHER_ORDER,
+    RANK_SHARE,
+    RANK_FURTHER_METRIC,
+    RANK_FURTHER_OTHER_ORDER = RANK_FURTHER_METRIC + PROFILE_MAX_METRICS,
+    RANK_FURTHER_SHARE = RANK_FURTHER_OTHER_ORDER + PROFILE_MAX_METRICS,
+};
 
 struct entry report_entry(const struct report *report, uint32_t function)
 {
@@ -72,7 +78,7 @@ static void add_column_pair(struct table *table, struct str metric, const char *
                             unsigned rank)
 {
     table_add_column(table, rank, "%.*s%s%s", STR_ARG(metric), metric.size ? " " : "", which);
-    table_add_column(table, rank < RANK_OTHER_METRIC ? RANK_SHARE : RANK_OTHER_SHARE, "%%");
+    table_add_column(table, rank < RANK_FURTHER_METRIC ? RANK_SHARE : RANK_FURTHER_SHARE, "%%");
 }
 
 void report_add_columns(const struct report *report, struct table *table, bool with_self)
@@ -90,8 +96,8 @@ void report_add_columns(const struct report *report, struct table *table, bool w
         report->options->kind == REPORT_FUNCTIONS && report->options->order == ORDER_SELF;
     for (unsigned i = 0; i < count; i++) {
         struct str name = profile->metric_count > 1 ? profile->metrics[metrics[i]].name : STR("");
-        unsigned sorted = i ? RANK_OTHER_METRIC + i - 1 : RANK_ESSENTIAL;
-        unsigned other = i ? sorted : RANK_OTHER_ORDER;
+        unsigned sorted = i ? RANK_FURTHER_METRIC + i : RANK_ESSENTIAL;
+        unsigned other = i ? RANK_FURTHER_OTHER_ORDER + i : RANK_OTHER_ORDER;
         if (with_self)
             add_column_pair(table, name, "self", by_self ? sorted : other);
         add_column_pair(table, name, "incl", by_self && with_self ? other : sorted);
@@ -128,7 +134,7 @@ void report_add_row(const struct report *report, struct table *table, const stru
 void report_print_rest(const struct view *view, size_t shown, size_t count, const char *noun)
 {
     if (shown < count)
-        view_paragraph(view, TINT_FAINT, "These are the first %s of %s %s.",
+        view_paragraph(view, TINT_FAINT, "%s of %s %s; 'xhstack report -n all' shows the rest.",
                        grouped((int64_t)shown).text, grouped((int64_t)count).text, noun);
 }
 

@@ -113,14 +113,14 @@ static void print_heading(const struct report *report, const struct view *view)
     const struct profile *profile = report->profile;
     print_totals(report, view);
     struct buffer facts = {0};
-    for (size_t i = 0; i < profile->facts.count; i++)
-        buffer_printf(&facts, "%s%.*s=%.*s", i ? " " : "", STR_ARG(profile->facts.items[i].key),
-                      STR_ARG(profile->facts.items[i].value));
+    vector_each (fact, &profile->facts)
+        buffer_printf(&facts, "%s%.*s=%.*s", facts.size ? " " : "", STR_ARG(fact->key),
+                      STR_ARG(fact->value));
     if (facts.size)
         view_wrap(view, TINT_NONE, buffer_str(&facts), 0, 2);
     buffer_deinit(&facts);
-    for (size_t i = 0; i < profile->notes.count; i++)
-        view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(profile->notes.items[i]));
+    vector_each (note, &profile->notes)
+        view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
 }
 
 struct error *report_text(const struct profile *profile, const struct report_options *options,
@@ -156,8 +156,8 @@ static void write_caveats(const struct report *report, struct json_writer *json)
     if (profile->notes.count == 0)
         return;
     jw_open(jw_key(json, "notes"), '[');
-    for (size_t i = 0; i < profile->notes.count; i++)
-        jw_string(json, profile->notes.items[i]);
+    vector_each (note, &profile->notes)
+        jw_string(json, *note);
     jw_close(json, ']');
 }
 

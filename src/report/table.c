@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-#include "base/text.h"
-
 enum { GAP = 2, SHORTEST_NAME = 8, FAIR_NAME = 30 };
 
 void table_deinit(struct table *table)
@@ -48,18 +46,15 @@ void table_add_heading(struct table *table, struct str heading)
 /* The columns up to a rank. */
 struct layout {
     unsigned rank;
-    size_t width, left_out;
+    size_t width;
 };
 
 static struct layout layout_up_to(const struct table *table, unsigned rank)
 {
     struct layout layout = {RANK_ESSENTIAL};
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct table_column *column = &table->columns.items[i];
-        if (column->rank > rank) {
-            layout.left_out++;
+    vector_each (column, &table->columns) {
+        if (column->rank > rank)
             continue;
-        }
         layout.width += column->width + GAP;
         if (layout.rank < column->rank)
             layout.rank = column->rank;
@@ -70,8 +65,8 @@ static struct layout layout_up_to(const struct table *table, unsigned rank)
 static size_t room_wanted_for_names(const struct table *table, size_t columns)
 {
     size_t longest = strlen(table->name_title);
-    for (size_t i = 0; i < table->rows.count; i++) {
-        size_t width = display_width(table->rows.items[i].name);
+    vector_each (row, &table->rows) {
+        size_t width = display_width(row->name);
         longest = width > longest ? width : longest;
     }
     size_t fair = columns / 3 > FAIR_NAME ? columns / 3 : FAIR_NAME;
@@ -120,6 +115,18 @@ static void print_row(const struct table *table, const struct view *view, struct
     buffer_deinit(&line);
 }
 
+/* A share is no loss worth a mention. */
+static void print_left_out(const struct table *table, const struct view *view, struct layout layout)
+{
+    struct buffer titles = {0};
+    vector_each (column, &table->columns)
+        if (column->rank > layout.rank && !str_equal(column->title, STR("%")))
+            buffer_printf(&titles, "%s%s", titles.size ? ", " : "", column->title.data);
+    if (titles.size)
+        view_paragraph(view, TINT_FAINT, "Too narrow for: %s.", buffer_c_string(&titles));
+    buffer_deinit(&titles);
+}
+
 void table_print(const struct table *table, const struct view *view)
 {
     struct layout layout = choose_layout(table, view->columns);
@@ -134,7 +141,5 @@ void table_print(const struct table *table, const struct view *view)
             view_wrap(view, row.tint, row.name, 0, 0);
         }
     }
-    if (layout.left_out)
-        view_paragraph(view, TINT_FAINT, "A wider terminal would show %zu more column%s.",
-                       layout.left_out, plural(layout.left_out));
+    print_left_out(table, view, layout);
 }

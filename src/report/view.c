@@ -42,6 +42,11 @@ static struct str take_columns(struct str printable, size_t *width)
     return str_take(printable, size);
 }
 
+struct str clip_to_width(struct str printable, size_t width)
+{
+    return take_columns(printable, &width);
+}
+
 size_t display_width(struct str text)
 {
     struct buffer printable = {0};

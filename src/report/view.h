@@ -20,6 +20,9 @@ size_t display_width(struct str text);
 /* Appends `text`, with "..." for its middle if it is wider than `width`. */
 void append_fitted(struct buffer *buffer, struct str text, size_t width);
 
+/* The longest start that fits, of text that is printable already. */
+struct str clip_to_width(struct str printable, size_t width);
+
 /* Prints `text`, and no newline. */
 void view_print(const struct view *view, enum tint tint, struct str text);
 
