@@ -1,0 +1,232 @@
+#include <math.h>
+#include <stdio.h>
+
+#include "profile/diff.h"
+#include "profile/statistics.h"
+#include "profiles.h"
+
+#define assert_near(actual, expected, tolerance)                                   \
+    do {                                                                           \
+        if (!(fabs((actual) - (expected)) <= (tolerance)))                         \
+            fail_msg("expected %g, got %g", (double)(expected), (double)(actual)); \
+    } while (0)
+
+static void add_run(struct diff *diff, enum side side, struct profile run)
+{
+    assert_ok(diff_add_run(diff, side, &run));
+    profile_deinit(&run);
+}
+
+/* Each side is the texts of its runs, with '|' between them. */
+static struct diff diff_of(struct profile (*parse)(const char *), const char *before,
+                           const char *after)
+{
+    struct diff diff;
+    diff_init(&diff);
+    for (enum side side = BEFORE; side <= AFTER; side++) {
+        for (struct str rest = str_of(side == BEFORE ? before : after); rest.size;) {
+            char *text = str_dup(str_next(&rest, '|'));
+            add_run(&diff, side, parse(text));
+            free(text);
+        }
+    }
+    diff_finish(&diff);
+    return diff;
+}
+
+static const struct change *self_of(const struct diff *diff, const char *name)
+{
+    vector_each (function, &diff->functions)
+        if (str_equal(function->name, str_of(name)))
+            return function->self;
+    abort();
+}
+
+TEST(t_quantiles_match_the_tables)
+{
+    static const double rows[][3] = {
+        {0.05, 1, 12.706},   {0.05, 2, 4.303},   {0.05, 5, 2.571},   {0.05, 10, 2.228},
+        {0.05, 30, 2.042},   {0.05, 120, 1.980}, {0.05, 1e5, 1.960}, {0.01, 4, 4.604},
+        {0.001, 1, 636.619}, {0.001, 8, 5.041},  {0.5, 1, 1.000},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+        assert_near(t_quantile(rows[i][0], rows[i][1]), rows[i][2], 0.0006);
+    /* With one and with two degrees of freedom there are closed forms. */
+    double risk = 1e-7, rest = 1 - risk;
+    assert_near(t_quantile(risk, 1) * tan(M_PI * risk / 2), 1, 1e-6);
+    assert_near(t_quantile(risk, 2) / (rest * sqrt(2 / (1 - rest * rest))), 1, 1e-6);
+}
+
+TEST(the_total_has_welchs_interval)
+{
+    /* The variances are 100 and 400, so the error is 12.910 at 2.941 degrees of freedom. */
+    struct diff diff = diff_of(trace_of, ">m=990|>m=1000|>m=1010", ">m=1080|>m=1100|>m=1120");
+    assert_near(diff.totals[0].high - 100, 12.910 * t_quantile(0.05, 2.9412), 0.01);
+    assert_near(diff.totals[0].low, 58.4, 0.1);
+    assert_true(change_exceeds(&diff.totals[0], 9.9));
+    assert_false(change_exceeds(&diff.totals[0], 10));
+    diff_deinit(&diff);
+
+    diff = diff_of(trace_of, ">m=500|>m=1000|>m=1500", ">m=700|>m=1200|>m=1700");
+    assert_int_equal(diff.totals[0].verdict, VERDICT_NOISE);
+    assert_false(change_exceeds(&diff.totals[0], 5));
+    diff_deinit(&diff);
+}
+
+TEST(an_absent_function_counts_as_zero)
+{
+    struct diff diff =
+        diff_of(trace_of, ">m=900 m>f=600|>m=900|>m=900", ">m=900 m>f=200|>m=900 m>f=200");
+    assert_near(self_of(&diff, "f")->before, 200, 1e-9);
+    assert_near(self_of(&diff, "f")->after, 200, 1e-9);
+    assert_int_equal(self_of(&diff, "f")->verdict, VERDICT_NOISE);
+    diff_deinit(&diff);
+}
+
+TEST(one_run_proves_calls_but_no_time)
+{
+    struct diff diff = diff_of(trace_of, ">m=100 m>f=10", ">m=9000 m>f=10 m>f=8000");
+    assert_false(diff.has_intervals);
+    assert_int_equal(self_of(&diff, "f")[0].verdict, VERDICT_UNPROVEN);
+    assert_int_equal(self_of(&diff, "f")[diff.calls_metric].verdict, VERDICT_GREW);
+    assert_false(change_exceeds(&diff.totals[0], 5));
+    diff_deinit(&diff);
+}
+
+TEST(a_longer_recording_changes_no_function)
+{
+    struct diff diff = diff_of(samples_of, "m;f=300 m;g=100|m;f=310 m;g=100|m;f=290 m;g=100",
+                               "m;f=3000 m;g=1000|m;f=3100 m;g=1000|m;f=2900 m;g=1000");
+    assert_true(diff.in_shares);
+    assert_near(self_of(&diff, "f")->before, 75, 0.1);
+    assert_near(self_of(&diff, "f")->after, self_of(&diff, "f")->before, 1e-9);
+    assert_int_equal(self_of(&diff, "f")->verdict, VERDICT_NOISE);
+    diff_deinit(&diff);
+}
+
+TEST(a_faster_rate_changes_no_total)
+{
+    struct diff diff;
+    diff_init(&diff);
+    for (int run = 0; run < 4; run++) {
+        struct profile profile = samples_of(run < 2 ? "m=100" : "m=1000");
+        profile.period_ns = run < 2 ? 10000 : 1000;
+        add_run(&diff, run < 2 ? BEFORE : AFTER, profile);
+    }
+    diff_finish(&diff);
+    assert_near(diff.totals[0].after, 100, 1e-9);
+    diff_deinit(&diff);
+}
+
+enum { FUNCTIONS = 200, TRIALS = 200 };
+
+enum noise { NORMAL, SKEWED, TINY, JITTERY_CALLS, RARE_SAMPLES };
+
+static double normal(uint64_t *seed)
+{
+    double radius = sqrt(-2 * log(uniform(seed)));
+    return radius * cos(2 * M_PI * uniform(seed));
+}
+
+/* The first function takes `slowdown` times as long as the others. */
+static struct profile noisy_run(enum noise noise, double slowdown, uint64_t *seed)
+{
+    struct profile run = noise == RARE_SAMPLES ? samples_of("") : empty_trace();
+    for (int i = 0; i < FUNCTIONS; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "f%d", i);
+        double time = noise == SKEWED ? 1000 * exp(normal(seed) / 2) : 1000 + 50 * normal(seed);
+        if (noise == TINY || noise == RARE_SAMPLES)
+            time = 2 * uniform(seed);
+        int64_t values[] = {(int64_t)(time * (i ? 1 : slowdown)),
+                            5 + (noise == JITTERY_CALLS && uniform(seed) < 0.5)};
+        if (noise == RARE_SAMPLES)
+            add_chain(&run, name, NO_LABELS, values);
+        else
+            add_call(&run, STR(""), str_of(name), values);
+    }
+    return run;
+}
+
+static struct diff noisy_diff(enum noise noise, const int runs[2], double slowdown, uint64_t *seed)
+{
+    struct diff diff;
+    diff_init(&diff);
+    for (enum side side = BEFORE; side <= AFTER; side++)
+        for (int i = 0; i < runs[side]; i++)
+            add_run(&diff, side, noisy_run(noise, side == AFTER ? slowdown : 1, seed));
+    diff_finish(&diff);
+    return diff;
+}
+
+static int count_changes(const struct diff *diff)
+{
+    int count = 0;
+    vector_each (function, &diff->functions)
+        for (size_t i = 0; i < diff->metric_count; i++)
+            count += function->self[i].verdict != VERDICT_NOISE;
+    return count;
+}
+
+TEST(noise_is_called_a_change_in_under_one_diff_of_twenty)
+{
+    static const struct {
+        enum noise noise;
+        int runs[2];
+    } cases[] = {
+        {NORMAL, {2, 2}}, {NORMAL, {5, 5}},        {NORMAL, {2, 10}},      {SKEWED, {5, 5}},
+        {TINY, {3, 3}},   {JITTERY_CALLS, {3, 3}}, {RARE_SAMPLES, {3, 3}},
+    };
+    uint64_t seed = 1;
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        int false_alarms = 0;
+        for (int trial = 0; trial < TRIALS; trial++) {
+            struct diff diff = noisy_diff(cases[i].noise, cases[i].runs, 1, &seed);
+            false_alarms += count_changes(&diff) > 0;
+            diff_deinit(&diff);
+        }
+        assert_in_range(false_alarms, 0, TRIALS / 20);
+    }
+}
+
+TEST(the_totals_interval_misses_one_time_in_twenty)
+{
+    uint64_t seed = 2;
+    int misses = 0;
+    for (int trial = 0; trial < 4000; trial++) {
+        struct moments a = {0}, b = {0};
+        for (int i = 0; i < 5; i++)
+            moments_add(&a, 1e9 + 3 * normal(&seed), 1);
+        for (int i = 0; i < 8; i++)
+            moments_add(&b, 1e9 + normal(&seed), 1);
+        struct spread spread = welch_spread(a, b, 0);
+        misses +=
+            fabs(a.mean - b.mean) > t_quantile(0.05, spread.degrees_of_freedom) * spread.error;
+    }
+    assert_in_range(misses, 160, 250);
+}
+
+TEST(a_real_change_stands_out_from_the_noise)
+{
+    uint64_t seed = 3;
+    struct diff diff = noisy_diff(NORMAL, (int[]){10, 10}, 1.2, &seed);
+    assert_int_equal(self_of(&diff, "f0")->verdict, VERDICT_GREW);
+    assert_int_equal(count_changes(&diff), 1);
+    diff_deinit(&diff);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(t_quantiles_match_the_tables),
+        cmocka_unit_test(the_total_has_welchs_interval),
+        cmocka_unit_test(an_absent_function_counts_as_zero),
+        cmocka_unit_test(one_run_proves_calls_but_no_time),
+        cmocka_unit_test(a_longer_recording_changes_no_function),
+        cmocka_unit_test(a_faster_rate_changes_no_total),
+        cmocka_unit_test(noise_is_called_a_change_in_under_one_diff_of_twenty),
+        cmocka_unit_test(the_totals_interval_misses_one_time_in_twenty),
+        cmocka_unit_test(a_real_change_stands_out_from_the_noise),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
