@@ -91,6 +91,20 @@ static struct str take_text(struct function_table *table)
     return text;
 }
 
+/* In the extension's names "==>" only ever parts a caller from its callee. */
+static struct str take_name(struct function_table *table)
+{
+    struct str rest = take_text(table), before;
+    if (!str_contains(rest, STR("==>")))
+        return rest;
+    while (str_cut(rest, STR("==>"), &before, &rest)) {
+        buffer_append(&table->text, before);
+        buffer_append(&table->text, STR("== >"));
+    }
+    buffer_append(&table->text, rest);
+    return take_text(table);
+}
+
 static struct str after_last(struct str text, char separator)
 {
     const char *found = text.size ? memrchr(text.data, separator, text.size) : NULL;
@@ -115,7 +129,7 @@ static bool read_name(struct function_table *table, uint64_t address, uint64_t n
     size_t prefix = table->text.size;
     if (!append_string(table, name))
         return false;
-    function->name = take_text(table);
+    function->name = take_name(table);
     function->bare_name = after_last(str_drop(function->name, prefix), '\\');
     return true;
 }
@@ -126,7 +140,7 @@ static struct str name_included_file(struct function_table *table, struct str pa
     struct str folders = str_take(path, path.size - file.size - (file.size < path.size));
     buffer_append(&table->text, STR("run_init::"));
     buffer_append(&table->text, str_drop(path, folders.size - after_last(folders, '/').size));
-    return take_text(table);
+    return take_name(table);
 }
 
 static bool read_code(struct function_table *table, uint64_t address, struct php_function *function)

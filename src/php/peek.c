@@ -55,16 +55,16 @@ static void plan_spans(struct peeker *peeker)
 {
     vector_sort(&peeker->wanted, compare_addresses);
     size_t first = peeker->spans.count, size = 0;
+    uint64_t end = 0;
     vector_each (address, &peeker->wanted) {
-        struct memory_span *last = peeker->spans.count > first ? vector_last(&peeker->spans) : NULL;
-        uint64_t end = last ? last->address + last->size : 0;
-        if (last && (*address == end || *address / PAGE == (end - 1) / PAGE)) {
-            size += *address + BLOCK_SIZE - end;
-            last->size = *address + BLOCK_SIZE - last->address;
-        } else {
-            size += BLOCK_SIZE;
-            vector_push(&peeker->spans, (struct memory_span){*address, BLOCK_SIZE, NULL});
+        if (size == 0 || (*address != end && *address / PAGE != (end - 1) / PAGE)) {
+            vector_push(&peeker->spans, (struct memory_span){.address = *address});
+            end = *address;
         }
+        size_t more = *address + BLOCK_SIZE - end;
+        vector_last(&peeker->spans)->size += more;
+        size += more;
+        end += more;
         struct peek_block *block = block_at(peeker, *address);
         block->fetched_in = peeker->pass;
         block->offset = peeker->bytes.size + size - BLOCK_SIZE;

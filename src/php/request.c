@@ -22,9 +22,11 @@ void request_hide_query(struct str uri, struct buffer *hidden)
     }
     buffer_append(hidden, path);
     for (char separator = '?'; query.size; separator = '&') {
-        struct str value = str_next(&query, '&'), name;
+        struct str value = str_next(&query, '&'), name, rest;
         buffer_append_byte(hidden, separator);
-        if (str_cut(value, STR("="), &name, &value)) {
+        /* A bare token in base64 may end in "==", which doesn't make it a name. */
+        if (str_cut(value, STR("="), &name, &rest) && !str_equal(rest, STR("="))) {
+            value = rest;
             buffer_append(hidden, name);
             buffer_append_byte(hidden, '=');
         }

@@ -266,6 +266,16 @@ static bool add_delegating_generators(struct vm_snapshot *snapshot, uint64_t pla
                             snapshot->frames.items[first - 1].address;
 }
 
+/* A call that is being set up has no caller either, and nor has memory that is all zeroes. A real
+ * root was entered from C, or is the placeholder that PHP 8.0 puts under such a frame. */
+static bool ends_at_root(const struct vm_snapshot *snapshot)
+{
+    const struct vm_frame *root = vector_last(&snapshot->frames);
+    if (!root->function && snapshot->frames.count > 1)
+        root--;
+    return root->function && root->entered_from_c;
+}
+
 bool vm_snapshot_walk(struct vm_snapshot *snapshot)
 {
     snapshot->frames.count = snapshot->moving = 0;
@@ -276,12 +286,9 @@ bool vm_snapshot_walk(struct vm_snapshot *snapshot)
         struct vm_frame frame = *vector_last(&snapshot->frames);
         if (!frame.function && !add_delegating_generators(snapshot, address))
             return false;
-        /* A call that is being set up has no caller yet. */
-        if (frame.function && !frame.caller && !frame.entered_from_c)
-            return false;
         address = frame.caller;
     }
-    return true;
+    return snapshot->frames.count == 0 || ends_at_root(snapshot);
 }
 
 bool vm_snapshot_still_holds(const struct vm_snapshot *snapshot, const struct vm_frame *frame)

@@ -1,0 +1,27 @@
+#!/usr/bin/env bats
+# Reads each supported PHP from outside. `make test` covers the machine's own, which is Debian 12's
+# 8.2. Debian 13's 8.4 runs in a container.
+
+setup() {
+    cd "$BATS_TEST_DIRNAME/../.." || return
+}
+
+@test "the table of layouts is what each version's headers say" {
+    scripts/php-layout-table | diff src/php/layout_table.inc -
+}
+
+@test "PHP 8.0" {
+    XHSTACK_TEST_PHP=8.0 tests/run tests/cli/php_stacks.bats
+}
+
+@test "PHP 8.1" {
+    XHSTACK_TEST_PHP=8.1 tests/run tests/cli/php_stacks.bats
+}
+
+@test "PHP 8.4, with PHP-FPM and Apache" {
+    XHSTACK_TEST_PHP=8.4 tests/run tests/cli/php_{stacks,servers}.bats
+}
+
+@test "PHP 8.5" {
+    XHSTACK_TEST_PHP=8.5 tests/run tests/cli/php_stacks.bats
+}

@@ -1,0 +1,47 @@
+<?php
+// Usage: php agreement.php OURS.folded EXCIMER.folded
+//
+// Prints how many of Excimer's 10 top functions by self time are among our 20, and the widest gap,
+// in points, between the inclusive shares of its 50 top functions. Excimer never sees builtins and
+// has its own names for closures and files, so the time of all three goes to their callers.
+declare(strict_types=1);
+
+function is_comparable(string $name): bool
+{
+    if (!preg_match('/^[\w\\\\]+(::\w+)?$/', $name) || $name === 'eval') {
+        return false;
+    }
+    $class = strstr($name, '::', true);
+    return $class ? !class_exists($class, false) : !function_exists($name);
+}
+
+/** @return array{array<string, float>, array<string, float>} self and inclusive, largest first */
+function read_shares(string $path): array
+{
+    $self = $inclusive = [];
+    foreach (file($path, FILE_IGNORE_NEW_LINES) as $line) {
+        $space = strrpos($line, ' ');
+        $chain = array_filter(explode(';', substr($line, 0, $space)), 'is_comparable');
+        $count = (int) substr($line, $space);
+        foreach (array_unique($chain) as $name) {
+            $inclusive[$name] = ($inclusive[$name] ?? 0) + $count;
+        }
+        if ($chain) {
+            $self[end($chain)] = ($self[end($chain)] ?? 0) + $count;
+        }
+    }
+    arsort($self);
+    arsort($inclusive);
+    $total = array_sum($self);
+    $percent = static fn (int $count): float => 100 * $count / $total;
+    return [array_map($percent, $self), array_map($percent, $inclusive)];
+}
+
+[$our_self, $our_inclusive] = read_shares($argv[1]);
+[$self, $inclusive] = read_shares($argv[2]);
+$gap = 0;
+foreach (array_slice($inclusive, 0, 50) as $name => $share) {
+    $gap = max($gap, abs($share - ($our_inclusive[$name] ?? 0)));
+}
+$shared = array_intersect_key(array_slice($self, 0, 10), array_slice($our_self, 0, 20));
+printf("%d %.2f\n", count($shared), $gap);

@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# Builds of PHP that have no row in the table, and the layouts that users make for them.
+
+load lib/common
+load lib/php
+
+TOOL=$ROOT/scripts/xhstack-php-layout
+SAMPLE=$SCRIPTS/8.2.layout
+
+# dump_other VERSION API DEBUG THREAD_SAFE [OPTION...]
+dump_other() {
+  start_ready "$TARGETS/php/other-php" "${@:1:4}"
+  run --separate-stderr xhstack dump "$PID" "${@:5}"
+  assert_contains "$output" execute_ex
+}
+
+@test "a version without a row gets C frames, the reason and the way out" {
+  dump_other 8.3.9 20230831 0 0
+  assert_matches "$stderr" 'PHP 8\.3\.9 .*no built-in layout.*xhstack-php-layout.*--php-layout FILE'
+  dump_other 9.0.0-dev 20990101 0 0
+  assert_matches "$stderr" 'PHP 9\.0\.0 .*no built-in layout'
+}
+
+@test "other builds of a known version are not taken for it" {
+  dump_other 8.2.1 20220829 1 0
+  assert_matches "$stderr" 'debug build.*no built-in layout'
+  dump_other 8.2.1 20220829 0 1
+  assert_matches "$stderr" 'thread-safe.*xhprof\.so'
+  dump_other 7.4.33 20190902 0 0
+  assert_matches "$stderr" 'PHP 7\.4\.33 .*too old'
+}
+
+@test "--frames php fails where PHP can't be read" {
+  start_ready "$TARGETS/php/other-php" 8.3.9 20230831 0 0
+  run -1 xhstack dump "$PID" --frames php
+  assert_contains "$output" 'no built-in layout'
+}
+
+@test "a layout serves only the build that it was made for" {
+  dump_other 8.3.9 20230831 0 0 --php-layout "$SAMPLE"
+  assert_matches "$stderr" 'PHP 8\.3\.9 .*is not what the layout .*8\.2\.layout is for \(API 20220829\)'
+  sed 's/^api = .*/api = 20230831/' "$SAMPLE" >8.3.layout
+  dump_other 8.3.9 20230831 0 0 --php-layout 8.3.layout
+  assert_equal "$stderr" ''
+  assert_contains "$output" idle
+}
+
+@test "the tool makes a layout that xhstack then goes by" {
+  "${WITH_PHP[@]}" "$TOOL" >own.layout
+  start_scenario in_flock
+  assert_equal "$(php_chain "$PID" --php-layout own.layout)" 'main() in_flock array_map Cache::lock flock'
+  sed -i 's/^function_class = .*/function_class = 24/' own.layout # the prototype, which these lack
+  assert_equal "$(php_chain "$PID" --php-layout own.layout)" 'main() in_flock array_map lock flock'
+}
+
+@test "a file that is no layout is refused, with what is wrong" {
+  refused() {
+    run -1 xhstack dump $$ --php-layout bad.layout
+    assert_matches "$output" "bad.layout.*$1"
+  }
+  refused 'No such file'
+  grep -v ^op_line "$SAMPLE" >bad.layout
+  refused 'op_line is missing.*xhstack-php-layout'
+  sed '3s/=.*/= -1/' "$SAMPLE" >bad.layout
+  refused "line 3: expected 'name = number'"
+  sed '3s/^/x/' "$SAMPLE" >bad.layout
+  refused 'line 3: not a name'
+  cat "$SAMPLE" "$SAMPLE" >bad.layout
+  refused 'api is given twice'
+  sed 's/^frame_op = .*/frame_op = 4000000000/' "$SAMPLE" >bad.layout
+  refused "don't fit together"
+}
+
+@test "the tool says what it lacks" {
+  run -1 "$TOOL" ./no-php-config
+  assert_contains "$output" "cannot run ./no-php-config; install PHP's headers"
+  CC=no-cc run -1 "$TOOL"
+  assert_contains "$output" "no C compiler 'no-cc'"
+}

@@ -1,0 +1,5 @@
+<?php
+namespace App\Jobs;
+
+function work() { \park(); }
+work();

@@ -1,0 +1,298 @@
+#include <stdio.h>
+
+#include "fake_php.h"
+#include "unit.h"
+
+/* "main():12 f", or the state if there is no stack. */
+static const char *look_with(struct fake_php *php, enum php_motion motion,
+                             const struct registers *registers)
+{
+    static char text[256];
+    struct php_stack stack;
+    php_read(php->reader, motion, registers, &stack);
+    if (stack.state != PHP_RUNNING)
+        return stack.state == PHP_IDLE ? "idle" : "unreadable";
+    struct buffer chain = {0};
+    for (size_t i = stack.frame_count; i-- > 0;) {
+        buffer_append(&chain, stack.frames[i].function);
+        if (stack.frames[i].line)
+            buffer_printf(&chain, ":%u", stack.frames[i].line);
+        buffer_append(&chain, i ? STR(" ") : STR(""));
+    }
+    snprintf(text, sizeof text, "%s", buffer_c_string(&chain));
+    buffer_deinit(&chain);
+    return text;
+}
+
+static const char *look(struct fake_php *php)
+{
+    return look_with(php, PHP_MAY_BE_RUNNING, NULL);
+}
+
+static uint64_t call_from_main(struct fake_php *php, const char *name)
+{
+    fake_call(php, fake_function(php, NULL, name));
+    uint64_t function = fake_function(php, name, NULL);
+    fake_call(php, function);
+    return function;
+}
+
+TEST(a_worker_between_requests_is_idle)
+{
+    struct fake_php *php = *state;
+    call_from_main(php, "f");
+    assert_string_equal(look(php), "main():12 f");
+    put(php, FAKE_EXECUTOR + LAYOUT(executor_active), 0, 1);
+    assert_string_equal(look(php), "idle");
+}
+
+TEST(a_known_stack_takes_one_call_of_few_spans)
+{
+    struct fake_php *php = *state;
+    fake_call(php, fake_function(php, NULL, "f"));
+    for (int i = 0; i < 39; i++)
+        fake_call(php, fake_function(php, "f", "f"));
+    for (int i = 0; i < 3; i++)
+        look(php);
+    php->calls = php->spans = 0;
+    assert_memory_equal(look(php), "main():12 f:12 f:12", 19);
+    assert_int_equal(php->calls, 1);
+    assert_in_range(php->spans, 1, 5);
+}
+
+TEST(names_follow_an_address_into_the_next_request)
+{
+    struct fake_php *php = *state;
+    const double times[] = {1000, 1001, 0, 0, 1002};
+    for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+        fake_request(php, times[i]);
+        call_from_main(php, i % 2 ? "odd" : "eve");
+        for (int again = 0; again < 3; again++)
+            assert_string_equal(look(php), i % 2 ? "main():12 odd" : "main():12 eve");
+    }
+}
+
+TEST(a_closure_is_not_remembered_within_a_request)
+{
+    struct fake_php *php = *state;
+    fake_call(php, fake_function(php, NULL, NULL));
+    uint64_t closure = fake_function(php, "{closure:a}", NULL);
+    put(php, closure + LAYOUT(function_flags), LAYOUT(function_flag_closure), 4);
+    fake_call(php, closure);
+    assert_string_equal(look(php), "main():12 {closure:a}");
+    put(php, closure + LAYOUT(function_name), fake_string(php, "{closure:b}"), 8);
+    assert_string_equal(look(php), "main():12 {closure:b}");
+}
+
+TEST(a_name_never_holds_the_arrow_of_an_edge)
+{
+    struct fake_php *php = *state;
+    call_from_main(php, "a==>b");
+    assert_string_equal(look(php), "main():12 a== >b");
+}
+
+TEST(a_line_must_lie_within_its_function)
+{
+    struct fake_php *php = *state;
+    uint64_t caller = call_from_main(php, "f"), frame = php->leaf;
+    uint64_t callee = fake_function(php, "g", NULL);
+    fake_call(php, callee);
+    assert_string_equal(look(php), "main():12 f:12 g");
+    put(php, fake_op(php, caller, FAKE_CALL_OP) + LAYOUT(op_line), 21, 4);
+    assert_string_equal(look(php), "main():12 f g");
+    put(php, frame + LAYOUT(frame_op), fake_op(php, callee, 1), 8);
+    assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "main():12 f g");
+}
+
+TEST(the_running_line_comes_from_registers_that_are_the_interpreters)
+{
+    struct fake_php *php = *state;
+    uint64_t function = call_from_main(php, "f");
+    struct registers good = {.known = UINT64_MAX};
+    good.values[14] = php->leaf;
+    good.values[15] = fake_op(php, function, 3);
+    good.values[arch.pc] = php->build.execute_ex.address + 8;
+    assert_string_equal(look_with(php, PHP_HELD_STILL, &good), "main():12 f:13");
+
+    const unsigned numbers[] = {14, 15, arch.pc};
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+        struct registers other = good;
+        other.values[numbers[i]] += 0x1000;
+        assert_string_equal(look_with(php, PHP_HELD_STILL, &other), "main():12 f");
+    }
+}
+
+static uint64_t rivals[2];
+
+/* The leaf's caller keeps changing places with a rival. */
+static void swap_callers(struct fake_php *php)
+{
+    fake_run(php, php->leaf - FAKE_FRAME_SIZE, rivals[php->spans / 2 % 2]);
+}
+
+TEST(a_frame_that_has_returned_is_not_given_to_the_next_caller)
+{
+    struct fake_php *php = *state;
+    rivals[0] = fake_function(php, "a", "of_a");
+    rivals[1] = fake_function(php, "a", "other");
+    put(php, fake_op(php, rivals[1], FAKE_CALL_OP) + LAYOUT(op_line), 19, 4);
+    fake_call(php, fake_function(php, NULL, "a"));
+    fake_call(php, rivals[0]);
+    fake_call(php, fake_function(php, "of_a", NULL));
+    php->after_span = swap_callers;
+    int found = 0;
+    for (int i = 0; i < 100; i++, php->spans++) {
+        const char *chain = look(php);
+        found += strcmp(chain, "main():12 a:12 of_a") == 0;
+        assert_string_not_equal(chain, "main():12 a:19 of_a");
+    }
+    assert_in_range(found, 50, 100);
+}
+
+TEST(an_odd_stack_that_stands_still_is_believed)
+{
+    struct fake_php *php = *state;
+    fake_call(php, fake_function(php, NULL, "alias"));
+    fake_call(php, fake_function(php, "f", NULL));
+    assert_string_equal(look(php), "main():12 f");
+}
+
+TEST(broken_chains_are_unreadable)
+{
+    struct fake_php *php = *state;
+    uint64_t function = call_from_main(php, "f"), middle = php->leaf;
+    fake_call(php, function);
+    const uint64_t callers[] = {0, middle, php->leaf, middle + 1, 8, UINT64_MAX - 7, FAKE_HEAP - 512};
+    for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
+        put(php, middle + LAYOUT(frame_caller), callers[i], 8);
+        assert_string_equal(look(php), "unreadable");
+        assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "unreadable");
+    }
+}
+
+TEST(broken_names_are_unreadable)
+{
+    struct fake_php *php = *state;
+    uint64_t name = get(php, call_from_main(php, "name") + LAYOUT(function_name));
+    const uint64_t lengths[] = {0, 3, 1 << 20, UINT64_MAX};
+    for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
+        put(php, name + LAYOUT(string_length), lengths[i], 8);
+        assert_string_equal(look(php), "unreadable");
+    }
+}
+
+static uint64_t next_random(void)
+{
+    static uint64_t count;
+    count++;
+    return hash_bytes(&count, sizeof count);
+}
+
+TEST(memory_may_hold_anything)
+{
+    struct fake_php *php = *state;
+    int unreadable = 0;
+    for (int round = 0; round < 3000; round++) {
+        memset(php->bytes, 0, FAKE_HEAP - FAKE_BASE);
+        fake_request(php, 2000 + round);
+        fake_call(php, call_from_main(php, "f"));
+        const uint64_t areas[] = {FAKE_EXECUTOR + 448, FAKE_REQUEST, FAKE_STACK, FAKE_HEAP};
+        for (int i = 0; i < 12; i++) {
+            uint64_t target = areas[next_random() % 4] + next_random() % 128 * 8;
+            uint64_t values[] = {next_random(), next_random() % 4, -(next_random() % 64) * 8,
+                                 areas[next_random() % 4] + next_random() % 128 * 8,
+                                 FAKE_BASE + FAKE_SIZE - next_random() % 64 * 8};
+            put(php, target, values[next_random() % ARRAY_SIZE(values)], 8);
+        }
+        php->calls = 0;
+        enum php_motion motion = round % 2 ? PHP_HELD_STILL : PHP_MAY_BE_RUNNING;
+        unreadable += strcmp(look_with(php, motion, NULL), "unreadable") == 0;
+        assert_in_range(php->calls, 1, 1000);
+    }
+    assert_in_range(unreadable, 100, 2900);
+}
+
+/* Where PHP's struct has them on x86-64. */
+enum { HAS_VARIABLES = 8288, REQUEST_URI_SLOT = 8296 + 35 * 8, REQUEST_URI_HASH = 1955 };
+
+static struct php_request read_request(struct fake_php *php)
+{
+    static double time = 5000;
+    uint64_t heap_end = php->heap_end;
+    fake_request(php, ++time);
+    php->heap_end = heap_end;
+    struct php_stack stack;
+    php_read(php->reader, PHP_HELD_STILL, NULL, &stack);
+    assert_int_equal(stack.state, PHP_RUNNING);
+    return stack.request;
+}
+
+TEST(a_fastcgi_request_is_checked_on_each_read)
+{
+    struct fake_php *php = *state;
+    uint64_t request = fake_alloc(php, 10000), variable = fake_alloc(php, 48);
+    put(php, FAKE_REQUEST + LAYOUT(request_context), request, 8);
+    put(php, FAKE_REQUEST + LAYOUT(request_uri), fake_text(php, "/index.php"), 8);
+    const struct {
+        uint64_t address, value;
+        size_t size;
+    } members[] = {
+        {request + HAS_VARIABLES, 1, 4},
+        {request + REQUEST_URI_SLOT, variable, 8},
+        {variable, REQUEST_URI_HASH, 4},
+        {variable + 4, strlen("REQUEST_URI"), 4},
+        {variable + 8, fake_text(php, "REQUEST_URI"), 8},
+        {variable + 16, strlen("/pay?card=1"), 4},
+        {variable + 24, fake_text(php, "/pay?card=1"), 8},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(members); i++)
+        put(php, members[i].address, members[i].value, members[i].size);
+    put(php, variable + 32, variable, 8); /* a chain without an end */
+    assert_str(read_request(php).uri, "/pay?card=***");
+    assert_str(read_request(php).path, "/pay");
+
+    for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+        put(php, members[i].address, members[i].value + 1, members[i].size);
+        assert_str(read_request(php).uri, "");
+        put(php, members[i].address, members[i].value, members[i].size);
+    }
+}
+
+TEST(a_query_keeps_only_its_names)
+{
+    const char *cases[][2] = {
+        {"/a", "/a"},
+        {"/a?", "/a"},
+        {"/a?x=1&y=2=3&z=", "/a?x=***&y=***&z="},
+        {"/a?s3cret", "/a?***"},
+        {"/a?czNjcmV0IQ==", "/a?***"},
+        {"/a?x=1;y=2?z", "/a?x=***"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        struct buffer hidden = {0};
+        request_hide_query(str_of(cases[i][0]), &hidden);
+        assert_str(buffer_str(&hidden), cases[i][1]);
+        buffer_deinit(&hidden);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FAKE_TEST(a_worker_between_requests_is_idle),
+        FAKE_TEST(a_known_stack_takes_one_call_of_few_spans),
+        FAKE_TEST(names_follow_an_address_into_the_next_request),
+        FAKE_TEST(a_closure_is_not_remembered_within_a_request),
+        FAKE_TEST(a_name_never_holds_the_arrow_of_an_edge),
+        FAKE_TEST(a_line_must_lie_within_its_function),
+        FAKE_TEST(the_running_line_comes_from_registers_that_are_the_interpreters),
+        FAKE_TEST(a_frame_that_has_returned_is_not_given_to_the_next_caller),
+        FAKE_TEST(an_odd_stack_that_stands_still_is_believed),
+        FAKE_TEST(broken_chains_are_unreadable),
+        FAKE_TEST(broken_names_are_unreadable),
+        FAKE_TEST(memory_may_hold_anything),
+        FAKE_TEST(a_fastcgi_request_is_checked_on_each_read),
+        cmocka_unit_test(a_query_keeps_only_its_names),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
