@@ -39,7 +39,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   start_scenario with_every_name
   local closure='{closure}'
   [[ $PHP_VERSION < 8.4 ]] || closure='{closure:Base::inherited():24}'
-  local names="main() with_every_name Base::inherited Base::$closure Base::__call Base::__call"
+  local names="main() with_every_name Base::inherited Base::$closure Base::__call Factory::__callStatic"
   names+=' class@anonymous::run eval run_init::lib/part.php App\Jobs\work park sleep'
   assert_equal "$(php_chain "$PID")" "$names"
   assert_equal "$(php_chain "$PID" --frames php)" "$names"
@@ -64,7 +64,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 @test "an error handler inside a callback" {
   start_scenario in_error_handler
   assert_matches "$(mixed_chain "$PID")" \
-    "in_error_handler usort$C* \[zend_sort\]$C* compare$C* \[zend_error[a-z_]*\]$C* on_warning park sleep$C+$"
+    "in_error_handler usort$C* \[zend_insert_sort\]$C* compare$C* \[zend_error[a-z_]*\]$C* on_warning park sleep$C+$"
 }
 
 @test "a destructor that an exception set off" {

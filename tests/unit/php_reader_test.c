@@ -162,7 +162,8 @@ TEST(broken_chains_are_unreadable)
     struct fake_php *php = *state;
     uint64_t function = call_from_main(php, "f"), middle = php->leaf;
     fake_call(php, function);
-    const uint64_t callers[] = {0, middle, php->leaf, middle + 1, 8, UINT64_MAX - 7, FAKE_HEAP - 512};
+    const uint64_t callers[] = {0, middle,         php->leaf,      middle + 1,
+                                8, UINT64_MAX - 7, FAKE_HEAP - 512};
     for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
         put(php, middle + LAYOUT(frame_caller), callers[i], 8);
         assert_string_equal(look(php), "unreadable");

@@ -22,7 +22,9 @@ function in_flock() {
 
 class Base {
     public function inherited() { (function () { $this->missing(); })(); }
-    public function __call($name, $arguments) { static::absent(); }
+    public function __call($name, $arguments) { Factory::absent(); }
+}
+class Factory {
     public static function __callStatic($name, $arguments) {
         (new class { public function run() { eval('require __DIR__ . "/lib/part.php";'); } })->run();
     }
