@@ -152,7 +152,7 @@ static void note_share(struct profile *profile, uint64_t part, uint64_t whole, c
     free(note);
 }
 
-static void describe(const struct recorder *recorder, struct profile *profile)
+void recorder_describe(const struct recorder *recorder, struct profile *profile)
 {
     const struct record_counts *counts = &recorder->sampler.counts;
     bool cpu = recorder->options.mode == RECORD_CPU;
@@ -183,7 +183,7 @@ static void describe(const struct recorder *recorder, struct profile *profile)
 void recorder_take(struct recorder *recorder, struct profile *profile)
 {
     recorder_profile(recorder);
-    describe(recorder, &recorder->sampler.collector.profile);
+    recorder_describe(recorder, &recorder->sampler.collector.profile);
     sampler_take(&recorder->sampler, profile);
     recorder->start_ns = recorder->paused_ns = 0;
 }

@@ -56,6 +56,9 @@ void recorder_resume(struct recorder *recorder);
 const struct record_counts *recorder_counts(const struct recorder *recorder);
 const struct profile *recorder_profile(struct recorder *recorder);
 
+/* Adds the facts and notes of the recording so far to a copy of its profile. */
+void recorder_describe(const struct recorder *recorder, struct profile *profile);
+
 /* Hands the profile over, with its times and notes, and starts an empty one. */
 void recorder_take(struct recorder *recorder, struct profile *profile);
 
