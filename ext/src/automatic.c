@@ -122,7 +122,7 @@ static void save(struct automatic *automatic, const struct profile *profile)
 
 void automatic_end(void)
 {
-    struct run *run = &XHPROF_G(runs)[OWNER_SETTINGS];
+    struct run *run = settings_run();
     if (!run_is_active(run))
         return;
     run_stop(run, NULL);

@@ -26,6 +26,27 @@ static inline void **compat_builtin_cache(const zend_function *builtin)
 #endif
 }
 
+#if PHP_VERSION_ID >= 80200
+/* Whether compat_observe() can be given the function at any time in this request. Closures, files
+ * and the builtins that drivers make up may be freed before that. */
+static inline bool compat_can_observe_later(const zend_function *function)
+{
+    if (!function->common.function_name || (function->common.fn_flags & ZEND_ACC_CLOSURE))
+        return false;
+    return ZEND_USER_CODE(function->type) ||
+           ZEND_MAP_PTR_IS_OFFSET(function->common.run_time_cache);
+}
+
+static inline void compat_observe(zend_function *function, zend_observer_fcall_handlers handlers)
+{
+    zend_observer_add_begin_handler(function, handlers.begin);
+    zend_observer_add_end_handler(function, handlers.end);
+}
+#else
+#define compat_can_observe_later(function) false
+#define compat_observe(function, handlers) ((void)0)
+#endif
+
 /* Reserves a word in every builtin's run-time cache, given the one reserved for user code. */
 static inline int compat_reserve_builtin_slot(const char *module, int user_slot)
 {

@@ -14,12 +14,17 @@ struct edge_block {
     void *allocation;
 };
 
+/* Were all edges to hash to the last bucket, the spare ones would still hold them. */
+static void make_buckets(struct edge_table *table, size_t count)
+{
+    table->mask = count - 1;
+    table->buckets = pecalloc(count + count / SPARSENESS, sizeof *table->buckets, true);
+}
+
 void edge_table_init(struct edge_table *table)
 {
-    *table = (struct edge_table){
-        .buckets = pecalloc(FIRST_BUCKETS, sizeof *table->buckets, true),
-        .mask = FIRST_BUCKETS - 1,
-    };
+    *table = (struct edge_table){0};
+    make_buckets(table, FIRST_BUCKETS);
 }
 
 void edge_table_deinit(struct edge_table *table)
@@ -45,17 +50,16 @@ static void for_each_edge(const struct edge_table *table, void (*visit)(struct e
 static void put_in_bucket(struct edge *edge, void *context)
 {
     struct edge_table *table = context;
-    size_t at = edge_hash(edge->caller, edge->callee);
-    while (table->buckets[at & table->mask])
+    size_t at = edge_hash(edge->caller, edge->callee) & table->mask;
+    while (table->buckets[at])
         at++;
-    table->buckets[at & table->mask] = edge;
+    table->buckets[at] = edge;
 }
 
 static void double_buckets(struct edge_table *table)
 {
     pefree(table->buckets, true);
-    table->mask = 2 * table->mask + 1;
-    table->buckets = pecalloc(table->mask + 1, sizeof *table->buckets, true);
+    make_buckets(table, 2 * (table->mask + 1));
     for_each_edge(table, put_in_bucket, table);
 }
 

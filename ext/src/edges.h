@@ -13,6 +13,7 @@ struct edge {
 };
 
 struct edge_table {
+    /* A search goes on past the last bucket rather than around: there are spare ones for that. */
     struct edge **buckets;
     size_t mask, count, ranked;
     struct edge_block *blocks;
@@ -29,15 +30,15 @@ const struct edge **edge_table_ranked(const struct edge_table *table);
 
 static zend_always_inline size_t edge_hash(uint64_t caller, uint64_t callee)
 {
-    uint64_t mixed = caller * 0x9e3779b97f4a7c15 + callee * 0xc2b2ae3d27d4eb4f;
-    return (size_t)(mixed >> 36);
+    /* The halves of a vertex are small numbers, which the rotation keeps from overlapping. */
+    return (size_t)(((caller << 16 | caller >> 48) ^ callee) * 0x9e3779b97f4a7c15 >> 36);
 }
 
 static zend_always_inline struct edge *edge_find(const struct edge_table *table, uint64_t caller,
                                                  uint64_t callee)
 {
-    for (size_t at = edge_hash(caller, callee);; at++) {
-        struct edge *edge = table->buckets[at & table->mask];
+    for (struct edge **at = &table->buckets[edge_hash(caller, callee) & table->mask];; at++) {
+        struct edge *edge = *at;
         if (!edge || EXPECTED(edge->caller == caller && edge->callee == callee))
             return edge;
     }

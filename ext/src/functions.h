@@ -57,7 +57,7 @@ uint32_t function_resolve_call(struct function_table *table, zend_execute_data *
 static zend_always_inline bool function_is_noted(const struct function_table *table,
                                                  const uintptr_t *slot, uint32_t *id)
 {
-    if (!slot)
+    if (UNEXPECTED(!slot))
         return false;
     uintptr_t noted = *slot - table->base;
     *id = (uint32_t)noted;

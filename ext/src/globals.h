@@ -13,6 +13,8 @@ struct run runs[OWNER_COUNT];
 struct settings settings;
 struct automatic automatic;
 
+/* The functions that were first called while nothing ran; see hooks.c. */
+struct buffer unobserved;
 /* See function_table.base. */
 uintptr_t used_ids[OWNER_COUNT];
 /* See builtins.h. */
@@ -26,6 +28,16 @@ ZEND_EXTERN_MODULE_GLOBALS(xhprof)
 #pragma GCC visibility pop
 
 #define XHPROF_G(field) ZEND_MODULE_GLOBALS_ACCESSOR(xhprof, field)
+
+static inline struct run *program_run(void)
+{
+    return &XHPROF_G(runs)[OWNER_PROGRAM];
+}
+
+static inline struct run *settings_run(void)
+{
+    return &XHPROF_G(runs)[OWNER_SETTINGS];
+}
 
 /* False on a thread that runs no PHP. */
 static inline bool globals_exist(void)

@@ -12,20 +12,24 @@ static zend_result (*next_post_startup)(void);
 #define for_each_run(run) \
     for (struct run *run = XHPROF_G(runs); (run) < XHPROF_G(runs) + OWNER_COUNT; (run)++)
 
+static enum route route_to(const struct run *run)
+{
+    if (run->state == RUN_SAMPLING)
+        return ROUTE_SAMPLER;
+    if (!tracer_is_plain(&run->tracer))
+        return ROUTE_EVERY_RUN;
+    return run == program_run() ? ROUTE_PLAIN_TRACER_OF_PROGRAM : ROUTE_PLAIN_TRACER;
+}
+
 void hooks_reroute(void)
 {
     enum route route = ROUTE_NOWHERE;
     for_each_run(run)
     {
-        if (!run_is_active(run))
-            continue;
-        XHPROF_G(only_run) = run;
-        if (route != ROUTE_NOWHERE)
-            route = ROUTE_EVERY_RUN;
-        else if (run->state == RUN_SAMPLING)
-            route = ROUTE_SAMPLER;
-        else
-            route = tracer_is_plain(&run->tracer) ? ROUTE_PLAIN_TRACER : ROUTE_EVERY_RUN;
+        if (run_is_active(run)) {
+            route = route == ROUTE_NOWHERE ? route_to(run) : ROUTE_EVERY_RUN;
+            XHPROF_G(only_run) = run;
+        }
     }
     XHPROF_G(route) = route;
 }
@@ -54,20 +58,24 @@ static zend_never_inline void end_in_every_run(const zend_execute_data *frame)
     }
 }
 
+static zend_never_inline void begin_in_only_tracer(zend_execute_data *frame, bool is_builtin)
+{
+    struct run *run = XHPROF_G(only_run);
+    tracer_begin_plain(&run->tracer, &run->profile, frame, is_builtin);
+}
+
 static zend_always_inline void begin(zend_execute_data *frame, bool is_builtin)
 {
     enum route route = XHPROF_G(route);
-    struct run *run = XHPROF_G(only_run);
-    if (route == ROUTE_NOWHERE)
+    if (EXPECTED(route == ROUTE_PLAIN_TRACER_OF_PROGRAM))
+        tracer_begin_plain(&program_run()->tracer, &program_run()->profile, frame, is_builtin);
+    else if (route == ROUTE_SAMPLER ? sampler_can_pass_begin(&XHPROF_G(only_run)->sampler)
+                                    : route == ROUTE_NOWHERE)
         return;
-    if (route == ROUTE_PLAIN_TRACER) {
-        const struct slots *slots = &run->profile.functions.slots;
-        tracer_begin_plain(&run->tracer, &run->profile, frame,
-                           is_builtin ? slot_of_builtin(slots, frame)
-                                      : slot_of_user_code(slots, frame));
-    } else if (route != ROUTE_SAMPLER || !sampler_can_pass_begin(&run->sampler)) {
+    else if (route == ROUTE_PLAIN_TRACER)
+        begin_in_only_tracer(frame, is_builtin);
+    else
         begin_in_every_run(frame);
-    }
 }
 
 static void user_code_begin(zend_execute_data *frame)
@@ -85,21 +93,42 @@ void hooks_end(zend_execute_data *frame, zval *result)
     (void)result;
     enum route route = XHPROF_G(route);
     struct run *run = XHPROF_G(only_run);
-    if (route == ROUTE_NOWHERE)
+    if (EXPECTED(route == ROUTE_PLAIN_TRACER_OF_PROGRAM))
+        tracer_end_plain(&program_run()->tracer, &program_run()->profile, frame);
+    else if (route == ROUTE_SAMPLER ? sampler_can_pass_end(&run->sampler, frame)
+                                    : route == ROUTE_NOWHERE)
         return;
-    if (route == ROUTE_PLAIN_TRACER)
+    else if (route == ROUTE_PLAIN_TRACER)
         tracer_end_plain(&run->tracer, &run->profile, frame);
-    else if (route != ROUTE_SAMPLER || !sampler_can_pass_end(&run->sampler, frame))
+    else
         end_in_every_run(frame);
 }
 
-/* PHP asks once for each function and request, so a function declined while nothing runs would be
- * hidden from a later run. */
+static zend_observer_fcall_handlers handlers_for(const zend_function *function)
+{
+    return (zend_observer_fcall_handlers){
+        .begin = ZEND_USER_CODE(function->type) ? user_code_begin : hooks_builtin_begin,
+        .end = hooks_end,
+    };
+}
+
+/* PHP asks once for each function and request. Even handlers that return at once double what an
+ * idle observer costs, so where PHP can add them later, that waits until a run starts. */
 static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
 {
-    bool is_user_code = ZEND_USER_CODE(frame->func->type);
-    return (zend_observer_fcall_handlers){is_user_code ? user_code_begin : hooks_builtin_begin,
-                                          hooks_end};
+    bool is_idle = !run_is_active(program_run()) && !run_is_active(settings_run());
+    if (!is_idle || !compat_can_observe_later(frame->func))
+        return handlers_for(frame->func);
+    buffer_append(&XHPROF_G(unobserved), &frame->func, sizeof frame->func);
+    return (zend_observer_fcall_handlers){0};
+}
+
+void hooks_observe_all(void)
+{
+    zend_function **functions = (zend_function **)XHPROF_G(unobserved).bytes;
+    for (size_t i = 0; i < XHPROF_G(unobserved).length / sizeof *functions; i++)
+        compat_observe(functions[i], handlers_for(functions[i]));
+    XHPROF_G(unobserved).length = 0;
 }
 
 /* Compiling */

@@ -6,7 +6,9 @@
 /* The common cases have a short way from the engine to the books. */
 enum route {
     ROUTE_NOWHERE,
-    /* The only run is XHPROF_G(only_run). */
+    /* There is one run. The commonest kind has a route of its own, on which every address is a
+     * constant; the other two go to XHPROF_G(only_run). */
+    ROUTE_PLAIN_TRACER_OF_PROGRAM,
     ROUTE_PLAIN_TRACER,
     ROUTE_SAMPLER,
     /* Anything else. */
@@ -17,6 +19,8 @@ enum route {
 void hooks_install(void);
 void hooks_uninstall(void);
 
+/* Call before a run starts. */
+void hooks_observe_all(void);
 /* Call whenever a run has started or stopped. */
 void hooks_reroute(void);
 

@@ -13,6 +13,7 @@ static struct run *prepare(enum run_owner owner, unsigned flags, bool has_paths)
 {
     struct run *run = &XHPROF_G(runs)[owner];
     run_discard(run);
+    hooks_observe_all();
     profile_init(&run->profile, owner, flags, has_paths);
     run->profile.functions.skip_builtins = flags & FLAG_NO_BUILTINS;
     run->profile.functions.skip_includes = !XHPROF_G(settings).trace_includes;

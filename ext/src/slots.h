@@ -21,7 +21,9 @@ void slots_startup(void);
 static zend_always_inline uintptr_t *slot_of_user_code(const struct slots *slots,
                                                        const zend_execute_data *frame)
 {
-    return (uintptr_t *)&frame->run_time_cache[slots->user];
+    uintptr_t *slot = (uintptr_t *)&frame->run_time_cache[slots->user];
+    ZEND_ASSUME(slot);
+    return slot;
 }
 
 /* NULL for the few builtins that are made up at run time. */

@@ -23,6 +23,7 @@ static void grow_stack(struct tracer *tracer)
 {
     size_t size = height(tracer);
     tracer->stack = safe_perealloc(tracer->stack, 2 * size, sizeof *tracer->stack, 0, true);
+    memset(tracer->stack + size, 0, size * sizeof *tracer->stack);
     tracer->top = tracer->stack + size - 1;
     tracer->last = tracer->stack + 2 * size - 1;
 }
@@ -101,7 +102,7 @@ static void free_suspended(zval *entry)
 void tracer_start(struct tracer *tracer, struct profile *profile)
 {
     *tracer = (struct tracer){.profile = profile, .floor = 1};
-    tracer->stack = safe_pemalloc(FIRST_STACK_SIZE, sizeof *tracer->stack, 0, true);
+    tracer->stack = pecalloc(FIRST_STACK_SIZE, sizeof *tracer->stack, true);
     tracer->top = tracer->stack;
     tracer->last = tracer->stack + FIRST_STACK_SIZE - 1;
     zend_hash_init(&tracer->suspended, 0, NULL, free_suspended, true);

@@ -45,8 +45,8 @@ void tracer_enter_fiber(struct tracer *tracer, const void *fiber);
 void tracer_leave_fiber(struct tracer *tracer, const void *fiber, bool has_ended);
 
 /* Whether the run needs nothing but counts and the TSC, so that the two functions below may stand
- * for tracer_begin() and tracer_end(). They call nothing, and so save no registers, unless they
- * meet something new. */
+ * for tracer_begin() and tracer_end(). They call nothing unless they meet something new, and read
+ * the TSC early: it waits for the loads before it, while those after it overlap with PHP's work. */
 static inline bool tracer_is_plain(const struct tracer *tracer)
 {
     return clock_uses_tsc && !tracer->profile->has_paths &&
@@ -54,22 +54,25 @@ static inline bool tracer_is_plain(const struct tracer *tracer)
 }
 
 static zend_always_inline void tracer_begin_plain(struct tracer *tracer, struct profile *profile,
-                                                  zend_execute_data *frame, const uintptr_t *slot)
+                                                  zend_execute_data *frame, bool is_builtin)
 {
-    uint32_t id;
+    int64_t now = clock_tsc();
+    const struct slots *slots = &profile->functions.slots;
+    const uintptr_t *slot =
+        is_builtin ? slot_of_builtin(slots, frame) : slot_of_user_code(slots, frame);
     struct open_call *top = tracer->top;
+    uint32_t id;
     if (EXPECTED(function_is_noted(&profile->functions, slot, &id) && top != tracer->last)) {
-        if (UNEXPECTED(id == FUNCTION_SKIPPED))
-            return;
         struct function *function = &profile->functions.items[id];
         struct edge *edge =
             edge_find(&profile->edges, top->edge->callee, vertex_make(id, function->depth));
         if (EXPECTED(edge)) {
             function->depth++;
             edge->calls++;
-            top[1] = (struct open_call){.handle = frame, .edge = edge};
+            edge->total.wall -= now;
+            top[1].handle = frame;
+            top[1].edge = edge;
             tracer->top = top + 1;
-            edge->total.wall -= clock_tsc();
             return;
         }
     }
@@ -79,14 +82,15 @@ static zend_always_inline void tracer_begin_plain(struct tracer *tracer, struct 
 static zend_always_inline void tracer_end_plain(struct tracer *tracer, struct profile *profile,
                                                 const zend_execute_data *frame)
 {
+    int64_t now = clock_tsc();
     struct open_call *top = tracer->top;
     if (UNEXPECTED(top->handle != frame)) {
         tracer_end(tracer, frame);
         return;
     }
     struct edge *edge = top->edge;
-    tracer->top = top - 1;
-    profile->functions.items[vertex_function(edge->callee)].depth--;
+    edge->total.wall += now;
     edge_rank(&profile->edges, edge);
-    edge->total.wall += clock_tsc();
+    profile->functions.items[vertex_function(edge->callee)].depth--;
+    tracer->top = top - 1;
 }

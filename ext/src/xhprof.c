@@ -9,11 +9,6 @@
 
 ZEND_DECLARE_MODULE_GLOBALS(xhprof)
 
-static struct run *program_run(void)
-{
-    return &XHPROF_G(runs)[OWNER_PROGRAM];
-}
-
 static __attribute__((format(printf, 1, 2))) void warn(const char *format, ...)
 {
     char message[256];
@@ -220,8 +215,9 @@ static PHP_RSHUTDOWN_FUNCTION(xhprof)
 /* Later than RSHUTDOWN, after which other extensions may still run the program's code. */
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(xhprof)
 {
-    for (enum run_owner owner = 0; owner < OWNER_COUNT; owner++)
-        run_discard(&XHPROF_G(runs)[owner]);
+    run_discard(program_run());
+    run_discard(settings_run());
+    buffer_deinit(&XHPROF_G(unobserved));
     statements_forget();
     return SUCCESS;
 }
