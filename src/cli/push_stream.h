@@ -1,0 +1,44 @@
+/* `record --pyroscope`: a recording without end, sent off every few seconds. */
+#pragma once
+
+#include "cli/push_options.h"
+#include "cli/target.h"
+
+struct push_stream {
+    struct push_options push;
+    int64_t interval_ns;
+    size_t queue_bytes;
+    const char *pid_file;     /* names a target, so that -p isn't needed; may be NULL */
+    const char *first_option; /* the name of the first that was given, or NULL */
+};
+
+enum { OPTION_SEND_EVERY = AFTER_PUSH_OPTIONS, OPTION_QUEUE_SIZE, OPTION_PID_FILE };
+
+// clang-format off
+#define PUSH_STREAM_OPTIONS \
+    {OPTION_PYROSCOPE, "pyroscope", "URL", "go on without end, sending to this Pyroscope"}, \
+    {OPTION_PID_FILE, "pid-file", "FILE", "sample whichever process this file names"}, \
+    {OPTION_SEND_EVERY, "send-every", "SECONDS", "how often to send (5)"}, \
+    {OPTION_QUEUE_SIZE, "queue-size", "MIB", "how much may wait while the server is down (32)"}, \
+    PUSH_OPTIONS
+// clang-format on
+
+void push_stream_init(struct push_stream *stream);
+void push_stream_deinit(struct push_stream *stream);
+
+/* Takes in the current option if it is one of the rows above, and returns whether it was. */
+bool push_stream_read_option(struct push_stream *stream, const struct options *options);
+
+/* Once all options are read: whether --pyroscope was given. Ends the program on wrong usage. */
+bool push_stream_wanted(const struct push_stream *stream, const struct options *options);
+
+struct stream_limits {
+    int64_t duration_ns;   /* 0 for none */
+    uint64_t rounds;       /* 0 for none */
+    bool ends_with_target; /* rather than waiting for it to start again */
+};
+
+/* Records and sends until a limit or an interrupt, says what became of the samples, and returns
+ * the exit status. */
+int push_stream_run(const struct push_stream *stream, const struct target *target,
+                    struct stream_limits limits);

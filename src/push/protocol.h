@@ -1,0 +1,43 @@
+/* What a kind of profiling server wants to be sent. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/profile.h"
+
+/* The body of one request. Every try sends the same bytes. */
+struct parcel {
+    struct buffer body;
+    uint64_t samples; /* 0 for a trace */
+    int64_t gap_ns;   /* what the server's rate limit wants between its start and the next's */
+};
+
+typedef VECTOR(struct parcel) parcel_list;
+
+void parcel_list_deinit(parcel_list *parcels);
+
+struct packing {
+    struct str service;          /* may be empty */
+    VECTOR(struct label) labels; /* the user's */
+    bool label_paths;            /* keep PHP requests' paths apart */
+    bool keep_time;              /* even if the server would find it too old */
+    size_t most_stacks, most_bytes;
+    struct warnings *warnings;
+};
+
+struct protocol {
+    const char *name;
+    const char *path;            /* below the server's URL */
+    const char *token_parameter; /* the token's name in the query; NULL for a bearer token */
+
+    /* Whether the server would take the service and the labels. May be NULL. */
+    struct error *(*check)(const struct packing *packing);
+
+    /* Adds the requests that together carry the profile, which may be of either shape. */
+    struct error *(*pack)(const struct profile *profile, const struct packing *packing,
+                          parcel_list *parcels);
+
+    /* Whether a reply with a good status is this server's, and not some login page. */
+    bool (*confirms)(struct str reply);
+};
+
+extern const struct protocol pyroscope_protocol, xhgui_protocol;
