@@ -120,8 +120,7 @@ static void append_keys(struct buffer *line, const struct live_screen *screen)
         buffer_append_byte(line, ':');
         append_fitted(line, buffer_str(&screen->filter), (size_t)COLS / 4);
     }
-    buffer_append(line, STR("  p pause  r reset  w save  t threads"));
-    buffer_printf(line, "  Tab scroll:%s", screen->pane == PANE_THREADS ? "threads" : "functions");
+    buffer_append(line, STR("  p pause  r reset  w save  t threads  Tab pane"));
 }
 
 static void draw_footer(const struct live_screen *screen, struct str status)
@@ -219,6 +218,14 @@ static void scroll_pane(size_t *scroll, int key)
         *scroll = key == KEY_HOME ? 0 : UINT32_MAX;
 }
 
+static void switch_pane(struct live_screen *screen)
+{
+    bool to_threads = screen->pane == PANE_FUNCTIONS && !screen->choices.hide_threads;
+    screen->pane = to_threads ? PANE_THREADS : PANE_FUNCTIONS;
+    live_screen_say(screen, to_threads ? STR("the arrows now scroll the threads")
+                                       : STR("the arrows now scroll the functions"));
+}
+
 static enum live_request act_on(struct live_screen *screen, int key)
 {
     struct live_choices *choices = &screen->choices;
@@ -248,8 +255,7 @@ static enum live_request act_on(struct live_screen *screen, int key)
         screen->pane = PANE_FUNCTIONS;
         break;
     case '\t':
-        screen->pane =
-            screen->pane == PANE_THREADS || choices->hide_threads ? PANE_FUNCTIONS : PANE_THREADS;
+        switch_pane(screen);
         break;
     case CONTROL('l'):
         clearok(curscr, TRUE);

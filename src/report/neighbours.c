@@ -15,7 +15,7 @@ static entry_list list_neighbours(const struct report *report, enum direction di
         const int64_t *values = summary_pair_values(&report->summary, i);
         int64_t rank = report->options->order == ORDER_NAME ? 0 : values[report->metric];
         vector_push(&entries,
-                    (struct entry){far, profile_name(report->profile, far), values, NULL, rank});
+                    (struct entry){far, profile_name(report->profile, far), values, NULL, rank, 0});
     }
     entries_sort(&entries);
     return entries;

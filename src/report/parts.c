@@ -20,16 +20,22 @@ struct entry report_entry(const struct report *report, uint32_t function)
         .inclusive = summary_inclusive(&report->summary, function),
         .self = summary_self(&report->summary, function),
     };
-    if (report->options->order != ORDER_NAME)
-        entry.rank =
-            (report->options->order == ORDER_SELF ? entry.self : entry.inclusive)[report->metric];
+    bool by_self = report->options->order == ORDER_SELF;
+    if (report->options->order != ORDER_NAME) {
+        entry.rank = (by_self ? entry.self : entry.inclusive)[report->metric];
+        entry.second_rank = (by_self ? entry.inclusive : entry.self)[report->metric];
+    }
     return entry;
 }
 
 static int compare_entries(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    return a->rank != b->rank ? COMPARE(b->rank, a->rank) : str_compare(a->name, b->name);
+    if (a->rank != b->rank)
+        return COMPARE(b->rank, a->rank);
+    if (a->second_rank != b->second_rank)
+        return COMPARE(b->second_rank, a->second_rank);
+    return str_compare(a->name, b->name);
 }
 
 void entries_sort(entry_list *entries)

@@ -19,7 +19,7 @@ struct entry {
     struct str name;
     const int64_t *inclusive;
     const int64_t *self; /* NULL for a pair */
-    int64_t rank;        /* the highest comes first */
+    int64_t rank, second_rank; /* the highest come first */
 };
 
 typedef VECTOR(struct entry) entry_list;

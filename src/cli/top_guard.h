@@ -1,0 +1,11 @@
+/* While the live view has the terminal: keeps warnings from spoiling the screen, and gives the
+ * terminal back however the program ends. */
+#pragma once
+
+#include "report/live_screen.h"
+
+/* Call `cli_catch_interrupts` first. */
+void top_guard_start(struct live_screen *screen);
+
+/* Once the screen is closed. Says the warnings again, where they will stay. */
+void top_guard_end(void);

@@ -1,0 +1,68 @@
+load lib/common
+load lib/reports
+
+# runs FOLDER MICROSECONDS...: a run of each length.
+runs() {
+  mkdir "$1"
+  for time in "${@:2}"; do
+    echo "{\"main()\": {\"ct\": 1, \"wt\": $time}}" >"$1/$time.json"
+  done
+}
+
+@test "several runs a side give intervals, and only proven changes" {
+  golden diff.txt diff "$BEFORE" "$AFTER"
+  assert_equal "$(json '[.functions[] | select(.wt.self.verdict == "shrank").name]' \
+    diff "$BEFORE" "$AFTER")" '["render"]'
+}
+
+@test "one run a side leads with calls, and calls times unproven" {
+  head -n 1 "$BEFORE" >before.json
+  golden diff-single.txt diff before.json "$SHOP" -n 3
+  golden diff-single.json diff before.json "$SHOP" -n 1 --format json
+}
+
+@test "--fail-over needs growth that is both large enough and proven" {
+  runs old 990 1000 1010
+  runs new 1090 1100 1110
+  runs noisy 600 1200 1800
+  run -3 xhstack diff old new --fail-over 5
+  assert_contains "$output" 'grew from 1.00 ms to 1.10 ms'
+  run -0 xhstack diff old new
+  run -0 xhstack diff old new --fail-over 10
+  run -0 xhstack diff new old --fail-over 5
+  run -0 xhstack diff old noisy --fail-over 5
+  run -0 xhstack diff old new --fail-over 5 --metric calls
+  assert_equal "$(json .regression diff old new --fail-over 5)" true
+}
+
+@test "--fail-over says that one run can't fail it" {
+  runs old 1000
+  runs new 5000
+  run -0 xhstack diff old new --fail-over 5
+  assert_contains "$output" "can't fail with one run"
+}
+
+@test "samples are compared by share" {
+  printf 'main;a 30\nmain;b 10\n' >short.folded
+  printf 'main;a 300\nmain;b 100\n' >long.folded
+  printf 'main;a 100\nmain;b 100\n' >other.folded
+  assert_equal "$(json .functions diff short.folded long.folded)" '[]'
+  golden diff-samples.txt diff short.folded other.folded
+}
+
+@test "filters apply to both sides" {
+  assert_equal "$(json .runs diff "$BEFORE" "$AFTER" --label path=/cart)" '{"before":3,"after":3}'
+}
+
+@test "-o writes a page, also for a regression" {
+  run -3 xhstack diff "$BEFORE" "$AFTER" --fail-over 5 -o diff.html
+  grep -q '</html>' diff.html
+}
+
+@test "bad input and wrong usage get one line and their status" {
+  fails 1 "the units don't match" diff "$SHOP" "$SERVER"
+  fails 1 "no metric 'pmu'" diff "$BEFORE" "$AFTER" --metric pmu
+  fails 2 'give BEFORE and AFTER' diff "$SHOP"
+  fails 2 '.html' diff "$BEFORE" "$AFTER" -o diff.svg
+  fails 2 'takes a number' diff "$BEFORE" "$AFTER" --fail-over lots
+}
