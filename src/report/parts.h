@@ -18,7 +18,7 @@ struct entry {
     uint32_t function;
     struct str name;
     const int64_t *inclusive;
-    const int64_t *self; /* NULL for a pair */
+    const int64_t *self;       /* NULL for a pair */
     int64_t rank, second_rank; /* the highest come first */
 };
 

@@ -1,0 +1,167 @@
+load lib/common
+load lib/php
+
+term() {
+  tmux -S "$BATS_TEST_TMPDIR/tmux.sock" -f /dev/null "$@"
+}
+
+teardown() {
+  [[ ! -S $BATS_TEST_TMPDIR/tmux.sock ]] || term kill-server
+  common_teardown
+}
+
+# open_top ARGUMENT...: runs it on a 100x30 terminal, whose modes before and after go to files.
+open_top() {
+  cat >session.sh <<'SCRIPT'
+trap : INT QUIT
+stty -g >modes.before
+sh -c 'echo $$ >top.pid; exec xhstack top --interval 0.1 "$@"' - "$@"
+status=$?
+stty -g >modes.after
+echo "exited $status"
+exec sleep 120
+SCRIPT
+  term new-session -d -x 100 -y 30 bash session.sh "$@"
+  eventually shows 'q quit'
+}
+
+shows() {
+  term capture-pane -p | grep -Eq -- "$1"
+}
+
+lacks() {
+  ! shows "$1"
+}
+
+samples() {
+  term capture-pane -p | sed -En '1s/.* ([0-9,]+) wall samples? .*/\1/p' | tr -d ,
+}
+
+has_samples() {
+  (($(samples) + 0 >= $1))
+}
+
+first_function_is() {
+  term capture-pane -p | grep -A 1 'self  total' | grep -q " $1\$"
+}
+
+assert_restored() {
+  eventually shows "exited $1\$"
+  assert_equal "$(term display-message -p '#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}')" '0 1 0'
+  assert_equal "$(<modes.after)" "$(<modes.before)"
+}
+
+@test "it shows functions by share, and what each thread waits for" {
+  start_ready "$TARGETS/awkward" deadlock
+  open_top -p "$PID"
+  eventually shows '0.0% +33.3% +0  lock_a_then_b'
+  eventually shows 'DEADLOCK: futex on mutex 0x[0-9a-f]+, held by [0-9]+'
+  term send-keys t
+  eventually lacks DEADLOCK
+  term send-keys q
+  assert_restored 0
+}
+
+@test "it shows a pool's requests, and its idle workers" {
+  start_fpm 2
+  send GET /slow
+  eventually workers_in sleep 1
+  open_top -p "$MASTER" --children --frames php
+  eventually shows '3 processes'
+  eventually shows 'GET /slow, [0-9.]+ m?s +(clock_)?nanosleep'
+  eventually shows 'idle +accept'
+  eventually shows '%.* sleep$'
+}
+
+@test "keys sort, filter and scroll" {
+  start_ready "$TARGETS/awkward" epoll
+  open_top -p "$PID"
+  eventually first_function_is epoll_wait
+  term send-keys s s
+  eventually shows sort:name
+  eventually first_function_is '_[_a-z]*'
+  term send-keys / p a r k q BSpace Enter
+  eventually first_function_is epoll_parked
+  lacks epoll_wait
+  term send-keys Escape
+  eventually shows epoll_wait
+  term resize-window -y 5
+  term send-keys End
+  eventually shows '  main$'
+}
+
+@test "keys pause, save and reset" {
+  start_ready "$TARGETS/awkward" epoll
+  open_top -p "$PID"
+  eventually has_samples 5
+  term send-keys p
+  eventually shows paused
+  local count
+  count=$(samples)
+  term send-keys w C-u no/such.pb.gz Enter
+  eventually shows 'no/such.pb.gz: '
+  term send-keys w Enter
+  eventually shows 'saved xhstack-.*pb.gz'
+  assert_equal "$(xhstack report xhstack-*.pb.gz --chains --format json | jq .total)" "$count"
+  term send-keys r
+  eventually shows ' 0 wall samples'
+  term send-keys p
+  eventually has_samples 1
+}
+
+@test "it survives resizing, down to one cell" {
+  start_ready "$TARGETS/awkward" names
+  open_top -p "$PID"
+  for size in 1x1 20x3 200x60 5x40 40x10; do
+    term resize-window -x "${size%x*}" -y "${size#*x}"
+    term send-keys Down Tab NPage /
+    eventually shows '^F'
+    term send-keys Enter
+    eventually lacks '^F'
+  done
+  eventually shows 'self  total  function'
+  term send-keys q
+  assert_restored 0
+}
+
+@test "the view stays when the target ends" {
+  start_ready "$TARGETS/awkward" epoll
+  open_top -p "$PID"
+  eventually has_samples 1
+  kill "$PID"
+  eventually shows 'the target has ended'
+  shows epoll_parked
+}
+
+@test "the terminal is restored whatever signal ends it" {
+  start_ready "$TARGETS/awkward" epoll
+  ulimit -c 0
+  for ending in INT:0 TERM:0 HUP:0 QUIT:131 ABRT:134 USR1:138; do
+    open_top -p "$PID"
+    kill -s "${ending%:*}" "$(<top.pid)"
+    assert_restored "${ending#*:}"
+    term kill-server
+    rm "$BATS_TEST_TMPDIR/tmux.sock"
+  done
+}
+
+@test "without a terminal it prints plain tables, until the target ends" {
+  start_ready "$TARGETS/awkward" epoll
+  local target=$PID
+  start xhstack top -p "$target" --interval 0.1
+  has_tables() { (($(grep -c '100.0% .* epoll_parked' "$LOG") >= 3)); }
+  eventually has_tables
+  kill "$target"
+  wait "$PID"
+  assert_contains "$(<"$LOG")" "$target S  awkward  epoll_wait"
+  assert_contains "$(<"$LOG")" 'the target has ended'
+  assert_lacks "$(<"$LOG")" $'\e'
+}
+
+@test "it ends after --duration, and wants a process" {
+  start_ready "$TARGETS/awkward" epoll
+  run -0 xhstack top "$PID" -d 0.2
+  assert_contains "$output" 'self  total'
+  run -2 xhstack top
+  run -1 xhstack top -p 2147483646
+}
