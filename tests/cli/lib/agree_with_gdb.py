@@ -4,9 +4,11 @@ $OUR_DUMP names the output of `xhstack dump --format json`. Addresses, inlined f
 must be the same; a name may be an alias. The last line printed is "agreed on N frames" or the
 first difference.
 """
+import collections
+import functools
 import json
 import os
-import re
+import subprocess
 
 import gdb
 
@@ -27,21 +29,29 @@ def inlined_in_tail_call(frame):
     return frame and frame.type() == gdb.TAILCALL_FRAME
 
 
-def address_of(name):
-    try:
-        said = gdb.execute(f"info address {name}", to_string=True)
-    except gdb.error:
-        return None
-    found = re.search(r"0x[0-9a-f]+", said)
-    return found and found.group()
+@functools.cache
+def symbols_in(module):
+    """Each name's addresses, from the module and its debug file."""
+    addresses = collections.defaultdict(set)
+    for file in gdb.objfiles():
+        if os.path.realpath((file.owner or file).filename) != module:
+            continue
+        for table in [], ["--dynamic"]:
+            listed = subprocess.run(["nm", "--defined-only", *table, file.filename], capture_output=True)
+            for line in listed.stdout.decode().splitlines():
+                address, _, name = line.split(maxsplit=2)
+                addresses[name.split("@")[0]].add(address)
+    return addresses
 
 
-def same_function(ours, theirs):
+def same_function(module, ours, theirs):
     if not ours or not theirs:
         return not ours and not theirs
     if theirs == ours or theirs.startswith((ours + "(", ours + ".", ours + "[", ours + "@")):
         return True
-    return address_of(ours) is not None and address_of(ours) == address_of(theirs)
+    if module == "[vdso]":
+        return theirs == "__vdso_" + ours
+    return bool(symbols_in(module)[ours] & symbols_in(module)[theirs])
 
 
 def difference(ours, theirs):
@@ -49,7 +59,7 @@ def difference(ours, theirs):
         return f"address {theirs.pc():#x}"
     if theirs.type() == gdb.SIGTRAMP_FRAME:
         return None
-    if not same_function(ours.get("function"), theirs.name()):
+    if not same_function(ours.get("module"), ours.get("function"), theirs.name()):
         return f"function {theirs.name()}"
     if (ours.get("line") or 0) != theirs.find_sal().line:
         return f"line {theirs.find_sal().line}"
