@@ -240,19 +240,29 @@ const struct code *address_space_code(struct address_space *space, uint64_t addr
     return region ? &region->code : NULL;
 }
 
+size_t address_space_read_code(struct address_space *space, uint64_t address, size_t size,
+                               void *bytes)
+{
+    const struct code *code = address_space_code(space, address);
+    if (!code || !code->module)
+        return code ? memory_read_some(space->memory, address, size, bytes) : 0;
+    struct str found = str_take(image_at(&code->module->image, address - code->bias), size);
+    memcpy(bytes, found.data, found.size);
+    return found.size;
+}
+
 struct code_window address_space_code_window(struct address_space *space, uint64_t address)
 {
+    struct code_window code = {0};
     struct region *region = find_region(space, address);
     if (module_of(space, region))
         return module_code(region->code.module, address - region->code.bias);
-    struct code_window code = {0};
-    if (!region)
-        return code;
-    size_t missing = address - region->mapping.start < CODE_REACH
-                         ? CODE_REACH - (address - region->mapping.start)
-                         : 0;
-    memory_read_some(space->memory, address - CODE_REACH + missing, sizeof code.bytes - missing,
-                     code.bytes + missing);
+    if (region) {
+        uint64_t room = address - region->mapping.start;
+        size_t missing = room < CODE_REACH ? CODE_REACH - room : 0;
+        memory_read_some(space->memory, address - CODE_REACH + missing, sizeof code.bytes - missing,
+                         code.bytes + missing);
+    }
     return code;
 }
 

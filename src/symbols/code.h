@@ -12,6 +12,10 @@ struct code {
 /* NULL if nothing executable is mapped there. Lasts until the next update. */
 const struct code *address_space_code(struct address_space *space, uint64_t address);
 
+/* How many of the bytes could be read. */
+size_t address_space_read_code(struct address_space *space, uint64_t address, size_t size,
+                               void *bytes);
+
 struct code_window address_space_code_window(struct address_space *space, uint64_t address);
 
 /* By the symbols or the perf map; 0 if neither covers the address. */

@@ -4,10 +4,13 @@
 #include "symbols/eh_frame.h"
 #include "symbols/plt.h"
 
+enum { LONGEST_ENTRY_CODE = 96 };
+
 void module_init(struct module *module, struct image image, const struct debug_search *search)
 {
     *module = (struct module){.image = image, .search = *search};
     module->search.path = arena_str(&module->arena, search->path);
+    module->is_go = image_section_bytes(&image, ".go.buildinfo").size > 0;
     symbol_table_init_dynamic(&module->exports, &module->image);
 }
 
@@ -95,6 +98,21 @@ struct code_window module_code(const struct module *module, uint64_t address)
     return code;
 }
 
+bool module_is_entry_code(const struct module *module, uint64_t address)
+{
+    if (address - module->image.entry >= LONGEST_ENTRY_CODE)
+        return false;
+    struct code_window entry = module_code(module, module->image.entry);
+    return code_starts_process(&entry);
+}
+
+/* Without symbols; 0 if unknown. */
+static uint64_t function_start(const struct module *module, uint64_t address)
+{
+    uint64_t start = eh_frame_function_start(&module->image, address);
+    return !start && module_is_entry_code(module, address) ? module->image.entry : start;
+}
+
 static bool find_symbol(struct module *module, uint64_t address, struct symbol *symbol)
 {
     return symbol_table_at(&module->exports, address, symbol) ||
@@ -106,7 +124,7 @@ bool module_symbol(struct module *module, uint64_t address, struct symbol *symbo
     if (find_symbol(module, address, symbol))
         return true;
     /* Assembly often leaves out a symbol's size, which its unwind table then supplies. */
-    uint64_t start = eh_frame_function_start(&module->image, address);
+    uint64_t start = function_start(module, address);
     return start && find_symbol(module, start, symbol) && symbol->size == 0;
 }
 
@@ -123,7 +141,7 @@ static uint64_t name_function(struct module *module, uint64_t address, struct st
                              STR_ARG(demangle(&module->arena, symbol.name)));
         return symbol.address;
     }
-    uint64_t start = eh_frame_function_start(&module->image, address);
+    uint64_t start = function_start(module, address);
     return start ? start : address;
 }
 

@@ -11,6 +11,7 @@
 
 struct module {
     struct image image;
+    bool is_go;
     struct debug_search search;
     struct arena arena;
     struct memo rules;        /* kept by unwind/rule.c */
@@ -33,6 +34,9 @@ void module_deinit(struct module *module);
 Dwarf_Frame *module_unwind_row(struct module *module, uint64_t address);
 
 struct code_window module_code(const struct module *module, uint64_t address);
+
+/* Whether `address`, which has no unwind table, is in the code that a process starts with. */
+bool module_is_entry_code(const struct module *module, uint64_t address);
 
 /* The function at `address`, by an exported name if it has one. */
 bool module_symbol(struct module *module, uint64_t address, struct symbol *symbol);

@@ -2,7 +2,7 @@
 
 #include "symbols/code.h"
 
-enum { LARGEST_SEARCHED_FRAME = 16 << 10 };
+enum { LARGEST_SEARCHED_FRAME = 16 << 10, LONGEST_PROLOGUE = 256 };
 
 static bool is_return_address(struct address_space *space, uint64_t address)
 {
@@ -45,16 +45,21 @@ static bool nothing_is_skipped(struct address_space *space, uint64_t fp, struct 
     return true;
 }
 
-/* A function that began by setting the frame pointer still has it when it makes a call. One that
- * was interrupted may be on its way out, so there the next instructions would have to be known. */
+/* A function that has set the frame pointer still has it when it makes a call. One that was
+ * interrupted may be on its way in or out, and then has its return address on top of the stack. */
 static bool has_set_frame_pointer(struct address_space *space, uint64_t function,
-                                  const struct walker *walker)
+                                  struct walker *walker)
 {
-    if (!function || walker->interrupted)
+    char start[LONGEST_PROLOGUE];
+    uint64_t size = walker_pc(walker) - function, top;
+    if (!function)
         return false;
-    struct code_window code = address_space_code_window(space, function);
-    size_t setup_size = code_frame_setup_size(&code);
-    return setup_size && walker_pc(walker) >= function + setup_size;
+    size =
+        address_space_read_code(space, function, size < sizeof start ? size : sizeof start, start);
+    if (!code_sets_frame_pointer((struct str){start, size}))
+        return false;
+    return !walker->interrupted ||
+           (walker_word(walker, walker_sp(walker), &top) && !is_return_address(space, top));
 }
 
 static bool try_frame_pointer(struct address_space *space, uint64_t function, struct walker *walker)
@@ -97,6 +102,8 @@ bool infer_caller(struct address_space *space, const struct registers *registers
                          pc == function || pc == 0;
         if (frameless && try_rule(space, &frameless_rule, arch.preserved, walker))
             return true;
+        if (landmark == LANDMARK_HALF_FRAME)
+            return try_rule(space, &half_frame_rule, arch.preserved, walker);
     }
     return try_jit_host(space, walker) || try_frame_pointer(space, function, walker);
 }

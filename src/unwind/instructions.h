@@ -2,6 +2,7 @@
  * The architecture's file implements it. */
 #pragma once
 
+#include "base/str.h"
 #include "unwind/arch.h"
 #include "unwind/rule.h"
 
@@ -19,7 +20,8 @@ enum landmark {
     LANDMARK_FIBER_END,     /* the same for Boost's make_fcontext, which PHP's Fibers use */
     LANDMARK_SIGNAL_RETURN, /* where a signal handler returns to */
     LANDMARK_CLONE,         /* around the system call, where parent and child share the code */
-    LANDMARK_FRAMELESS,     /* a return or a stub's jump, where a function has no frame */
+    LANDMARK_FRAMELESS,     /* a prologue's start, a return or a stub's jump */
+    LANDMARK_HALF_FRAME,    /* the frame pointer is saved, but not yet set */
 };
 
 enum landmark code_landmark(const struct code_window *code);
@@ -30,9 +32,8 @@ bool code_follows_call(const struct code_window *code);
 /* Whether this could be the first instruction that a process runs. */
 bool code_starts_process(const struct code_window *code);
 
-/* For a function that begins by setting up the frame pointer, the size of the code that does so;
- * otherwise 0. */
-size_t code_frame_setup_size(const struct code_window *function);
+/* Whether a function sets up the frame pointer within `start`, the first part of its code. */
+bool code_sets_frame_pointer(struct str start);
 
 /* The address of the slot that the PLT stub at `address` jumps through, or 0 if it's no stub. */
 uint64_t code_stub_slot(const struct code_window *stub, uint64_t address);
@@ -41,5 +42,6 @@ uint64_t code_stub_slot(const struct code_window *stub, uint64_t address);
 bool registers_of_new_thread(const struct registers *registers);
 
 extern const struct rule frameless_rule;     /* right after a call */
+extern const struct rule half_frame_rule;    /* at LANDMARK_HALF_FRAME */
 extern const struct rule frame_pointer_rule; /* once the frame pointer is set up */
 extern const struct rule signal_return_rule; /* at LANDMARK_SIGNAL_RETURN */

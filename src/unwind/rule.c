@@ -6,10 +6,8 @@
 #include "symbols/module.h"
 #include "unwind/instructions.h"
 
-/* The start-up code of a program or of the dynamic linker is no longer than this. */
-enum { LONGEST_ENTRY_CODE = 96 };
-
 static const struct rule no_rule = {.kind = RULE_NONE};
+static const struct rule dead_end_rule = {.kind = RULE_DEAD_END};
 static const struct rule root_rule = {.kind = RULE_ROOT};
 static const struct rule uncalled_root_rule = {.kind = RULE_ROOT_UNCALLED};
 
@@ -90,12 +88,30 @@ static const struct rule *compile_row(struct arena *arena, Dwarf_Frame *row)
     return arena_copy(arena, &rule, sizeof rule);
 }
 
-static bool is_entry_code(const struct module *module, uint64_t address)
+/* Go's tables go on past its roots, and past the places where it switches stacks. */
+static const struct rule *go_rule(struct module *module, uint64_t address)
 {
-    if (address - module->image.entry >= LONGEST_ENTRY_CODE)
-        return false;
-    struct code_window entry = module_code(module, module->image.entry);
-    return code_starts_process(&entry);
+    static const struct {
+        const char *function;
+        const struct rule *rule;
+    } exceptions[] = {
+        {"goexit", &root_rule},         {"mstart", &root_rule},
+        {"rt0_go", &root_rule},         {"mcall", &dead_end_rule},
+        {"morestack", &dead_end_rule},  {"systemstack", &dead_end_rule},
+        {"asmcgocall", &dead_end_rule}, {"cgocallback", &dead_end_rule},
+        {"nanotime1", &dead_end_rule},
+    };
+    struct symbol symbol;
+    if (!module->is_go || !module_symbol(module, address, &symbol) ||
+        !str_consume(&symbol.name, STR("runtime.")))
+        return NULL;
+    struct str name = symbol.name;
+    if (str_ends_with(name, STR(".abi0")))
+        name.size -= strlen(".abi0");
+    for (size_t i = 0; i < ARRAY_SIZE(exceptions); i++)
+        if (str_equal(name, str_of(exceptions[i].function)))
+            return exceptions[i].rule;
+    return NULL;
 }
 
 static const struct rule *compile(struct module *module, uint64_t pc, bool interrupted)
@@ -114,10 +130,13 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
     }
 
     uint64_t address = interrupted ? pc : pc - 1;
+    const struct rule *rule = go_rule(module, address);
+    if (rule)
+        return rule;
     Dwarf_Frame *row = module_unwind_row(module, address);
     if (!row)
-        return is_entry_code(module, address) ? &root_rule : &no_rule;
-    const struct rule *rule = compile_row(&module->arena, row);
+        return module_is_entry_code(module, address) ? &root_rule : &no_rule;
+    rule = compile_row(&module->arena, row);
     free(row);
     return rule;
 }

@@ -24,7 +24,8 @@ struct place {
 };
 
 enum rule_kind {
-    RULE_NONE, /* the code has no unwind information */
+    RULE_NONE,     /* the code has no unwind information */
+    RULE_DEAD_END, /* nor can the caller be inferred */
     RULE_CALLER,
     RULE_SIGNAL,       /* the "caller" is what a signal interrupted */
     RULE_ROOT,         /* there is no caller */

@@ -30,6 +30,8 @@ static bool take_frame(struct address_space *space, const struct registers *regi
         return walker_fail(walker, UNWIND_NOT_MAPPED, frame.pc);
     if (kind == RULE_NONE)
         return infer_caller(space, registers, walker);
+    if (kind == RULE_DEAD_END)
+        return walker_fail(walker, UNWIND_NO_RULE, frame.pc);
     if (kind == RULE_ROOT || kind == RULE_ROOT_UNCALLED)
         return walker_fail(walker, UNWIND_ROOT, 0);
     return walker_step(walker, rule);

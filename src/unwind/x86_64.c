@@ -162,6 +162,7 @@ static const struct place return_address[] = {SAVED(RIP, -8)};
 const struct rule frameless_rule = {RULE_CALLER, BASED_ON(RSP, 8), return_address, 1};
 
 static const struct place frame_record[] = {SAVED(RBP, -16), SAVED(RIP, -8)};
+const struct rule half_frame_rule = {RULE_CALLER, BASED_ON(RSP, 16), frame_record, 2};
 const struct rule frame_pointer_rule = {RULE_CALLER, BASED_ON(RBP, 16), frame_record, 2};
 
 /* The kernel's sigcontext, which is 40 bytes into the ucontext on top of the stack. */
@@ -180,7 +181,10 @@ const struct rule signal_return_rule = {RULE_SIGNAL, BASED_ON(RSP, 40), signal_c
 #define RET "\xc3"
 #define BND "\xf2"
 #define JMP_THROUGH_SLOT "\xff\x25"
-#define PUSH_RBP "\x55"
+
+/* push %rbp; mov %rsp,%rbp, which has two encodings */
+static const struct str frame_setups[] = {STR_INIT("\x55\x48\x89\xe5"),
+                                          STR_INIT("\x55\x48\x8b\xec")};
 
 /* Whether the code `offset` bytes from the window's address is `pattern`. "?" is any byte. */
 static bool matches(const struct code_window *code, int offset, struct str pattern)
@@ -235,6 +239,12 @@ enum landmark code_landmark(const struct code_window *code)
         return LANDMARK_CLONE;
     if (matches(code, 0, STR(RET)) || matches(code, stub_jump_offset(code), STR(JMP_THROUGH_SLOT)))
         return LANDMARK_FRAMELESS;
+    for (size_t i = 0; i < ARRAY_SIZE(frame_setups); i++) {
+        if (matches(code, start, frame_setups[i]))
+            return LANDMARK_FRAMELESS;
+        if (matches(code, -1, frame_setups[i]))
+            return LANDMARK_HALF_FRAME;
+    }
     return LANDMARK_NONE;
 }
 
@@ -269,13 +279,9 @@ bool code_starts_process(const struct code_window *code)
            matches(code, start, STR("\x48\x31\xed"));
 }
 
-size_t code_frame_setup_size(const struct code_window *function)
+bool code_sets_frame_pointer(struct str start)
 {
-    /* push %rbp; mov %rsp,%rbp, which has two encodings */
-    int start = skip(function, 0, STR(ENDBR64));
-    bool found = matches(function, start, STR(PUSH_RBP "\x48\x89\xe5")) ||
-                 matches(function, start, STR(PUSH_RBP "\x48\x8b\xec"));
-    return found ? (size_t)start + 4 : 0;
+    return str_contains(start, frame_setups[0]) || str_contains(start, frame_setups[1]);
 }
 
 uint64_t code_stub_slot(const struct code_window *stub, uint64_t address)

@@ -4,11 +4,15 @@
 load lib/common
 load lib/symbols
 
-# gcore_of COMMAND...: leaves its core in the file "core".
-gcore_of() {
-  park "$@"
+# Leaves the core of $PID in the file "core".
+gcore_now() {
   gdb -nx -batch -iex 'set debuginfod enabled off' -p "$PID" -ex 'gcore core' >gcore.log 2>&1
   kill -KILL "$PID"
+}
+
+gcore_of() {
+  park "$@"
+  gcore_now
 }
 
 all_blocked() {
@@ -31,7 +35,9 @@ kernel_core_of() {
 }
 
 @test "a core from gcore" {
-  gcore_of "$TARGETS/awkward" deadlock
+  park "$TARGETS/awkward" deadlock
+  eventually is_deadlocked "$PID"
+  gcore_now
   dump --core core
   assert_equal "$(<errors)" ""
   assert_equal "$(jq '.processes[0].pid' dump.json)" "$PID"

@@ -29,6 +29,19 @@ make_root() {
   ldd "$2" | grep -o '/[^ ]*' | xargs cp --parents -L -t "$1"
 }
 
+has_slept() {
+  (($(sleeps) > $1))
+}
+
+sleeps() {
+  awk '/^voluntary_ctxt_switches/ { print $2 }' "/proc/$PID/status"
+}
+
+# The recorder, $PID, sleeps between its rounds.
+let_rounds_pass() {
+  eventually has_slept $(($(sleeps) + 50))
+}
+
 @test "inlined functions, each with its line" {
   park "$TARGETS/frames" inlined
   assert_inlined_chain
@@ -71,12 +84,14 @@ make_root() {
     xhstack record -p "$PID" -r 2000 -n 300 -o steps.folded
     kill "$PID"
     steps=$(printf 'stripped%s+0x%x' "$flags" "0x$(nm full | awk '$3 == "steps" { print $1 }')")
-    run -1 grep -vF ";$steps" steps.folded
+    grep -qF ";$steps;" steps.folded
+    assert_equal "$(grep -F ';' steps.folded | grep -vF ";$steps")" ""
   done
 }
 
 @test "of aliases, the exported one with the fewest underscores is the name" {
   park "$TARGETS/awkward" deadlock
+  eventually is_deadlocked "$PID"
   dump "$PID"
   assert_matches "$(whole_chain 0)" '^pause main_parked main .*__libc_start_main _start$'
   assert_matches "$(whole_chain 1)" ' pthread_mutex_lock lock_both lock_a_then_b start_thread clone3?$'
@@ -207,12 +222,14 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
 
 @test "libraries that come and go during a recording keep their own names" {
   park "$TARGETS/plugins" load "$TARGETS/libred.so" red "$TARGETS/libtan.so" tan
-  target=$PID
+  target=$PID target_log=$LOG
   start xhstack record -p "$target" -r 500 -o plugins.folded
-  # Once xhstack has a library's file mapped, it has seen a stack that leads through it.
   eventually grep -q libred.so "/proc/$PID/maps"
+  let_rounds_pass
   kill -USR1 "$target"
-  eventually grep -q libtan.so "/proc/$PID/maps"
+  eventually awk 'END { exit NR < 2 }' "$target_log"
+  eventually is_blocked "$target"
+  let_rounds_pass
   kill -INT "$PID"
   wait "$PID"
   grep -q 'run_plugin;red_exported;red_hidden;until_told' plugins.folded

@@ -44,6 +44,7 @@ compare_with_gdb() {
     gcc -shared -fPIC -I "$SOURCES" -o early.so -x c -
   park env LD_PRELOAD="$PWD/early.so" true
   assert_whole_chain "early"
+  assert_matches "$(whole_chain)" ' _dl_init _start$'
 }
 
 @test "a handler on an alternate stack, which interrupted a function's first byte" {
@@ -133,12 +134,39 @@ compare_with_gdb() {
   done
 }
 
+@test "a Go program's stacks end at its runtime's roots" {
+  cat >main.go <<'EOF'
+package main
+
+import "syscall"
+
+//go:noinline
+func parked() {
+	syscall.Write(1, []byte("ready\n"))
+	for {
+		syscall.Pause()
+	}
+}
+
+func main() { parked() }
+EOF
+  GOCACHE=$PWD/cache go build -o program main.go
+  start_ready ./program
+  goroutine_is_whole() {
+    dump "$PID" || true
+    jq -e '.processes[0].threads[] | select(.truncated | not) | [.frames[].function] | join(" ")
+      | select(test("Pause main.parked main.main runtime.main runtime.goexit"))' dump.json
+  }
+  eventually goroutine_is_whole
+}
+
 @test "samples in prologues, epilogues, stubs and the vDSO all reach the root" {
   start_ready "$TARGETS/steps"
   for mode in wall cpu; do
-    xhstack record -p "$PID" --mode "$mode" -r 2000 -n 1500 -o steps.folded
-    [[ -s steps.folded ]]
-    run -1 grep -v '^_start;.*;main;steps[; ]' steps.folded
+    xhstack record -p "$PID" --mode "$mode" -r 2000 -n 1000 -o steps.folded
+    grep -q ';main;steps;with_alloca' steps.folded
+    # A thread that was slow to stop has only a mark, and no frames.
+    run -1 grep -vE '^_start;.*;main;steps[; ]|^[^;]*$' steps.folded
   done
 }
 

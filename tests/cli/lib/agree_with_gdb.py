@@ -6,6 +6,7 @@ first difference.
 """
 import collections
 import functools
+import itertools
 import json
 import os
 import subprocess
@@ -54,14 +55,14 @@ def same_function(module, ours, theirs):
     return bool(symbols_in(module)[ours] & symbols_in(module)[theirs])
 
 
-def difference(ours, theirs):
+def difference(ours, theirs, running):
     if int(ours["address"], 16) != theirs.pc():
         return f"address {theirs.pc():#x}"
     if theirs.type() == gdb.SIGTRAMP_FRAME:
         return None
     if not same_function(ours.get("module"), ours.get("function"), theirs.name()):
         return f"function {theirs.name()}"
-    if (ours.get("line") or 0) != theirs.find_sal().line:
+    if not running and (ours.get("line") or 0) != theirs.find_sal().line:
         return f"line {theirs.find_sal().line}"
     return None
 
@@ -69,12 +70,17 @@ def difference(ours, theirs):
 def compare():
     with open(os.environ["OUR_DUMP"], encoding="utf-8") as dump:
         threads = json.load(dump)["processes"][0]["threads"]
-    our_stacks = {thread["tid"]: thread["frames"] for thread in threads}
+    our_threads = {thread["tid"]: thread for thread in threads}
     count = 0
     for thread in gdb.selected_inferior().threads():
-        ours, theirs = our_stacks[thread.ptid[1]], list(gdb_frames(thread))
+        ours, theirs = our_threads[thread.ptid[1]]["frames"], list(gdb_frames(thread))
+        # Between calls, gdb picks lines and inlined frames to suit single-stepping.
+        running = "wait" not in our_threads[thread.ptid[1]]
+        if running:
+            ours = list(itertools.dropwhile(lambda frame: frame.get("inlined"), ours))
+            theirs = list(itertools.dropwhile(lambda frame: frame.type() == gdb.INLINE_FRAME, theirs))
         for our_frame, their_frame in zip(ours, theirs):
-            if found := difference(our_frame, their_frame):
+            if found := difference(our_frame, their_frame, running and our_frame is ours[0]):
                 return f"gdb has {found} where we have {our_frame}"
         if len(ours) != len(theirs):
             return f"gdb has {len(theirs)} frames in thread {thread.ptid[1]}, we have {len(ours)}"

@@ -3,16 +3,20 @@
 
 SOURCES=$ROOT/tests/targets
 
+# Asleep, or waiting in vfork or one of the clones.
 is_blocked() {
-  local state
-  read -r _ state _ < <(grep '^State' "/proc/$1/status")
-  [[ $state == [SD] ]]
+  grep -q '^State:.S' "/proc/$1/status" || grep -qE '^(56|58|435) ' "/proc/$1/syscall"
 }
 
 # park COMMAND...: starts it, and waits until its main thread blocks after saying "ready".
 park() {
   start_ready "$@"
   eventually is_blocked "$PID"
+}
+
+is_deadlocked() {
+  xhstack dump --names-only "$1" >threads.txt
+  (($(grep -c ' pthread_mutex_lock ' threads.txt) >= 2))
 }
 
 # dump ARGUMENT...: leaves the JSON in dump.json, and what went to standard error in errors.
