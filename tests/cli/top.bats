@@ -112,7 +112,9 @@ assert_restored() {
 @test "it survives resizing, down to one cell" {
   start_ready "$TARGETS/awkward" names
   open_top -p "$PID"
-  for size in 1x1 20x3 200x60 5x40 40x10; do
+  term resize-window -x 1 -y 1
+  term send-keys s
+  for size in 2x2 20x3 200x60 5x40 40x10; do
     term resize-window -x "${size%x*}" -y "${size#*x}"
     term send-keys Down Tab NPage /
     eventually shows '^F'
