@@ -104,7 +104,7 @@ uint32_t profile_label_set(struct profile *profile, const struct label *labels, 
     return id;
 }
 
-static bool add_values(struct profile *profile, size_t row, const int64_t *values)
+bool profile_add_to_row(struct profile *profile, size_t row, const int64_t *values)
 {
     size_t start = row * profile->metric_count;
     if (start == profile->values.count) {
@@ -126,7 +126,7 @@ bool profile_add_sample(struct profile *profile, struct sample sample, const int
     uint32_t row = id_map_intern(&profile->row_ids, id_pair(sample.node, sample.label_set), fresh);
     if (row == fresh)
         vector_push(&profile->samples, sample);
-    return add_values(profile, row, values);
+    return profile_add_to_row(profile, row, values);
 }
 
 bool profile_add_edge(struct profile *profile, struct edge edge, const int64_t *values)
@@ -136,7 +136,12 @@ bool profile_add_edge(struct profile *profile, struct edge edge, const int64_t *
     uint32_t row = id_map_intern(&profile->row_ids, id_pair(edge.caller, edge.callee), fresh);
     if (row == fresh)
         vector_push(&profile->edges, edge);
-    return add_values(profile, row, values);
+    return profile_add_to_row(profile, row, values);
+}
+
+uint32_t profile_find_edge(const struct profile *profile, struct edge edge)
+{
+    return id_map_get(&profile->row_ids, id_pair(edge.caller, edge.callee));
 }
 
 struct str label_set_value(const struct label_set *set, struct str key)

@@ -118,6 +118,12 @@ void profile_place_function(struct profile *profile, uint32_t function, struct s
 bool profile_add_sample(struct profile *profile, struct sample sample, const int64_t *values);
 bool profile_add_edge(struct profile *profile, struct edge edge, const int64_t *values);
 
+/* The same, for the sample or edge with this index. */
+bool profile_add_to_row(struct profile *profile, size_t row, const int64_t *values);
+
+/* The edge's index; NO_ID if it has none such. */
+uint32_t profile_find_edge(const struct profile *profile, struct edge edge);
+
 /* The values, one per metric, of the sample or edge with this index. */
 static inline const int64_t *profile_values(const struct profile *profile, size_t index)
 {
