@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# Whatever xhstack does, and whatever happens to it, the target carries on.
+# shellcheck disable=SC2154 # bats sets stderr
+
+load lib/common
+load lib/stacks
+
+@test "an idle thread is never stopped, and sees no EINTR" {
+  start_asleep "$RESTLESS" timed
+  for _ in 1 2 3; do xhstack "$PID" >/dev/null; done
+  run -0 xhstack record -p "$PID" -n 2000 -r max
+  assert_contains "$output" 'with no stops'
+  assert_equal "$(ask_count)" 0
+}
+
+@test "with frame pointers it sees at most one, though its stack's bytes change" {
+  start_asleep "$RESTLESS-fp" timed
+  xhstack record -p "$PID" -n 300 -r 1000 -o out.folded
+  assert_equal "$(samples out.folded ';main;.*timed;')" 300
+  assert_between "$(ask_count)" 0 1
+}
+
+@test "with frame pointers, a wait without a timeout sees none" {
+  start_asleep "$TARGETS/awkward-fp" epoll
+  for _ in 1 2 3; do assert_contains "$(xhstack "$PID")" ' main '; done
+  assert_equal "$(ask_count)" 0
+}
+
+@test "a thread that blocks just as it is stopped sees no EINTR" {
+  start_ready "$RESTLESS" tick
+  run -0 xhstack record -p "$PID" -d 1 -r max
+  assert_lacks "$output" 'with no stops'
+  assert_equal "$(ask_count)" 0
+}
+
+@test "--no-stop makes no ptrace call, and marks what it couldn't get" {
+  start_ready "$RESTLESS-fp" spin
+  eventually count_exceeds 0
+  ASAN_OPTIONS=detect_leaks=0 run -0 strace -f -o trace -e trace=ptrace xhstack dump "$PID" --no-stop
+  run -1 grep ptrace trace
+  run -0 xhstack dump "$PID" --no-stop
+  assert_contains "$output" '[truncated: it is running, and stops are off]'
+  assert_contains "$output" '[truncated: the rest needs a stop, and stops are off]'
+}
+
+@test "--freeze has every thread stopped before it reads any" {
+  start_ready "$RESTLESS" spin
+  ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e trace=ptrace xhstack dump "$PID" --freeze >out
+  assert_equal "$(grep -oE 'PTRACE_(SEIZE|INTERRUPT|GETREGSET|DETACH)' trace | uniq -c | head -n 4 | xargs)" \
+    '4 PTRACE_SEIZE 4 PTRACE_INTERRUPT 4 PTRACE_GETREGSET 4 PTRACE_DETACH'
+  assert_equal "$(grep -c '^Thread' out)" 4
+  untraced "$PID"
+}
+
+@test "no signal is lost or added" {
+  for option in --names-only --freeze; do
+    start_ready "$TARGETS/awkward" signals 20000
+    xhstack record -p "$PID" -r max "$option" >/dev/null 2>&1
+    wait "$PID"
+    assert_contains "$(cat "$LOG")" 'sent 20000 received 20000'
+  done
+}
+
+@test "no signal is lost when xhstack is killed in the middle of things" {
+  start_ready "$TARGETS/awkward" signals 40000
+  while kill -0 "$PID" 2>/dev/null; do
+    timeout --foreground -s KILL "0.0$((RANDOM % 4 + 2))" xhstack record -p "$PID" -r max --freeze --names-only >/dev/null 2>&1 || true
+  done
+  assert_contains "$(cat "$LOG")" 'sent 40000 received 40000'
+}
+
+@test "killing xhstack at any moment leaves the target running" {
+  start_ready "$RESTLESS" spin
+  for option in --names-only --freeze; do
+    for i in {10..29}; do
+      timeout --foreground -s KILL "0.0$i" xhstack record -p "$PID" -r max "$option" >/dev/null || true
+    done
+    untraced "$PID"
+    eventually count_exceeds "$(ask_count)"
+  done
+}
+
+@test "suspending xhstack never suspends the target" {
+  start_ready "$RESTLESS" spin
+  set -m
+  xhstack record -p "$PID" -r max --names-only >/dev/null 3>&- &
+  local recorder=$!
+  set +m
+  started+=("$recorder")
+  eventually catches_interrupts "$recorder"
+  for _ in {1..20}; do
+    kill -TSTP "$recorder"
+    eventually is_in_state "$recorder" T
+    untraced "$PID"
+    kill -CONT "$recorder"
+    sleep 0.01
+  done
+}
+
+@test "a stopped target stays stopped" {
+  for program in "$RESTLESS" "$RESTLESS-fp"; do
+    start_ready "$program" spin
+    eventually count_exceeds 0
+    kill -STOP "$PID"
+    eventually is_in_state "$PID" T
+    for option in --names-only --freeze; do
+      run -0 xhstack dump "$PID" "$option"
+      assert_matches "$output" '\(stopped\).*spinner.* main '
+      eventually is_in_state "$PID" T
+    done
+    kill -CONT "$PID"
+    eventually count_exceeds "$(ask_count)"
+  done
+}
+
+@test "a target that execs is unharmed, and is followed" {
+  for option in --names-only --freeze; do
+    rm -f enough
+    start_ready "$RESTLESS" exec
+    run -0 xhstack record -p "$PID" -d 1.5 -r max "$option" -o out.folded
+    assert_lacks "$output" 'has exited'
+    touch enough
+    wait "$PID"
+    assert_matches "$(cat "$LOG")" 'count [0-9]{2,}'
+  done
+}
+
+@test "a target that forks is unharmed, and gets its children's statuses" {
+  start_ready "$RESTLESS" fork
+  xhstack record -p "$PID" --children -d 1 -r max -o out.folded
+  eventually count_exceeds "$(ask_count)"
+}
+
+@test "threads that won't stop cost a short wait, and hide no other" {
+  start_asleep "$RESTLESS-fp" stuck
+  for option in --names-only --freeze; do
+    run -0 timeout 20 xhstack dump "$PID" --unique "$option"
+    assert_matches "$output" '40 threads "restless-fp" \(uninterruptible, state D\).* in_vfork '
+    assert_contains "$output" '[truncated: it would not stop]'
+    assert_matches "$output" ' sleeper .* main '
+  done
+  untraced "$PID"
+}
+
+@test "a thread that wouldn't stop is released while the recording goes on" {
+  start_asleep "$TARGETS/awkward-fp" vfork
+  local target=$PID
+  start xhstack record -p "$target" -r 50
+  eventually catches_interrupts "$PID"
+  eventually has_slept "$PID" 20
+  untraced "$target"
+  # Its child's end lets it out of vfork, and it must then run on to its own end.
+  kill -KILL "$(cut -d ' ' -f 1 "/proc/$target/task/$target/children")"
+  wait "$target"
+  wait "$PID"
+}
+
+@test "threads that come and go are no error" {
+  start_ready "$TARGETS/awkward" churn
+  for option in --names-only --freeze --no-stop; do
+    for _ in {1..10}; do
+      run --separate-stderr -0 xhstack dump "$PID" --names-only "$option"
+      assert_equal "$stderr" ''
+    done
+  done
+  xhstack record -p "$PID" -n 500 -r max -o out.folded
+  assert_equal "$(samples out.folded churn_loop)" 500
+}

@@ -1,0 +1,67 @@
+# Helpers for the tests of dump and record.
+# shellcheck shell=bash disable=SC2034 # the variables are for the tests
+
+RESTLESS=$TARGETS/capture/restless
+
+is_in_state() {
+  [[ $(sed 's/.*) //' "/proc/$1/stat") == "$2"* ]]
+}
+
+# asleep PID: every thread is blocked.
+asleep() {
+  ! grep -h '^State' "/proc/$1"/task/*/status | grep -q running
+}
+
+start_asleep() {
+  start_ready "$@"
+  eventually asleep "$PID"
+}
+
+untraced() {
+  ! grep -h '^TracerPid' "/proc/$1"/task/*/status | grep -qv '[[:space:]]0$'
+}
+
+has_lines() {
+  (($(wc -l <"$1") >= $2))
+}
+
+# The number that the last started target prints on SIGUSR1.
+ask_count() {
+  local lines
+  lines=$(wc -l <"$LOG")
+  kill -USR1 "$PID"
+  eventually has_lines "$LOG" $((lines + 1))
+  tail -n 1 "$LOG" | cut -d ' ' -f 2
+}
+
+count_exceeds() {
+  (($(ask_count) > $1))
+}
+
+# samples FOLDED [PATTERN]: how many stacks match.
+samples() {
+  awk -v pattern="${2-}" '$0 ~ pattern { sum += $NF } END { print sum + 0 }' "$1"
+}
+
+# catches_interrupts PID: xhstack has opened its targets, and is about to sample.
+catches_interrupts() {
+  [[ $(<"/proc/$1/comm") == xhstack ]] && ((0x$(awk '/^SigCgt/ { print $2 }' "/proc/$1/status") & 1 << (15 - 1)))
+}
+
+has_slept() {
+  (($(awk '/^voluntary/ { print $2 }' "/proc/$1/status") > $2))
+}
+
+# Makes a copy of xhstack and of the target that nobody can run, in $PUBLIC, and sets AS_NOBODY.
+become_nobody() {
+  needs_root 'to act as two users'
+  PUBLIC=$(mktemp -d)
+  chmod 777 "$PUBLIC"
+  cp "$BUILD/xhstack" "$RESTLESS" "$PUBLIC"
+  AS_NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+}
+
+teardown() {
+  common_teardown
+  [[ -z ${PUBLIC-} ]] || rm -rf "$PUBLIC"
+}

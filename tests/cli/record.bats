@@ -1,0 +1,188 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats sets stderr
+
+load lib/common
+load lib/stacks
+
+needs_perf() {
+  ((EUID == 0 || $(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) ||
+    skip 'kernel.perf_event_paranoid forbids perf events to this user'
+}
+
+@test "2,000 rounds of Redis hold 2,000 stacks a thread, each chain once" {
+  start_redis
+  local threads=("/proc/$PID/task"/*)
+  run --separate-stderr -0 xhstack record -p "$PID" -n 2000 -r max
+  assert_matches "${lines[-1]}" "^2,000 rounds, $((${#threads[@]} * 2)),000 stacks, [0-9]+ unique chains"
+  assert_matches "${lines[0]}" '^ *[0-9,]+ +[0-9.]+% '
+  assert_equal "$(grep -c bioProcessBackgroundJobs <<<"$output")" 1
+  assert_lacks "$output" 0x0000
+}
+
+@test "-o saves folded stacks and pprof, and report reads the same chains from both" {
+  start_asleep "$TARGETS/awkward" names
+  for file in out.folded out.pb.gz; do
+    run --separate-stderr -0 xhstack record -p "$PID" -n 50 -r max -o "$file"
+    assert_equal "$output" ''
+    assert_contains "$stderr" '50 rounds, 300 stacks, 2 unique chains'
+    xhstack report "$file" --chains --format json | jq -c '[.total, .chains[].count, .chains[].frames]' >"$file.json"
+  done
+  assert_contains "$(cat out.folded.json)" '[300,250,50,'
+  cmp out.folded.json out.pb.gz.json
+}
+
+@test "an output that can't be written is refused before any sampling" {
+  start_asleep "$TARGETS/awkward" epoll
+  run -1 timeout 20 xhstack record -p "$PID" -o missing/out.folded
+  assert_equal "$output" 'xhstack: cannot write missing/out.folded: No such file or directory'
+}
+
+@test "a profile that can't be saved is printed" {
+  start_asleep "$TARGETS/awkward" epoll
+  run -1 xhstack record -p "$PID" -n 5 -r max --to folded -o /dev/full
+  assert_contains "$output" 'No space left on device'
+  assert_contains "$output" epoll_parked
+}
+
+@test "every slot of -d at -r is a round, taken or reported missed" {
+  start_asleep "$TARGETS/awkward" epoll
+  run -0 xhstack record -p "$PID" -d 1 -r 200 -o out.folded
+  local missed=0
+  [[ $output =~ ([0-9]+)\ of\ [0-9]+\ rounds\ were\ missed ]] && missed=${BASH_REMATCH[1]}
+  assert_between $(($(samples out.folded) + missed)) 160 240
+}
+
+@test "rounds that were missed are reported" {
+  start_asleep "$TARGETS/awkward" epoll
+  start xhstack record -p "$PID" -r 1000 -o out.folded
+  eventually has_slept "$PID" 50
+  kill -STOP "$PID" && sleep 0.3 && kill -CONT "$PID"
+  eventually has_slept "$PID" 500
+  kill -TERM "$PID" && wait "$PID"
+  assert_matches "$(cat "$LOG")" '[0-9,]{3,} of [0-9,]+ rounds were missed'
+}
+
+@test "Ctrl-C ends it and keeps the result" {
+  start_asleep "$TARGETS/awkward" epoll
+  start xhstack record -p "$PID" -o out.folded
+  eventually catches_interrupts "$PID"
+  kill -INT "$PID" && wait "$PID"
+  assert_between "$(samples out.folded epoll_parked)" 1 10000
+}
+
+@test "what was sampled is kept when the target exits" {
+  start_asleep "$TARGETS/awkward" epoll
+  local target=$PID
+  start xhstack record -p "$target" -o out.folded
+  eventually has_slept "$PID" 20
+  kill -KILL "$target" && wait "$PID"
+  assert_contains "$(cat "$LOG")" 'the target has exited'
+  assert_between "$(samples out.folded epoll_parked)" 1 10000
+}
+
+@test "the progress bar appears on a terminal, and only there" {
+  start_asleep "$TARGETS/awkward" epoll
+  run -0 xhstack record -p "$PID" -d 0.3
+  assert_lacks "$output" $'\033'
+  TERM=xterm run -0 script -qec "xhstack record -p $PID -d 0.3" /dev/null
+  assert_matches "$output" '\[[#.]+\] +[0-9]+% +[0-9]+ rounds'
+}
+
+@test "a thread that blocks and wakes all the time never gets a torn stack" {
+  for program in "$RESTLESS" "$RESTLESS-fp"; do
+    start_ready "$program" alternate
+    xhstack record -p "$PID" -d 1 -r max -o out.folded
+    assert_between "$(samples out.folded 'left;left_inner;')" 1 10000000
+    assert_between "$(samples out.folded 'right;right_inner;')" 1 10000000
+    assert_equal "$(samples out.folded 'left;right|right;left|truncated')" 0
+    kill "$PID"
+  done
+}
+
+@test "rounds don't lock onto work with the same period, in either mode" {
+  start_ready "$RESTLESS" periodic
+  for mode in wall cpu; do
+    xhstack record -p "$PID" -d 3 -r 100 --mode "$mode" -o out.folded
+    assert_between $((100 * $(samples out.folded ';quarter') / $(samples out.folded))) 5 50
+  done
+}
+
+@test "--mode cpu counts only the running thread, with no stops" {
+  needs_perf
+  start_ready "$RESTLESS" spin
+  eventually count_exceeds 0
+  run -0 xhstack record -p "$PID" -d 1 --mode cpu -o out.folded
+  assert_contains "$output" 'with no stops'
+  assert_between "$(samples out.folded '^_start;.*;main;.*spinner ')" 3 130
+  assert_equal "$(samples out.folded 'sleeper|truncated')" 0
+}
+
+@test "--mode cpu falls back to stops where perf events are forbidden, and says so" {
+  start_ready "$RESTLESS" spin
+  eventually count_exceeds 0
+  run -0 "$TARGETS/capture/without-perf" xhstack record -p "$PID" -n 50 -r 500 --mode cpu -o out.folded
+  assert_contains "$output" "perf events can't be used (Operation not permitted), so running threads were sampled by brief ptrace stops"
+  assert_equal "$(samples out.folded spinner)/$(samples out.folded sleeper)" 50/0
+}
+
+@test "--mode cpu marks a stack that is deeper than perf events copy" {
+  needs_perf
+  start_ready "$RESTLESS" deep-spin
+  run -0 xhstack record -p "$PID" -d 0.5 --mode cpu -o out.folded
+  assert_matches "$output" '[0-9]+ of [0-9]+ stacks could not be followed to their root'
+  assert_equal "$(samples out.folded '^.truncated: beyond what perf events copy.;plunge;')" "$(samples out.folded)"
+}
+
+@test "--per-thread keeps threads apart" {
+  start_asleep "$TARGETS/awkward" names
+  xhstack record -p "$PID" -n 10 -r max --per-thread -o out.folded
+  assert_equal "$(wc -l <out.folded)" 6
+  assert_equal "$(samples out.folded '^.thread [0-9]+ two words.;')" 10
+}
+
+@test "--no-idle leaves out threads that wait for work, but not those held up by a lock" {
+  start_asleep "$TARGETS/awkward" deadlock
+  run -0 xhstack record -p "$PID" -n 10 -r max --no-idle -o out.folded
+  assert_contains "$output" '10 of 30 stacks were idle'
+  assert_equal "$(samples out.folded lock_._then)/$(samples out.folded)" 20/20
+}
+
+@test "several -p are merged, and one given twice counts once" {
+  start_asleep "$TARGETS/awkward" epoll
+  local first=$PID
+  start_asleep "$TARGETS/awkward" epoll
+  xhstack record -p "$first" -p "$PID,$first" -n 10 -r max -o out.folded
+  assert_equal "$(wc -l <out.folded)/$(samples out.folded)" 1/20
+}
+
+@test "--children follows those born later" {
+  start_ready "$RESTLESS" brood
+  xhstack record -p "$PID" --children --per-thread -d 1.5 -r 200 -o out.folded
+  assert_between "$(grep -c ';hatchling;' out.folded)" 3 100
+}
+
+@test "-- COMMAND is sampled through its exec, and its status is ours" {
+  run -0 xhstack record -o out.folded -- sh -c 'exec sleep 0.5'
+  assert_between "$(samples out.folded nanosleep)" 3 200
+  run -7 xhstack record -o out.folded -- sh -c 'echo hello; exit 7'
+  assert_equal "${lines[0]}" hello
+  # shellcheck disable=SC2016 # for the inner shell
+  run -143 xhstack record -- sh -c 'kill $$'
+  run -127 xhstack record -- no-such-program
+  assert_contains "$output" 'cannot run no-such-program'
+}
+
+@test "a command outlives the sampling, and hears of a signal that was meant to end both" {
+  start xhstack record -n 5 -o out.folded -- sleep 100
+  eventually grep -q 'waiting for sleep to end' "$LOG"
+  assert_equal "$(samples out.folded)" 5
+  kill -TERM "$PID"
+  wait "$PID" || status=$?
+  assert_equal "$status" 143
+}
+
+@test "thousands of threads fit a small limit on open files" {
+  start_ready "$TARGETS/stall" 2000
+  (ulimit -n 128 && xhstack record -p "$PID" -n 3 -r max -o out.folded)
+  assert_equal "$(samples out.folded)" 6003
+}

@@ -1,0 +1,293 @@
+/* Processes that a careless sampler would harm or misread.
+ *
+ *   restless SCENARIO    (prints "ready" when in position; SIGUSR1 prints "count N")
+ *
+ *   tick         wakes from epoll_wait every 200 µs or so; counts EINTRs
+ *   timed        waits in epoll_wait with a long timeout; counts EINTRs, also on its stack
+ *   spin         spinner < main beside two threads in sleeper; counts its laps
+ *   alternate    naps under left_inner < left and under right_inner < right, by turns
+ *   periodic     spends the first quarter of every 10 ms in quarter, and the rest in rest
+ *   deep-spin    spinner < plunge (20,000 times) < main
+ *   handler-spin spinner < in_handler < (signal frame) < raise_it < main, on an alternate stack
+ *   exec         execs itself over and over, from its main thread and from another by turns
+ *   fork         forks children that exit with 7; counts those that do
+ *   brood        every 50 ms, has a new child in hatchling
+ *   stuck        forty threads are in state D, and one is in sleeper
+ *   traced       is traced by its own child
+ *   secretive    is not dumpable
+ *   escape       has a terminal's escape codes in its thread's name
+ */
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/ptrace.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "target.h"
+
+enum { DEPTH = 20000, STUCK_THREADS = 40, PERIOD_US = 10000 };
+
+static volatile long count;
+
+static void *report_on_request(void *unused)
+{
+    sigset_t usr1;
+    sigemptyset(&usr1);
+    sigaddset(&usr1, SIGUSR1);
+    while (forever)
+        if (sigwaitinfo(&usr1, NULL) > 0)
+            dprintf(STDOUT_FILENO, "count %ld\n", count);
+    return unused;
+}
+
+/* From a thread of its own, so that asking interrupts nothing. */
+static void start_reporter(void)
+{
+    sigset_t usr1;
+    sigemptyset(&usr1);
+    sigaddset(&usr1, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &usr1, NULL);
+    spawn(report_on_request, NULL);
+}
+
+static long now_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+FRAME void tick(void)
+{
+    int poller = epoll_create1(0), timer = timerfd_create(CLOCK_MONOTONIC, 0);
+    struct epoll_event event = {.events = EPOLLIN};
+    need(epoll_ctl(poller, EPOLL_CTL_ADD, timer, &event) == 0, "epoll_ctl");
+    start_reporter();
+    ready();
+    while (forever) {
+        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 200000}, NULL);
+        count += epoll_wait(poller, &event, 1, 1000) < 0;
+        for (long start = now_us(); now_us() < start + 20;)
+            continue;
+    }
+}
+
+FRAME void timed(void)
+{
+    int poller = epoll_create1(0);
+    struct epoll_event event;
+    start_reporter();
+    ready();
+    for (volatile long on_stack = 0; forever; count = on_stack)
+        on_stack += epoll_wait(poller, &event, 1, LIFETIME_S * 1000) < 0;
+}
+
+FRAME void spinner(void)
+{
+    while (forever)
+        count++;
+}
+
+FRAME void *sleeper(void *unused)
+{
+    PARK();
+    return unused;
+}
+
+FRAME void spin(void)
+{
+    start_reporter();
+    spawn(sleeper, NULL);
+    spawn(sleeper, NULL);
+    ready();
+    spinner();
+    KEEP_FRAME();
+}
+
+#define CALLER(name, call) \
+    FRAME void name(void)  \
+    {                      \
+        call;              \
+        KEEP_FRAME();      \
+    }
+
+CALLER(left_inner, usleep(1))
+CALLER(left, left_inner())
+CALLER(right_inner, usleep(1))
+CALLER(right, right_inner())
+
+FRAME void alternate(void)
+{
+    prctl(PR_SET_TIMERSLACK, 10000);
+    ready();
+    while (forever) {
+        left();
+        right();
+    }
+}
+
+FRAME void quarter(void)
+{
+    while (now_us() % PERIOD_US < PERIOD_US / 4)
+        continue;
+}
+
+FRAME void rest(void)
+{
+    while (now_us() % PERIOD_US >= PERIOD_US / 4)
+        continue;
+}
+
+FRAME void periodic(void)
+{
+    ready();
+    while (forever) {
+        quarter();
+        rest();
+    }
+}
+
+FRAME void plunge(int levels)
+{
+    if (levels > 1) {
+        plunge(levels - 1);
+    } else {
+        ready();
+        spinner();
+    }
+    KEEP_FRAME();
+}
+
+CALLER(deep_spin, plunge(DEPTH))
+
+FRAME void in_handler(int number)
+{
+    (void)number;
+    ready();
+    spinner();
+    KEEP_FRAME();
+}
+
+FRAME void raise_it(void)
+{
+    static char memory[1 << 16];
+    need(sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = sizeof memory}, NULL) == 0, "stack");
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR2);
+    KEEP_FRAME();
+}
+
+static void *exec_again(void *unused)
+{
+    execl("/proc/thread-self/exe", "restless", "exec", NULL);
+    need(false, "exec");
+    return unused;
+}
+
+/* Ends with status 0 once the file "enough" appears. */
+FRAME void exec_forever(void)
+{
+    const char *before = getenv("EXECS");
+    long execs = before ? strtol(before, NULL, 10) : 0;
+    if (execs == 0)
+        ready();
+    if (access("enough", F_OK) == 0) {
+        dprintf(STDOUT_FILENO, "count %ld\n", execs);
+        return;
+    }
+    char after[24];
+    snprintf(after, sizeof after, "%ld", execs + 1);
+    setenv("EXECS", after, 1);
+    spawn(sleeper, NULL);
+    if (execs % 2)
+        exec_again(NULL);
+    spawn(exec_again, NULL);
+    spinner();
+}
+
+FRAME void fork_forever(void)
+{
+    start_reporter();
+    for (ready(); forever; count++) {
+        int status;
+        pid_t child = fork();
+        if (child == 0)
+            _exit(7);
+        need(waitpid(child, &status, 0) == child && status == 7 << 8, "child");
+    }
+}
+
+CALLER(hatchling, usleep(50000))
+
+FRAME void brood(void)
+{
+    for (ready(); forever; wait(NULL)) {
+        if (fork() == 0) {
+            become_target();
+            hatchling();
+            _exit(0);
+        }
+    }
+}
+
+FRAME void *in_vfork(void *unused)
+{
+    // NOLINTBEGIN(*vfork*,*Vfork*): a child that lingers is what puts its parent in state D
+    if (vfork() == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
+        sleep(LIFETIME_S);
+        _exit(0);
+    }
+    // NOLINTEND(*vfork*,*Vfork*)
+    KEEP_FRAME();
+    return unused;
+}
+
+FRAME void stuck(void)
+{
+    for (int i = 0; i < STUCK_THREADS; i++)
+        spawn(in_vfork, NULL);
+    while (count < STUCK_THREADS)
+        usleep(1000);
+    ready();
+    sleeper(NULL);
+    KEEP_FRAME();
+}
+
+FRAME void traced(void)
+{
+    if (fork() == 0) {
+        prctl(PR_SET_NAME, "debugger");
+        need(ptrace(PTRACE_SEIZE, getppid(), 0, 0) == 0, "ptrace");
+        become_target();
+        ready();
+    }
+    PARK();
+}
+
+CALLER(secretive, (prctl(PR_SET_DUMPABLE, 0), ready(), sleeper(NULL)))
+CALLER(escape, (prctl(PR_SET_NAME, "\033[2J\a\x9b"), ready(), sleeper(NULL)))
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"tick", tick},
+        {"timed", timed},
+        {"spin", spin},
+        {"alternate", alternate},
+        {"periodic", periodic},
+        {"deep-spin", deep_spin},
+        {"handler-spin", raise_it},
+        {"exec", exec_forever},
+        {"fork", fork_forever},
+        {"brood", brood},
+        {"stuck", stuck},
+        {"traced", traced},
+        {"secretive", secretive},
+        {"escape", escape},
+        {0},
+    };
+    return run_scenario(scenarios, argc, argv);
+}
