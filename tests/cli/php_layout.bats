@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Builds of PHP that have no row in the table, and the layouts that users make for them.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load lib/common
 load lib/php

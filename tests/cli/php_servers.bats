@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Requests, in PHP-FPM, Apache's module and PHP's own server.
+# shellcheck disable=SC2034 # start_fpm reads FPM_OPTIONS
 
 load lib/common
 load lib/php

@@ -38,7 +38,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 @test "functions are named as the extension names them" {
   start_scenario with_every_name
   local closure='{closure}'
-  [[ $PHP_VERSION < 8.4 ]] || closure='{closure:Base::inherited():24}'
+  php_is_at_least 8.4 && closure='{closure:Base::inherited():24}'
   local names="main() with_every_name Base::inherited Base::$closure Base::__call Factory::__callStatic"
   names+=' class@anonymous::run eval run_init::lib/part.php App\Jobs\work park sleep'
   assert_equal "$(php_chain "$PID")" "$names"
@@ -55,7 +55,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 }
 
 @test "a Fiber hangs under the call that resumed it" {
-  [[ $PHP_VERSION != 8.0 ]] || skip 'PHP 8.0 has no Fibers'
+  php_is_at_least 8.1 || skip 'PHP 8.0 has no Fibers'
   start_scenario in_fiber
   assert_matches "$(mixed_chain "$PID")" "main\(\) in_fiber Fiber::resume$C+ task array_map park sleep$C+$"
   assert_equal "$(php_chain "$PID" --frames php)" 'main() in_fiber Fiber::resume task array_map park sleep'

@@ -8,9 +8,13 @@ WITH_PHP=(env)
 [[ ${XHSTACK_TEST_PHP-} ]] && WITH_PHP=("$ROOT/scripts/with-php" "$XHSTACK_TEST_PHP")
 PHP_VERSION=${XHSTACK_TEST_PHP:-$(php -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')}
 
+php_is_at_least() {
+  ((${PHP_VERSION/./} >= ${1/./}))
+}
+
 # Opcache is a part of PHP from 8.5 on.
 OPCACHE=(-d opcache.enable_cli=1 -d opcache.file_update_protection=0)
-[[ $PHP_VERSION < 8.5 ]] && OPCACHE+=(-d zend_extension=opcache)
+php_is_at_least 8.5 || OPCACHE+=(-d zend_extension=opcache)
 
 # start_php [OPTION...] SCRIPT [ARGUMENT...]: as `start_ready`.
 start_php() {
@@ -64,6 +68,7 @@ start_fpm() {
   start "${WITH_PHP[@]}" "/usr/sbin/php-fpm$PHP_VERSION" -n --nodaemonize --allow-to-run-as-root \
     --fpm-config "$PWD/fpm.conf" "${FPM_OPTIONS[@]}"
   MASTER=$PID
+  eventually test -S "$FPM_SOCKET"
   eventually has_children "$MASTER" "$1"
 }
 

@@ -81,8 +81,9 @@ function spinning() {
 }
 
 function hot($count) {
-    for ($i = 0; $i < $count; $i++) {
-        usleep($i < $count - 1 ? 0 : 600000000); // in hot
+    // With no branch for the last turn, which would leave the JIT's trace.
+    for ($i = 1; $i <= $count; $i++) {
+        usleep(intdiv($i, $count) * 600000000); // in hot
     }
 }
 function in_hot_loop() { echo "ready\n"; array_map('hot', [500]); }
