@@ -16,8 +16,8 @@ struct recorder {
     struct group group;
     struct schedule schedule;
     struct sampler sampler;
-    struct buffer executable; /* of the first process */
-    int64_t start_ns;         /* of the profile's first round; 0 before it */
+    struct task_stat first_process;
+    int64_t start_ns; /* of the profile's first round; 0 before it */
     int64_t paused_ns, last_step_ns;
 };
 
@@ -38,7 +38,6 @@ void recorder_free(struct recorder *recorder)
 {
     sampler_deinit(&recorder->sampler);
     group_deinit(&recorder->group);
-    buffer_deinit(&recorder->executable);
     free(recorder);
 }
 
@@ -49,8 +48,8 @@ struct error *recorder_add_process(struct recorder *recorder, pid_t pid)
     struct error *error = group_add(group, pid, may_stop(&recorder->options.inspect));
     if (error || !is_first)
         return error;
-    const struct process *process = group->processes.items[0];
-    task_read_executable(process->memory.tid, &recorder->executable);
+    pid = group->processes.items[0]->pid;
+    task_read_stat(pid, pid, &recorder->first_process);
     /* Time with no process to sample missed no round. */
     schedule_init(&recorder->schedule, recorder->schedule.period_ns);
     return NULL;
@@ -159,7 +158,7 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
     char rounds[24];
     snprintf(rounds, sizeof rounds, "%llu", (unsigned long long)counts->rounds);
     /* Only the program: its arguments may hold passwords, and profiles get passed around. */
-    profile_set_fact(profile, STR("program"), str_basename(buffer_str(&recorder->executable)));
+    profile_set_fact(profile, STR("program"), str_of(recorder->first_process.name));
     profile_set_fact(profile, STR("mode"), cpu ? STR("cpu") : STR("wall"));
     profile_set_fact(profile, STR("rounds"), str_of(rounds));
 
