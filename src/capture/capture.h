@@ -25,8 +25,8 @@ struct capture {
     void *context;
 
     enum capture_result result;
-    struct activity activity; /* from `capture_blocked`: unchanged throughout the copy */
-    bool woke_a_call;         /* from a stop: the thread now runs only to block again */
+    bool woke_a_call;         /* a stop did: the thread now runs only to block again */
+    struct activity activity; /* during the copy, of a blocked thread or with `woke_a_call` */
 };
 
 /* Copies a blocked thread, which notices nothing. Only the registers that /proc shows are known. */

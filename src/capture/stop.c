@@ -105,6 +105,8 @@ static enum capture_result copy(const struct tracee *tracee)
 
     int64_t result = regset_call_result(regset);
     capture->woke_a_call = call_was_interrupted(&snapshot->call, result);
+    if (capture->woke_a_call)
+        probe_activity(capture->probe, &capture->activity);
     if (call_should_restart(&snapshot->call, result, tracee->was_running)) {
         regset_set_call_result(regset, RESULT_RESTART);
         ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, &span);

@@ -88,24 +88,28 @@ static const char *stop(struct look *look)
     tracer_capture(&inspector->tracer, capture, 1);
     inspector->stops += capture->result == CAPTURED;
     inspector->refused_stops += capture->result == CAPTURE_WONT_STOP;
-    if (capture->woke_a_call)
+    if (capture->woke_a_call) {
         look->thread->settling_until_ns = monotonic_ns() + SETTLING_NS;
+        look->thread->at_stop = capture->activity;
+    }
     if (capture->result == CAPTURED)
         return NULL;
     return capture->result == CAPTURE_DENIED ? "another tracer has it" : "it would not stop";
 }
 
-/* A thread that our last stop woke is on its way back into its call. Taking it for a running one,
- * and stopping it again, could keep it from ever getting there. */
+/* A thread that our last stop woke needs a turn on a CPU to get back into its call. Taking it for
+ * a running one, and stopping it again, could keep it from ever getting there. */
 static void capture_once_settled(struct look *look)
 {
+    struct thread *thread = look->thread;
     capture_blocked(&look->capture);
-    while (look->capture.result == CAPTURE_RUNNING &&
-           monotonic_ns() < look->thread->settling_until_ns) {
+    while (look->capture.result == CAPTURE_RUNNING && monotonic_ns() < thread->settling_until_ns) {
+        if (look->capture.activity.switches != thread->at_stop.switches)
+            thread->settling_until_ns = 0;
         usleep(SETTLING_POLL_US);
         capture_blocked(&look->capture);
     }
-    look->thread->settling_until_ns = 0;
+    thread->settling_until_ns = 0;
 }
 
 static void use_blocked_capture(struct look *look)

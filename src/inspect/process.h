@@ -14,9 +14,10 @@ struct thread {
     struct stack_plan plan;
     struct recall recall;
     int64_t settling_until_ns; /* a stop woke it, and it should soon be blocked again */
-    struct capture *frozen;    /* between `freeze` and `freeze_release` */
-    struct perf_stream *perf;  /* closed with the thread */
-    void *memo;                /* the caller's; freed with the thread */
+    struct activity at_stop;
+    struct capture *frozen;   /* between `freeze` and `freeze_release` */
+    struct perf_stream *perf; /* closed with the thread */
+    void *memo;               /* the caller's; freed with the thread */
 };
 
 struct process {
