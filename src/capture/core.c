@@ -153,7 +153,8 @@ static void read_maps(const struct core_file *file, struct maps *maps)
     size_t file_count = maps->mappings.count;
     uint64_t vdso = auxiliary_value(file, AT_SYSINFO_EHDR);
     vector_each (segment, &file->loads) {
-        const struct maps files = {.mappings = {maps->mappings.items, file_count}};
+        const struct maps files = {
+            .mappings = {.items = maps->mappings.items, .count = file_count}};
         if (maps_find(&files, segment->p_vaddr))
             continue;
         struct mapping mapping = {.start = segment->p_vaddr,

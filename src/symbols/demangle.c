@@ -1,6 +1,8 @@
 #include "symbols/demangle.h"
 
-#define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
+/* Keeps out the rest of libiberty's declarations, which clash with libc's and with ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 
 #include "base/buffer.h"

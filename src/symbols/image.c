@@ -9,9 +9,11 @@
 
 enum { PAGE = 4096, MOST_SEGMENTS = 64, LONGEST_BUILD_ID = 64, LARGEST_COPY = 1 << 30 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `segment` is a declarator
 #define each_segment(segment, image)                    \
     for (const Elf64_Phdr *segment = (image)->segments; \
          (segment) < (image)->segments + (image)->segment_count; (segment)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static bool is_ours(const void *header, size_t size)
 {

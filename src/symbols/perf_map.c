@@ -106,12 +106,9 @@ static void catch_up(struct perf_map *map, pid_t tid)
 /* Searches, newest first, only the entries that this address hasn't been compared with. */
 static const struct perf_map_entry *search(struct perf_map *map, uint64_t address)
 {
-    uint32_t id = id_map_get(&map->by_address, address);
-    if (id == NO_ID) {
-        id = (uint32_t)map->searches.count;
-        id_map_set(&map->by_address, address, id);
+    uint32_t id = id_map_intern(&map->by_address, address, (uint32_t)map->searches.count);
+    if (id >= map->searches.count)
         vector_push(&map->searches, (struct perf_map_search){.found = NO_ID});
-    }
     struct perf_map_search *known = &map->searches.items[id];
     for (size_t i = map->entries.count; i-- > known->searched;) {
         if (address - map->entries.items[i].start < map->entries.items[i].size) {

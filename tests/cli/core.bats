@@ -122,9 +122,9 @@ kernel_core_of() {
 @test "wherever a core is cut, it says so" {
   gcore_of "$TARGETS/frames" alloca
   for size in 10 64 100 1000 5000 100000; do
-    head -c "$size" core >cut
-    run -1 xhstack dump --core cut
-    assert_contains "$output" "cut: cut off at byte $size"
+    head -c "$size" core >short
+    run -1 xhstack dump --core short
+    assert_contains "$output" "short: cut off at byte $size"
   done
 }
 

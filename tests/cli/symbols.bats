@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Names, files and lines come from the right file, wherever it is, or not at all.
+# shellcheck disable=SC2030,SC2031 # each test has variables of its own
 
 load lib/common
 load lib/symbols

@@ -93,7 +93,11 @@ FRAME void context(void)
     swapcontext(&here, &there);
 }
 
-// NOLINTBEGIN(bugprone-signal-handler): they only write and pause
+static void handle(int number, void (*handler)(int))
+{
+    sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
 FRAME void on_second(int number __attribute__((unused)))
 {
     parked();
@@ -111,12 +115,11 @@ FRAME void on_crash(int number __attribute__((unused)))
     parked();
     KEEP_FRAME();
 }
-// NOLINTEND(bugprone-signal-handler)
 
 FRAME void nested(void)
 {
-    signal(SIGUSR1, on_first);
-    signal(SIGUSR2, on_second);
+    handle(SIGUSR1, on_first);
+    handle(SIGUSR2, on_second);
     raise(SIGUSR1);
     KEEP_FRAME();
 }
@@ -124,8 +127,8 @@ FRAME void nested(void)
 FRAME void call_null(void)
 {
     static void (*volatile nothing)(void);
-    signal(SIGSEGV, on_crash);
-    nothing();
+    handle(SIGSEGV, on_crash);
+    nothing(); // NOLINT(clang-analyzer-core.CallAndMessage): the crash is the point
     KEEP_FRAME();
 }
 
@@ -189,7 +192,7 @@ static void name_generated(const char *name)
 
 static void rename_generated(int number __attribute__((unused)))
 {
-    name_generated("JS:*optimized app.js:7"); // NOLINT(bugprone-signal-handler): it is parked
+    name_generated("JS:*optimized app.js:7");
 }
 
 /* Its frame pointer is valid, so that following it from code without one would skip this frame. */
@@ -201,7 +204,7 @@ FRAME void run_generated(const char *code, size_t size)
     memcpy(generated, code, size);
     need(mprotect(generated, size, PROT_READ | PROT_EXEC) == 0, "mprotect");
     name_generated("JS:~handler app.js:7");
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = rename_generated}, NULL);
+    handle(SIGUSR1, rename_generated);
     ((void (*)(void (*)(void)))generated)(parked);
     KEEP_FRAME();
 }

@@ -18,7 +18,7 @@ WHOLE void NAMED(PLUGIN, exported)(void (*callback)(void))
 }
 
 /* The dynamic linker runs this at the first call of `lazily_bound`, on a frame based on rbx. */
-static void (*resolve_slowly(void))(void)
+__attribute__((used)) static void (*resolve_slowly(void))(void)
 {
     ready();
     PARK();

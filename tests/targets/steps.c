@@ -24,7 +24,7 @@ FRAME void steps(void)
     struct timespec now;
     ready();
     for (size_t i = 0; forever; i++) {
-        with_alloca(i % 64);
+        with_alloca(i % 64 + 1);
         if (i % 16 == 0)
             clock_gettime(CLOCK_MONOTONIC, &now);
     }

@@ -57,8 +57,8 @@ line_with() {
 # assert_whole_chain CHAIN: dumps $PID; the stack must be that, and reach its root.
 assert_whole_chain() {
   dump "$PID"
-  assert_equal "$(chain)" "$1"
-  assert_equal "$(cut_reason)" ""
+  assert_equal "$(chain 0)" "$1"
+  assert_equal "$(cut_reason 0)" ""
 }
 
 # assert_gdb_agrees GDB_ARGUMENT...: with the last dump.
