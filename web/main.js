@@ -41,7 +41,7 @@ function draw() {
   viewLife = new AbortController();
   searchBox.value = setting('search') ?? '';
   searchBox.ariaInvalid = String(choice.search.invalid);
-  fill(part('masthead'), masthead(choice.averaged));
+  fill(part('masthead'), masthead(choice));
   fill(part('tabs'), tabs(choice));
   fill(part('choices'), choosers(choice));
   fill(part('view'), viewFor(choice, viewLife.signal));
@@ -50,19 +50,29 @@ function draw() {
   }
 }
 
-/** Each view, function and zoom starts at the top, and going back to it returns to where it was. */
+/** Each view, function and zoom starts at the top; going back to it finds it as it was left. */
 function followAddress() {
-  /** @type {Map<string, number>} */
-  const scrolled = new Map();
+  /** @type {Map<string, {top: number, link?: string | null}>} */
+  const left = new Map();
   const place = () => JSON.stringify(['view', 'function', 'zoom'].map(setting));
   let current = place();
   history.scrollRestoration = 'manual';
   addEventListener('hashchange', () => {
-    scrolled.set(current, scrollY);
+    const link = part('view').querySelector('a:focus')?.getAttribute('href');
+    left.set(current, { top: scrollY, link });
     current = place();
     draw();
-    queueMicrotask(() => scrollTo(0, scrolled.get(current) ?? 0));
+    // After a flame graph has taken its height.
+    queueMicrotask(() => resume(left.get(current) ?? { top: 0 }));
   });
+}
+
+/** @param {{top: number, link?: string | null}} position */
+function resume({ top, link }) {
+  scrollTo(0, top);
+  if (!link || document.activeElement !== part('view')) return;
+  const links = [...part('view').querySelectorAll('a')];
+  links.find((each) => each.getAttribute('href') === link)?.focus({ preventScroll: true });
 }
 
 function followSearchBox() {
@@ -80,7 +90,7 @@ if (page.metrics.length && page.functions.names.length) {
   followSearchBox();
   draw();
 } else {
-  fill(part('masthead'), masthead(false));
+  fill(part('masthead'), masthead());
   part('toolbar').hidden = true;
   fill(part('view'), [emptyNotice('This profile is empty: nothing was recorded.')]);
 }

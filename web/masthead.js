@@ -3,12 +3,17 @@ import { html } from './dom.js';
 import { readChange } from './model/changes.js';
 import { offeredMetrics } from './model/choice.js';
 import { CALLS, page } from './model/data.js';
+import { address } from './route.js';
 import { counted, metricTitle, showCount, showDuration, showValue } from './units.js';
 import { showInterval, verdictElement } from './views/change.js';
 
+/** @import { Choice } from './model/choice.js' */
 /** @import { DiffData, ProfileData } from './model/data.js' */
 
 /** @typedef {[label: string, text: string | false | 0]} Fact one with no text is left out */
+
+const UNPROVEN_NOTE = 'With one run on a side, times are unproven: they may be noise. '
+  + 'Give a folder of several runs for each side.';
 
 /** @param {Fact[]} facts */
 function factList(facts) {
@@ -59,25 +64,33 @@ function profileFacts(profile, averaged) {
   ];
 }
 
-/** @param {DiffData} diff */
-function totalChanges(diff) {
-  return html('dl', { class: 'totals' }, ...offeredMetrics().map((metric) => {
+/**
+ * How each metric's total changed. These are also a diff's metric switch.
+ * @param {DiffData} diff
+ * @param {number | undefined} current
+ */
+function totalChanges(diff, current) {
+  const cards = offeredMetrics().map((metric) => {
+    const { name } = page.metrics[metric];
     const change = readChange(diff.totals[metric]);
     /** @param {number} value */
     const show = (value) => showValue(value, metric);
     const interval = showInterval(change, show);
-    return html('div', {},
-      html('dt', {}, `${metricTitle(metric)} `, verdictElement(change)),
-      html('dd', {}, html('b', {}, `${show(change.before)} → ${show(change.after)}`)),
-      interval && html('dd', { class: 'muted' }, `95%: ${interval}`));
-  }));
+    const link = { id: `metric-${name}`, href: address({ metric: name }) };
+    return html('a', { ...link, 'aria-current': metric === current && 'true' },
+      html('p', {}, `${metricTitle(metric)} `, verdictElement(change)),
+      html('b', {}, `${show(change.before)} → ${show(change.after)}`),
+      interval && html('p', { class: 'muted' }, `95%: ${interval}`));
+  });
+  return html('div', { class: 'totals', role: 'group', 'aria-label': 'metric' }, ...cards);
 }
 
-/** @param {boolean} averaged over the runs, rather than summed */
-export function masthead(averaged) {
+/** @param {Choice} [choice] an empty profile offers none */
+export function masthead(choice) {
   const title = page.title || (page.diff ? 'Diff' : 'Profile');
   document.title = `${title} · xhstack`;
   const [first, second] = page.profiles;
+  const notes = page.diff?.hasIntervals === false ? [UNPROVEN_NOTE, ...page.notes] : page.notes;
   /** @param {ProfileData} profile */
   const runsOf = ({ runs }) => counted(runs, 'run');
   return [
@@ -86,9 +99,9 @@ export function masthead(averaged) {
       html('span', { class: 'maker' }, `xhstack ${page.version}`)),
     factList(second
       ? [['Before', runsOf(first)], ['After', runsOf(second)]]
-      : profileFacts(first, averaged)),
-    page.diff && totalChanges(page.diff),
-    page.notes.length > 0 && html('ul', { class: 'notes', 'aria-label': 'Notes' },
-      ...page.notes.map((note) => html('li', {}, note))),
+      : profileFacts(first, choice?.averaged ?? false)),
+    page.diff && totalChanges(page.diff, choice?.metric),
+    notes.length > 0 && html('ul', { class: 'notes', 'aria-label': 'Notes' },
+      ...notes.map((note) => html('li', {}, note))),
   ];
 }

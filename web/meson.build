@@ -21,6 +21,7 @@ viewer = files(
   'flame/looks.js',
   'flame/paint.js',
   'flame/graph.js',
+  'views/paged.js',
   'views/parts.js',
   'views/table.js',
   'views/change.js',

@@ -1,6 +1,8 @@
 /** Showing long names in little room. */
 import { html } from './dom.js';
 
+const MOST_JOINTS = 100;
+
 /**
  * Splits off what says least: PHP's namespace, or all of C++'s and Rust's scopes but the last.
  * @param {string} name
@@ -50,12 +52,22 @@ export function family(name) {
 }
 
 /**
+ * Lets a line break where a name has its joints.
+ * @param {string} text
+ */
+function breakable(text) {
+  const pieces = text.split(/(\\|::)/);
+  if (pieces.length > MOST_JOINTS) return [text];
+  return pieces.flatMap((piece, i) => (i % 2 ? [piece, html('wbr')] : [piece]));
+}
+
+/**
  * A name with its scope played down.
  * @param {string} name
  * @param {number} room in characters
  */
 export function nameElement(name, room = 400) {
   const [scope, rest] = splitScope(clip(name, room));
-  const scopeElement = scope && html('span', { class: 'scope' }, scope);
-  return html('span', { class: 'name' }, scopeElement, rest);
+  const scopeElement = scope && html('span', { class: 'scope' }, ...breakable(scope));
+  return html('span', { class: 'name' }, scopeElement, ...breakable(rest));
 }

@@ -84,12 +84,13 @@ function diffSwitchers({ view, metric, side, basis }) {
 
 /** @param {Choice} choice */
 export function choosers(choice) {
+  if (page.diff) return diffSwitchers(choice);
   /** @type {[string, string][]} */
   const metrics = offeredMetrics().map((i) => [page.metrics[i].name, metricTitle(i)]);
   return [
-    ...(page.diff ? diffSwitchers(choice) : labelMenus(choice)),
-    !page.diff && page.profiles[0].runs > 1 && switcher('runs',
-      [['sum', 'Sum'], ['average', 'Average']], choice.averaged ? 'average' : 'sum'),
+    ...labelMenus(choice),
+    page.profiles[0].runs > 1 && switcher('runs', [['sum', 'Sum'], ['average', 'Average']],
+      choice.averaged ? 'average' : 'sum'),
     metrics.length > 1 && switcher('metric', metrics, page.metrics[choice.metric].name),
   ];
 }

@@ -10,9 +10,6 @@ const METRIC_TITLES = new Map([
   ['ct', 'Calls'],
 ]);
 
-/** In the order of `enum unit`. */
-const UNITS = /** @type {const} */ (['count', 'microseconds', 'nanoseconds', 'bytes']);
-
 const WHOLE_NUMBERS = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 
 /** @param {number} metric */
@@ -63,7 +60,7 @@ export function showDuration(nanoseconds) {
  * @param {number} metric
  */
 export function showValue(value, metric) {
-  switch (UNITS[page.metrics[metric].unit]) {
+  switch (page.metrics[metric].unit) {
     case 'nanoseconds':
       return showDuration(value);
     case 'microseconds':

@@ -2,6 +2,7 @@
 
 #include "formats/html_data.h"
 #include "formats/html_template.h"
+#include "profile/metric.h"
 
 static void put(struct str bytes, FILE *stream)
 {
@@ -56,7 +57,7 @@ static struct error *write_html(const struct profile *profile, const struct writ
 {
     size_t metric;
     struct error *error =
-        options->metric.size ? format_pick_metric(profile, options, &metric) : NULL;
+        options->metric.size ? profile_pick_metric(profile, options->metric, &metric) : NULL;
     if (error)
         return error;
     struct page_content content = {

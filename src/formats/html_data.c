@@ -4,6 +4,7 @@
 
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "profile/metric.h"
 #include "profile/shape.h"
 #include "profile/summary.h"
 
@@ -195,8 +196,7 @@ static struct error *write_profile(struct page *page, const struct profile *prof
 /* A mean has more digits than the page ever shows. */
 static void write_mean(struct page *page, double mean)
 {
-    double scale = fabs(mean) < 1000 ? 1000 : 1;
-    jw_double(page->json, round(mean * scale) / scale);
+    jw_double(page->json, round(mean * 1000) / 1000);
 }
 
 static void write_change(struct page *page, const struct change *change)
@@ -290,7 +290,7 @@ static void write_heading(struct page *page)
     for (size_t i = 0; i < content->metric_count; i++) {
         jw_open(page->json, '{');
         jw_string(jw_key(page->json, "name"), printable(page, content->metrics[i].name));
-        jw_int(jw_key(page->json, "unit"), content->metrics[i].unit);
+        jw_string(jw_key(page->json, "unit"), str_of(unit_name(content->metrics[i].unit)));
         jw_close(page->json, '}');
     }
     jw_close(page->json, ']');

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/flame.h"
 #include "formats/format.h"
+#include "profile/metric.h"
 #include "profile/shape.h"
 
 enum {
@@ -16,14 +17,15 @@ enum {
 };
 static const double LETTER_WIDTH = 6.65, NARROWEST_FRAME = 0.1;
 
-static const char STYLE[] =
+static const char BACKDROP[] =
     "<style>\n"
     "text { font: 11px ui-monospace, Menlo, Consolas, monospace; fill: #241a10 }\n"
     "g text { pointer-events: none }\n"
     "g:hover rect { stroke: #241a10 }\n"
     ".heading { font: 600 16px system-ui, sans-serif }\n"
     ".caption { font: 12px system-ui, sans-serif; fill: #5a564e }\n"
-    "</style>\n";
+    "</style>\n"
+    "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n";
 
 struct picture {
     FILE *stream;
@@ -98,7 +100,7 @@ static struct str short_name(struct str name)
 static const char *colour_of(struct str name, int64_t value)
 {
     static const char *const colours[FAMILY_COLOURS] = {
-        "#f9c784", "#f7b183", "#f6d98b", "#f3a287", "#eec9a2", "#fbbd6e", "#f4b8a2", "#e9cf7e",
+        "#f9c784", "#f7b183", "#f6d98b", "#f3a287", "#eec9a2", "#fbbd6e", "#f4b8a2", "#fbe0a8",
     };
     struct str family = str_next(&name, ':');
     return value < 0 ? "#9fd3d0" : colours[hash_bytes(family.data, family.size) % FAMILY_COLOURS];
@@ -198,11 +200,15 @@ static void draw(struct picture *picture, struct str title)
     fprintf(picture->stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
-            "viewBox=\"0 0 %d %zu\">\n%s<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-            WIDTH, height, WIDTH, height, STYLE);
+            "viewBox=\"0 0 %d %zu\">\n",
+            WIDTH, height, WIDTH, height);
+    /* Without this one, Chromium searches the whole file for it at each frame's title. */
+    fputs("<title>", picture->stream);
+    put_text(picture, title, CAPTION_LETTERS);
+    fprintf(picture->stream, "</title>\n%s", BACKDROP);
 
     picture->top = MARGIN;
-    draw_line(picture, "heading", title.size ? title : STR("Flame graph"));
+    draw_line(picture, "heading", title);
     for (struct str rest = buffer_str(&captions); rest.size;)
         draw_line(picture, "caption", str_next(&rest, '\n'));
     picture->top += MARGIN;
@@ -219,12 +225,12 @@ static struct error *write_svg(const struct profile *profile, const struct write
     size_t metric;
     struct error *error = profile_to_tree(profile, &tree);
     if (!error)
-        error = format_pick_metric(&tree, options, &metric);
+        error = profile_pick_metric(&tree, options->metric, &metric);
     if (!error)
         error = flame_init(&picture.flame, &tree, metric);
     if (!error) {
         picture.metric = tree.metrics[metric];
-        draw(&picture, options->title);
+        draw(&picture, options->title.size ? options->title : STR("Flame graph"));
     }
     flame_deinit(&picture.flame);
     buffer_deinit(&picture.text);

@@ -12,7 +12,7 @@
  * @property {number} [folded] it stands for this many such frames, of which its own is the last
  */
 
-const NARROWEST_BOX = 1;
+const NARROWEST_BOX = 0.25;
 const ANCESTORS_SHOWN = 2;
 
 /**

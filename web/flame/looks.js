@@ -42,7 +42,7 @@ function changeLook(change) {
  */
 export function lookOf({ fn, value }, { metric, measured, basis, measure, search }) {
   const { diff } = page;
-  const figure = `${showValue(value, measured)} · ${showShare(value / measure.total)}`;
+  const figure = () => `${showValue(value, measured)} · ${showShare(value / measure.total)}`;
   if (fn === NONE) {
     const look = diff ? changeLook(readChange(diff.totals[metric])) : { colour: '--frame-plain' };
     return { name: 'all', figure, ...look };
@@ -70,7 +70,7 @@ export function legendEntry(text, ...colours) {
  */
 export function diffLegend(diff, { metric, basis }) {
   const compared = metricTitle(metric) + (metric === CALLS ? '' : `, ${basis},`);
-  const entries = diff.hasIntervals || metric === CALLS
+  const entries = readChange(diff.totals[metric]).verdict !== 'unproven'
     ? [
       legendEntry('▲ more', '--more-0', '--more-1', '--more-2'),
       legendEntry('▼ less', '--less-0', '--less-1', '--less-2'),

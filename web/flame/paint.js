@@ -1,5 +1,6 @@
 /** Paints the rows of a flame graph that are in sight. */
-import { clip, fitName } from '../names.js';
+import { fitName } from '../names.js';
+import { showCount } from '../units.js';
 
 /** @import { Frame } from './frames.js' */
 /** @import { Box } from './layout.js' */
@@ -9,7 +10,7 @@ import { clip, fitName } from '../names.js';
  * @property {string} name
  * @property {string} colour a variable of style/theme.css
  * @property {string} [mark] goes before the name, to say what the colour says
- * @property {string} [figure] goes at the right, where there is room
+ * @property {() => string} [figure] goes at the right, where there is room
  * @property {boolean} [faint]
  */
 
@@ -22,6 +23,7 @@ import { clip, fitName } from '../names.js';
 
 export const ROW_HEIGHT = 21;
 const TEXT_MARGIN = 4;
+const FEWEST_LETTERS = 3;
 
 /**
  * @param {HTMLCanvasElement} canvas
@@ -33,8 +35,9 @@ export function paint(canvas, top, scene) {
   const bottom = Math.ceil((top + canvas.clientHeight) / ROW_HEIGHT);
   for (const row of scene.rows.slice(Math.floor(top / ROW_HEIGHT), bottom)) {
     for (const box of row) {
-      const name = `⋯ ${box.folded?.toLocaleString('en')} more frames`;
-      pen.box(box, box.folded ? { name, colour: '--frame-plain' } : scene.look(box.frame));
+      pen.box(box, box.folded
+        ? { name: `⋯ ${showCount(box.folded)} more frames`, colour: '--frame-plain' }
+        : scene.look(box.frame));
     }
   }
   for (const { box, colour } of scene.outlines) pen.outline(box, colour);
@@ -68,14 +71,18 @@ class Pen {
   }
 
   /**
-   * Traces a box on whole pixels, with a gap before the next if it can spare one.
+   * A box that can spare a gap before the next gets one, and lies on whole pixels.
    * @param {Box} box
    */
-  #trace(box) {
-    const left = Math.round(box.x);
-    const width = Math.round(box.x + box.width) - left;
+  #fill({ x, width, row }) {
+    if (width < 3) {
+      this.context.fillRect(x, row * ROW_HEIGHT, width, ROW_HEIGHT - 1);
+      return;
+    }
+    const [left, right] = [Math.round(x), Math.round(x + width) - 1];
     this.context.beginPath();
-    this.context.roundRect(left, box.row * ROW_HEIGHT, Math.max(width - 1, 0.6), ROW_HEIGHT - 1, 2);
+    this.context.roundRect(left, row * ROW_HEIGHT, right - left, ROW_HEIGHT - 1, 2);
+    this.context.fill();
   }
 
   /**
@@ -86,8 +93,7 @@ class Pen {
     const faint = box.outside || look.faint;
     this.context.globalAlpha = faint ? 0.35 : 1;
     this.context.fillStyle = this.#variable(look.colour);
-    this.#trace(box);
-    this.context.fill();
+    this.#fill(box);
     this.context.globalAlpha = faint ? 0.7 : 1;
     this.#label(box, look);
   }
@@ -96,18 +102,19 @@ class Pen {
    * @param {Box} box
    * @param {Look} look
    */
-  #label(box, { name, mark = '', figure = '' }) {
+  #label(box, { name, mark = '', figure }) {
     const width = box.width - 2 * TEXT_MARGIN;
     const room = Math.floor(width / this.letterWidth) - mark.length;
-    if (room + mark.length < 3) return;
-    const label = mark + (room > 1 ? fitName(name, room) : clip(name, 1));
+    if (room < 0 || (room < FEWEST_LETTERS && !mark)) return;
+    const label = mark + (room < FEWEST_LETTERS ? '' : fitName(name, room));
     const baseline = box.row * ROW_HEIGHT + 14;
     this.context.fillStyle = this.#variable('--frame-text');
     this.context.fillText(label, Math.round(box.x) + TEXT_MARGIN, baseline, width);
-    if (name.length + figure.length + 3 <= room) {
+    const text = figure?.();
+    if (text && name.length + text.length + 3 <= room) {
       const right = box.x + box.width - TEXT_MARGIN - 1;
       this.context.globalAlpha *= 0.75;
-      this.context.fillText(figure, right - figure.length * this.letterWidth, baseline);
+      this.context.fillText(text, right - text.length * this.letterWidth, baseline);
     }
   }
 

@@ -15,7 +15,7 @@ import { part } from '../dom.js';
  * @property {DiffData} [diff]
  */
 
-/** @typedef {{name: string, unit: number}} Metric its unit is an `enum unit` */
+/** @typedef {{name: string, unit: 'count' | 'microseconds' | 'nanoseconds' | 'bytes'}} Metric */
 
 /**
  * @typedef {object} ProfileData

@@ -2,7 +2,8 @@
 import { fill, html } from '../dom.js';
 import { viewAddress } from '../route.js';
 import { counted, showCount } from '../units.js';
-import { caption, emptyNotice, functionLink, paged, placeElement } from './parts.js';
+import { paged } from './paged.js';
+import { caption, emptyNotice, functionLink, placeElement } from './parts.js';
 import { stacksCaveat, valueWithBar } from './parts.js';
 
 /** @import { Choice } from '../model/choice.js' */

@@ -81,28 +81,3 @@ export function shareFigure(label, value, { measure, measured }) {
   const share = showShare(value / measure.total);
   return figure(label, html('b', {}, showValue(value, measured)), ` (${share})`);
 }
-
-/**
- * Shows a long list a page at a time.
- * @template Item
- * @param {Item[]} items
- * @param {number} pageSize
- * @param {HTMLElement} list what is shown
- * @param {HTMLElement} holder the part of it that takes the items
- * @param {(item: Item) => HTMLElement} render
- */
-export function paged(items, pageSize, list, holder, render) {
-  const button = html('button', { class: 'button show-more', type: 'button' });
-  function showMore() {
-    const shown = holder.childElementCount;
-    const added = items.slice(shown, shown + Math.max(pageSize, shown)).map(render);
-    for (const element of added) holder.append(element);
-    const left = items.length - holder.childElementCount;
-    button.textContent = `Show more (${left.toLocaleString('en')} left)`;
-    button.hidden = left === 0;
-    return added[0];
-  }
-  button.addEventListener('click', () => showMore().querySelector('a')?.focus());
-  showMore();
-  return html('div', { class: 'paged' }, list, button);
-}

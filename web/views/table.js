@@ -2,7 +2,8 @@
 import { html } from '../dom.js';
 import { nameOf } from '../model/data.js';
 import { address, setting } from '../route.js';
-import { functionLink, paged, placeElement } from './parts.js';
+import { paged } from './paged.js';
+import { functionLink, placeElement } from './parts.js';
 
 /** @import { Child } from '../dom.js' */
 
