@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { pageTest } from './harness.js';
+import { runFile } from './profiles.js';
+
+const JITTER = [0, 30, -20, 10, -30, 20];
+
+function run(slower, faster, noisy, calls) {
+  return runFile({
+    'main()': { ct: 1, wt: slower + faster + noisy + 100 },
+    'main()==>slower': { ct: calls, wt: slower },
+    'main()==>faster': { ct: 1, wt: faster },
+    'main()==>noisy': { ct: 1, wt: noisy },
+  });
+}
+
+// `noisy` has a fifth more on average, but that is far less than it varies.
+const BEFORE = JITTER.map((jitter) => run(2000 + jitter, 9000 - jitter, 2500 + 70 * jitter, 10));
+const AFTER = JITTER.map((jitter) => run(8000 + jitter, 4000 - jitter, 3000 - 70 * jitter, 40));
+const ACROSS = { slower: 0.4, faster: 0.75, noisy: 0.93 };
+
+const hue = ([red, , blue]) => (red - blue > 40 ? 'orange' : blue - red > 40 ? 'blue' : 'grey');
+
+pageTest('a diff colours what is proven, and leaves noise grey', async (visit) => {
+  await visit.showDiff(BEFORE, AFTER);
+  assert.equal(hue(await visit.colourAt(2, ACROSS.slower)), 'orange');
+  assert.equal(hue(await visit.colourAt(2, ACROSS.faster)), 'blue');
+  assert.equal(hue(await visit.colourAt(2, ACROSS.noisy)), 'grey');
+  assert.match(await visit.frameAt(2, ACROSS.slower), /Inclusive 2.00 ms → 8.00 ms ▲ \+299.8%/);
+  assert.match(await visit.frameAt(2, ACROSS.noisy), /Inclusive 2.62 ms → 2.88 ms within noise/);
+  assert.match(await visit.text('.totals'), /^Wall time within noise 13.7 ms → 15.0 ms 95%: −/);
+
+  await visit.follow('Before');
+  assert.match(await visit.frameAt(2, 0.1), /^faster This stack, before 9.00 ms/);
+});
+
+pageTest("a diff's table leads with what is proven", async (visit) => {
+  await visit.showDiff(BEFORE, AFTER, '#view=functions');
+  const rows = await visit.rows('#changes');
+  assert.deepEqual(rows.map((row) => [row[0], row[3], row[5], row[6]]), [
+    ['slower', '+6.00 ms', '▲ +299.8%', '10 → 40'],
+    ['faster', '−5.00 ms', '▼ −55.6%', '1'],
+    ['noisy', '+267 µs', 'within noise', '1'],
+    ['main()', '0', 'same', '1'],
+  ]);
+  assert.match(rows[0][4], /^\+5.9\d ms to \+6.0\d ms$/);
+  assert.match(await visit.text('.caption'), /proven in 2 of 4 functions/);
+});
+
+pageTest("a diff's colours stay apart for each kind of colour blindness", async (visit) => {
+  // Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+  const sights = {
+    protanopia: [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    deuteranopia: [[0.367, 0.861, -0.228], [0.28, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    tritanopia: [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+  };
+  const seen = (colour, matrix) => matrix
+    .map((row) => row.reduce((sum, weight, i) => sum + weight * (colour[i] / 255) ** 2.2, 0))
+    .map((linear) => 255 * Math.max(linear, 0) ** (1 / 2.2));
+  await visit.showDiff(BEFORE, AFTER);
+  for (const colorScheme of ['light', 'dark']) {
+    await visit.page.emulateMedia({ colorScheme });
+    const swatches = await visit.page.$$eval('.legend .swatch', (all) => all.map((swatch) =>
+      getComputedStyle(swatch).backgroundColor.match(/\d+/g).map(Number)));
+    const [more, less, plain] = [swatches.slice(0, 3), swatches.slice(3, 6), swatches[6]];
+    const pairs = [...more, plain].flatMap((a) => less.map((b) => [a, b]))
+      .concat(more.map((a) => [a, plain]));
+    for (const [sight, matrix] of Object.entries(sights)) {
+      for (const [a, b] of pairs) {
+        const distance = Math.hypot(...seen(a, matrix).map((x, i) => x - seen(b, matrix)[i]));
+        assert.ok(distance > 35, `${a} and ${b} are ${distance} apart in ${sight}`);
+      }
+    }
+  }
+});
+
+pageTest('with one run a side, calls lead and times are unproven', async (visit) => {
+  await visit.showDiff(BEFORE.slice(0, 1), AFTER.slice(0, 1), '#view=functions');
+  assert.match(await visit.text('.totals'), /^Calls .* 13 → 43 Wall time \S+ unproven/);
+  assert.match(await visit.text('.notes'), /unproven/);
+  assert.deepEqual((await visit.rows('#changes'))[0], ['slower', '10', '40', '+30', '▲ +300.0%']);
+  await visit.navigate(() => visit.page.click('#metric-wt'));
+  assert.equal((await visit.rows('#changes'))[0][4], '+300.0%, unproven');
+  assert.doesNotMatch(await visit.text('#changes'), /[▲▼]/);
+});
+
+pageTest('a diff of samples compares shares, and shows what came and went', async (visit) => {
+  await visit.showDiff(['main;old 50\nmain;kept 50\n'], ['main;new 100\nmain;kept 100\n'],
+    '#view=functions&sort=name');
+  assert.deepEqual((await visit.rows('#changes')).map((row) => row.slice(0, 3)), [
+    ['kept', '50.00%', '50.00%'],
+    ['main', '0.00%', '0.00%'],
+    ['new', '0.00%', '50.00%'],
+    ['old', '50.00%', '0.00%'],
+  ]);
+  await visit.follow('old');
+  assert.match(await visit.text('main'), /gone.*does not appear on this side/);
+});
