@@ -29,6 +29,7 @@
     X(frame_caller)               \
     X(frame_cache)                \
     X(frame_flag_top)             \
+    X(frame_flag_generator)       \
     X(function_size)              \
     X(function_type)              \
     X(function_flags)             \

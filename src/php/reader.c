@@ -1,9 +1,8 @@
 #include "php/reader.h"
 
 enum {
-    MOST_TRIES = 24,
-    /* A chain that comes back this often in a row is standing still, however odd it looks. */
-    CONVINCING_REPEATS = 4,
+    MOST_TRIES = 32,
+    SAME_DEPTH_TRIES = 6,
     /* Where GCC's builds keep the running frame and instruction on x86-64: r14 and r15. */
     FRAME_REGISTER = 14,
     OP_REGISTER = 15,
@@ -21,6 +20,7 @@ struct php_reader *php_reader_of_build(const struct php_build *build, struct add
         .peeker = {.memory = memory},
         .snapshot = {.build = &reader->build, .peeker = &reader->peeker},
         .functions = {.layout = &reader->build.layout, .peeker = &reader->peeker},
+        .verifier = {.snapshot = &reader->snapshot, .functions = &reader->functions},
     };
     return reader;
 }
@@ -53,7 +53,7 @@ void php_reader_free(struct php_reader *reader)
     peeker_deinit(&reader->peeker);
     vm_snapshot_deinit(&reader->snapshot);
     function_table_deinit(&reader->functions);
-    call_sites_deinit(&reader->call_sites);
+    call_sites_deinit(&reader->verifier.call_sites);
     request_text_deinit(&reader->request_text);
     vector_deinit(&reader->unknown_functions);
     vector_deinit(&reader->frame_functions);
@@ -76,7 +76,7 @@ static bool follow_request(struct php_reader *reader)
     if (full)
         function_table_deinit(&reader->functions);
     function_table_forget(&reader->functions);
-    call_sites_deinit(&reader->call_sites);
+    call_sites_deinit(&reader->verifier.call_sites);
     reader->request_is_read = false;
     reader->known_request = *now;
     return same;
@@ -122,44 +122,6 @@ static bool find_functions(struct php_reader *reader)
 static bool runs_ops(const struct php_function *function)
 {
     return function->kind == FUNCTION_USER || function->kind == FUNCTION_SCRIPT;
-}
-
-/* Whether the frame at `index` was called by the next. A frame that has returned stays in memory,
- * pointing to wherever its caller was, so pointing there proves nothing. Where frames were seen to
- * move, the caller's code must name the callee; where they may have, it must not name another. */
-static bool link_holds(struct php_reader *reader, size_t index)
-{
-    const struct vm_frame *frame = &reader->snapshot.frames.items[index];
-    const struct php_function *callee = &reader->frame_functions.items[index], *caller = callee + 1;
-    bool moving = index < reader->snapshot.moving;
-    if (frame->entered_from_c || !frame->function)
-        return !moving;
-    if (caller->kind == FUNCTION_HIDDEN)
-        return !moving;
-    if (!function_has_op(caller, &reader->build.layout, frame[1].op))
-        return false;
-    /* Files and the hooks of properties ($name::get) are entered by other instructions. */
-    if (callee->kind == FUNCTION_SCRIPT || str_starts_with(callee->bare_name, STR("$")))
-        return !moving;
-    if (!moving && index >= RESTLESS_FRAMES)
-        return true;
-    enum call_verdict verdict =
-        call_sites_judge(&reader->call_sites, &reader->functions, caller, frame[1].op, callee);
-    return verdict == CALL_NAMED || (verdict == CALL_POSSIBLE && !moving);
-}
-
-static bool links_hold(struct php_reader *reader)
-{
-    size_t count = reader->snapshot.frames.count;
-    if (count && reader->snapshot.moving == count)
-        return false;
-    for (size_t i = 0; i + 1 < count; i++) {
-        /* A closure may be freed, and another made in its place, before it is read. */
-        uint64_t cache = reader->frame_functions.items[i].closure_cache;
-        if ((cache && cache != reader->snapshot.frames.items[i].cache) || !link_holds(reader, i))
-            return false;
-    }
-    return true;
 }
 
 /* What was fetched after the snapshot belongs with it only if the request has lasted, and with it
@@ -240,59 +202,47 @@ static void take_line_from_registers(struct php_reader *reader, const struct reg
         reader->frames.items[0].line = reader->line_in_register;
 }
 
-/* Counts how often in a row a chain was found, unmoved, that did not seem to hold. */
-struct doubt {
-    uint64_t chain;
-    unsigned repeats;
-};
-
-static bool doubt_is_settled(struct doubt *doubt, const struct vm_snapshot *snapshot)
-{
-    uint64_t chain = 0;
-    for (size_t i = 0; i < snapshot->frames.count; i++) {
-        const struct vm_frame *frame = &snapshot->frames.items[i];
-        uint64_t parts[] = {chain, frame->address, frame->function, i ? frame->op : 0};
-        chain = hash_bytes(parts, sizeof parts);
-    }
-    doubt->repeats = snapshot->moving ? 0 : chain == doubt->chain ? doubt->repeats + 1 : 1;
-    doubt->chain = chain;
-    return doubt->repeats == CONVINCING_REPEATS;
-}
-
-static enum php_state try_reading(struct php_reader *reader, bool may_move, struct doubt *doubt)
+static bool read_frames(struct php_reader *reader, bool may_move)
 {
     struct vm_snapshot *snapshot = &reader->snapshot;
-    struct doubt earlier = *doubt;
-    *doubt = (struct doubt){0};
-    bool taken = vm_snapshot_take(snapshot, may_move);
-    bool request_lasted = follow_request(reader) || !may_move;
-    if (taken && !snapshot->in_request)
-        return PHP_IDLE;
-    if (!taken || !request_lasted || !vm_snapshot_walk(snapshot) || !find_functions(reader))
-        return PHP_UNREADABLE;
-    if (may_move && !links_hold(reader)) {
-        *doubt = earlier;
-        if (!doubt_is_settled(doubt, snapshot))
-            return PHP_UNREADABLE;
-    }
+    if (!vm_snapshot_walk(snapshot) || !find_functions(reader) ||
+        (may_move && !verifier_accepts(&reader->verifier, reader->frame_functions.items)))
+        return false;
     list_frames(reader);
     if (!reader->request_is_read)
         request_read(snapshot, reader->show_query, &reader->request_text, &reader->request);
     reader->request_is_read = true;
-    return !may_move || late_reads_hold(reader) ? PHP_RUNNING : PHP_UNREADABLE;
+    return !may_move || late_reads_hold(reader);
+}
+
+static enum php_state read_with_retries(struct php_reader *reader, bool may_move)
+{
+    struct vm_snapshot *snapshot = &reader->snapshot;
+    uint64_t first_leaf = 0;
+    unsigned misses = 0;
+    /* Even a stack that stands still may have left the place where the first try looks. */
+    for (unsigned tries = may_move ? MOST_TRIES : 2; tries > 0; tries--) {
+        bool taken = vm_snapshot_take(snapshot, may_move);
+        bool request_lasted = follow_request(reader) || !may_move;
+        if (taken && !snapshot->in_request)
+            return PHP_IDLE;
+        if (!taken || !request_lasted)
+            continue;
+        /* Deep frames fail more often than shallow ones. Taking whatever comes next would hand
+         * their time to their callers, so a tight loop is given a chance to come round again. */
+        if (first_leaf && snapshot->running_frame != first_leaf && misses++ < SAME_DEPTH_TRIES)
+            continue;
+        if (read_frames(reader, may_move))
+            return PHP_RUNNING;
+        first_leaf = first_leaf ? first_leaf : snapshot->running_frame;
+    }
+    return PHP_UNREADABLE;
 }
 
 void php_read(struct php_reader *reader, enum php_motion motion, const struct registers *registers,
               struct php_stack *stack)
 {
-    bool may_move = motion == PHP_MAY_BE_RUNNING;
-    struct doubt doubt = {0};
-    /* Even a stack that stands still may have left the place where the first try looks. */
-    unsigned tries = may_move ? MOST_TRIES : 2;
-    *stack = (struct php_stack){.state = PHP_UNREADABLE};
-    while (stack->state == PHP_UNREADABLE && tries-- > 0)
-        stack->state = try_reading(reader, may_move, &doubt);
-
+    *stack = (struct php_stack){.state = read_with_retries(reader, motion == PHP_MAY_BE_RUNNING)};
     reader->line_in_register = 0;
     if (stack->state != PHP_RUNNING) {
         reader->frames.count = reader->roles.count = 0;

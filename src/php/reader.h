@@ -1,8 +1,8 @@
 /* The inside of a php_reader, which reading and joining share. */
 #pragma once
 
-#include "php/call_site.h"
 #include "php/request.h"
+#include "php/verifier.h"
 
 /* What joining must know of a frame that is shown. */
 struct frame_role {
@@ -23,7 +23,7 @@ struct php_reader {
     /* All of this belongs to one request. */
     struct request_globals known_request;
     struct function_table functions;
-    struct call_sites call_sites;
+    struct verifier verifier;
     struct request_text request_text;
     struct php_request request;
     bool request_is_read;

@@ -78,6 +78,7 @@ static struct vm_frame parse_frame(const struct php_layout *layout, uint64_t add
         .caller = load_u64(copy + layout->frame_caller),
         .cache = load_u64(copy + layout->frame_cache),
         .entered_from_c = load_u32(copy + layout->frame_flags) & layout->frame_flag_top,
+        .generator = load_u32(copy + layout->frame_flags) & layout->frame_flag_generator,
     };
 }
 
@@ -152,12 +153,16 @@ bool vm_snapshot_take(struct vm_snapshot *snapshot, bool may_move)
     choose_regions(snapshot);
 
     char executor[PHP_LARGEST_STRUCT], request[PHP_LARGEST_STRUCT];
-    struct memory_span spans[2 * ARRAY_SIZE(snapshot->regions) + 2];
-    size_t count = 0;
-    if (may_move)
-        count = add_regions(snapshot, snapshot->copies.data + snapshot->copies.size / 2, spans, 0);
-    spans[count++] = executor_span(snapshot->build, executor);
-    count = add_regions(snapshot, snapshot->copies.data, spans, count);
+    struct memory_span spans[2 * ARRAY_SIZE(snapshot->regions) + 3];
+    spans[0] = executor_span(snapshot->build, executor);
+    size_t count = add_regions(snapshot, snapshot->copies.data, spans, 1);
+    if (may_move) {
+        spans[count++] =
+            (struct memory_span){snapshot->build->executor_globals + layout->executor_frame,
+                                 sizeof snapshot->running_later, &snapshot->running_later};
+        count =
+            add_regions(snapshot, snapshot->copies.data + snapshot->copies.size / 2, spans, count);
+    }
     /* Last, so that a request known from before is known to have lasted throughout. */
     spans[count++] = request_span(snapshot->build, request);
     if (!peek_begin(snapshot->peeker, spans, count)) {
@@ -174,7 +179,7 @@ bool vm_snapshot_take(struct vm_snapshot *snapshot, bool may_move)
     return aim_window(snapshot, executor) || !may_move;
 }
 
-/* The frame's bytes in the later copy, or NULL. */
+/* The frame's bytes in the first copy, or NULL. */
 static const char *find_copy(const struct vm_snapshot *snapshot, uint64_t address)
 {
     const char *copy = snapshot->copies.data;
@@ -187,18 +192,23 @@ static const char *find_copy(const struct vm_snapshot *snapshot, uint64_t addres
     return NULL;
 }
 
-static bool stood_still(const struct vm_snapshot *snapshot, const struct vm_frame *frame,
+/* For the frame that is about to be added. */
+static void note_motion(struct vm_snapshot *snapshot, const struct vm_frame *frame,
                         const char *copy)
 {
     size_t index = snapshot->frames.count;
-    if (!snapshot->twice)
-        return true;
-    if (!copy)
-        return index >= RESTLESS_FRAMES;
-    struct vm_frame earlier =
-        parse_frame(&snapshot->build->layout, frame->address, copy + snapshot->copies.size / 2);
-    return earlier.function == frame->function && earlier.caller == frame->caller &&
-           (index == 0 || earlier.op == frame->op);
+    if (frame->address == snapshot->running_later)
+        snapshot->moving = index;
+    if (copy) {
+        struct vm_frame later =
+            parse_frame(&snapshot->build->layout, frame->address, copy + snapshot->copies.size / 2);
+        if (later.function != frame->function || later.caller != frame->caller)
+            snapshot->changed = snapshot->moving = index + 1;
+        else if (later.op != frame->op)
+            snapshot->changed = snapshot->moving = index;
+    } else if (index < RESTLESS_FRAMES) {
+        snapshot->moving = index + 1;
+    }
 }
 
 /* A frame just below its callee is on a page, with its own callers below it in turn. */
@@ -225,8 +235,8 @@ static bool add_frame(struct vm_snapshot *snapshot, uint64_t address)
             return false;
     }
     struct vm_frame frame = parse_frame(layout, address, copy ? copy : fetched);
-    if (!stood_still(snapshot, &frame, copy))
-        snapshot->moving = snapshot->frames.count + 1;
+    if (snapshot->twice)
+        note_motion(snapshot, &frame, copy);
     vector_push(&snapshot->frames, frame);
 
     /* Any loop comes back to the frame at the last power of two (Brent's method). */
@@ -266,19 +276,20 @@ static bool add_delegating_generators(struct vm_snapshot *snapshot, uint64_t pla
                             snapshot->frames.items[first - 1].address;
 }
 
-/* A call that is being set up has no caller either, and nor has memory that is all zeroes. A real
- * root was entered from C, or is the placeholder that PHP 8.0 puts under such a frame. */
+/* A call that is being set up has no caller either, nor has a generator that has just yielded,
+ * nor memory that is all zeroes. A real root was entered from C, or is the placeholder that PHP 8.0
+ * puts under such a frame. */
 static bool ends_at_root(const struct vm_snapshot *snapshot)
 {
     const struct vm_frame *root = vector_last(&snapshot->frames);
     if (!root->function && snapshot->frames.count > 1)
         root--;
-    return root->function && root->entered_from_c;
+    return root->function && root->entered_from_c && !(root->generator && snapshot->twice);
 }
 
 bool vm_snapshot_walk(struct vm_snapshot *snapshot)
 {
-    snapshot->frames.count = snapshot->moving = 0;
+    snapshot->frames.count = snapshot->changed = snapshot->moving = 0;
     snapshot->peeker->failed = false;
     for (uint64_t address = snapshot->running_frame; address;) {
         if (!add_frame(snapshot, address))

@@ -1,7 +1,8 @@
 /* PHP's globals and its chain of frames, from one system call where that can be done.
  *
- * The pointer to the running frame is read between two copies of the frames. One that is the same
- * in both, as are all its callers, was there when the pointer was read. */
+ * That call reads the pointer to the running frame, the frames, and both once more. The pointer
+ * comes first because a copy of the frames takes their cache lines from the target, which then
+ * lingers in places where it otherwise wouldn't. */
 #pragma once
 
 #include "php/build.h"
@@ -18,6 +19,7 @@ struct vm_frame {
     uint64_t caller;
     uint64_t cache;
     bool entered_from_c;
+    bool generator;
     bool delegating; /* a generator that waits in `yield from`, and so has no C frame */
 };
 
@@ -34,11 +36,14 @@ struct vm_snapshot {
 
     bool in_request;
     struct request_globals request;
+    uint64_t running_frame;
     VECTOR(struct vm_frame) frames; /* leaf first */
-    size_t moving;                  /* how many of the first are not known to have stood still */
+    /* Counts of frames from the leaf. */
+    size_t changed; /* it, or a caller, was not the same in the second copy */
+    size_t moving;  /* that, or it had returned by then */
 
     /* Private. */
-    uint64_t running_frame;
+    uint64_t running_later;
     bool twice;
     struct region {
         uint64_t start, end;
@@ -49,11 +54,11 @@ struct vm_snapshot {
 
 void vm_snapshot_deinit(struct vm_snapshot *snapshot);
 
-/* Begins the peeker's pass, and sets `in_request` and `request`. Fails if the memory couldn't be
- * read, or a moving stack wasn't where it was expected; the next try knows better. */
+/* Begins the peeker's pass, and sets the members up to `running_frame`. Fails if the memory
+ * couldn't be read, or a moving stack wasn't where it was expected; the next try knows better. */
 bool vm_snapshot_take(struct vm_snapshot *snapshot, bool may_move);
 
-/* Sets `frames` and `moving`. Fails unless the chain leads to a root. */
+/* Sets the rest. Fails unless the chain leads to a root. */
 bool vm_snapshot_walk(struct vm_snapshot *snapshot);
 
 /* Reads again, to see whether the request is still the same one, and if `frame` isn't NULL, whether

@@ -57,7 +57,7 @@ TEST(a_known_stack_takes_one_call_of_few_spans)
     php->calls = php->spans = 0;
     assert_memory_equal(look(php), "main():12 f:12 f:12", 19);
     assert_int_equal(php->calls, 1);
-    assert_in_range(php->spans, 1, 5);
+    assert_in_range(php->spans, 1, 6);
 }
 
 TEST(names_follow_an_address_into_the_next_request)
