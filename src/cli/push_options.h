@@ -7,13 +7,17 @@
 struct push_options {
     struct server_options server; /* its protocol is NULL until a server is named */
     struct packing packing;
+
+    /* Private. What packing warns of is said once, and not for every profile. */
+    struct warnings warn_once;
+    struct string_table warned;
 };
 
 enum {
     OPTION_PYROSCOPE = 400,
     OPTION_XHGUI,
     OPTION_SERVICE,
-    OPTION_LABEL,
+    OPTION_ADD_LABEL,
     OPTION_LABEL_PATHS,
     OPTION_CREDENTIALS,
     OPTION_CA_FILE,
@@ -27,7 +31,7 @@ enum {
 // clang-format off
 #define PUSH_OPTIONS \
     {OPTION_SERVICE, "service", "NAME", "the name that the server files the profiles under"}, \
-    {OPTION_LABEL, "label", "KEY=VALUE", "a label for every profile; may be repeated"}, \
+    {OPTION_ADD_LABEL, "label", "KEY=VALUE", "a label for every profile; may be repeated"}, \
     {OPTION_LABEL_PATHS, "label-paths", NULL, "also label by PHP request path, if there are few"}, \
     {OPTION_CREDENTIALS, "credentials", "FILE", "read XHSTACK_PUSH_USER, _PASSWORD, _TOKEN and\n" \
                                                 "_TENANT from here, not only the environment"}, \

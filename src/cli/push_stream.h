@@ -10,6 +10,7 @@ struct push_stream {
     size_t queue_bytes;
     const char *pid_file;     /* names a target, so that -p isn't needed; may be NULL */
     const char *first_option; /* the name of the first that was given, or NULL */
+    struct server *server;    /* once opened */
 };
 
 enum { OPTION_SEND_EVERY = AFTER_PUSH_OPTIONS, OPTION_QUEUE_SIZE, OPTION_PID_FILE };
@@ -32,13 +33,16 @@ bool push_stream_read_option(struct push_stream *stream, const struct options *o
 /* Once all options are read: whether --pyroscope was given. Ends the program on wrong usage. */
 bool push_stream_wanted(const struct push_stream *stream, const struct options *options);
 
+/* Gets ready to send, or finds what is wrong with the URL or the credentials. */
+struct error *push_stream_open(struct push_stream *stream) MUST_USE;
+
 struct stream_limits {
-    int64_t duration_ns;   /* 0 for none */
-    uint64_t rounds;       /* 0 for none */
-    bool ends_with_target; /* rather than waiting for it to start again */
+    int64_t duration_ns; /* 0 for none */
+    uint64_t rounds;     /* 0 for none */
 };
 
 /* Records and sends until a limit or an interrupt, says what became of the samples, and returns
- * the exit status. */
+ * the exit status. The target's processes and the pid file's are waited for when they end; with
+ * neither, it ends with the recorder's last process. */
 int push_stream_run(const struct push_stream *stream, const struct target *target,
-                    struct stream_limits limits);
+                    struct recorder *recorder, struct stream_limits limits);

@@ -5,6 +5,7 @@
 #include "cli/child.h"
 #include "cli/files.h"
 #include "cli/progress.h"
+#include "cli/push_stream.h"
 #include "cli/target.h"
 #include "formats/format.h"
 #include "report/report.h"
@@ -22,6 +23,8 @@ struct record_request {
     const char *output, *format_name;
     const struct format *format;
     char **command; /* NULL for none */
+    struct push_stream stream;
+    bool streams;
 };
 
 static void choose_format(const struct options *options, struct record_request *request)
@@ -44,20 +47,24 @@ static void read_request(struct options *options, struct record_request *request
             request->output = options->value;
         else if (key == OPTION_TO)
             request->format_name = options->value;
-        else
+        else if (!push_stream_read_option(&request->stream, options))
             target_read_option(&request->target, options);
     }
     request->command = options->operand_count ? options->operands : NULL;
     uint64_t number;
     if (request->command && str_to_u64(str_of(request->command[0]), 10, &number))
         options_fail(options, "a process id needs -p before it: -p %s", request->command[0]);
-    if (request->command && request->target.pids.count)
+    request->streams = push_stream_wanted(&request->stream, options);
+    bool names_process = request->target.pids.count || request->stream.pid_file;
+    if (request->command && names_process)
         options_fail(options, "give -p PID or -- COMMAND, not both ('%s' is taken for a command)",
                      request->command[0]);
-    if (!request->command && request->target.pids.count == 0)
+    if (!request->command && !names_process)
         options_fail(options,
                      "no process given; name one with -p PID, or start one with -- COMMAND");
     choose_format(options, request);
+    if (request->streams && request->output)
+        options_fail(options, "give -o FILE or --pyroscope URL, not both");
 }
 
 /* From 0 to 1; negative without a limit. */
@@ -146,19 +153,29 @@ static int deliver(const struct record_request *request, struct recorder *record
     return status;
 }
 
+static int record_with(const struct record_request *request, struct recorder *recorder)
+{
+    if (request->streams)
+        return push_stream_run(&request->stream, &request->target, recorder,
+                               (struct stream_limits){request->duration_ns, request->rounds});
+    sample(request, recorder);
+    if (!request->command && recorder_process_count(recorder) == 0)
+        cli_say("the target has exited; what was sampled is kept");
+    bool partial = !request->command && recorder_counts(recorder)->unreadable_children > 0;
+    int status = deliver(request, recorder);
+    return partial ? EXIT_FAILED : status;
+}
+
 static int record_processes(const struct record_request *request)
 {
-    struct recorder *recorder = target_start_recorder(&request->target);
+    struct recorder *recorder = request->target.pids.count ? target_start_recorder(&request->target)
+                                                           : target_new_recorder(&request->target);
     if (!recorder)
         return EXIT_FAILED;
     cli_catch_interrupts();
-    sample(request, recorder);
-    if (recorder_process_count(recorder) == 0)
-        cli_say("the target has exited; what was sampled is kept");
-    bool partial = recorder_counts(recorder)->unreadable_children > 0;
-    int status = deliver(request, recorder);
+    int status = record_with(request, recorder);
     recorder_free(recorder);
-    return partial ? EXIT_FAILED : status;
+    return status;
 }
 
 static int record_new_command(const struct record_request *request)
@@ -173,8 +190,7 @@ static int record_new_command(const struct record_request *request)
         status = cli_result(error);
     } else {
         error_free(error);
-        sample(request, recorder);
-        status = deliver(request, recorder);
+        status = record_with(request, recorder);
     }
     if (!cli_interrupted() && !child_has_ended(pid))
         cli_say("sampling is over; waiting for %s to end", request->command[0]);
@@ -189,11 +205,15 @@ static int run_record(int argc, char **argv)
     struct options options = {.command = &record_command, .argc = argc, .argv = argv};
     struct record_request request = {0};
     target_init(&request.target);
+    push_stream_init(&request.stream);
     read_request(&options, &request);
 
     int status = request.output ? cli_result(output_file_check(request.output)) : EXIT_DONE;
+    if (request.streams)
+        status = cli_result(push_stream_open(&request.stream));
     if (status == EXIT_DONE)
         status = request.command ? record_new_command(&request) : record_processes(&request);
+    push_stream_deinit(&request.stream);
     target_deinit(&request.target);
     return status;
 }
@@ -217,6 +237,7 @@ const struct command record_command = {
              ".pb.gz, .folded, .html, .svg and more"},
             {OPTION_TO, "to", "FORMAT", "save it in this format, whatever the name"},
             INSPECT_OPTIONS,
+            PUSH_STREAM_OPTIONS,
             {0},
         },
     .examples = "xhstack record -p 812 -n 2000\n"
@@ -224,7 +245,9 @@ const struct command record_command = {
                 "xhstack record -p 812 --mode cpu -d 30 -o cpu.html\n"
                 "# A PHP-FPM pool, without ever stopping a worker:\n"
                 "xhstack record -p 790 --children --frames php -d 60 -o pool.pb.gz\n"
-                "xhstack record -o build.folded --children -- make",
+                "xhstack record -o build.folded --children -- make\n"
+                "# Without end, to a profiling server:\n"
+                "xhstack record -p 812 --pyroscope http://localhost:4040 --service cache",
     .runs_a_program = true,
     .run = run_record,
 };

@@ -1,6 +1,8 @@
 /* What a kind of profiling server wants to be sent. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/buffer.h"
 #include "profile/profile.h"
 
@@ -11,9 +13,15 @@ struct parcel {
     int64_t gap_ns;   /* what the server's rate limit wants between its start and the next's */
 };
 
+/* A stream that writes the body, which is whole after fclose(). */
+FILE *parcel_open_body(struct parcel *parcel);
+
 typedef VECTOR(struct parcel) parcel_list;
 
 void parcel_list_deinit(parcel_list *parcels);
+
+/* The name of the file that a profile was read from. */
+#define FACT_FILE STR("file")
 
 struct packing {
     struct str service;          /* may be empty */

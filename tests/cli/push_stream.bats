@@ -1,0 +1,174 @@
+#!/usr/bin/env bats
+# xhstack record --pyroscope, against a stand-in.
+# shellcheck disable=SC2016,SC2154 # jq and shell code in quotes; bats's variables
+
+load lib/common
+load lib/push
+
+setup() {
+  common_setup
+  start_server
+  start_sleeper 600
+  TARGET=$PID
+}
+
+# start_sleeper SECONDS: a target that no other test has, as it runs in this test's folder.
+start_sleeper() {
+  start sleep "$1"
+  eventually grep -qx sleep "/proc/$PID/comm"
+}
+
+start_stream() {
+  start xhstack record --pyroscope "$URL" --send-every 0.1 "$@"
+  STREAM=$PID STREAM_LOG=$LOG
+  eventually says 'sending to'
+}
+
+says() {
+  grep -q "$1" "$STREAM_LOG"
+}
+
+# Ends it, and sets STATUS, SAMPLES, DELIVERED and DROPPED. The server must agree with them.
+end_stream() {
+  kill -TERM "$STREAM"
+  STATUS=0
+  wait "$STREAM" || STATUS=$?
+  cat "$STREAM_LOG"
+  read -r SAMPLES DELIVERED DROPPED < <(tr -d , <"$STREAM_LOG" |
+    sed -n 's/^xhstack: \([0-9]*\) samples\?: \([0-9]*\) delivered \([0-9]*\) dropped.*/\1 \2 \3/p')
+  ((SAMPLES > 0))
+  assert_equal "$((DELIVERED + DROPPED))" "$SAMPLES"
+  assert_equal "$(accepted 'map(.total) | add // 0')" "$DELIVERED"
+}
+
+end_process() {
+  kill "$1"
+  wait "$1" || true
+}
+
+@test "it sends again and again, and the rest when it is told to end" {
+  start_stream -p "$TARGET" --label zone=a
+  eventually has_accepted 3
+  end_stream
+  assert_equal "$STATUS $DROPPED" '0 0'
+  assert_equal "$(pprof_total samples)" "$SAMPLES"
+  assert_contains "$(pprof -top)" nanosleep
+  assert_equal "$(accepted 'map(.labels | [.service_name, .zone]) | unique')" '[["sleep","a"]]'
+  assert_equal "$(accepted 'first.types | join(" ")')" \
+    'wall:samples:count:wall:nanoseconds wall:wall:nanoseconds:wall:nanoseconds'
+}
+
+@test "-n and -d end it, and a sample stands for its period" {
+  run -0 xhstack record -p "$TARGET" --pyroscope "$URL" -n 20 -r 200
+  assert_equal "$(pprof_total samples) $(pprof_total wall)" '20 100000'
+  run -0 xhstack record -p "$TARGET" --pyroscope "$URL" -d 0.2
+}
+
+@test "CPU samples have Pyroscope's own type for them" {
+  start bash -c 'while :; do :; done'
+  start_stream -p "$PID" --mode cpu
+  eventually has_accepted 1
+  end_stream
+  assert_equal "$(accepted 'first.types[1]')" process_cpu:cpu:nanoseconds:cpu:nanoseconds
+}
+
+@test "with a command, it ends with the command and its status" {
+  run -7 xhstack record --pyroscope "$URL" --service job -- bash -c 'sleep 0.5; exit 7'
+  assert_equal "$(accepted 'map(.labels.service_name) | unique')" '["job"]'
+}
+
+@test "what was sampled during an outage arrives after it" {
+  stop_server
+  start_stream -p "$TARGET"
+  eventually says 'Connection refused; profiles wait'
+  echo "$EPOCHREALTIME" >outage-ends
+  plan drop 503
+  start_server "$PORT"
+  eventually says 'accepts profiles again'
+  end_stream
+  assert_equal "$STATUS $DROPPED" '0 0'
+  assert_equal "$(accepted "first.start < $(<outage-ends)")" true
+}
+
+@test "sampling goes on while the server stalls, and a full queue's losses are counted" {
+  echo stall >server/mode
+  start_stream -p "$TARGET" --queue-size 0.002 --timeout 600
+  eventually says 'dropped .* the queue is full'
+  end_stream
+  assert_equal "$STATUS $DELIVERED $(requests length)" '1 0 1'
+}
+
+@test "a refused profile is counted, and holds up no other" {
+  plan 400
+  start_stream -p "$TARGET"
+  eventually has_accepted 1
+  end_stream
+  says 'dropped .*: it answered 400: as planned'
+  ((DROPPED > 0))
+}
+
+@test "a restarted target is picked up, and no look-alike" {
+  start_sleeper 600 # a twin that was there before
+  sleep 0.02        # start times come in hundredths of a second
+  start_stream -p "$TARGET"
+  end_process "$TARGET"
+  eventually says "process $TARGET has ended"
+  start_sleeper 601
+  mkdir elsewhere
+  start env -C elsewhere sleep 600
+  cp "$(command -v sleep)" elsewhere
+  start env PATH="$PWD/elsewhere" sleep 600
+  sleep 0.02
+  for _ in 1 2; do
+    start_sleeper 600
+    eventually says "now sampling process $PID\$"
+    eventually has_accepted "$(($(accepted length) + 2))"
+    end_process "$PID"
+  done
+  end_stream
+  assert_equal "$(grep -c 'now sampling' "$STREAM_LOG")" 2
+}
+
+@test "the same command in another container, or of another user, is no restart" {
+  needs_root 'to make a namespace and to change user'
+  start_stream -p "$TARGET"
+  end_process "$TARGET"
+  start unshare --pid --fork --kill-child sleep 600
+  eventually grep -q . "/proc/$PID/task/$PID/children"
+  start setpriv --reuid 65534 sleep 600
+  sleep 0.02
+  start_sleeper 600
+  eventually says 'now sampling'
+  says "now sampling process $PID\$"
+}
+
+@test "a real server is picked up, though it changes its title" {
+  start_redis
+  start_stream -p "$PID"
+  end_process "$PID"
+  start_redis
+  eventually says "now sampling process $PID\$"
+}
+
+@test "--pid-file follows whichever process the file names, unless the file is stale" {
+  echo "$TARGET" >app.pid
+  touch -d '1 minute ago' app.pid
+  start_stream --pid-file app.pid
+  says 'app.pid names no running process yet'
+  touch app.pid
+  eventually says "now sampling process $TARGET\$"
+  eventually has_accepted 1
+  end_process "$TARGET"
+  start_sleeper 601
+  echo "$PID" >app.pid
+  eventually says "now sampling process $PID\$"
+  end_stream
+}
+
+@test "its options go with --pyroscope, and -o doesn't" {
+  run -2 xhstack record -p "$TARGET" --label a=b
+  assert_contains "$output" '--label goes with --pyroscope URL'
+  run -2 xhstack record -p "$TARGET" --pyroscope "$URL" -o out.folded
+  run -1 xhstack record --pyroscope nonsense -- touch ran
+  [[ ! -e ran ]]
+}

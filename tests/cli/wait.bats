@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+# What a dump says that each thread waits for.
+# shellcheck disable=SC2016,SC2154 # jq and shell code in quotes; bats's variables
+
+load lib/common
+
+WAITS=$TARGETS/wait/waits
+XHSTACK=(xhstack)
+
+# dump PID [OPTION...]: leaves the list of threads in ./threads.
+dump() {
+  "${XHSTACK[@]}" dump --format json "$@" | jq '[.processes[].threads[]]' >threads
+}
+
+# of NAME FILTER: what a jq filter makes of the thread with that name.
+of() {
+  jq -rc --arg name "$1" ".[] | select(.name == \$name) | $2" threads
+}
+
+# all_wait COUNT PID [OPTION...]: dumps; whether at least COUNT threads are there, and all asleep.
+all_wait() {
+  dump "${@:2}" &&
+    jq -e "length >= $1 and all(.state == \"S\" and .wait.syscall) and
+      all(.wait.syscall | test(\"^(clone|mmap|mprotect)\") | not)" threads >/dev/null
+}
+
+only_child() {
+  local children
+  children=$(<"/proc/$1/task/$1/children") && [[ $children ]] && echo "${children% }"
+}
+
+check_futexes() {
+  local name
+  eventually all_wait 14 "$1"
+  for name in normal recursive checking adaptive inheriting robust timed; do
+    assert_matches "$name $(of "$name" '.wait | "\(.syscall) \(.object) \(.holder)"')" \
+      "^$name futex mutex 0x[0-9a-f]+ $1\$"
+  done
+  for name in semaphore condition stream look-alike; do
+    assert_equal "$name $(of "$name" '.wait | [.syscall, .object, .holder]')" "$name "'["futex",null,null]'
+  done
+  assert_equal "$(of join '.wait | [.object, .holder]')" "[\"thread $(of timed .tid)\",null]"
+  assert_equal "$(of abandoned .wait.holder)" null
+}
+
+@test "every kind of mutex names its holder, and no other futex does" {
+  start "$WAITS" futexes
+  check_futexes "$PID"
+  assert_contains "$(of abandoned .wait.object)" 'left locked by a thread that is gone'
+}
+
+@test "so too in a static program, with symbols or without" {
+  start "$WAITS-static" futexes
+  check_futexes "$PID"
+  start "$WAITS-stripped" futexes
+  check_futexes "$PID"
+}
+
+@test "so too without libc's debug information" {
+  needs_root 'to hide a folder'
+  local hiding=(unshare --mount sh -c 'mount -t tmpfs none /usr/lib/debug && exec "$@"' -)
+  XHSTACK=("${hiding[@]}" xhstack)
+  start "${hiding[@]}" "$WAITS" futexes
+  check_futexes "$PID"
+  assert_equal "$(of normal '.frames[0].file')" null
+}
+
+@test "holders in a PID namespace get the ids that we see" {
+  needs_root 'to make a namespace'
+  start unshare --pid --fork --kill-child "$WAITS" futexes
+  check_futexes "$(eventually only_child "$PID")"
+  start unshare --pid --fork --kill-child "$WAITS" shared
+  check_shared "$(eventually only_child "$PID")"
+}
+
+check_shared() {
+  eventually all_wait 2 "$1" --children
+  assert_equal "$(of child .wait.holder)" "$1"
+  assert_equal "$(of parent .wait.object)" "child $(of child .tid)"
+}
+
+@test "a mutex is held by another process, which waits for its child" {
+  start "$WAITS" shared
+  check_shared "$PID"
+}
+
+check_descriptors() {
+  local tcp udp
+  read -r _ tcp udp <"$LOG"
+  eventually all_wait 12 "$PID"
+  assert_matches "$(of pipe '.wait | "\(.syscall) \(.object)"')" '^read pipe [0-9]+$'
+  assert_equal "$(of select .wait.object)" "eventfd, $(of pipe .wait.object)"
+  assert_equal "$(of fifo '.wait | "\(.syscall) \(.path)"')" "openat $PWD/fifo"
+  assert_equal "$(of tcp-accept .wait.object)" "tcp 127.0.0.1:$tcp"
+  assert_matches "$(of tcp-read .wait.object)" "^tcp 127.0.0.1:[0-9]+ -> 127.0.0.1:$tcp\$"
+  assert_equal "$(of tcp-poll .wait.object)" "$(of tcp-read .wait.object)"
+  assert_matches "$(of tcp6 .wait.object)" '^(tcp \[::1\]:[0-9]+)?$' # absent without IPv6
+  assert_equal "$(of udp .wait.object)" "udp 127.0.0.1:$udp"
+  assert_equal "$(of unix-accept .wait.object)" 'unix my db.sock'
+  assert_equal "$(of unix-read .wait.object)" 'unix -> my db.sock'
+  assert_equal "$(of unix-connect '.wait | "\(.syscall) \(.object)"')" 'connect unix -> full'
+}
+
+@test "pipes, files and sockets are named, also after a stop has restarted the calls" {
+  start_ready "$WAITS" descriptors
+  check_descriptors
+  dump "$PID" --freeze
+  check_descriptors
+  assert_equal "$(of sleep .wait.syscall)" clock_nanosleep
+}
+
+@test "sockets are looked up in the target's network namespace" {
+  needs_root 'to make a namespace'
+  start_ready unshare --net sh -c 'ip link set lo up && exec "$@"' - "$WAITS" descriptors
+  check_descriptors
+}
+
+waits_for_lock() {
+  dump "$1" && [[ $(jq -r '.[0].wait.syscall' threads) == @(flock|fcntl) ]]
+}
+
+# hold FILE REQUEST...: sets HOLDER.
+hold() {
+  start_ready "$WAITS" lock "$@"
+  HOLDER=$PID
+}
+
+# assert_holder EXPECTED FILE REQUEST...: whom a new process that asks for the locks waits for.
+assert_holder() {
+  start "$WAITS" lock "${@:2}"
+  eventually waits_for_lock "$PID"
+  assert_equal "$(jq -r '.[0].wait | "\(.path) \(.holder)"' threads)" "$PWD/$2 ${1/itself/$PID}"
+}
+
+@test "a lock's holder is the one in the way: same file, kind and range" {
+  local whole first second
+  hold other flock:w posix:w
+  hold file flock:w && whole=$HOLDER
+  hold file posix:w:0:10 && first=$HOLDER
+  hold file ofd:w:10:10 && second=$HOLDER
+  assert_holder "$whole" file flock:r
+  assert_holder "$whole" file flock:w # and not the waiter before it
+  assert_holder "$first" file ofd:r:9:1
+  assert_holder "$first" file posix:r:10:-1
+  assert_holder "$second" file posix:w:15:0
+}
+
+@test "shared locks are in the way of writers only" {
+  hold file posix:r:0:10
+  local reader=$HOLDER
+  hold file posix:w:10:10
+  assert_holder "$HOLDER" file posix:r:0:20
+  assert_holder "$reader" file posix:r:0:5 posix:w:0:5
+}
+
+@test "a process may wait for its own lock" {
+  assert_holder itself file flock:w flock:w
+}
+
+@test "the holder has the descriptor, whether its taker has exited or closed it" {
+  start_ready bash -c 'exec 9>file; flock 9; echo ready; exec sleep 600'
+  assert_holder "$PID" file flock:w
+  start_ready php -n -r '$f = fopen("passed", "w"); flock($f, LOCK_EX);
+    if (pcntl_fork()) { fclose($f); echo "ready\n"; } sleep(600);'
+  assert_holder "$(only_child "$PID")" passed flock:w
+}
+
+@test "a lock on overlayfs, held from another PID namespace" {
+  needs_root 'to mount'
+  mkdir lower top merged
+  start_ready unshare --mount --pid --fork --kill-child sh -c '
+    mount -t tmpfs none lower && mount -t tmpfs none top && mkdir top/upper top/work &&
+    mount -t overlay -o lowerdir=lower,upperdir=top/upper,workdir=top/work none merged &&
+    exec "$0" lock merged/file posix:w' "$WAITS"
+  HOLDER=$(only_child "$PID")
+  start nsenter --mount --target "$HOLDER" "$WAITS" lock "$PWD/merged/file" posix:w
+  eventually waits_for_lock "$PID"
+  assert_equal "$(jq '.[0].wait.holder' threads)" "$HOLDER"
+}
+
+@test "PHP's wait for Redis shows the socket" {
+  start_redis
+  start php -n -r '$s = stream_socket_client("unix://$argv[1]"); fwrite($s, "BLPOP jobs 0\r\n"); fgets($s);' \
+    "$REDIS_SOCKET"
+  waits_on() { dump "$1" && [[ $(jq -r '.[0].wait.object' threads) == "$2" ]]; }
+  eventually waits_on "$PID" "unix -> $REDIS_SOCKET"
+}

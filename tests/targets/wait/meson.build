@@ -1,0 +1,13 @@
+# name: linker's flags
+foreach name, flags : {'waits': [], 'waits-static': ['-static'], 'waits-stripped': ['-static', '-s']}
+  executable(
+    name,
+    'waits.c',
+    'futexes.c',
+    'descriptors.c',
+    c_args: target_args,
+    link_args: flags,
+    dependencies: threads,
+    override_options: target_options,
+  )
+endforeach
