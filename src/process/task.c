@@ -33,17 +33,18 @@ static bool parse_stat(struct str text, struct task_stat *stat)
     if (!name_end)
         return false;
     struct str name = str_take(text, (size_t)(name_end - text.data));
-    struct str rest = str_drop(text, name.size + 1), fields[7];
+    struct str rest = str_drop(text, name.size + 1), fields[20];
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
         fields[i] = str_next_word(&rest);
-    uint64_t flags;
-    if (!str_to_u64(fields[6], 10, &flags))
+    uint64_t flags, started;
+    if (!str_to_u64(fields[6], 10, &flags) || !str_to_u64(fields[19], 10, &started))
         return false;
 
     *stat = (struct task_stat){.state = fields[0].data[0],
                                .parent = parse_id(fields[1]),
                                .is_kernel_thread = flags & PF_KTHREAD,
-                               .exiting = flags & PF_EXITING};
+                               .exiting = flags & PF_EXITING,
+                               .started = started};
     snprintf(stat->name, sizeof stat->name, "%.*s", STR_ARG(name));
     return true;
 }
@@ -68,17 +69,29 @@ uint64_t task_status_number(struct str status, const char *name)
     return 0;
 }
 
-static void list_ids(const char *path, pid_list *ids)
+static bool list_ids(const char *path, pid_list *ids)
 {
     DIR *folder = opendir(path);
     if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        pid_t id = parse_id(str_of(entry->d_name));
-        if (id)
-            vector_push(ids, id);
-    }
+        return false;
+    uint64_t id;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (str_to_u64(str_of(entry->d_name), 10, &id))
+            vector_push(ids, (pid_t)id);
     closedir(folder);
+    return true;
+}
+
+void task_list_processes(pid_list *pids)
+{
+    list_ids("/proc", pids);
+}
+
+bool task_list_descriptors(pid_t pid, pid_list *fds)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/fd", pid);
+    return list_ids(path, fds);
 }
 
 void task_list_threads(pid_t pid, pid_list *tids)
@@ -107,7 +120,7 @@ static void ask_each_thread_for_children(pid_t pid, pid_list *children)
 static void ask_each_process_for_parent(pid_t pid, pid_list *children)
 {
     pid_list all = {0};
-    list_ids("/proc", &all);
+    task_list_processes(&all);
     vector_each (other, &all) {
         struct task_stat stat;
         if (task_read_stat(*other, *other, &stat) && stat.parent == pid)

@@ -14,7 +14,8 @@ struct task_stat {
     char state; /* as ps shows it */
     pid_t parent;
     bool is_kernel_thread;
-    bool exiting; /* or a zombie already */
+    bool exiting;     /* or a zombie already */
+    uint64_t started; /* in clock ticks since boot */
 };
 
 /* False if there is no such thread. */
@@ -25,6 +26,12 @@ int task_read_file(pid_t pid, pid_t tid, const char *name, struct buffer *conten
 
 /* The first number on the line "NAME:" of a status file; 0 if there is none. */
 uint64_t task_status_number(struct str status, const char *name);
+
+/* Appends every process that we can see. */
+void task_list_processes(pid_list *pids);
+
+/* Appends the process's open descriptors. False if we may not look, or it is gone. */
+bool task_list_descriptors(pid_t pid, pid_list *fds);
 
 /* Appends the process's threads, oldest first. While threads end, it can miss others. */
 void task_list_threads(pid_t pid, pid_list *tids);

@@ -85,8 +85,8 @@ static bool search_process(struct wait_reader *reader, pid_t pid)
     if (known != NO_ID)
         return known;
     const struct waiting_thread process = {.pid = pid, .tid = pid};
-    number_list fds;
-    bool allowed = proc_list_numbers(proc_path(&process, "fd").text, &fds);
+    pid_list fds = {0};
+    bool allowed = task_list_descriptors(pid, &fds);
     vector_each (fd, &fds) {
         struct str rest = wait_read_proc(reader, proc_path(&process, "fdinfo/%d", *fd).text);
         while (rest.size) {
@@ -109,8 +109,8 @@ static void search_all_processes(struct wait_reader *reader)
     if (reader->locks->searched_all)
         return;
     reader->locks->searched_all = true;
-    number_list pids;
-    proc_list_numbers("/proc", &pids);
+    pid_list pids = {0};
+    task_list_processes(&pids);
     vector_each (pid, &pids)
         search_process(reader, *pid);
     vector_deinit(&pids);
@@ -223,7 +223,7 @@ static bool find_range(const struct inquiry *inquiry, const struct flock *reques
     uint64_t start = (uint64_t)request->l_start, length = (uint64_t)request->l_len;
     if (request->l_whence == SEEK_CUR) {
         struct proc_path info = proc_path(inquiry->thread, "fdinfo/%d", (int)inquiry->arguments[0]);
-        start += proc_number(proc_field(wait_read_proc(inquiry->reader, info.text), STR("pos:")));
+        start += task_status_number(wait_read_proc(inquiry->reader, info.text), "pos");
     } else if (request->l_whence != SEEK_SET) {
         return false;
     }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "process/task.h"
 #include "process/wait.h"
 
 /* Each table is read when first needed. */
@@ -45,10 +46,6 @@ uint64_t proc_number(struct str text);
 
 /* Tells the thread's namespace of a `kind` ("net", "pid") from others; 0 if unknown. */
 uint64_t proc_namespace(const struct waiting_thread *thread, const char *kind);
-
-/* The entries of a folder that are numbers, in order. Release them with `vector_deinit`. */
-typedef VECTOR(int) number_list;
-bool proc_list_numbers(const char *folder, number_list *numbers);
 
 /* wait_descriptor.c: each sets the wait's path or object. */
 

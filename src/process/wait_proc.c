@@ -1,5 +1,4 @@
 /* The small reads of /proc that finding a wait is made of. */
-#include <dirent.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,19 +51,4 @@ uint64_t proc_namespace(const struct waiting_thread *thread, const char *kind)
 {
     struct stat status;
     return stat(proc_path(thread, "ns/%s", kind).text, &status) == 0 ? status.st_ino : 0;
-}
-
-bool proc_list_numbers(const char *folder, number_list *numbers)
-{
-    *numbers = (number_list){0};
-    DIR *entries = opendir(folder);
-    if (!entries)
-        return false;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        uint64_t number;
-        if (str_to_u64(str_of(entry->d_name), 10, &number))
-            vector_push(numbers, (int)number);
-    }
-    closedir(entries);
-    return true;
 }

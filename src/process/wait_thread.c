@@ -41,19 +41,17 @@ static pid_t nested_id(struct wait_reader *reader, pid_t tid)
 
 static void add_process(struct wait_reader *reader, pid_t pid, struct thread_table *table)
 {
-    char *folder = xasprintf("/proc/%d/task", pid);
-    number_list tids;
-    proc_list_numbers(folder, &tids);
+    pid_list tids = {0};
+    task_list_threads(pid, &tids);
     vector_each (tid, &tids)
         id_map_set(&table->tids, (uint64_t)nested_id(reader, *tid), (uint32_t)*tid);
     vector_deinit(&tids);
-    free(folder);
 }
 
 static void add_namespace(struct wait_reader *reader, struct thread_table *table)
 {
-    number_list pids;
-    proc_list_numbers("/proc", &pids);
+    pid_list pids = {0};
+    task_list_processes(&pids);
     vector_each (pid, &pids) {
         const struct waiting_thread process = {.pid = *pid, .tid = *pid};
         if (table->namespace && proc_namespace(&process, "pid") == table->namespace)
@@ -86,7 +84,7 @@ static struct thread_id find_in(const struct inquiry *inquiry, struct thread_tab
     if (inner <= 0 || tid == NO_ID)
         return (struct thread_id){0};
     struct str status = read_status(inquiry->reader, (pid_t)tid);
-    pid_t pid = (pid_t)proc_number(proc_field(status, STR("Tgid:")));
+    pid_t pid = (pid_t)task_status_number(status, "Tgid");
     if (!pid || str_starts_with(proc_field(status, STR("State:")), STR("Z")))
         return (struct thread_id){0};
     return (struct thread_id){pid, (pid_t)tid};

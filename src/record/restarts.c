@@ -6,12 +6,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "process/wait_parts.h"
 
 enum {
-    STAT_FIELDS_BEFORE_START = 19, /* after the name */
-    /* A daemon forks and exits as it starts, so its heir may be older than our last look. */
-    TRIAL_SECONDS = 3,
+    /* A program may start before its predecessor is quite gone, and a daemon forks as it starts. */
+    OVERLAP_SECONDS = 5,
     PID_FILE_SLACK_SECONDS = 2,
     LARGEST_PID_FILE = 4096,
 };
@@ -24,21 +22,16 @@ static uint64_t ticks_of_ns(int64_t ns)
 /* With the pid, it names a process for good. 0 if it has ended. */
 static uint64_t start_time(pid_t pid)
 {
-    struct buffer text = {0};
-    uint64_t started = 0;
-    const char *name_end =
-        task_read_file(pid, pid, "stat", &text) ? NULL : strrchr(buffer_c_string(&text), ')');
-    struct str rest = str_drop(str_of(name_end), 1);
-    bool is_zombie = str_starts_with(rest, STR(" Z"));
-    for (size_t i = 0; i < STAT_FIELDS_BEFORE_START; i++)
-        str_next_word(&rest);
-    bool known = str_to_u64(str_next_word(&rest), 10, &started);
+    struct task_stat stat;
+    if (!task_read_stat(pid, pid, &stat))
+        return 0;
     /* A process lives on without its main thread. */
-    if (is_zombie && (task_read_file(pid, pid, "status", &text) ||
-                      task_status_number(buffer_str(&text), "Threads") <= 1))
-        known = false;
-    buffer_deinit(&text);
-    return known ? started + !started : 0;
+    pid_list tids = {0};
+    if (stat.exiting)
+        task_list_threads(pid, &tids);
+    bool ended = stat.exiting && tids.count <= 1;
+    vector_deinit(&tids);
+    return ended ? 0 : stat.started + !stat.started;
 }
 
 static bool append_link(pid_t pid, const char *name, struct buffer *identity)
@@ -123,8 +116,8 @@ static pid_t find_by_identity(const followed_list *list, const struct followed *
 {
     struct str wanted = buffer_str(&one->identity);
     struct buffer identity = {0};
-    number_list pids;
-    proc_list_numbers("/proc", &pids);
+    pid_list pids = {0};
+    task_list_processes(&pids);
     pid_t oldest = 0;
     uint64_t oldest_start = UINT64_MAX;
     vector_each (pid, &pids) {
@@ -132,7 +125,7 @@ static pid_t find_by_identity(const followed_list *list, const struct followed *
             !str_equal(buffer_str(&identity), wanted))
             continue;
         uint64_t started = start_time(*pid);
-        if (started >= one->last_seen && started < oldest_start) {
+        if (started >= one->earliest_heir && started < oldest_start) {
             oldest = *pid;
             oldest_start = started;
         }
@@ -169,8 +162,9 @@ void followed_list_deinit(followed_list *list)
 
 void follow_process(followed_list *list, pid_t pid)
 {
-    struct followed one = {
-        .pid = pid, .started = start_time(pid), .last_seen = ticks_of_ns(clock_ns(CLOCK_BOOTTIME))};
+    struct followed one = {.pid = pid,
+                           .started = start_time(pid),
+                           .earliest_heir = ticks_of_ns(clock_ns(CLOCK_BOOTTIME))};
     refresh_identity(&one);
     vector_push(list, one);
 }
@@ -182,14 +176,14 @@ void follow_pid_file(followed_list *list, const char *path)
 
 enum life_event followed_check(const followed_list *list, struct followed *one)
 {
-    uint64_t now = ticks_of_ns(clock_ns(CLOCK_BOOTTIME));
     if (one->pid && (!one->started || start_time(one->pid) != one->started)) {
         one->pid = 0;
         return LIFE_ENDED;
     }
     if (one->pid) {
-        if (now >= one->on_trial_until)
-            one->last_seen = now;
+        int64_t earliest_ns = clock_ns(CLOCK_BOOTTIME) - OVERLAP_SECONDS * NS_PER_SECOND;
+        if (earliest_ns > 0 && ticks_of_ns(earliest_ns) > one->earliest_heir)
+            one->earliest_heir = ticks_of_ns(earliest_ns);
         refresh_identity(one);
         return LIFE_GOES_ON;
     }
@@ -198,6 +192,5 @@ enum life_event followed_check(const followed_list *list, struct followed *one)
     if (!one->started)
         return LIFE_GOES_ON;
     one->pid = pid;
-    one->on_trial_until = now + ticks_of_ns(TRIAL_SECONDS * NS_PER_SECOND);
     return LIFE_BEGAN;
 }

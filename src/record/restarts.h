@@ -12,16 +12,15 @@ struct followed {
     /* Private. Times are in clock ticks since boot, as /proc has them. */
     struct buffer identity;
     uint64_t started;
-    uint64_t last_seen; /* its successor starts no earlier */
-    uint64_t on_trial_until;
+    uint64_t earliest_heir; /* what started before is a twin, and no successor */
 };
 
 typedef VECTOR(struct followed) followed_list;
 
 void followed_list_deinit(followed_list *list);
 
-/* Follows a running process. Its successor is a process that starts after it was last seen, with
- * the same executable, command line, working folder, user, cgroup and container. */
+/* Follows a running process. Its successor is one that starts as it ends, or later, with the same
+ * executable, command line, working folder, user, cgroup and container. */
 void follow_process(followed_list *list, pid_t pid);
 
 /* Follows whichever process the file names, from the next check on. `path` is borrowed. */

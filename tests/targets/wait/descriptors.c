@@ -126,7 +126,9 @@ static void wait_on_unix(void)
 void wait_on_descriptors(void)
 {
     int events = eventfd(0, 0), ends[2];
-    need(pipe(ends) == 0 && ends[0] == events + 1, "pipe");
+    need(pipe(ends) == 0, "pipe");
+    events = fcntl(events, F_DUPFD, 100);
+    dup2(ends[0], events + 1);
     wait_with("pipe", read_from, ends[0]);
     wait_with("select", select_on, events);
     wait_on_inet();
