@@ -119,7 +119,8 @@ static struct region region_of(const struct maps *maps, const struct mapping *ma
     if (!has_file(mapping) && replaces_file(maps, mapping))
         file--;
     if (!has_file(file))
-        return (struct region){.mapping = {.start = mapping->start, .end = mapping->end}};
+        return (struct region){.mapping = {.start = mapping->start, .end = mapping->end},
+                               .code.shared = str_starts_with(mapping->path, STR("/"))};
     struct region region = {.mapping = *file, .header = header_of(maps, file)};
     region.mapping.offset += mapping->start - file->start;
     region.mapping.start = mapping->start;
@@ -288,11 +289,6 @@ uint64_t address_space_function_start(struct address_space *space, uint64_t addr
 void address_space_set_jit_host(struct address_space *space, uint64_t host)
 {
     space->jit_host = host;
-}
-
-uint64_t address_space_jit_host(const struct address_space *space)
-{
-    return space->jit_host;
 }
 
 /* Names. */

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "symbols/address_space.h"
-#include "unwind/instructions.h"
+#include "symbols/machine.h"
 
 struct code {
     struct module *module; /* NULL for generated code, or when its file can't be had */
     uint64_t bias;         /* an address in the process, less the same in the file */
+    bool shared;           /* generated code in memory that a pool of processes may share */
 };
 
 /* NULL if nothing executable is mapped there. Lasts until the next update. */
@@ -20,6 +21,3 @@ struct code_window address_space_code_window(struct address_space *space, uint64
 
 /* By the symbols or the perf map; 0 if neither covers the address. */
 uint64_t address_space_function_start(struct address_space *space, uint64_t address);
-
-/* 0 if none was set. */
-uint64_t address_space_jit_host(const struct address_space *space);

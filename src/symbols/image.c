@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
+#include "symbols/machine.h"
 #include "symbols/target_file.h"
-#include "unwind/arch.h"
 
 enum { PAGE = 4096, MOST_SEGMENTS = 64, LONGEST_BUILD_ID = 64, LARGEST_COPY = 1 << 30 };
 

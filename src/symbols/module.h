@@ -5,9 +5,9 @@
 #include "symbols/address_space.h"
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
+#include "symbols/machine.h"
 #include "symbols/memo.h"
 #include "symbols/symbol_table.h"
-#include "unwind/instructions.h"
 
 struct module {
     struct image image;

@@ -4,6 +4,11 @@
 
 enum { VERSION_HIDDEN = 0x8000, RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
 
+/* One dump seldom asks a table more often than this. */
+enum { SCANS_WORTH_AN_INDEX = 32 };
+
+#define NONE SIZE_MAX
+
 struct symbol_extent {
     uint64_t start;
     uint32_t index;
@@ -149,7 +154,7 @@ static bool may_be_code(const Elf64_Sym *entry)
            entry->st_name && entry->st_size <= INT32_MAX;
 }
 
-/* A radix sort: with qsort, this would be the largest part of a first dump. */
+/* A radix sort: qsort takes several times as long over a large program's symbols. */
 static void sort_extents(struct symbol_table *table, uint64_t address_bits)
 {
     size_t count = table->extent_count;
@@ -173,7 +178,6 @@ static void sort_extents(struct symbol_table *table, uint64_t address_bits)
 static void index_functions(struct symbol_table *table)
 {
     uint64_t address_bits = 0, furthest = 0;
-    table->indexed = true;
     table->extents = xreallocarray(NULL, entry_count(table) + 1, sizeof *table->extents);
     for (size_t i = 0; i < entry_count(table); i++) {
         Elf64_Sym entry = entry_at(table, i);
@@ -218,9 +222,29 @@ static bool is_better(const struct symbol_table *table, size_t index, size_t oth
     return a_rank != b_rank ? a_rank < b_rank : str_compare(a.name, b.name) < 0;
 }
 
-bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol *symbol)
+/* `*best` is the index of the best symbol for the address so far, or NONE. */
+static void consider(const struct symbol_table *table, size_t index, uint64_t address, size_t *best)
 {
-    if (!table->indexed)
+    Elf64_Sym entry = entry_at(table, index);
+    bool covers = address == entry.st_value || address - entry.st_value < entry.st_size;
+    if (covers && may_be_code(&entry) && symbol_table_name(table, index).size &&
+        (*best == NONE || is_better(table, index, *best)))
+        *best = index;
+}
+
+static void search_by_scan(const struct symbol_table *table, uint64_t address, size_t *best)
+{
+    for (size_t i = 0, count = entry_count(table); i < count; i++) {
+        Elf64_Sym entry;
+        memcpy(&entry, table->entries.data + i * sizeof entry, sizeof entry);
+        if (address - entry.st_value <= entry.st_size)
+            consider(table, i, address, best);
+    }
+}
+
+static void search_by_index(struct symbol_table *table, uint64_t address, size_t *best)
+{
+    if (!table->extents)
         index_functions(table);
     size_t low = 0, high = table->extent_count;
     while (low < high) {
@@ -230,16 +254,18 @@ bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol
         else
             high = middle;
     }
+    while (low-- > 0 && address - table->extents[low].start < table->extents[low].reach)
+        consider(table, table->extents[low].index, address, best);
+}
 
-    size_t best = SIZE_MAX;
-    while (low-- > 0 && address - table->extents[low].start < table->extents[low].reach) {
-        size_t index = table->extents[low].index;
-        struct symbol candidate = symbol_at(table, index);
-        bool covers = address == candidate.address || address - candidate.address < candidate.size;
-        if (covers && candidate.name.size && (best == SIZE_MAX || is_better(table, index, best)))
-            best = index;
-    }
-    if (best != SIZE_MAX)
+bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol *symbol)
+{
+    size_t best = NONE;
+    if (table->searches++ < SCANS_WORTH_AN_INDEX)
+        search_by_scan(table, address, &best);
+    else
+        search_by_index(table, address, &best);
+    if (best != NONE)
         *symbol = symbol_at(table, best);
-    return best != SIZE_MAX;
+    return best != NONE;
 }

@@ -14,8 +14,8 @@ struct symbol_table {
     struct str versions; /* of the dynamic symbols */
     struct str gnu_hash;
 
-    /* The functions in order of address, listed when first asked for. */
-    bool indexed;
+    /* The functions in order of address, listed once there have been many searches. */
+    uint64_t searches;
     struct symbol_extent *extents;
     size_t extent_count;
 };

@@ -1,5 +1,5 @@
-/* All that depends on the target's CPU. One file per architecture implements it, and
- * instructions.h. */
+/* All that depends on the target's CPU. One file per architecture implements it, as well as
+ * instructions.h and symbols/machine.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "process/blocked_call.h"
+#include "symbols/machine.h"
 
 enum { MOST_REGISTERS = 33 };
 
@@ -28,9 +29,6 @@ struct arch {
 };
 
 extern const struct arch arch;
-
-/* Refuses, by name, a target that isn't of this architecture. Takes the start of its ELF file. */
-struct error *arch_check_elf(const void *header, size_t size) MUST_USE;
 
 /* From an NT_PRSTATUS register set, as ptrace and core files give it. Fails on a wrong size.
  * `call` gets the system call that the thread was in, if any. */

@@ -1,6 +1,7 @@
 #include "unwind/inference.h"
 
 #include "symbols/code.h"
+#include "unwind/instructions.h"
 
 enum { LARGEST_SEARCHED_FRAME = 16 << 10, LONGEST_PROLOGUE = 256 };
 
@@ -72,16 +73,19 @@ static bool try_frame_pointer(struct address_space *space, uint64_t function, st
            try_rule(space, &frame_pointer_rule, UINT64_C(1) << arch.fp, walker);
 }
 
-static bool try_jit_host(struct address_space *space, struct walker *walker)
+/* PHP's JIT puts its code in shared memory, unlike that of its regular expressions, and runs it on
+ * the interpreter's frame as that is anywhere between prologue and epilogue. */
+static bool try_php_jit(struct address_space *space, struct walker *walker)
 {
-    uint64_t host = address_space_jit_host(space);
-    const struct code *here = address_space_code(space, walker_pc(walker));
-    const struct code *code =
-        host && here && !here->module ? address_space_code(space, host) : NULL;
-    if (!code || !code->module)
+    struct exported_symbol interpreter;
+    const struct code *code = address_space_code(space, walker_pc(walker));
+    if (!code || !code->shared || !address_space_find_export(space, "execute_ex", &interpreter))
         return false;
-    const struct rule *rule = rule_for(code->module, host - code->bias, true);
-    return rule->kind == RULE_CALLER && try_rule(space, rule, arch.preserved, walker);
+    uint64_t middle = interpreter.address + interpreter.size / 2;
+    code = address_space_code(space, middle);
+    const struct rule *rule =
+        code && code->module ? rule_for(code->module, middle - code->bias, true) : NULL;
+    return rule && rule->kind == RULE_CALLER && try_rule(space, rule, arch.preserved, walker);
 }
 
 bool infer_caller(struct address_space *space, const struct registers *registers,
@@ -105,5 +109,5 @@ bool infer_caller(struct address_space *space, const struct registers *registers
         if (landmark == LANDMARK_HALF_FRAME)
             return try_rule(space, &half_frame_rule, arch.preserved, walker);
     }
-    return try_jit_host(space, walker) || try_frame_pointer(space, function, walker);
+    return try_php_jit(space, walker) || try_frame_pointer(space, function, walker);
 }

@@ -1,18 +1,10 @@
-/* What machine code itself reveals, for the places that unwind tables and symbols leave out.
+/* What machine code itself reveals, for the places that unwind tables leave out.
  * The architecture's file implements it. */
 #pragma once
 
 #include "base/str.h"
 #include "unwind/arch.h"
 #include "unwind/rule.h"
-
-enum { CODE_REACH = 24 };
-
-/* The code on either side of an address, which is at `bytes[CODE_REACH]`. Zeroes stand for what
- * can't be read. */
-struct code_window {
-    uint8_t bytes[2 * CODE_REACH];
-};
 
 enum landmark {
     LANDMARK_NONE,
@@ -29,14 +21,8 @@ enum landmark code_landmark(const struct code_window *code);
 /* Whether the instruction before the address could be a call. */
 bool code_follows_call(const struct code_window *code);
 
-/* Whether this could be the first instruction that a process runs. */
-bool code_starts_process(const struct code_window *code);
-
 /* Whether a function sets up the frame pointer within `start`, the first part of its code. */
 bool code_sets_frame_pointer(struct str start);
-
-/* The address of the slot that the PLT stub at `address` jumps through, or 0 if it's no stub. */
-uint64_t code_stub_slot(const struct code_window *stub, uint64_t address);
 
 /* For a thread at LANDMARK_CLONE. */
 bool registers_of_new_thread(const struct registers *registers);

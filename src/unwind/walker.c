@@ -15,14 +15,10 @@ bool walker_word(struct walker *walker, uint64_t address, uint64_t *value)
            walker_fail(walker, UNWIND_NEEDS_MEMORY, address);
 }
 
-bool walker_register(struct walker *walker, uint64_t number, uint64_t *value)
+static bool load_register(struct walker *walker, uint64_t number, uint64_t *value)
 {
     if (number >= arch.register_count)
         return walker_fail(walker, UNWIND_NO_RULE, 0);
-    if (walker->known & BIT(number)) {
-        *value = walker->values[number];
-        return true;
-    }
     if (!(walker->saved & BIT(number)))
         return walker_fail(walker, UNWIND_NEEDS_REGISTER, 0);
     if (!walker_word(walker, walker->values[number], value))
@@ -30,6 +26,14 @@ bool walker_register(struct walker *walker, uint64_t number, uint64_t *value)
     walker->values[number] = *value;
     walker->known |= BIT(number);
     walker->saved &= ~BIT(number);
+    return true;
+}
+
+inline bool walker_register(struct walker *walker, uint64_t number, uint64_t *value)
+{
+    if (number >= MOST_REGISTERS || !(walker->known & BIT(number)))
+        return load_register(walker, number, value);
+    *value = walker->values[number];
     return true;
 }
 

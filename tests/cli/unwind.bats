@@ -203,3 +203,23 @@ EOF
   start_ready "$TARGETS/steps"
   compare_with_gdb
 }
+
+@test "PHP's JIT code and Fibers lead to a root, also without PHP's own frames" {
+  cat >spin.php <<'EOF'
+<?php
+function spin() {
+    echo "ready\n";
+    for ($end = time() + 120; time() < $end;)
+        for ($i = $sum = 0; $i < 1000000; $i++) $sum += $i % 7;
+}
+$argc > 1 ? (new Fiber('spin'))->start() : spin();
+EOF
+  for case in '_start;.*;zend_execute;' 'make_fcontext;.*;zend_call_function;|fiber'; do
+    IFS='|' read -r root argument <<<"$case"
+    start_ready php -n -d zend_extension=opcache -d opcache.enable_cli=1 -d opcache.jit=tracing \
+      -d opcache.jit_buffer_size=16M -d opcache.file_update_protection=0 spin.php ${argument:+"$argument"}
+    xhstack record -p "$PID" --frames native -r 500 -n 100 -o php.folded
+    kill "$PID"
+    grep "^$root.*?? " php.folded
+  done
+}

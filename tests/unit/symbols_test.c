@@ -11,6 +11,7 @@
 #include "symbols/module.h"
 #include "symbols/perf_map.h"
 #include "symbols/target_file.h"
+#include "unwind/rule.h"
 
 struct self {
     struct module_cache *cache;
@@ -200,6 +201,27 @@ TEST(names_plt_stubs)
     buffer_deinit(&program);
 }
 
+TEST(a_scan_and_the_index_agree)
+{
+    Dl_info libc;
+    struct image image;
+    struct symbol_table scanned, indexed;
+    assert_true(dladdr(dlsym(RTLD_NEXT, "gnu_get_libc_version"), &libc));
+    assert_true(image_from_path(0, libc.dli_fname, &image));
+    symbol_table_init_dynamic(&indexed, &image);
+    size_t named = 0;
+    for (uint64_t address = 0; address < image.pages.size; address += 499) {
+        struct symbol first = {0}, second = {0};
+        symbol_table_init_dynamic(&scanned, &image);
+        named += symbol_table_at(&scanned, address, &first);
+        symbol_table_at(&indexed, address, &second);
+        assert_ptr_equal(first.name.data, second.name.data);
+    }
+    assert_true(named > 100 && indexed.extents);
+    symbol_table_deinit(&indexed);
+    image_deinit(&image);
+}
+
 TEST(survives_a_file_truncated_under_it)
 {
     struct buffer program = read_target("frames");
@@ -276,6 +298,7 @@ int main(void)
         cmocka_unit_test(processes_share_their_work),
         cmocka_unit_test(files_of_departed_processes_are_let_go),
         cmocka_unit_test(names_plt_stubs),
+        cmocka_unit_test(a_scan_and_the_index_agree),
         cmocka_unit_test(survives_a_file_truncated_under_it),
         cmocka_unit_test(survives_damaged_files),
         cmocka_unit_test(opens_only_regular_files),
