@@ -15,20 +15,13 @@ gcore_of() {
   gcore_now
 }
 
-all_blocked() {
-  local task
-  for task in "/proc/$1"/task/*; do
-    is_blocked "${task##*/}" || return
-  done
-}
-
 # kernel_core_of PROGRAM: runs its scenario "abort", and leaves the core in the file "core".
 kernel_core_of() {
   [[ $(</proc/sys/kernel/core_pattern) =~ ^core[^/]*$ ]] ||
     skip "kernel.core_pattern sends core files elsewhere"
   ulimit -c unlimited || skip "core files are forbidden"
-  start_ready "$1" abort
-  eventually all_blocked "$PID"
+  park "$1" abort
+  eventually other_threads_are_blocked "$PID"
   kill -USR1 "$PID"
   wait "$PID" || true
   [[ -e core ]] || mv core?* core

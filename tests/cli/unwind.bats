@@ -10,6 +10,8 @@ is_stopped() {
 
 # Stopped, the process holds still between our look and gdb's.
 compare_with_gdb() {
+  # gdb invents a caller for a thread that hasn't left clone yet.
+  eventually other_threads_are_blocked "$PID"
   kill -STOP "$PID"
   eventually is_stopped "$PID"
   dump "$PID"

@@ -8,6 +8,13 @@ is_blocked() {
   grep -q '^State:.S' "/proc/$1/status" || grep -qE '^(56|58|435) ' "/proc/$1/syscall"
 }
 
+other_threads_are_blocked() {
+  local task
+  for task in "/proc/$1"/task/*; do
+    [[ ${task##*/} == "$1" ]] || is_blocked "${task##*/}" || return
+  done
+}
+
 # park COMMAND...: starts it, and waits until its main thread blocks after saying "ready".
 park() {
   start_ready "$@"
