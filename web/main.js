@@ -40,7 +40,7 @@ function draw() {
   viewLife.abort();
   viewLife = new AbortController();
   searchBox.value = setting('search') ?? '';
-  searchBox.ariaInvalid = String(choice.search.invalid);
+  searchBox.setAttribute('aria-invalid', String(choice.search.invalid));
   fill(part('masthead'), masthead(choice));
   fill(part('tabs'), tabs(choice));
   fill(part('choices'), choosers(choice));

@@ -121,8 +121,8 @@ static struct error *write_tree(struct page *page, const struct profile *profile
     struct profile tree;
     struct error *error = profile_to_tree(profile, &tree);
     if (!error) {
-        jw_bool(jw_key(page->json, "estimated"), tree.estimated);
         open_member(page, "tree", '{');
+        jw_bool(jw_key(page->json, "estimated"), tree.estimated);
         write_nodes(page, &tree);
         write_samples(page, &tree);
         jw_close(page->json, '}');
@@ -175,6 +175,7 @@ static struct error *write_profile(struct page *page, const struct profile *prof
     struct json_writer *json = page->json;
     jw_open(json, '{');
     jw_int(jw_key(json, "runs"), (int64_t)profile->runs);
+    jw_bool(jw_key(json, "estimated"), profile->estimated);
     jw_int(jw_key(json, "startMs"), profile->start_ns / 1000000);
     jw_int(jw_key(json, "durationNs"), profile->duration_ns);
     jw_int(jw_key(json, "periodNs"), profile->period_ns);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { pageTest } from './harness.js';
-import { SAMPLES, TRACE } from './profiles.js';
+import { SAMPLES, TRACE, runFile } from './profiles.js';
 
 pageTest('frames are as wide as their share, the widest first', async (visit) => {
   await visit.show(SAMPLES);
@@ -97,4 +97,16 @@ pageTest('a stack 20,000 frames deep can be followed to its end', async (visit) 
   assert.match(await visit.text('.inspector'), /^f0 Total 3 /);
   await visit.follow('Functions');
   assert.deepEqual((await visit.rows('#functions'))[1].slice(1), ['0', '0.0%', '3', '100.0%']);
+});
+
+pageTest('bottom-up copes with a deep recursion that works at every level', async (visit) => {
+  const depth = 4000;
+  const level = (n) => (n ? `walk@${n}` : 'main()');
+  const edges = Array.from({ length: depth - 1 }, (_, n) =>
+    [`${level(n)}==>${level(n + 1)}`, { ct: 1, wt: depth - n - 1 }]);
+  await visit.show(runFile({ 'main()': { ct: 1, wt: depth }, ...Object.fromEntries(edges) }),
+    '#view=bottom-up');
+  assert.match(await visit.frameAt(2, 0.5), /^walk@\d+ Total 1 µs /);
+  const { height } = await visit.page.locator('.flame').boundingBox();
+  assert.ok(height < 1000, 'its eight million slivers are left for a zoom');
 });

@@ -13,6 +13,8 @@
  */
 
 const NARROWEST_BOX = 0.25;
+/** Bottom-up, a deep recursion has millions of slivers; so the limit rises as boxes pile up. */
+const BOXES_PER_DOUBLING = 25_000;
 const ANCESTORS_SHOWN = 2;
 
 /**
@@ -33,6 +35,24 @@ function ancestorRows(zoomed, width) {
 }
 
 /**
+ * @param {Box} parent
+ * @param {number} scale pixels for each unit of weight
+ * @param {number} narrowest
+ */
+function childBoxes(parent, scale, narrowest) {
+  /** @type {Box[]} */
+  const boxes = [];
+  let x = parent.x;
+  for (const frame of parent.frame.children()) {
+    const width = frame.weight * scale;
+    if (width < narrowest) break;
+    boxes.push({ frame, row: parent.row + 1, x, width });
+    x += width;
+  }
+  return boxes;
+}
+
+/**
  * @param {Frame} zoomed the frame that takes the whole width
  * @param {number} width in pixels
  * @returns {{rows: Box[][], top: Box}} each row from left to right, and the zoomed frame's box
@@ -41,18 +61,11 @@ export function layOut(zoomed, width) {
   const rows = ancestorRows(zoomed, width);
   const scale = width / zoomed.weight;
   const top = { frame: zoomed, row: rows.length, x: 0, width };
-  for (let row = [top]; row.length; ) {
+  for (let row = [top], count = 0; row.length; count += row.length) {
     rows.push(row);
-    row = row.flatMap((parent) => {
-      const boxes = [];
-      let x = parent.x;
-      for (const frame of parent.frame.children()) {
-        if (frame.weight * scale < NARROWEST_BOX) break;
-        boxes.push({ frame, row: parent.row + 1, x, width: frame.weight * scale });
-        x += frame.weight * scale;
-      }
-      return boxes;
-    });
+    const doublings = Math.floor(count / BOXES_PER_DOUBLING);
+    const narrowest = Math.min(NARROWEST_BOX * 2 ** doublings, width / 2);
+    row = row.flatMap((parent) => childBoxes(parent, scale, narrowest));
   }
   return { rows, top };
 }

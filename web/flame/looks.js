@@ -69,7 +69,7 @@ export function legendEntry(text, ...colours) {
  * @param {Choice} choice
  */
 export function diffLegend(diff, { metric, basis }) {
-  const compared = metricTitle(metric) + (metric === CALLS ? '' : `, ${basis},`);
+  const compared = metricTitle(metric) + (metric === CALLS ? '' : `, ${basis}`);
   const entries = readChange(diff.totals[metric]).verdict !== 'unproven'
     ? [
       legendEntry('▲ more', '--more-0', '--more-1', '--more-2'),
@@ -82,5 +82,5 @@ export function diffLegend(diff, { metric, basis }) {
       legendEntry(`within ${SHADE_STEPS[0] * 100}%`, '--frame-plain'),
     ];
   return html('span', { class: 'legend' },
-    html('span', {}, `${compared} of each function over all its calls:`), ...entries);
+    html('span', {}, `Colour is each function’s overall change (${compared}):`), ...entries);
 }

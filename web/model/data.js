@@ -20,18 +20,19 @@ import { part } from '../dom.js';
 /**
  * @typedef {object} ProfileData
  * @property {number} runs its values are their sums
- * @property {boolean} estimated its tree is
+ * @property {boolean} estimated not just its tree, but all of it
  * @property {number} startMs this and the next two are 0 when unknown
  * @property {number} durationNs
  * @property {number} periodNs
  * @property {Record<string, string>} facts
  * @property {TreeData} tree
- * @property {GraphData} [graph] the exact figures that the tree was estimated from
+ * @property {GraphData} [graph] the figures that the tree was estimated from
  */
 
 /**
  * A column of steps holds each number's difference from the one before it.
  * @typedef {object} TreeData
+ * @property {boolean} estimated
  * @property {number[]} parentSteps by node
  * @property {number[]} functions by node
  * @property {number[]} sampleNodeSteps by sample

@@ -3,7 +3,7 @@ import { changeOf, isProven } from '../model/changes.js';
 import { CALLS } from '../model/data.js';
 import { counted, showCount, signed } from '../units.js';
 import { diffValueShower, showInterval, verdictElement } from './change.js';
-import { caption, emptyNotice } from './parts.js';
+import { caption, emptyNotice, sumsCaveat } from './parts.js';
 import { byNumber, functionTable } from './table.js';
 
 /** @import { Change } from '../model/changes.js' */
@@ -75,7 +75,8 @@ function changeColumns(diff, metric) {
  * @param {DiffData} diff
  * @param {Choice} choice
  */
-export function changesView(diff, { metric, basis, search }) {
+export function changesView(diff, choice) {
+  const { metric, basis, search } = choice;
   const rows = diff.functions.filter(search.matches).map((fn) => ({
     fn,
     change: changeOf(diff, fn, metric, basis),
@@ -85,6 +86,7 @@ export function changesView(diff, { metric, basis, search }) {
   const proven = rows.filter(({ change }) => isProven(change)).length;
   return [
     caption(
+      sumsCaveat(choice),
       `A change is proven in ${showCount(proven)} of ${counted(rows.length, 'function')}.`,
       diff.inShares && 'Values are shares of each recording’s samples.'),
     functionTable('changes', rows, changeColumns(diff, metric), 'verdict'),

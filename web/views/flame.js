@@ -27,7 +27,7 @@ function describeFrame({ fn, value, self }, choice) {
     html('p', { class: 'figures' },
       shareFigure(label, value, choice),
       self !== undefined && shareFigure('Self', self, choice),
-      !isRoot && choice.measure.profile.estimated && estimatedBadge(),
+      !isRoot && choice.measure.profile.tree.estimated && estimatedBadge(),
       placeElement(fn)),
     page.diff && !isRoot && changeFigures(page.diff, fn, choice.metric),
   ];

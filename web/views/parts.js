@@ -28,7 +28,7 @@ export function estimatedBadge() {
  * @param {Choice} choice
  */
 export function stacksCaveat({ measure }) {
-  return measure.profile.estimated && html('span', {}, estimatedBadge(),
+  return measure.profile.tree.estimated && html('span', {}, estimatedBadge(),
     ' The trace has only caller–callee pairs, so these stacks are inferred.');
 }
 
@@ -37,7 +37,7 @@ export function stacksCaveat({ measure }) {
  * @param {Choice} choice
  */
 export function sumsCaveat({ measure: { profile } }) {
-  return profile.estimated && !profile.graph && html('span', {}, estimatedBadge(),
+  return profile.estimated && html('span', {}, estimatedBadge(),
     ' These figures come from inferred stacks.');
 }
 
