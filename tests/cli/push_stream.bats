@@ -144,8 +144,9 @@ end_process() {
 
 @test "a real server is picked up, though it changes its title" {
   start_redis
-  start_stream -p "$PID"
-  end_process "$PID"
+  TARGET=$PID
+  start_stream -p "$TARGET"
+  end_process "$TARGET"
   start_redis
   eventually says "now sampling process $PID\$"
 }
