@@ -1,9 +1,11 @@
 #include "profile/flow.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum {
     GRAINS = 5000,          /* a stream below this fraction of the total is a trickle */
+    FURTHER_GRAINS = 500,   /* the same for the other metrics, which add to the first one's tree */
     MOST_NODES = 500000,    /* past either limit, only functions that have no node yet get one */
     MOST_STEPS = 200000000, /* outlets looked at */
 };
@@ -24,6 +26,7 @@ struct stream {
 struct basin {
     struct outlet *outlets; /* the largest first */
     size_t outlet_count;
+    double inflow, outflow; /* they differ where a value below zero was left out */
     bool on_stack;
     uint32_t main_node; /* where its largest stream is; NO_ID until it has one */
     double main_size;
@@ -57,7 +60,7 @@ static int compare_outlets(const void *left, const void *right)
     return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->callee, b->callee);
 }
 
-static void list_outlets(struct flow *flow, const struct summary *summary)
+static void list_outlets(struct flow *flow, const struct summary *summary, size_t metric)
 {
     bool *called = xcalloc(flow->source, sizeof *called);
     for (size_t i = 0; i < summary->pairs.count; i++) {
@@ -66,13 +69,14 @@ static void list_outlets(struct flow *flow, const struct summary *summary)
         if (pair.caller == pair.callee)
             continue;
         called[pair.callee] = true;
-        add_outlet(flow, pair.caller == NO_ID ? flow->source : pair.caller, pair.callee, values[0],
-                   summary->calls_metric < 0 ? 0 : values[summary->calls_metric]);
+        add_outlet(flow, pair.caller == NO_ID ? flow->source : pair.caller, pair.callee,
+                   values[metric], summary->calls_metric < 0 ? 0 : values[summary->calls_metric]);
     }
     vector_each (function, &summary->functions) {
-        add_outlet(flow, *function, NO_ID, summary_self(summary, *function)[0], 0);
+        add_outlet(flow, *function, NO_ID, summary_self(summary, *function)[metric], 0);
         if (!called[*function])
-            add_outlet(flow, flow->source, *function, summary_inclusive(summary, *function)[0], 0);
+            add_outlet(flow, flow->source, *function, summary_inclusive(summary, *function)[metric],
+                       0);
     }
     free(called);
 
@@ -81,6 +85,9 @@ static void list_outlets(struct flow *flow, const struct summary *summary)
         struct basin *basin = &flow->basins[outlet->function];
         if (basin->outlet_count++ == 0)
             basin->outlets = outlet;
+        basin->outflow += outlet->size;
+        if (outlet->callee != NO_ID)
+            flow->basins[outlet->callee].inflow += outlet->size;
     }
 }
 
@@ -88,9 +95,11 @@ static uint32_t add_node(struct flow *flow, uint32_t parent, uint32_t function, 
                          double calls)
 {
     uint32_t node = profile_node(flow->tree, parent, function);
-    /* A function with no self time may still have self values of other metrics. */
     if (node == flow->weights.count)
-        vector_push(&flow->weights, (struct node_weights){size * 1e-9, calls});
+        vector_push(&flow->weights, (struct node_weights){0});
+    /* A self value below zero takes no stream, and is shared by the streams that pass. */
+    flow->weights.items[node].self += size * 1e-9;
+    flow->weights.items[node].calls += calls;
     struct basin *basin = &flow->basins[function];
     if (basin->main_node == NO_ID || size > basin->main_size) {
         basin->main_node = node;
@@ -103,6 +112,7 @@ static void pour(struct flow *flow, struct stream from, struct outlet *outlet, d
 {
     outlet->room -= size;
     if (outlet->callee == NO_ID) {
+        assert(flow->weights.items && from.node < flow->weights.count);
         flow->weights.items[from.node].self += size;
         return;
     }
@@ -155,8 +165,10 @@ static void follow_streams(struct flow *flow)
             flow->basins[flow->stack.items[--flow->stack.count]].on_stack = false;
         uint32_t function = flow->tree->nodes.items[stream.node].function;
         vector_push(&flow->stack, function);
-        flow->basins[function].on_stack = true;
-        divide(flow, &flow->basins[function], stream);
+        struct basin *basin = &flow->basins[function];
+        basin->on_stack = true;
+        stream.size *= basin->outflow / basin->inflow;
+        divide(flow, basin, stream);
     }
 }
 
@@ -186,19 +198,24 @@ static void place_dry_functions(struct flow *flow, const struct summary *summary
     }
 }
 
-struct node_weights *flow_grow_tree(const struct summary *summary, struct profile *tree)
+struct node_weights *flow_grow_tree(const struct summary *summary, size_t metric,
+                                    struct profile *tree)
 {
     struct flow flow = {
         .tree = tree,
         .basins = xcalloc(tree->functions.count + 1, sizeof *flow.basins),
         .source = (uint32_t)tree->functions.count,
-        .grain = (double)summary->totals[0] / GRAINS,
+        .grain = fabs((double)summary->totals[metric]) / (metric ? FURTHER_GRAINS : GRAINS),
     };
     for (size_t i = 0; i <= flow.source; i++)
         flow.basins[i].main_node = NO_ID;
-    list_outlets(&flow, summary);
+    bool is_first = tree->nodes.count == 0;
+    while (flow.weights.count < tree->nodes.count)
+        vector_push(&flow.weights, (struct node_weights){0});
+    list_outlets(&flow, summary, metric);
     follow_streams(&flow);
-    place_dry_functions(&flow, summary);
+    if (is_first)
+        place_dry_functions(&flow, summary);
 
     vector_deinit(&flow.stack);
     vector_deinit(&flow.pending);

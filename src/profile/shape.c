@@ -87,44 +87,39 @@ static struct dealer *self_dealers(const struct summary *summary, size_t metric)
 }
 
 /* Shares each function's self value of one metric among the function's nodes. */
-static void deal_metric(const struct summary *summary, const struct profile *tree,
-                        const struct node_weights *weights, size_t metric, int64_t *values)
+static bool deal_metric(const struct summary *summary, const struct node_weights *weights,
+                        size_t metric, struct profile *tree)
 {
-    bool is_calls = (int)metric == summary->calls_metric;
+    bool is_calls = (int)metric == summary->calls_metric, fits = true;
     struct dealer *dealers = self_dealers(summary, metric);
     for (size_t node = 0; node < tree->nodes.count; node++)
         dealers[tree->nodes.items[node].function].all +=
             is_calls ? weights[node].calls : weights[node].self;
-    for (size_t node = 0; node < tree->nodes.count; node++)
-        values[node * tree->metric_count + metric] =
-            deal(&dealers[tree->nodes.items[node].function],
-                 is_calls ? weights[node].calls : weights[node].self);
+    int64_t values[PROFILE_MAX_METRICS] = {0};
+    for (uint32_t node = 0; fits && node < tree->nodes.count; node++) {
+        values[metric] = deal(&dealers[tree->nodes.items[node].function],
+                              is_calls ? weights[node].calls : weights[node].self);
+        if (values[metric])
+            fits = profile_add_sample(tree, (struct sample){node, NO_LABELS}, values);
+    }
     free(dealers);
+    return fits;
 }
 
-static bool all_zero(const int64_t *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (values[i])
-            return false;
-    return true;
-}
-
+/* Each metric finds its own chains, since the callers that wait aren't those that compute or
+ * allocate. Calls don't add up along a chain, and go with the first metric. */
 static struct error *estimate_tree(const struct summary *summary, struct profile *tree)
 {
-    size_t width = tree->metric_count;
-    struct node_weights *weights = flow_grow_tree(summary, tree);
-    int64_t *values = xcalloc(tree->nodes.count * width, sizeof *values);
-    for (size_t metric = 0; metric < width; metric++)
-        deal_metric(summary, tree, weights, metric, values);
-
     bool fits = true;
-    for (uint32_t node = 0; fits && node < tree->nodes.count; node++)
-        if (!all_zero(&values[node * width], width))
-            fits =
-                profile_add_sample(tree, (struct sample){node, NO_LABELS}, &values[node * width]);
-    free(values);
-    free(weights);
+    for (size_t metric = 0; fits && metric < tree->metric_count; metric++) {
+        if (metric > 0 && (int)metric == summary->calls_metric)
+            continue;
+        struct node_weights *weights = flow_grow_tree(summary, metric, tree);
+        fits = deal_metric(summary, weights, metric, tree);
+        if (fits && metric == 0 && summary->calls_metric > 0)
+            fits = deal_metric(summary, weights, (size_t)summary->calls_metric, tree);
+        free(weights);
+    }
     return fits ? NULL : profile_overflow();
 }
 
@@ -138,7 +133,7 @@ struct error *profile_to_tree(const struct profile *profile, struct profile *tre
 
     struct summary summary;
     struct error *error = summary_init(&summary, profile);
-    if (!error && profile->metric_count)
+    if (!error)
         error = estimate_tree(&summary, tree);
     summary_deinit(&summary);
     return error;

@@ -86,7 +86,7 @@ void chains_print(const struct report *report, const struct view *view)
         print_frames(report->profile, view, chain.leaf, strlen(figures));
         free(figures);
     }
-    if (!report->options->no_heading)
+    if (shown && !report->options->no_heading)
         fputc('\n', view->stream);
     if (shown < chains.count)
         report_print_rest(view, shown, chains.count, "unique chains");

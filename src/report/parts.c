@@ -43,12 +43,6 @@ void entries_sort(entry_list *entries)
     vector_sort(entries, compare_entries);
 }
 
-size_t report_limit(const struct report *report, size_t count, size_t fallback)
-{
-    size_t limit = report->options->limit ? report->options->limit : fallback;
-    return count < limit ? count : limit;
-}
-
 static double averaged(const struct report *report, int64_t value)
 {
     return (double)value / (report->options->average ? (double)report->profile->runs : 1);

@@ -26,11 +26,15 @@ typedef VECTOR(struct entry) entry_list;
 
 struct entry report_entry(const struct report *report, uint32_t function);
 
-/* By rank, and then by name. */
+/* By their ranks, and then by name. */
 void entries_sort(entry_list *entries);
 
 /* How many of `count` rows to show; `fallback` when the options set no limit. */
-size_t report_limit(const struct report *report, size_t count, size_t fallback);
+static inline size_t report_limit(const struct report *report, size_t count, size_t fallback)
+{
+    size_t limit = report->options->limit ? report->options->limit : fallback;
+    return count < limit ? count : limit;
+}
 
 /* These two average the value if that is asked for. */
 struct figure report_figure(const struct report *report, size_t metric, int64_t value);

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-enum { GAP = 2, SHORTEST_NAME = 8, FAIR_NAME = 30 };
+enum { GAP = 2, SHORTEST_NAME = 8, FAIR_NAME = 30, USUAL_WIDTH = 80 };
 
 void table_deinit(struct table *table)
 {
@@ -51,7 +51,7 @@ struct layout {
 
 static struct layout layout_up_to(const struct table *table, unsigned rank)
 {
-    struct layout layout = {RANK_ESSENTIAL};
+    struct layout layout = {.rank = RANK_ESSENTIAL};
     vector_each (column, &table->columns) {
         if (column->rank > rank)
             continue;
@@ -69,7 +69,7 @@ static size_t room_wanted_for_names(const struct table *table, size_t columns)
         size_t width = display_width(row->name);
         longest = width > longest ? width : longest;
     }
-    size_t fair = columns / 3 > FAIR_NAME ? columns / 3 : FAIR_NAME;
+    size_t fair = FAIR_NAME + (columns > USUAL_WIDTH ? (columns - USUAL_WIDTH) / 2 : 0);
     return longest < fair ? longest : fair;
 }
 

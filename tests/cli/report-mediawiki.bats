@@ -16,14 +16,17 @@ setup_file() {
   diff expected actual
 }
 
-@test "the estimated chains keep every total, and are close in every inclusive time" {
+@test "the estimated chains keep every total, and are close in every inclusive value" {
   xhstack convert "$RUN" -o tree.pb.gz
   xhstack report "$RUN" --format json >exact
   xhstack report tree.pb.gz --format json >estimate
   assert_equal "$(jq -S .totals estimate)" "$(jq -S .totals exact)"
-  worst_percent=$(jq -s '.[0].totals.wt.value as $total | [.[].functions[]] | group_by(.name)
-    | map(.[0].wt.inclusive - .[-1].wt.inclusive | fabs) | max * 100 / $total | floor' exact estimate)
-  assert_between "$worst_percent" 0 9
+  for metric in wt cpu mu pmu; do
+    worst_percent=$(jq -s --arg m "$metric" '.[0].totals[$m].value as $total
+      | [.[].functions[]] | group_by(.name) | map(.[0][$m].inclusive - .[-1][$m].inclusive | fabs)
+      | max * 100 / $total | floor' exact estimate)
+    assert_between "$worst_percent" 0 9
+  done
 }
 
 @test "its long names fit a terminal" {

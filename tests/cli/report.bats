@@ -66,7 +66,7 @@ load lib/reports
 @test "runs are added up, or averaged" {
   golden average.txt report "$BEFORE" --average --metric wt
   assert_equal "$(json '[.runs, .totals.wt.value]' report "$SHOP" "$SHOP")" '[2,38140]'
-  assert_equal "$(json '.totals.wt.value' report "$SHOP" - --average <"$SHOP")" 19070
+  assert_equal "$(json '.totals.wt.value' report "$SHOP" - --average < <(cat "$SHOP"))" 19070
 }
 
 @test "all queries can be listed" {

@@ -67,6 +67,24 @@ TEST(a_shared_callee_is_split_in_proportion)
     check_and_release(tree, "m=100/20 a=60/0 b=20/0 s=80/40 x=40/40");
 }
 
+TEST(each_metric_is_split_in_its_own_proportions)
+{
+    struct profile graph = empty_trace();
+    size_t cpu = profile_add_metric(&graph, STR("cpu"), UNIT_MICROSECONDS);
+    add_call(&graph, STR(""), STR("waits"), (int64_t[]){900, 1, 10});
+    add_call(&graph, STR(""), STR("works"), (int64_t[]){100, 1, 90});
+    add_call(&graph, STR("waits"), STR("shared"), (int64_t[]){900, 1, 10});
+    add_call(&graph, STR("works"), STR("shared"), (int64_t[]){100, 1, 90});
+    add_call(&graph, STR("shared"), STR("leaf"), (int64_t[]){1000, 2, 100});
+    struct profile tree = tree_from(graph);
+    struct summary summary;
+    assert_ok(summary_init(&summary, &tree));
+    assert_int_equal(summary_inclusive(&summary, profile_find_function(&tree, STR("works")))[cpu],
+                     90);
+    summary_deinit(&summary);
+    profile_deinit(&tree);
+}
+
 TEST(cycles_end_and_keep_self_values)
 {
     check_and_release(tree_from(trace_of(">m=100 m>a=100 a>b=80 b>a=60")),
@@ -161,6 +179,7 @@ int main(void)
         cmocka_unit_test(sums_that_overflow_are_refused),
         cmocka_unit_test(a_graph_spells_recursion_as_xhprof_does),
         cmocka_unit_test(a_shared_callee_is_split_in_proportion),
+        cmocka_unit_test(each_metric_is_split_in_its_own_proportions),
         cmocka_unit_test(cycles_end_and_keep_self_values),
         cmocka_unit_test(negative_self_time_is_not_drawn),
         cmocka_unit_test(random_programs_keep_every_self_value),
