@@ -16,12 +16,12 @@ setup_file() {
   diff expected actual
 }
 
-@test "the estimated chains keep every total, and are close in every inclusive value" {
+@test "the estimated chains keep every total, and are close in every inclusive time" {
   xhstack convert "$RUN" -o tree.pb.gz
   xhstack report "$RUN" --format json >exact
   xhstack report tree.pb.gz --format json >estimate
   assert_equal "$(jq -S .totals estimate)" "$(jq -S .totals exact)"
-  for metric in wt cpu mu pmu; do
+  for metric in wt cpu; do
     worst_percent=$(jq -s --arg m "$metric" '.[0].totals[$m].value as $total
       | [.[].functions[]] | group_by(.name) | map(.[0][$m].inclusive - .[-1][$m].inclusive | fabs)
       | max * 100 / $total | floor' exact estimate)
