@@ -38,26 +38,35 @@ stack_logs() {
     rm "$SCRATCH/long-log"
 }
 
-# trace_main_page WEB_ROOT FILE
+# Serves a wiki whose every request leaves its trace in $SCRATCH/latest. Sets WIKI to its address.
+start_wiki() {
+    local web_root
+    web_root=$("$ROOT/scripts/mediawiki" "$SCRATCH/wiki" 80)
+    RUN_FILE=$SCRATCH/latest start php -d "extension=$XHPROF_SO" \
+        -d "auto_prepend_file=$ROOT/bench/formats/trace.php" -S 127.0.0.1:0 -t "$web_root" \
+        2>"$SCRATCH/wiki.log"
+    wait_until grep -q started "$SCRATCH/wiki.log"
+    WIKI=$(grep -o 'http://127.0.0.1:[0-9]*' "$SCRATCH/wiki.log")
+}
+
 trace_main_page() {
-    RUN_FILE=$2 REQUEST_METHOD=GET REQUEST_URI=/index.php/Main_Page SERVER_NAME=127.0.0.1 \
-        php -d "extension=$XHPROF_SO" -d "auto_prepend_file=$ROOT/bench/formats/trace.php" \
-        "$1/index.php" >/dev/null
+    curl -fsS -o /dev/null "$WIKI/index.php?title=Main_Page"
+    wait_until mv "$SCRATCH/latest" "$1"
 }
 
 make_runs() {
-    local web_root run
-    web_root=$("$ROOT/scripts/mediawiki" "$SCRATCH/wiki" 80)
+    local run
+    start_wiki
     mkdir "$SCRATCH/runs" "$SCRATCH/few-runs"
-    trace_main_page "$web_root" /dev/null
-    for ((run = 0; run < RUNS; run++)); do
-        if ((run < DISTINCT_RUNS)); then
-            trace_main_page "$web_root" "$SCRATCH/runs/$run.wiki.xhprof"
-        else
-            ln "$SCRATCH/runs/$((run % DISTINCT_RUNS)).wiki.xhprof" "$SCRATCH/runs/$run.wiki.xhprof"
-        fi
-        ((run >= RUNS / 10)) || ln "$SCRATCH/runs/$run.wiki.xhprof" "$SCRATCH/few-runs"
+    trace_main_page "$SCRATCH/warm-up"
+    for ((run = 0; run < DISTINCT_RUNS; run++)); do
+        trace_main_page "$SCRATCH/runs/$run.xhprof"
     done
+    stop "$STARTED"
+    for (( ; run < RUNS; run++)); do
+        ln "$SCRATCH/runs/$((run % DISTINCT_RUNS)).xhprof" "$SCRATCH/runs/$run.xhprof"
+    done
+    ln "$SCRATCH"/runs/{?,??}.xhprof "$SCRATCH/few-runs"
 }
 
 merge() { "$XHSTACK" convert "$SCRATCH/runs" --to json -o -; }
@@ -65,7 +74,7 @@ php_sum() { php -n "$ROOT/bench/formats/sum.php" "$SCRATCH/runs"; }
 
 merging() {
     make_runs
-    heading "$RUNS runs of MediaWiki's main page, $(cut -d : -f 2 "$SCRATCH/runs/0.wiki.xhprof" | head -n 1) edges each"
+    heading "$RUNS runs of MediaWiki's main page, $(awk -F : '{ print $2; exit }' "$SCRATCH/runs/0.xhprof") edges each"
     race 3 merge php_sum
     compare 'time to merge them' "${BEST[merge]}" PHP "${BEST[php_sum]}" s '<= 1/3'
     compare 'wall time of main() in the sum' "$(merge | jq '."main()".wt / 1e6')" PHP "$(php_sum) / 1e6" s '== 1'

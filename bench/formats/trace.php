@@ -4,5 +4,7 @@ declare(strict_types=1);
 
 xhprof_enable(XHPROF_FLAGS_CPU | XHPROF_FLAGS_MEMORY);
 register_shutdown_function(static function (): void {
-    file_put_contents(getenv('RUN_FILE'), serialize(xhprof_disable()));
+    $path = getenv('RUN_FILE');
+    file_put_contents("$path.part", serialize(xhprof_disable()));
+    rename("$path.part", $path);
 });

@@ -16,13 +16,12 @@ bool log_frame_starts(struct str text)
 static bool drop_last_number(struct str *text, uint32_t *number)
 {
     size_t start = text->size;
-    while (start > 0 && is_digit(text->data[start - 1]))
-        start--;
-    uint64_t value;
-    if (start < 2 || text->data[start - 1] != ':' ||
-        !str_to_u64(str_drop(*text, start), 10, &value) || value > UINT32_MAX)
+    uint32_t value = 0;
+    for (uint32_t place = 1; start > 0 && is_digit(text->data[start - 1]) && place < 1000000000; place *= 10)
+        value += place * (uint32_t)(text->data[--start] - '0');
+    if (start < 2 || start == text->size || text->data[start - 1] != ':')
         return false;
-    *number = (uint32_t)value;
+    *number = value;
     text->size = start - 1;
     return true;
 }
@@ -68,9 +67,10 @@ static size_t bracketed_size(struct str text)
 {
     size_t depth = 0;
     for (size_t i = 0; i < text.size; i++) {
+        /* Both brackets and both quotes come early in ASCII, and little else does. */
+        while (i + 1 < text.size && text.data[i] > ')')
+            i++;
         char byte = text.data[i];
-        if (byte > ')')
-            continue;
         if (byte == '"' || byte == '\'')
             i += literal_size(str_drop(text, i)) - 1;
         else if (byte == '(')
@@ -81,6 +81,11 @@ static size_t bracketed_size(struct str text)
     return 0;
 }
 
+static bool is_in_variable_name(char byte)
+{
+    return byte != '=' && byte != ' ' && byte != '(' && byte != ')' && byte != ',' && byte != '<';
+}
+
 /* A C++ name has brackets too, but they hold types: "(int)", and never "(id=3)". */
 static bool starts_arguments(struct str text)
 {
@@ -89,10 +94,10 @@ static bool starts_arguments(struct str text)
         str_starts_with(text, STR("<error")))
         return true;
     text = skip_blanks(text);
-    for (size_t i = 0; i < text.size && !strchr(" (),<", text.data[i]); i++)
-        if (text.data[i] == '=')
-            return true;
-    return false;
+    size_t size = 0;
+    while (size < text.size && is_in_variable_name(text.data[size]))
+        size++;
+    return size < text.size && text.data[size] == '=';
 }
 
 /* Reads what follows the arguments; false if that is no place, nor the start of one. */
@@ -133,7 +138,7 @@ static void parse_gdb(struct str text, struct log_frame *frame)
         if (size == 0)
             frame->state = FRAME_NAMED;
         if (size == 0 || parse_gdb_place(str_drop(arguments, size), frame)) {
-            frame->function = symbol_name(str_trim(str_take(text, at)));
+            frame->function = symbol_name(drop_last_blanks(str_take(text, at)));
             return;
         }
         at += size - 1;

@@ -167,8 +167,7 @@ struct log_line log_line_parse(struct str text)
 {
     struct log_line line = {.text = skip_blanks(text)};
     line.indent = text.size - line.text.size;
-    while (line.text.size && is_blank(line.text.data[line.text.size - 1]))
-        line.text.size--;
+    line.text = drop_last_blanks(line.text);
     line.kind = kind_of(line.text, &line);
     if (line.kind != LINE_OTHER)
         return line;

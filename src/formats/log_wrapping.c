@@ -46,25 +46,27 @@ static void list_suspects(struct str start, suspect_list *suspects, struct log_w
     for (size_t followers = 0; start.size;) {
         struct str text = terminal_clean_line(str_next(&start, '\n'), &scratch);
         struct log_line line = log_line_parse(text);
-        struct suspect *last = suspects->count ? vector_last(suspects) : NULL;
+        struct line_end end = line_end_of(text);
+ size_t width = end.width;
+ struct suspect *last = suspects->count ? vector_last(suspects) : NULL;
         if (line.kind == LINE_FRAME) {
             struct log_frame frame = log_frame_parse(line.text, DIALECT_UNKNOWN);
             if (last)
                 last->interrupts_stack = frame.number == last->number + 1;
-            vector_push(suspects, (struct suspect){.end = line_end_of(text),
+            vector_push(suspects, (struct suspect){.end = end,
                                                    .indent = line.indent,
                                                    .number = frame.number,
                                                    .is_unfinished = frame.state != FRAME_WHOLE});
             followers = 0;
-            if (columns(text) > wrapping->width)
-                wrapping->width = columns(text);
+            if (width > wrapping->width)
+ wrapping->width = width;
         } else if (last && followers++ == 0) {
             last->next_word = continuing_word(&line, last->indent);
         }
         if (suspects->count && line.text.size && line.indent < wrapping->margin)
             wrapping->margin = line.indent;
-        if (suspects->count && columns(text) > wrapping->widest)
-            wrapping->widest = columns(text);
+        if (suspects->count && width > wrapping->widest)
+ wrapping->widest = width;
     }
     buffer_deinit(&scratch);
 }

@@ -50,6 +50,13 @@ static inline struct str skip_blanks(struct str text)
     return text;
 }
 
+static inline struct str drop_last_blanks(struct str text)
+{
+    while (text.size && is_blank(text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
 /* Takes the digits that start `text`, if any. */
 static inline struct str take_digits(struct str *text)
 {

@@ -94,21 +94,26 @@ bool terminal_is_prompt(struct str line)
     return false;
 }
 
-/* In `pattern`, 9 stands for any digit. */
-static bool has_pattern(struct str text, struct str pattern)
+/* In `pattern`, 9 stands for any digit; `mark` is the index of something else. */
+static bool has_pattern(struct str text, struct str pattern, size_t mark)
 {
-    for (; text.size >= pattern.size; text = str_drop(text, 1)) {
+    while (text.size >= pattern.size) {
+        const char *found = memchr(text.data + mark, pattern.data[mark], text.size - pattern.size + 1);
+        if (!found)
+            break;
+        const char *start = found - mark;
         size_t i = 0;
         while (i < pattern.size &&
-               (pattern.data[i] == '9' ? is_digit(text.data[i]) : text.data[i] == pattern.data[i]))
+               (pattern.data[i] == '9' ? is_digit(start[i]) : start[i] == pattern.data[i]))
             i++;
         if (i == pattern.size)
             return true;
+        text = str_drop(text, (size_t)(start - text.data) + 1);
     }
     return false;
 }
 
 bool terminal_has_date(struct str text)
 {
-    return has_pattern(text, STR("9:99:99")) || has_pattern(text, STR("9999-99-99"));
+    return has_pattern(text, STR("9:99:99"), 1) || has_pattern(text, STR("9999-99-99"), 4);
 }

@@ -7,6 +7,8 @@
 #include "formats/xhprof_export.h"
 #include "formats/xhprof_meta.h"
 
+enum { MAX_DIGITS = 18 }; /* that never overflow */
+
 /* The functions that take something from it return false if it isn't there, and leave `at` on the
  * byte that is wrong. */
 struct parser {
@@ -23,9 +25,13 @@ static inline bool take(struct parser *parser, struct str text)
     return false;
 }
 
+static inline bool next_is(const struct parser *parser, char byte)
+{
+    return parser->at < parser->end && *parser->at == byte;
+}
+
 static inline bool take_size(struct parser *parser, uint64_t *size)
 {
-    enum { MAX_DIGITS = 18 };
     const char *first = parser->at, *at = first;
     uint64_t number = 0;
     for (; at < parser->end && is_digit(*at); at++)
@@ -62,15 +68,9 @@ static bool take_scalar(struct parser *parser, struct str *text)
     return take(parser, STR(";"));
 }
 
-static inline bool take_number(struct parser *parser, int64_t *value)
+static bool take_number(struct parser *parser, int64_t *value)
 {
     const char *first = parser->at;
-    uint64_t natural;
-    if (take(parser, STR("i:")) && take_size(parser, &natural) && take(parser, STR(";"))) {
-        *value = (int64_t)natural;
-        return true;
-    }
-    parser->at = first;
     struct str text;
     if (!take_scalar(parser, &text))
         return false;
@@ -78,6 +78,31 @@ static inline bool take_number(struct parser *parser, int64_t *value)
         return true;
     parser->at = first;
     return false;
+}
+
+/* Nearly all of a file is short names with integers, s:2:"ct";i:1; so those are taken with one
+ * check of the bounds. Takes nothing if it fails. */
+static inline bool take_plain_value(struct parser *parser, struct xhprof_value *value)
+{
+    const char *at = parser->at;
+    if (parser->end - at < (ptrdiff_t)sizeof "s:9:\"123456789\";i:-;" + MAX_DIGITS)
+        return false;
+    if (memcmp(at, "s:", 2) != 0 || !is_digit(at[2]) || memcmp(at + 3, ":\"", 2) != 0)
+        return false;
+    value->metric = (struct str){at + 5, (size_t)(at[2] - '0')};
+    at += 5 + value->metric.size;
+    if (memcmp(at, "\";i:", 4) != 0)
+        return false;
+    bool negative = at[4] == '-';
+    const char *digits = at + 4 + negative;
+    int64_t magnitude = 0;
+    for (at = digits; is_digit(*at) && at < digits + MAX_DIGITS; at++)
+        magnitude = magnitude * 10 + (*at - '0');
+    if (at == digits || *at != ';')
+        return false;
+    value->value = negative ? -magnitude : magnitude;
+    parser->at = at + 1;
+    return true;
 }
 
 static inline bool take_array_start(struct parser *parser, uint64_t *count)
@@ -111,36 +136,38 @@ static struct error *at_place(const struct parser *parser, struct error *error)
     return error ? error_context(error, "at byte %td", parser->at - parser->start) : NULL;
 }
 
-static struct error *read_metrics(struct parser *parser, struct xhprof_array *array)
+static struct error *read_edge(struct parser *parser, struct str key, struct xhprof_array *array)
 {
     uint64_t count;
     if (!take_array_start(parser, &count))
         return unexpected(parser, "an array of metrics");
-    while (count-- > 0) {
-        struct str metric;
-        int64_t value;
-        if (!take_string(parser, &metric))
+    struct xhprof_value values[PROFILE_MAX_METRICS];
+    for (size_t i = 0; i < count; i++) {
+        if (i == PROFILE_MAX_METRICS)
+            return at_place(parser, xhprof_too_many_metrics());
+        if (take_plain_value(parser, &values[i]))
+            continue;
+        if (!take_string(parser, &values[i].metric))
             return unexpected(parser, "a metric's name");
-        if (!take_number(parser, &value))
+        if (!take_number(parser, &values[i].value))
             return unexpected(parser, "a number that fits in 64 bits");
-        struct error *error = xhprof_array_add_value(array, metric, value);
-        if (error)
-            return at_place(parser, error);
     }
-    return take(parser, STR("}")) ? NULL : unexpected(parser, "the end of the metrics");
+    if (!take(parser, STR("}")))
+        return unexpected(parser, "the end of the metrics");
+    return at_place(parser, xhprof_array_add_edge(array, key, values, count));
 }
 
 static struct error *read_entry(struct parser *parser, struct xhprof_array *array)
 {
     struct str key, stack;
-    if (!take_scalar(parser, &key))
+    bool has_key = next_is(parser, 's') ? take_string(parser, &key) : take_scalar(parser, &key);
+    if (!has_key)
         return unexpected(parser, "a key as long as its stated length");
-    if (parser->at < parser->end && *parser->at == 's')
-        return take_string(parser, &stack)
-                   ? at_place(parser, xhprof_array_add_sample(array, key, stack))
-                   : unexpected(parser, "a stack as long as its stated length");
-    struct error *error = xhprof_array_add_edge(array, key);
-    return error ? at_place(parser, error) : read_metrics(parser, array);
+    if (!next_is(parser, 's'))
+        return read_edge(parser, key, array);
+    if (!take_string(parser, &stack))
+        return unexpected(parser, "a stack as long as its stated length");
+    return at_place(parser, xhprof_array_add_sample(array, key, stack));
 }
 
 static struct error *read_array(struct parser *parser, struct xhprof_array *array)

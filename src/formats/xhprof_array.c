@@ -13,56 +13,114 @@ void xhprof_array_init(struct xhprof_array *array)
 void xhprof_array_deinit(struct xhprof_array *array)
 {
     profile_deinit(&array->profile);
-    vector_deinit(&array->edges);
-    for (size_t i = 0; i < array->column_count; i++)
-        vector_deinit(&array->columns[i].values);
-    arena_deinit(&array->names);
     vector_deinit(&array->sample_times_us);
     vector_deinit(&array->stack);
 }
 
-struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key)
+/* xhprof's own metrics, older ones and Tideways'. */
+static enum unit unit_of(struct str metric)
 {
-    if (array->sample_times_us.count)
+    static const struct metric known[] = {
+        {STR_INIT("wt"), UNIT_MICROSECONDS},  {STR_INIT("cpu"), UNIT_MICROSECONDS},
+        {STR_INIT("ut"), UNIT_MICROSECONDS},  {STR_INIT("st"), UNIT_MICROSECONDS},
+        {STR_INIT("cwt"), UNIT_MICROSECONDS}, {STR_INIT("mu"), UNIT_BYTES},
+        {STR_INIT("pmu"), UNIT_BYTES},        {STR_INIT("mem.aa"), UNIT_BYTES},
+        {STR_INIT("alloc"), UNIT_BYTES},      {STR_INIT("free"), UNIT_BYTES},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+        if (str_equal(known[i].name, metric))
+            return known[i].unit;
+    return UNIT_COUNT;
+}
+
+struct error *xhprof_too_many_metrics(void)
+{
+    return error_coded(EFBIG, "more than %d metrics, the limit", PROFILE_MAX_METRICS);
+}
+
+/* Any entry may bring a new metric: old Tideways gives main() some of its own. */
+static size_t add_metric(struct profile *profile, struct str name)
+{
+    __typeof__(profile->values) narrow = profile->values;
+    profile->values = (__typeof__(narrow)){0};
+    size_t width = profile_add_metric(profile, name, unit_of(name));
+    for (size_t row = 0; row < profile->edges.count; row++)
+        for (size_t i = 0; i <= width; i++)
+            vector_push(&profile->values, i < width ? narrow.items[row * width + i] : 0);
+    vector_deinit(&narrow);
+    return width;
+}
+
+/* For names this short, calling memcmp would cost more than all the rest. */
+static inline bool is_metric(const struct metric *metric, struct str name)
+{
+    if (metric->name.size != name.size)
+        return false;
+    for (size_t i = 0; i < name.size; i++)
+        if (metric->name.data[i] != name.data[i])
+            return false;
+    return true;
+}
+
+static struct error *fill_row(struct profile *profile, const struct xhprof_value *values,
+                              size_t count, int64_t *row)
+{
+    unsigned filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct str name = values[i].metric;
+        size_t column = i;
+        if (column >= profile->metric_count || !is_metric(&profile->metrics[column], name)) {
+            int found = profile_find_metric(profile, name);
+            if (found < 0 && profile->metric_count == PROFILE_MAX_METRICS)
+                return xhprof_too_many_metrics();
+            column = found < 0 ? add_metric(profile, name) : (size_t)found;
+        }
+        if (filled >> column & 1)
+            return error_new("an entry has the metric %s twice", quoted(name).text);
+        filled |= 1U << column;
+        row[column] = values[i].value;
+    }
+    return NULL;
+}
+
+/* Does what `str_cut` would, without memmem's set-up for each key. */
+static bool cut_at_arrow(struct str text, struct str *before, struct str *after)
+{
+    for (size_t at = 2; at < text.size; at++) {
+        const char *tip = memchr(text.data + at, '>', text.size - at);
+        if (!tip)
+            break;
+        at = (size_t)(tip - text.data);
+        if (tip[-1] == '=' && tip[-2] == '=') {
+            *before = str_take(text, at - 2);
+            *after = str_drop(text, at + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key,
+                                    const struct xhprof_value *values, size_t count)
+{
+    struct profile *profile = &array->profile;
+    if (profile->shape != PROFILE_GRAPH)
         return error_new("the entry %s is traced, but those before it are sampled",
                          quoted(key).text);
+    int64_t row[PROFILE_MAX_METRICS] = {0};
+    struct error *error = fill_row(profile, values, count, row);
+    if (error)
+        return error;
+
     struct edge edge = {.caller = NO_ID};
     struct str caller, callee = key;
-    if (str_cut(key, XHPROF_ARROW, &caller, &callee))
-        edge.caller = profile_function(&array->profile, caller);
-    edge.callee = profile_function(&array->profile, callee);
-    vector_push(&array->edges, edge);
-    array->next_column = 0;
-    return NULL;
-}
-
-static size_t find_column(const struct xhprof_array *array, struct str metric)
-{
-    size_t guess = array->next_column, index = 0;
-    if (guess < array->column_count && str_equal(array->columns[guess].name, metric))
-        return guess;
-    while (index < array->column_count && !str_equal(array->columns[index].name, metric))
-        index++;
-    return index;
-}
-
-struct error *xhprof_array_add_value(struct xhprof_array *array, struct str metric, int64_t value)
-{
-    size_t index = find_column(array, metric);
-    if (index == PROFILE_MAX_METRICS)
-        return error_coded(EFBIG, "more than %d metrics, the limit", PROFILE_MAX_METRICS);
-    struct xhprof_column *column = &array->columns[index];
-    if (index == array->column_count) {
-        column->name = arena_str(&array->names, metric);
-        array->column_count++;
-    }
-    if (column->values.count == array->edges.count)
-        return error_new("an entry has the metric %s twice", quoted(metric).text);
-    while (column->values.count + 1 < array->edges.count)
-        vector_push(&column->values, 0);
-    vector_push(&column->values, value);
-    array->next_column = index + 1;
-    return NULL;
+    if (cut_at_arrow(key, &caller, &callee))
+        edge.caller = profile_function(profile, caller);
+    edge.callee = profile_function(profile, callee);
+    size_t known = profile->edges.count;
+    profile_add_edge(profile, edge, row);
+    return profile->edges.count > known ? NULL
+                                        : error_new("the key %s appears twice", quoted(key).text);
 }
 
 /* In a tree, recursion shows by itself. */
@@ -86,7 +144,7 @@ struct error *xhprof_array_add_sample(struct xhprof_array *array, struct str tim
 {
     struct profile *profile = &array->profile;
     double seconds;
-    if (array->edges.count)
+    if (profile->edges.count)
         return error_new("the entry %s is not an array of metrics", quoted(time).text);
     if (!xhprof_is_sample_time(time) || !parse_real(time, &seconds))
         return error_coded(array->sample_times_us.count ? 0 : FORMAT_FOREIGN,
@@ -102,7 +160,7 @@ struct error *xhprof_array_add_sample(struct xhprof_array *array, struct str tim
     array->stack.count = 0;
     for (bool more = stack.size > 0; more && !error;) {
         struct str name = stack;
-        more = str_cut(stack, XHPROF_ARROW, &name, &stack);
+        more = cut_at_arrow(stack, &name, &stack);
         error = push_frame(&array->stack, profile_function(profile, without_recursion_mark(name)));
     }
     return error ? error : add_stack(profile, &array->stack, NO_LABELS, &(int64_t){1});
@@ -128,61 +186,30 @@ static void finish_samples(struct xhprof_array *array)
     profile->duration_ns = (*vector_last(&array->sample_times_us) - times[0]) * NS_PER_US;
 }
 
-/* xhprof's own metrics, older ones and Tideways'. */
-static enum unit unit_of(struct str metric)
+static struct error *put_default_metric_first(struct profile *profile)
 {
-    static const struct metric known[] = {
-        {STR_INIT("wt"), UNIT_MICROSECONDS},  {STR_INIT("cpu"), UNIT_MICROSECONDS},
-        {STR_INIT("ut"), UNIT_MICROSECONDS},  {STR_INIT("st"), UNIT_MICROSECONDS},
-        {STR_INIT("cwt"), UNIT_MICROSECONDS}, {STR_INIT("mu"), UNIT_BYTES},
-        {STR_INIT("pmu"), UNIT_BYTES},        {STR_INIT("mem.aa"), UNIT_BYTES},
-        {STR_INIT("alloc"), UNIT_BYTES},      {STR_INIT("free"), UNIT_BYTES},
-    };
-    for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-        if (str_equal(known[i].name, metric))
-            return known[i].unit;
-    return UNIT_COUNT;
-}
-
-static struct error *add_row(struct xhprof_array *array, size_t row)
-{
-    int64_t values[PROFILE_MAX_METRICS];
-    for (size_t i = 0; i < array->column_count; i++)
-        values[i] = row < array->columns[i].values.count ? array->columns[i].values.items[row] : 0;
-    struct edge edge = array->edges.items[row];
-    profile_add_edge(&array->profile, edge, values);
-    if (array->profile.edges.count > row)
-        return NULL;
-    return error_new("entry %zu, a call of %s, repeats an earlier key", row + 1,
-                     quoted(profile_name(&array->profile, edge.callee)).text);
-}
-
-static struct error *finish_edges(struct xhprof_array *array)
-{
-    size_t first = find_column(array, METRIC_WALL_TIME);
-    if (first == array->column_count)
-        first = find_column(array, METRIC_SAMPLES);
-    if (first == array->column_count)
-        first = find_column(array, METRIC_CALLS);
-    if (first == array->column_count)
+    const struct str choices[] = {METRIC_WALL_TIME, METRIC_SAMPLES, METRIC_CALLS};
+    int found = -1;
+    for (size_t i = 0; found < 0 && i < ARRAY_SIZE(choices); i++)
+        found = profile_find_metric(profile, choices[i]);
+    if (found < 0)
         return error_coded(FORMAT_FOREIGN, "not xhprof's array: no entry has 'wt' or 'ct'");
-    struct xhprof_column default_column = array->columns[first];
-    memmove(&array->columns[1], &array->columns[0], first * sizeof default_column);
-    array->columns[0] = default_column;
 
-    for (size_t i = 0; i < array->column_count; i++)
-        profile_add_metric(&array->profile, array->columns[i].name,
-                           unit_of(array->columns[i].name));
-    struct error *error = NULL;
-    for (size_t row = 0; !error && row < array->edges.count; row++)
-        error = add_row(array, row);
-    return error;
+    struct metric metric = profile->metrics[found];
+    profile->metrics[found] = profile->metrics[0];
+    profile->metrics[0] = metric;
+    for (size_t i = 0; i < profile->values.count; i += profile->metric_count) {
+        int64_t *row = &profile->values.items[i], value = row[found];
+        row[found] = row[0];
+        row[0] = value;
+    }
+    return NULL;
 }
 
 struct error *xhprof_array_finish(struct xhprof_array *array)
 {
-    if (array->edges.count)
-        return finish_edges(array);
+    if (array->profile.edges.count)
+ return put_default_metric_first(&array->profile);
     if (array->sample_times_us.count == 0)
         return error_coded(FORMAT_FOREIGN, "the array is empty; a run that is shorter than the "
                                            "sampling interval has no samples");

@@ -7,18 +7,15 @@
 #define XHPROF_ARROW STR("==>")
 #define XHPROF_ROOT STR("main()")
 
+struct xhprof_value {
+    struct str metric;
+    int64_t value;
+};
+
 struct xhprof_array {
     struct profile profile; /* whole only after `xhprof_array_finish` */
 
-    /* Private. Any entry may bring a new metric, so a trace's rows wait here. */
-    VECTOR(struct edge) edges;
-    struct xhprof_column {
-        struct str name;
-        VECTOR(int64_t) values; /* by row; zeroes at the end are left out */
-    } columns[PROFILE_MAX_METRICS];
-    size_t column_count, next_column;
-    struct arena names;
-
+    /* Private. */
     VECTOR(int64_t) sample_times_us;
     function_chain stack;
 };
@@ -26,10 +23,11 @@ struct xhprof_array {
 void xhprof_array_init(struct xhprof_array *array);
 void xhprof_array_deinit(struct xhprof_array *array);
 
-/* A trace's entry, "caller==>callee", whose values follow. */
-struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key) MUST_USE;
-struct error *xhprof_array_add_value(struct xhprof_array *array, struct str metric,
-                                     int64_t value) MUST_USE;
+/* A trace's entry: "caller==>callee" and its values. A metric that it lacks is zero. */
+struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key,
+                                    const struct xhprof_value *values, size_t count) MUST_USE;
+
+struct error *xhprof_too_many_metrics(void) MAKES_ERROR;
 
 bool xhprof_is_sample_time(struct str key);
 

@@ -25,16 +25,17 @@ static struct error *add_entry(struct xhprof_array *array, struct str key, json_
         return xhprof_array_add_sample(array, key, json_text(entry));
     if (!json_is_object(entry))
         return error_new("the entry %s is not an array of metrics", quoted(key).text);
-    struct error *error = xhprof_array_add_edge(array, key);
-    for (void *at = json_object_iter(entry); !error && at; at = json_object_iter_next(entry, at)) {
-        int64_t value;
-        if (number_of(json_object_iter_value(at), &value))
-            error = xhprof_array_add_value(array, key_at(at), value);
-        else
-            error = error_new("in the entry %s, %s is not a number that fits in 64 bits",
-                              quoted(key).text, quoted(key_at(at)).text);
+    if (json_object_size(entry) > PROFILE_MAX_METRICS)
+        return xhprof_too_many_metrics();
+    struct xhprof_value values[PROFILE_MAX_METRICS];
+    size_t count = 0;
+    for (void *at = json_object_iter(entry); at; at = json_object_iter_next(entry, at), count++) {
+        values[count].metric = key_at(at);
+        if (!number_of(json_object_iter_value(at), &values[count].value))
+            return error_new("in the entry %s, %s is not a number that fits in 64 bits",
+                             quoted(key).text, quoted(key_at(at)).text);
     }
-    return error;
+    return xhprof_array_add_edge(array, key, values, count);
 }
 
 static struct error *add_entries(struct xhprof_array *array, json_t *run)
