@@ -23,6 +23,11 @@ struct write_options {
 struct profile_sink {
     struct error *(*take)(struct profile_sink *sink, struct profile *profile);
     struct warnings *warnings;
+
+    /* May be NULL. If `take` does nothing but merge into a profile, naming that here lets a reader
+     * add a run's edges to it directly, which is several times faster; `take` then gets the run
+     * without them. After an error, the sum is not to be shown. */
+    struct profile *sum;
 };
 
 struct format {

@@ -156,33 +156,42 @@ static char find_line_terminator(struct input *input)
     return str_contains(start, STR("\r")) && !str_contains(start, STR("\n")) ? '\r' : '\n';
 }
 
-bool input_line(struct input *input, struct str *line)
+/* The size of the next line, less its terminator; all that is left if it has none. */
+static size_t find_line_end(struct input *input)
 {
     if (!input->line_terminator)
         input->line_terminator = find_line_terminator(input);
-
-    const char *end = NULL;
-    struct str rest = {0};
-    while (!end && rest.size <= MAX_LINE_SIZE) {
-        size_t searched = rest.size;
-        rest = input_peek(input, searched + 1);
-        if (rest.size == searched)
-            break;
-        end = memchr(rest.data + searched, input->line_terminator, rest.size - searched);
+    for (size_t searched = 0;; read_more(input)) {
+        struct str rest = str_drop(buffer_str(&input->window), input->used);
+        const char *end =
+            rest.size > searched
+                ? memchr(rest.data + searched, input->line_terminator, rest.size - searched)
+                : NULL;
+        if (end)
+            return (size_t)(end - rest.data);
+        searched = rest.size;
+        if (input->ended || searched > MAX_LINE_SIZE)
+            return searched;
     }
-    *line = end ? str_take(rest, (size_t)(end - rest.data)) : rest;
-    if (line->size > MAX_LINE_SIZE)
+}
+
+bool input_line(struct input *input, struct str *line)
+{
+    size_t size = find_line_end(input), left = input->window.size - input->used;
+    if (size > MAX_LINE_SIZE)
         fail(input, error_coded(EFBIG, "line %" PRIu64 " is longer than %d MiB, the limit",
                                 input->line_number + 1, MAX_LINE_SIZE / MIB));
-    if (rest.size == 0 || input->error)
+    if (left == 0 || input->error)
         return false;
 
-    input_skip(input, line->size + (end != NULL));
+    struct str text = {input->window.data + input->used, size};
+    input->line_is_open = size == left;
+    input->used += size + !input->line_is_open;
     input->line_number++;
-    input->line_is_open = !end;
-    while (str_ends_with(*line, STR("\r")))
-        line->size--;
-    str_consume(line, UTF8_BOM);
+    while (text.size && text.data[text.size - 1] == '\r')
+        text.size--;
+    str_consume(&text, UTF8_BOM);
+    *line = text;
     return true;
 }
 

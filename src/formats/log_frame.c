@@ -17,7 +17,8 @@ static bool drop_last_number(struct str *text, uint32_t *number)
 {
     size_t start = text->size;
     uint32_t value = 0;
-    for (uint32_t place = 1; start > 0 && is_digit(text->data[start - 1]) && place < 1000000000; place *= 10)
+    for (uint32_t place = 1; start > 0 && is_digit(text->data[start - 1]) && place < 1000000000;
+         place *= 10)
         value += place * (uint32_t)(text->data[--start] - '0');
     if (start < 2 || start == text->size || text->data[start - 1] != ':')
         return false;
@@ -90,8 +91,7 @@ static bool is_in_variable_name(char byte)
 static bool starts_arguments(struct str text)
 {
     str_consume(&text, STR("("));
-    if (str_starts_with(text, STR(")")) || str_starts_with(text, STR("...)")) ||
-        str_starts_with(text, STR("<error")))
+    if (str_starts_with(text, STR(")")) || str_starts_with(text, STR("<error")))
         return true;
     text = skip_blanks(text);
     size_t size = 0;
@@ -117,6 +117,36 @@ static bool parse_gdb_place(struct str text, struct log_frame *frame)
     return frame->state != FRAME_UNREAD;
 }
 
+/* Arguments are most of a log's bytes. A source place after the last bracket shows where they end
+ * without a look at each of them. */
+static bool parse_source_at_end(struct str arguments, struct log_frame *frame)
+{
+    enum { LONGEST_PLACE = 256 };
+    struct str end =
+        str_drop(arguments, arguments.size > LONGEST_PLACE ? arguments.size - LONGEST_PLACE : 0);
+    const char *bracket = memrchr(end.data, ')', end.size);
+    struct str place = bracket ? str_drop(arguments, (size_t)(bracket - arguments.data)) : STR("");
+    if (!str_consume(&place, STR(") at ")) || !log_place_parse(place, &frame->file, &frame->line))
+        return false;
+    frame->state = FRAME_WHOLE;
+    return true;
+}
+
+/* Gives 0 if `text` does start with the arguments, and otherwise how much of it to pass over. */
+static size_t parse_from_arguments(struct str text, struct log_frame *frame)
+{
+    if (!starts_arguments(text))
+        return 1;
+    /* "()" may yet be a part of the name. */
+    bool is_empty = str_starts_with(text, STR("()"));
+    if (!is_empty && parse_source_at_end(text, frame))
+        return 0;
+    size_t size = is_empty ? 2 : bracketed_size(text);
+    if (size == 0)
+        frame->state = FRAME_NAMED;
+    return size == 0 || parse_gdb_place(str_drop(text, size), frame) ? 0 : size;
+}
+
 static void parse_gdb(struct str text, struct log_frame *frame)
 {
     frame->dialect = DIALECT_GDB;
@@ -126,22 +156,14 @@ static void parse_gdb(struct str text, struct log_frame *frame)
         frame->function = text;
         return;
     }
-    for (size_t at = 1; at < text.size; at++) {
+    for (size_t at = 1, passed = 1; passed && at < text.size; at += passed) {
         const char *bracket = memchr(text.data + at, '(', text.size - at);
         if (!bracket)
             return;
         at = (size_t)(bracket - text.data);
-        struct str arguments = str_drop(text, at);
-        if (!is_blank(bracket[-1]) || !starts_arguments(arguments))
-            continue;
-        size_t size = bracketed_size(arguments);
-        if (size == 0)
-            frame->state = FRAME_NAMED;
-        if (size == 0 || parse_gdb_place(str_drop(arguments, size), frame)) {
+        passed = is_blank(bracket[-1]) ? parse_from_arguments(str_drop(text, at), frame) : 1;
+        if (passed == 0)
             frame->function = symbol_name(drop_last_blanks(str_take(text, at)));
-            return;
-        }
-        at += size - 1;
     }
 }
 
@@ -215,24 +237,23 @@ static size_t take_address(struct str *text)
     return size;
 }
 
-struct log_frame log_frame_parse(struct str text, enum log_dialect dialect)
+void log_frame_parse(struct str text, enum log_dialect dialect, struct log_frame *frame)
 {
-    struct log_frame frame = {.dialect = dialect};
+    *frame = (struct log_frame){.dialect = dialect};
     text = str_drop(text, 1);
     struct str digits = take_digits(&text);
     for (size_t i = 0; i < digits.size; i++)
-        frame.number = frame.number * 10 + (uint32_t)(digits.data[i] - '0');
+        frame->number = frame->number * 10 + (uint32_t)(digits.data[i] - '0');
     text = skip_blanks(text);
     if (dialect == DIALECT_XHSTACK) {
-        parse_xhstack(text, &frame);
-        return frame;
+        parse_xhstack(text, frame);
+        return;
     }
-    frame.address_size = take_address(&text);
-    if (frame.address_size == 0 || str_consume(&text, STR("in ")))
-        parse_gdb(skip_blanks(text), &frame);
+    frame->address_size = take_address(&text);
+    if (frame->address_size == 0 || str_consume(&text, STR("in ")))
+        parse_gdb(skip_blanks(text), frame);
     else if (dialect != DIALECT_GDB && !str_equal(text, STR("in")))
-        parse_elfutils(text, &frame);
+        parse_elfutils(text, frame);
     else if (str_starts_with(text, STR("<")))
-        parse_gdb(text, &frame);
-    return frame;
+        parse_gdb(text, frame);
 }

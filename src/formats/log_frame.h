@@ -29,7 +29,7 @@ struct log_frame {
 bool log_frame_starts(struct str text);
 
 /* For text that `log_frame_starts` accepts. With DIALECT_UNKNOWN the text itself decides. */
-struct log_frame log_frame_parse(struct str text, enum log_dialect dialect);
+void log_frame_parse(struct str text, enum log_dialect dialect, struct log_frame *frame);
 
 /* Reads "src/jobs.c:212", and eu-stack's "src/jobs.c:212:7". */
 bool log_place_parse(struct str text, struct str *file, uint32_t *line);

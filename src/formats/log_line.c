@@ -60,8 +60,8 @@ static void parse_gdb_thread(struct str text, struct log_line *line)
     if (str_cut(text, STR("LWP "), &before, &after) ||
         str_cut(text, STR("process "), &before, &after))
         line->id = take_digits(&after);
-    if (str_cut(rest, STR(") and "), &before, &after) &&
-        parse_count(take_digits(&after), &line->thread_count))
+    if (str_ends_with(rest, STR(" more:")) && str_cut(rest, STR(") and "), &before, &rest) &&
+        parse_count(take_digits(&rest), &line->thread_count))
         line->thread_count++;
 }
 
@@ -77,6 +77,7 @@ static bool parse_xhstack_thread(struct str text, struct log_line *line)
 static bool parse_thread(struct str text, struct log_line *line)
 {
     line->thread_count = 1;
+    line->id = line->name = STR("");
     if (str_consume(&text, STR("TID ")) || str_consume(&text, STR("Stack trace of thread "))) {
         line->dialect = DIALECT_ELFUTILS;
         line->id = take_digits(&text);
@@ -163,17 +164,11 @@ static bool is_source_line(struct str text)
     return take_digits(&text).size && str_starts_with(text, STR("\t"));
 }
 
-struct log_line log_line_parse(struct str text)
+/* For a line that is nothing by itself, but may be something behind a prefix. */
+static void parse_behind_prefix(struct log_line *line)
 {
-    struct log_line line = {.text = skip_blanks(text)};
-    line.indent = text.size - line.text.size;
-    line.text = drop_last_blanks(line.text);
-    line.kind = kind_of(line.text, &line);
-    if (line.kind != LINE_OTHER)
-        return line;
-
     /* gdb that reads its commands from a pipe prints its answer right after the prompt. */
-    struct str rest = line.text;
+    struct str rest = line->text;
     bool prompted = false;
     for (; str_consume(&rest, STR("(gdb)")); prompted = true)
         rest = skip_blanks(rest);
@@ -181,15 +176,23 @@ struct log_line log_line_parse(struct str text)
         rest = skip_blanks(rest);
     rest = str_drop(rest, stamp_size(rest));
 
-    struct log_line inner = {.text = rest, .indent = line.indent};
-    inner.kind = rest.size < line.text.size ? kind_of(rest, &inner) : LINE_OTHER;
-    if (inner.kind != LINE_OTHER && rest.size)
-        return inner;
-    if (prompted)
-        line.kind = gdb_command_kind(rest);
-    else if (is_source_line(line.text))
-        line.kind = LINE_NOISE;
-    return line;
+    bool has_prefix = rest.size && rest.size < line->text.size;
+    if (has_prefix && (line->kind = kind_of(rest, line)) != LINE_OTHER)
+        line->text = rest;
+    else if (prompted)
+        line->kind = gdb_command_kind(rest);
+    else if (is_source_line(line->text))
+        line->kind = LINE_NOISE;
+}
+
+void log_line_parse(struct str text, struct log_line *line)
+{
+    struct str unindented = skip_blanks(text);
+    line->indent = text.size - unindented.size;
+    line->text = text = drop_last_blanks(unindented);
+    line->kind = log_frame_starts(text) ? LINE_FRAME : kind_of(text, line);
+    if (line->kind == LINE_OTHER)
+        parse_behind_prefix(line);
 }
 
 bool log_line_is_from_shell(const struct log_line *line)

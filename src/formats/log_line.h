@@ -22,13 +22,14 @@ struct log_line {
     struct str text; /* without indentation or a prefix, such as a time stamp */
     size_t indent;
 
-    enum log_dialect dialect; /* a heading's, with the next three */
+    /* The rest is set only for the kinds that it belongs to. */
+    enum log_dialect dialect; /* of LINE_THREAD, with the next three; LINE_PROCESS has an id */
     struct str id, name;      /* either may be empty */
     int64_t thread_count;
     struct str reason; /* of LINE_TRUNCATED */
 };
 
-struct log_line log_line_parse(struct str line);
+void log_line_parse(struct str text, struct log_line *line);
 
 /* Whether it is a shell's prompt or a date, rather than a piece of a frame that holds one. */
 bool log_line_is_from_shell(const struct log_line *line);

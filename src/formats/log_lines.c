@@ -3,7 +3,7 @@
 #include "formats/limits.h"
 #include "formats/terminal_text.h"
 
-enum { SURVEY_SIZE = 128 << 10 };
+enum { SURVEY_SIZE = 64 << 10 };
 
 void log_lines_init(struct log_lines *lines, struct input *input)
 {
@@ -40,7 +40,8 @@ static struct str with_continuations(struct log_lines *lines, struct str text)
     lines->joined.size = 0;
     buffer_append(&lines->joined, text);
     while (lines->joined.size < MAX_LINE_SIZE && look_ahead(lines)) {
-        struct log_line next = log_line_parse(lines->ahead);
+        struct log_line next;
+        log_line_parse(lines->ahead, &next);
         struct str glue;
         if (!log_wrapping_joins(&lines->wrapping, end, &next, &glue))
             break;
@@ -52,12 +53,12 @@ static struct str with_continuations(struct log_lines *lines, struct str text)
     return buffer_str(&lines->joined);
 }
 
-bool log_lines_next(struct log_lines *lines, struct log_line *line)
+bool log_lines_next(struct log_lines *lines, struct str *line)
 {
     if (!look_ahead(lines))
         return false;
     lines->number = lines->input->line_number;
     struct str text = take_ahead(lines);
-    *line = log_line_parse(lines->wrapping.width ? with_continuations(lines, text) : text);
+    *line = lines->wrapping.width ? with_continuations(lines, text) : text;
     return true;
 }

@@ -20,4 +20,4 @@ void log_lines_init(struct log_lines *lines, struct input *input);
 void log_lines_deinit(struct log_lines *lines);
 
 /* False at the end. The line lasts until the next call. */
-bool log_lines_next(struct log_lines *lines, struct log_line *line);
+bool log_lines_next(struct log_lines *lines, struct str *line);

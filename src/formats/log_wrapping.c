@@ -45,12 +45,14 @@ static void list_suspects(struct str start, suspect_list *suspects, struct log_w
     struct buffer scratch = {0};
     for (size_t followers = 0; start.size;) {
         struct str text = terminal_clean_line(str_next(&start, '\n'), &scratch);
-        struct log_line line = log_line_parse(text);
+        struct log_line line;
+        log_line_parse(text, &line);
         struct line_end end = line_end_of(text);
- size_t width = end.width;
- struct suspect *last = suspects->count ? vector_last(suspects) : NULL;
+        size_t width = end.width;
+        struct suspect *last = suspects->count ? vector_last(suspects) : NULL;
         if (line.kind == LINE_FRAME) {
-            struct log_frame frame = log_frame_parse(line.text, DIALECT_UNKNOWN);
+            struct log_frame frame;
+            log_frame_parse(line.text, DIALECT_UNKNOWN, &frame);
             if (last)
                 last->interrupts_stack = frame.number == last->number + 1;
             vector_push(suspects, (struct suspect){.end = end,
@@ -59,14 +61,14 @@ static void list_suspects(struct str start, suspect_list *suspects, struct log_w
                                                    .is_unfinished = frame.state != FRAME_WHOLE});
             followers = 0;
             if (width > wrapping->width)
- wrapping->width = width;
+                wrapping->width = width;
         } else if (last && followers++ == 0) {
             last->next_word = continuing_word(&line, last->indent);
         }
         if (suspects->count && line.text.size && line.indent < wrapping->margin)
             wrapping->margin = line.indent;
         if (suspects->count && width > wrapping->widest)
- wrapping->widest = width;
+            wrapping->widest = width;
     }
     buffer_deinit(&scratch);
 }
@@ -107,7 +109,8 @@ bool log_wrapping_joins(const struct log_wrapping *wrapping, struct line_end end
         return false;
     bool inside_word;
     if (wrapping->at_words)
-        inside_word = end.width == wrapping->widest && end.last_word + word > width - wrapping->margin;
+        inside_word =
+            end.width == wrapping->widest && end.last_word + word > width - wrapping->margin;
     else
         inside_word = end.width == width;
     *glue = inside_word || end.is_blank ? STR("") : STR(" ");

@@ -62,13 +62,12 @@ struct str terminal_clean_line(struct str line, struct buffer *scratch)
 {
     if (line.size && memchr(line.data, '\x1b', line.size))
         line = without_escapes(line, scratch);
-    while (str_ends_with(line, STR("\r")))
-        line.size--;
-    if (line.size == 0)
-        return line;
-    const char *overwritten = memrchr(line.data, '\r', line.size);
-    if (overwritten)
-        line = str_drop(line, (size_t)(overwritten - line.data) + 1);
+    if (line.size && memchr(line.data, '\r', line.size)) {
+        while (str_ends_with(line, STR("\r")))
+            line.size--;
+        for (struct str overwritten; str_cut(line, STR("\r"), &overwritten, &line);)
+            continue;
+    }
     return without_pager_prompt(line);
 }
 
@@ -98,7 +97,8 @@ bool terminal_is_prompt(struct str line)
 static bool has_pattern(struct str text, struct str pattern, size_t mark)
 {
     while (text.size >= pattern.size) {
-        const char *found = memchr(text.data + mark, pattern.data[mark], text.size - pattern.size + 1);
+        const char *found =
+            memchr(text.data + mark, pattern.data[mark], text.size - pattern.size + 1);
         if (!found)
             break;
         const char *start = found - mark;

@@ -200,7 +200,7 @@ static struct error *read_xhprof(struct input *input, struct profile_sink *sink)
     /* Runs may have been appended to one file. */
     for (struct str rest = str_trim(bytes); !error && rest.size;) {
         struct xhprof_array array;
-        xhprof_array_init(&array);
+        xhprof_array_init(&array, sink->sum);
         parser.at = rest.data;
         error = read_array(&parser, &array);
         if (!error) {

@@ -3,10 +3,11 @@
 #include "base/clock.h"
 #include "formats/format.h"
 #include "formats/reading.h"
+#include "profile/copy.h"
 
-void xhprof_array_init(struct xhprof_array *array)
+void xhprof_array_init(struct xhprof_array *array, struct profile *sum)
 {
-    *array = (struct xhprof_array){0};
+    *array = (struct xhprof_array){.sum = sum};
     profile_init(&array->profile, PROFILE_GRAPH);
 }
 
@@ -15,6 +16,7 @@ void xhprof_array_deinit(struct xhprof_array *array)
     profile_deinit(&array->profile);
     vector_deinit(&array->sample_times_us);
     vector_deinit(&array->stack);
+    vector_deinit(&array->rows_taken);
 }
 
 /* xhprof's own metrics, older ones and Tideways'. */
@@ -80,6 +82,10 @@ static struct error *fill_row(struct profile *profile, const struct xhprof_value
         filled |= 1U << column;
         row[column] = values[i].value;
     }
+    for (size_t column = 0; count < profile->metric_count && column < profile->metric_count;
+         column++)
+        if (!(filled >> column & 1))
+            row[column] = 0;
     return NULL;
 }
 
@@ -100,6 +106,67 @@ static bool cut_at_arrow(struct str text, struct str *before, struct str *after)
     return false;
 }
 
+static struct edge edge_of(struct profile *profile, struct str key)
+{
+    struct edge edge = {.caller = NO_ID};
+    struct str caller, callee = key;
+    if (cut_at_arrow(key, &caller, &callee))
+        edge.caller = profile_function(profile, caller);
+    edge.callee = profile_function(profile, callee);
+    return edge;
+}
+
+static bool is_key_of(const struct profile *profile, uint32_t row, struct str key)
+{
+    if (row >= profile->edges.count || profile->edges.items[row].caller == NO_ID)
+        return false;
+    struct edge edge = profile->edges.items[row];
+    return str_consume(&key, profile_name(profile, edge.caller)) &&
+           str_consume(&key, XHPROF_ARROW) && str_equal(key, profile_name(profile, edge.callee));
+}
+
+static struct error *repeated_key(struct str key)
+{
+    return error_new("the key %s appears twice", quoted(key).text);
+}
+
+static struct error *add_to_sum(struct xhprof_array *array, struct str key, const int64_t *own)
+{
+    struct profile *sum = array->sum;
+    uint32_t row = array->next_row;
+    if (!is_key_of(sum, row, key)) {
+        struct edge edge = edge_of(sum, key);
+        profile_add_edge(sum, edge, (int64_t[PROFILE_MAX_METRICS]){0});
+        row = profile_find_edge(sum, edge);
+    }
+    array->next_row = row + 1;
+    while (array->rows_taken.count <= row)
+        vector_push(&array->rows_taken, false);
+    if (array->rows_taken.items[row])
+        return repeated_key(key);
+    array->rows_taken.items[row] = true;
+
+    int64_t values[PROFILE_MAX_METRICS];
+    for (size_t i = 0; i < sum->metric_count; i++)
+        values[i] = own[array->own_columns[i]];
+    return profile_add_to_row(sum, row, values) ? NULL : profile_overflow();
+}
+
+/* Whether the sum is a trace with the same metrics as this run. */
+static bool match_sum(struct xhprof_array *array)
+{
+    const struct profile *sum = array->sum;
+    if (!sum || sum->shape != PROFILE_GRAPH || sum->metric_count != array->profile.metric_count)
+        return false;
+    for (size_t i = 0; i < sum->metric_count; i++) {
+        int own = profile_find_metric(&array->profile, sum->metrics[i].name);
+        if (own < 0 || array->profile.metrics[own].unit != sum->metrics[i].unit)
+            return false;
+        array->own_columns[i] = (size_t)own;
+    }
+    return profile_find_metric(sum, METRIC_WALL_TIME) == 0;
+}
+
 struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key,
                                     const struct xhprof_value *values, size_t count)
 {
@@ -107,20 +174,16 @@ struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key,
     if (profile->shape != PROFILE_GRAPH)
         return error_new("the entry %s is traced, but those before it are sampled",
                          quoted(key).text);
-    int64_t row[PROFILE_MAX_METRICS] = {0};
+    int64_t row[PROFILE_MAX_METRICS];
     struct error *error = fill_row(profile, values, count, row);
     if (error)
         return error;
-
-    struct edge edge = {.caller = NO_ID};
-    struct str caller, callee = key;
-    if (cut_at_arrow(key, &caller, &callee))
-        edge.caller = profile_function(profile, caller);
-    edge.callee = profile_function(profile, callee);
-    size_t known = profile->edges.count;
-    profile_add_edge(profile, edge, row);
-    return profile->edges.count > known ? NULL
-                                        : error_new("the key %s appears twice", quoted(key).text);
+    if (array->entries++ == 0)
+        array->adds_to_sum = match_sum(array);
+    if (array->adds_to_sum)
+        return add_to_sum(array, key, row);
+    profile_add_edge(profile, edge_of(profile, key), row);
+    return profile->edges.count == array->entries ? NULL : repeated_key(key);
 }
 
 /* In a tree, recursion shows by itself. */
@@ -144,7 +207,7 @@ struct error *xhprof_array_add_sample(struct xhprof_array *array, struct str tim
 {
     struct profile *profile = &array->profile;
     double seconds;
-    if (profile->edges.count)
+    if (array->entries)
         return error_new("the entry %s is not an array of metrics", quoted(time).text);
     if (!xhprof_is_sample_time(time) || !parse_real(time, &seconds))
         return error_coded(array->sample_times_us.count ? 0 : FORMAT_FOREIGN,
@@ -208,8 +271,8 @@ static struct error *put_default_metric_first(struct profile *profile)
 
 struct error *xhprof_array_finish(struct xhprof_array *array)
 {
-    if (array->profile.edges.count)
- return put_default_metric_first(&array->profile);
+    if (array->entries)
+        return put_default_metric_first(&array->profile);
     if (array->sample_times_us.count == 0)
         return error_coded(FORMAT_FOREIGN, "the array is empty; a run that is shorter than the "
                                            "sampling interval has no samples");

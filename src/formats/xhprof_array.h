@@ -16,11 +16,19 @@ struct xhprof_array {
     struct profile profile; /* whole only after `xhprof_array_finish` */
 
     /* Private. */
+    struct profile *sum;
+    bool adds_to_sum;
+    size_t own_columns[PROFILE_MAX_METRICS]; /* by metric of the sum */
+    uint32_t next_row;       /* of the sum: runs tend to have their entries in the same order */
+    VECTOR(bool) rows_taken; /* by row of the sum */
+    size_t entries;
+
     VECTOR(int64_t) sample_times_us;
     function_chain stack;
 };
 
-void xhprof_array_init(struct xhprof_array *array);
+/* For `sum`, see `struct profile_sink`. */
+void xhprof_array_init(struct xhprof_array *array, struct profile *sum);
 void xhprof_array_deinit(struct xhprof_array *array);
 
 /* A trace's entry: "caller==>callee" and its values. A metric that it lacks is zero. */

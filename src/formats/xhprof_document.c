@@ -77,7 +77,7 @@ static struct error *deliver_run(json_t *document, struct input *input, struct p
         return error_coded(FORMAT_FOREIGN, "not a profile: no entry is like xhprof's, "
                                            "\"main()\": {\"ct\": 1, \"wt\": 20}");
     struct xhprof_array array;
-    xhprof_array_init(&array);
+    xhprof_array_init(&array, sink->sum);
     struct error *error = add_entries(&array, run);
     if (!error) {
         if (run == wrapped)
