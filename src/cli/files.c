@@ -138,7 +138,8 @@ static struct error *reject_functions(void)
 
 static struct error *read_all(struct files files, struct reading reading)
 {
-    reading.sink = (struct profile_sink){take_profile, &cli_warnings};
+    reading.sink.take = take_profile;
+    reading.sink.warnings = &cli_warnings;
     reading.filter = files.filter;
     struct error *error = NULL;
     for (int i = 0; !error && i < files.count; i++)
@@ -168,7 +169,9 @@ static struct error *merge_into(void *sum, const struct profile *profile)
 struct error *files_merge(struct files files, struct profile *sum)
 {
     profile_init(sum, PROFILE_TREE);
-    struct error *error = read_all(files, (struct reading){.take = merge_into, .context = sum});
+    struct reading reading = {.take = merge_into, .context = sum};
+    reading.sink.sum = files.filter->labels.count ? NULL : sum;
+    struct error *error = read_all(files, reading);
     if (error || !filter_has_functions(files.filter))
         return error;
     struct profile whole = *sum;

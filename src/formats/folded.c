@@ -40,6 +40,14 @@ static bool is_noise(struct str line)
            (terminal_is_prompt(line) || terminal_has_date(line));
 }
 
+/* A line so long that its count is out of sight. */
+static bool is_endless_stack(struct str line)
+{
+    enum { LONG_LINE = 16 << 10 };
+    return line.size > LONG_LINE && str_contains(line, STR(";")) &&
+           !str_contains(line, STR("; ")) && !memchr(line.data, '\0', line.size);
+}
+
 static bool recognise(struct str start)
 {
     size_t stacks = 0, chains = 0, others = 0;
@@ -56,9 +64,7 @@ static bool recognise(struct str start)
         } else if (start.size) {
             others++;
         } else if (stacks + others == 0) {
-            /* One line so long, or so cut, that its count is out of sight. */
-            return str_contains(line, STR(";")) && !str_contains(line, STR("; ")) &&
-                   !str_ends_with(line, STR(";")) && !memchr(line.data, '\0', line.size);
+            return is_endless_stack(line);
         }
     }
     return stacks > 0 && others <= chains;

@@ -13,8 +13,7 @@ enum { RECOGNITION_SIZE = 60 << 10 };
 
 extern const struct format pprof_format, xhprof_format, speedscope_format, json_format,
     var_export_format, print_r_format, folded_format, stack_log_format, callgrind_format,
-    dot_format;
-extern const struct format html_format, svg_format;
+    dot_format, html_format, svg_format;
 
 /* The first that recognises a file, or its suffix, has it. */
 static const struct format *const formats[] = {
@@ -37,7 +36,7 @@ struct error *format_for_output(const char *path, const char *name, const struct
 {
     struct buffer choices = {0};
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-        if (!formats[i] || !formats[i]->write)
+        if (!formats[i]->write)
             continue;
         if (is_output_for(formats[i], path, name)) {
             buffer_deinit(&choices);
@@ -76,13 +75,40 @@ struct error *format_pick_metric(const struct profile *profile, const struct wri
     return profile_pick_metric(profile, options->metric, metric);
 }
 
+/* Such files tend to end up in a folder of profiles, and hold text that looks like one. */
+static const char *unreadable_kind(struct str start)
+{
+    static const struct {
+        const char *start, *kind;
+    } kinds[] = {
+        {"<!doctype html", "an HTML page"},
+        {"<?xml", "an SVG or XML file"},
+        {"<svg", "an SVG image"},
+        {"digraph ", "a Graphviz graph"},
+        {"# callgrind format", "a callgrind file"},
+        {"{\"$schema\":\"https://www.speedscope.app", "a speedscope file"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+        size_t size = strlen(kinds[i].start);
+        if (start.size >= size && strncasecmp(start.data, kinds[i].start, size) == 0)
+            return kinds[i].kind;
+    }
+    return NULL;
+}
+
 static struct error *recognise_and_read(struct input *input, struct profile_sink *sink)
 {
     struct str start = str_take(input_peek(input, RECOGNITION_SIZE), RECOGNITION_SIZE);
     if (start.size == 0)
         return error_coded(FORMAT_FOREIGN, "the file is empty");
+    const char *kind = unreadable_kind(start);
+    if (kind)
+        return error_coded(FORMAT_FOREIGN,
+                           "line 1 starts %s, which xhstack cannot read; give it the "
+                           "profile that this was made from",
+                           kind);
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-        if (formats[i] && formats[i]->read && formats[i]->recognise(start))
+        if (formats[i]->read && formats[i]->recognise(start))
             return formats[i]->read(input, sink);
     return error_coded(FORMAT_FOREIGN,
                        "not a profile: from byte 0 on it is neither an xhprof run, pprof, folded "

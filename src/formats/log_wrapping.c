@@ -27,7 +27,8 @@ struct line_end line_end_of(struct str line)
 {
     const char *space = line.size ? memrchr(line.data, ' ', line.size) : NULL;
     struct str word = space ? str_drop(line, (size_t)(space - line.data) + 1) : line;
-    return (struct line_end){columns(line), columns(word), word.size == 0};
+    return (struct line_end){columns(line), columns(word), word.size == 0,
+                             str_ends_with(word, STR(","))};
 }
 
 static size_t continuing_word(const struct log_line *line, size_t margin)
@@ -109,8 +110,8 @@ bool log_wrapping_joins(const struct log_wrapping *wrapping, struct line_end end
         return false;
     bool inside_word;
     if (wrapping->at_words)
-        inside_word =
-            end.width == wrapping->widest && end.last_word + word > width - wrapping->margin;
+        inside_word = !end.is_comma && end.width == wrapping->widest &&
+                      end.last_word + word > width - wrapping->margin;
     else
         inside_word = end.width == width;
     *glue = inside_word || end.is_blank ? STR("") : STR(" ");

@@ -18,7 +18,7 @@ struct log_wrapping {
 /* As much of a line as it takes to judge a break after it. */
 struct line_end {
     size_t width, last_word;
-    bool is_blank;
+    bool is_blank, is_comma;
 };
 
 struct log_wrapping log_wrapping_find(struct str start);

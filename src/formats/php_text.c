@@ -3,7 +3,19 @@
 #include "base/text.h"
 #include "formats/limits.h"
 #include "formats/reading.h"
+#include "formats/terminal_text.h"
 #include "formats/xhprof_document.h"
+
+bool php_text_may_be_run(struct str text)
+{
+    static const struct str signs[] = {STR_INIT("==>"), STR_INIT("main()"), STR_INIT("'wt'"),
+                                       STR_INIT("[wt]")};
+    for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+        if (str_contains(text, signs[i]))
+            return true;
+    /* It is empty, or cut off before its first key ends. */
+    return !str_contains(text, STR(" =>"));
+}
 
 struct error *php_text_open(struct php_text *text, json_t **array)
 {
@@ -49,11 +61,16 @@ struct error *php_text_add(struct php_text *text, json_t *array, struct str key,
     return NULL;
 }
 
+struct error *php_text_cut_off(void)
+{
+    return error_new("cut off before the array's end; was it still being written?");
+}
+
 struct error *php_text_unexpected(const struct php_text *text, const char *expected)
 {
     struct str rest = str_trim(text->rest);
     if (!str_contains(rest, STR(")")))
-        return error_new("cut off before the array's end; was it still being written?");
+        return php_text_cut_off();
     return error_new("expected %s, but found %s", expected, quoted(str_next(&rest, '\n')).text);
 }
 
@@ -87,15 +104,16 @@ static struct error *read_array(const struct php_syntax *syntax, struct php_text
 struct error *php_text_read(const struct php_syntax *syntax, struct input *input,
                             struct profile_sink *sink)
 {
-    struct buffer all = {0};
+    struct buffer all = {0}, scratch = {0};
     for (struct str line; all.size <= MAX_DOCUMENT_SIZE && input_line(input, &line);) {
-        buffer_append(&all, line);
+        buffer_append(&all, terminal_clean_line(line, &scratch));
         buffer_append_byte(&all, '\n');
     }
     struct error *error = all.size > MAX_DOCUMENT_SIZE ? document_too_large() : NULL;
     struct php_text text = {.all = buffer_str(&all), .rest = buffer_str(&all)};
     while (!error && syntax->find_array(&text.rest))
         error = read_array(syntax, &text, input, sink);
+    buffer_deinit(&scratch);
     buffer_deinit(&all);
     return error;
 }

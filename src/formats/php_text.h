@@ -23,6 +23,9 @@ struct php_syntax {
 struct error *php_text_read(const struct php_syntax *syntax, struct input *input,
                             struct profile_sink *sink) MUST_USE;
 
+/* Whether text that starts with an array has anything of a run, as other PHP data has not. */
+bool php_text_may_be_run(struct str text);
+
 /* Starts an array, within the limit of nesting; `php_text_close` follows if it succeeds. */
 struct error *php_text_open(struct php_text *text, json_t **array) MUST_USE;
 
@@ -35,4 +38,5 @@ struct error *php_text_add(struct php_text *text, json_t *array, struct str key,
 
 /* The error for `rest` not starting with what was expected. */
 struct error *php_text_unexpected(const struct php_text *text, const char *expected) MAKES_ERROR;
+struct error *php_text_cut_off(void) MAKES_ERROR;
 struct error *php_text_object_refused(void) MAKES_ERROR;

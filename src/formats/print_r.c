@@ -42,9 +42,10 @@ static struct error *parse_value(struct php_text *text, json_t **value)
 static struct error *parse_member(struct php_text *text, json_t *array)
 {
     struct str key;
-    if (!str_starts_with(text->rest, STR("[")) ||
-        !str_cut(str_drop(text->rest, 1), KEY_END, &key, &text->rest))
+    if (!str_starts_with(text->rest, STR("[")))
         return php_text_unexpected(text, "'[key] =>' or ')'");
+    if (!str_cut(str_drop(text->rest, 1), KEY_END, &key, &text->rest))
+        return php_text_cut_off();
     json_t *value = NULL;
     struct error *error = parse_value(text, &value);
     return error ? error : php_text_add(text, array, key, value);
@@ -75,7 +76,7 @@ static bool find_array(struct str *rest)
 
 static bool recognise(struct str start)
 {
-    return find_array(&start);
+    return find_array(&start) && php_text_may_be_run(start);
 }
 
 static struct error *read_print_r(struct input *input, struct profile_sink *sink)

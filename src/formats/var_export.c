@@ -137,7 +137,7 @@ static bool find_array(struct str *rest)
 
 static bool recognise(struct str start)
 {
-    return find_array(&start);
+    return find_array(&start) && php_text_may_be_run(start);
 }
 
 static struct error *read_var_export(struct input *input, struct profile_sink *sink)

@@ -271,6 +271,10 @@ static struct error *put_default_metric_first(struct profile *profile)
 
 struct error *xhprof_array_finish(struct xhprof_array *array)
 {
+    if (array->entries && profile_find_metric(&array->profile, METRIC_SAMPLES) >= 0 &&
+        profile_find_metric(&array->profile, METRIC_CALLS) >= 0)
+        profile_add_note(&array->profile,
+                         STR("made from samples, so its calls are counts of samples"));
     if (array->entries)
         return put_default_metric_first(&array->profile);
     if (array->sample_times_us.count == 0)
