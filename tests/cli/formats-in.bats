@@ -1,0 +1,163 @@
+# Reading each format, also as people really save it.
+load lib/common
+
+SAMPLES=$DATA/formats
+
+folded() { xhstack convert "$@" --to folded -o -; }
+as_json() { xhstack convert "$@" --to json -o -; }
+
+# The ways in which any text gets saved.
+plain() { cat; }
+crlf() { sed 's/$/\r/'; }
+bom() { printf '\xef\xbb\xbf' && cat; }
+powershell() { printf '\xff\xfe' && crlf | iconv -f UTF-8 -t UTF-16LE; }
+utf16_be_unmarked() { iconv -f UTF-8 -t UTF-16BE; }
+no_final_newline() { printf '%s' "$(cat)"; }
+gzipped() { gzip; }
+gzipped_powershell() { powershell | gzip; }
+gzipped_in_parts() { split -l 3 --filter gzip; }
+byte_by_byte() { gzip | dd bs=1 status=none; }
+between_prompts() { printf '%s\n' '[root@db1 ~]# date; cat saved' 'Tue Mar  3 10:14:07 CET 2026' && cat && printf '\n%s' 'me@db1:~$ '; }
+ENCODINGS=(plain crlf bom powershell utf16_be_unmarked no_final_newline gzipped gzipped_powershell
+  gzipped_in_parts byte_by_byte between_prompts)
+
+# And a stack log, besides.
+indented() { sed 's/^/    /'; }
+tabbed() { sed 's/^/\t/'; }
+trailing_spaces() { sed 's/$/  /'; }
+coloured() { sed -E 's/0x[0-9a-f]{8,}/\x1b[34m&\x1b[m/'; }
+paged() { sed '2~3i--Type <RET> for more, q to quit, c to continue without paging--'; }
+paged_by_old_gdb() { sed '2~3s/^/---Type <return> to continue, or q <return> to quit---/'; }
+paged_by_more() { sed '2~3s/^/--More--(42%)\r             \r/'; }
+stamped() { sed -E '/^(#|Thread|TID)/s/^/Mar  3 10:14:07 db1 stacks[9]: /'; }
+mailed() { sed -E '/^(#|Thread|TID)/s/^/> /'; }
+wrapped_at_80() { fold -w 80; }
+wrapped_at_47() { fold -w 47; }
+wrapped_at_words() { fold -s -w 60 | sed 's/ $//'; }
+wrapped_and_pasted() { fold -w 72 | indented | crlf; }
+
+# assert_reads_same READER FILE EXPECTED VARIANT...
+assert_reads_same() {
+  local variant
+  for variant in "${@:4}"; do
+    assert_equal "$2 $variant: $("$variant" <"$2" | "$1" - 2>&1)" "$2 $variant: $3"
+  done
+}
+
+@test "each stack log gives its right reading, however it was saved" {
+  for log in "$SAMPLES"/logs/*.txt; do
+    assert_reads_same folded "$log" "$(<"${log%.txt}.folded")" "${ENCODINGS[@]}" indented tabbed \
+      trailing_spaces
+  done
+}
+
+@test "pagers, colours, time stamps and wrapping change no reading" {
+  for log in "$SAMPLES"/logs/{gstack,gdb-cxx,pstack-pasted,eu-stack,dump-gstack}.txt; do
+    assert_reads_same folded "$log" "$(<"${log%.txt}.folded")" coloured paged paged_by_old_gdb \
+      paged_by_more stamped mailed wrapped_at_80 wrapped_at_47 wrapped_at_words wrapped_and_pasted
+  done
+}
+
+@test "folded stacks read the same however they were saved" {
+  file=$SAMPLES/folded/recording.folded
+  assert_reads_same folded "$file" "$(<"$file")" "${ENCODINGS[@]}" indented trailing_spaces
+}
+
+@test "a run reads the same in each of PHP's four forms, however it was saved" {
+  expected=$(as_json "$SAMPLES/xhprof/run.xhprof")
+  assert_equal "$(jq -S . <<<"$expected")" "$(jq -S . "$SAMPLES/xhprof/run.json")"
+  for form in json var_export print_r; do
+    assert_reads_same as_json "$SAMPLES/xhprof/run.$form" "$expected" "${ENCODINGS[@]}"
+  done
+  assert_reads_same as_json "$SAMPLES/xhprof/run.xhprof" "$expected" bom gzipped utf16_be_unmarked
+}
+
+@test "a sampled array gives stacks, and its interval gives times" {
+  for form in xhprof json var_export print_r; do
+    assert_equal "$(folded "$SAMPLES/xhprof/sampled.$form")" $'main();render;render 1\nmain();sleep 2'
+    assert_equal "$(as_json "$SAMPLES/xhprof/sampled.$form" | jq '."main()".wt')" 300000
+  done
+}
+
+@test "random runs, written by PHP in each form, come back whole" {
+  php "$SAMPLES/random-runs.php" 20
+  for run in *.xhprof; do
+    for form in xhprof var_export print_r; do
+      xhstack convert "${run%.*}.$form" --to xhprof -o - | cmp - "$run"
+    done
+  done
+}
+
+@test "JSON Lines are runs of their own, each with its path" {
+  runs=$SAMPLES/xhprof/two-runs.jsonl
+  assert_equal "$(as_json "$runs" | jq '."main()".wt')" 15000
+  assert_equal "$(as_json "$runs" --label path=/cart --label method=POST | jq '."main()".wt')" 7500
+}
+
+@test "a .meta file describes the run beside it, and a bad one is warned of" {
+  cp "$SAMPLES"/xhprof/run.xhprof* .
+  assert_equal "$(as_json . --label path=/checkout --label host=shop.example | jq '."main()".wt')" 7500
+  echo '{"path":' >run.xhprof.meta
+  run -0 --separate-stderr as_json run.xhprof
+  assert_contains "$stderr" 'ignored run.xhprof.meta: bad JSON'
+}
+
+@test "stored pprof files, ours and Go's, keep reading the same" {
+  assert_equal "$(folded "$SAMPLES/pprof/recording.pb.gz" --thread redis-server | sed 's/.*;//')" 'epoll_wait 20'
+  chain='runtime.main;main.main;runtime/pprof.Do;main.main.func1;main.work;main.mix'
+  assert_equal "$(folded "$SAMPLES/pprof/go-cpu.pb.gz" --label job=hash)" "$chain 10"$'\n'"$chain;runtime.asyncPreempt 3"
+  assert_equal "$(zcat "$SAMPLES/pprof/go-cpu.pb.gz" | folded - --metric cpu | head -n 1)" "$chain 100000000"
+}
+
+@test "a live process reads the same from gdb's forms, and from each of dump's" {
+  start_redis
+  eventually grep -qx bio_lazy_free /proc/"$PID"/task/*/comm
+  kill -STOP "$PID"
+  eventually grep -q '^State:.*stopped' "/proc/$PID/status"
+  xhstack record -p "$PID" -n 1 -o recorded.folded
+  for options in text 'text --unique' json 'json --unique'; do
+    read -ra words <<<"$options"
+    xhstack dump "$PID" --format "${words[@]}" | folded - | diff - recorded.folded
+  done
+  threads=$(awk '{ n += $NF } END { print n }' recorded.folded)
+  gdb -nx -batch -p "$PID" -ex 'thread apply all bt' >gdb.log 2>&1
+  gdb -nx -batch -p "$PID" -ex 'thread apply all bt full' >full.log 2>&1
+  xhstack dump "$PID" --format gstack --unique >gstack.log
+  eu-stack -v -p "$PID" >eu-stack.log
+  for log in *.log; do
+    run -0 --separate-stderr folded "$log"
+    assert_equal "$log: $stderr$(awk '{ n += $NF } END { print n }' <<<"$output")" "$log: $threads"
+    assert_contains "$output" ';main;aeMain;'
+  done
+  diff <(folded gdb.log) <(folded full.log)
+}
+
+@test "a folder's foreign files are skipped with a warning, but a damaged one is an error" {
+  mkdir runs
+  cp "$SAMPLES/xhprof/run.xhprof" runs/1.app.xhprof
+  cp "$SAMPLES/xhprof/run.json" runs/2.json
+  xhstack convert runs -o runs/report.html
+  echo 'From the shop.' | tee runs/README runs/.hidden
+  mkfifo runs/pipe
+  run -0 --separate-stderr as_json runs
+  assert_equal "$(jq '."main()".wt' <<<"$output")" 15000
+  assert_equal "$(cut -d : -f 2 <<<"$stderr")" $' skipped runs/README\n skipped runs/report.html'
+
+  head -c 100 runs/1.app.xhprof >runs/3.app.xhprof
+  run -1 as_json runs
+  assert_contains "$output" 'runs/3.app.xhprof: cut off at byte 100'
+  mkdir empty
+  run -1 as_json empty
+  assert_contains "$output" 'empty: there are no profiles in this folder'
+}
+
+@test "an endless input is refused" {
+  run -1 folded /dev/zero
+  assert_contains "$output" 'not a profile'
+  endless_run() { (printf 'a:1:{s:999999999:"' && cat /dev/zero) | folded -; }
+  run -1 endless_run
+  assert_contains "$output" 'larger than 256 MiB'
+  endless_text() { yes "$(printf 'words %.0s' {1..200})" | folded -; }
+  run -1 endless_text
+  assert_contains "$output" 'not a profile'
+}
