@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "formats/folder.h"
 #include "formats/input.h"
-#include "profile/metric.h"
 
 enum { RECOGNITION_SIZE = 60 << 10 };
 
@@ -67,12 +66,6 @@ struct error *format_write_file(const struct format *format, const struct profil
         return output_file_commit(&file);
     output_file_discard(&file);
     return error_context(error, "cannot write %s", strcmp(path, "-") ? path : format->name);
-}
-
-struct error *format_pick_metric(const struct profile *profile, const struct write_options *options,
-                                 size_t *metric)
-{
-    return profile_pick_metric(profile, options->metric, metric);
 }
 
 /* Such files tend to end up in a folder of profiles, and hold text that looks like one. */

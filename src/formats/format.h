@@ -52,10 +52,6 @@ struct error *format_for_output(const char *path, const char *name,
 struct error *format_write_file(const struct format *format, const struct profile *profile,
                                 const struct write_options *options, const char *path) MUST_USE;
 
-/* For writers: the index of the metric that `options` asks for. */
-struct error *format_pick_metric(const struct profile *profile, const struct write_options *options,
-                                 size_t *metric) MUST_USE;
-
 /* Gives the sink each profile in a file, in standard input ("-") or in a folder, one at a time.
  * A folder's foreign files are skipped with a warning. */
 struct error *format_read_path(const char *path, struct profile_sink *sink) MUST_USE;

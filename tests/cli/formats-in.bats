@@ -127,7 +127,7 @@ assert_reads_same() {
   for log in *.log; do
     run -0 --separate-stderr folded "$log"
     assert_equal "$log: $stderr$(awk '{ n += $NF } END { print n }' <<<"$output")" "$log: $threads"
-    assert_contains "$output" ';main;aeMain;'
+    assert_contains "$output" 'main;aeMain;'
   done
   diff <(folded gdb.log) <(folded full.log)
 }

@@ -8,7 +8,8 @@ setup_file() {
   cd "$BATS_FILE_TMPDIR" || return
   "$ROOT/scripts/npm-packages"
   WIKI=$("$ROOT/scripts/mediawiki" wiki 80)
-  php -d "extension=$BUILD/xhprof.so" "$DATA/reports/trace-wiki.php" "$PWD/wiki.xhprof" "$WIKI" >/dev/null
+  env --chdir "$WIKI" php -d "extension=$BUILD/xhprof.so" "$DATA/reports/trace-wiki.php" \
+    "$PWD/wiki.xhprof" >/dev/null
   # shellcheck disable=SC2016 # PHP's own variables
   WIKI_TOTAL=$(php -r 'echo unserialize(file_get_contents("wiki.xhprof"))["main()"]["wt"];')
   php -r 'echo serialize(["main()" => ["ct" => 1, "wt" => 900],
