@@ -23,12 +23,13 @@ function read_shares(string $path): array
         $space = strrpos($line, ' ');
         $chain = array_filter(explode(';', substr($line, 0, $space)), 'is_comparable');
         $count = (int) substr($line, $space);
+        if (!in_array('wfIndexMain', $chain, true)) {
+            continue; // Excimer ends before the destructors run.
+        }
         foreach (array_unique($chain) as $name) {
             $inclusive[$name] = ($inclusive[$name] ?? 0) + $count;
         }
-        if ($chain) {
-            $self[end($chain)] = ($self[end($chain)] ?? 0) + $count;
-        }
+        $self[end($chain)] = ($self[end($chain)] ?? 0) + $count;
     }
     arsort($self);
     arsort($inclusive);

@@ -56,6 +56,7 @@ void php_reader_free(struct php_reader *reader)
     call_sites_deinit(&reader->verifier.call_sites);
     request_text_deinit(&reader->request_text);
     vector_deinit(&reader->unknown_functions);
+    vector_deinit(&reader->unknown_frames);
     vector_deinit(&reader->frame_functions);
     vector_deinit(&reader->frames);
     vector_deinit(&reader->roles);
@@ -82,22 +83,29 @@ static bool follow_request(struct php_reader *reader)
     return same;
 }
 
-static void prefetch_functions(struct php_reader *reader)
+/* Fills in the functions that are known, and lists the others. */
+static void recall_functions(struct php_reader *reader)
 {
-    reader->unknown_functions.count = 0;
-    vector_each (frame, &reader->snapshot.frames)
-        if (frame->function && !function_table_find(&reader->functions, frame->function))
+    static const struct php_function none = {.kind = FUNCTION_HIDDEN};
+    reader->frame_functions.count = reader->unknown_functions.count = 0;
+    reader->unknown_frames.count = 0;
+    vector_each (frame, &reader->snapshot.frames) {
+        const struct php_function *known = function_table_find(&reader->functions, frame->function);
+        if (frame->function && !known) {
             vector_push(&reader->unknown_functions, frame->function);
-    function_table_prefetch(&reader->functions, reader->unknown_functions.items,
-                            reader->unknown_functions.count);
+            vector_push(&reader->unknown_frames, reader->frame_functions.count);
+        }
+        vector_push(&reader->frame_functions, known ? *known : none);
+    }
 }
 
-static bool find_function(struct php_reader *reader, size_t index, struct php_function *function)
+static bool learn_function(struct php_reader *reader, size_t index)
 {
     uint64_t address = reader->snapshot.frames.items[index].function;
+    struct php_function *function = &reader->frame_functions.items[index];
     const struct php_function *known = function_table_find(&reader->functions, address);
-    if (known || !address) {
-        *function = known ? *known : (struct php_function){.kind = FUNCTION_HIDDEN};
+    if (known) { /* from further down a recursion */
+        *function = *known;
         return true;
     }
     if (!function_table_read(&reader->functions, address, function))
@@ -109,12 +117,11 @@ static bool find_function(struct php_reader *reader, size_t index, struct php_fu
 
 static bool find_functions(struct php_reader *reader)
 {
-    size_t count = reader->snapshot.frames.count;
-    prefetch_functions(reader);
-    vector_reserve(&reader->frame_functions, count);
-    reader->frame_functions.count = count;
-    for (size_t i = count; i-- > 0;)
-        if (!find_function(reader, i, &reader->frame_functions.items[i]))
+    recall_functions(reader);
+    function_table_prefetch(&reader->functions, reader->unknown_functions.items,
+                            reader->unknown_functions.count);
+    for (size_t i = reader->unknown_frames.count; i-- > 0;)
+        if (!learn_function(reader, reader->unknown_frames.items[i]))
             return false;
     return true;
 }
