@@ -31,13 +31,8 @@ struct error *php_reader_new(struct address_space *space, struct memory *memory,
     struct php_build build;
     bool found;
     struct error *error = php_build_find(space, memory, options->layout_path, &build, &found);
-    *reader = NULL;
-    if (error || !found)
-        return error;
-    /* JIT code runs on the frame of execute_ex, which is the same all through its body. */
-    address_space_set_jit_host(space, build.execute_ex.address + build.execute_ex.size / 2);
-    *reader = php_reader_of_build(&build, space, memory, options);
-    return NULL;
+    *reader = found && !error ? php_reader_of_build(&build, space, memory, options) : NULL;
+    return error;
 }
 
 struct error *php_options_check(const struct php_options *options)
@@ -179,13 +174,18 @@ static void list_frames(struct php_reader *reader)
                 vector_last(&reader->roles)->starts_fiber = true;
             continue;
         }
-        bool is_root = function->kind == FUNCTION_SCRIPT && !frame->caller;
-        vector_push(&reader->frames, (struct php_frame){
-                                         .function = is_root ? STR("main()") : function->name,
-                                         .file = function->file,
-                                         .line = i > 0 ? line_of(reader, function, frame->op) : 0,
-                                         .first_line = function->first_line,
-                                     });
+        struct php_frame shown = {
+            .function = function->name,
+            .name_hash = function->name_hash,
+            .file = function->file,
+            .line = i > 0 ? line_of(reader, function, frame->op) : 0,
+            .first_line = function->first_line,
+        };
+        if (function->kind == FUNCTION_SCRIPT && !frame->caller) {
+            shown.function = STR("main()");
+            shown.name_hash = php_name_hash(shown.function);
+        }
+        vector_push(&reader->frames, shown);
         vector_push(&reader->roles,
                     (struct frame_role){
                         .builtin = function->kind == FUNCTION_BUILTIN,

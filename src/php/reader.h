@@ -29,7 +29,7 @@ struct php_reader {
     bool request_is_read;
 
     VECTOR(uint64_t) unknown_functions;
-    VECTOR(size_t) unknown_frames; /* where each of those was met */
+    VECTOR(size_t) unknown_frames;               /* where each of those was met */
     VECTOR(struct php_function) frame_functions; /* one for each of the snapshot's frames */
 
     /* The last stack. */
