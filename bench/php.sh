@@ -89,7 +89,7 @@ measure_wiki() {
     heading 'MediaWiki under PHP-FPM, recorded at 99 Hz with --frames php'
     start_wiki
     start_recorder 99
-    read -r loss error < <(load 50 "$STARTED")
+    read -r loss error < <(load 45 "$STARTED")
     stop "$STARTED"
     figure 'throughput lost' "$loss" % '< 1'
     note "standard error $error %; each recorded request against its two unrecorded neighbours"

@@ -158,40 +158,44 @@ static void prefetch_lines(struct php_reader *reader)
     }
 }
 
+static void list_frame(struct php_reader *reader, size_t index)
+{
+    const struct vm_frame *frame = &reader->snapshot.frames.items[index];
+    const struct php_function *function = &reader->frame_functions.items[index];
+    struct php_frame shown = {
+        .function = function->name,
+        .name_hash = function->name_hash,
+        .file = function->file,
+        .line = index > 0 ? line_of(reader, function, frame->op) : 0,
+        .first_line = function->first_line,
+    };
+    if (function->kind == FUNCTION_SCRIPT && !frame->caller) {
+        shown.function = STR("main()");
+        shown.name_hash = php_name_hash(shown.function);
+    }
+    vector_push(&reader->frames, shown);
+
+    /* Generators that delegate share one entry from C with the one that runs. */
+    bool delegated = index + 1 < reader->snapshot.frames.count && frame[1].delegating;
+    vector_push(&reader->roles, (struct frame_role){
+                                    .builtin = function->kind == FUNCTION_BUILTIN,
+                                    .entered_from_c = frame->entered_from_c && !delegated,
+                                    .handler = function->handler,
+                                });
+}
+
 static void list_frames(struct php_reader *reader)
 {
+    const struct php_function *functions = reader->frame_functions.items;
     size_t count = reader->snapshot.frames.count;
     prefetch_lines(reader);
     reader->frames.count = reader->roles.count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct vm_frame *frame = &reader->snapshot.frames.items[i];
-        const struct php_function *function = &reader->frame_functions.items[i];
-        if (function->kind == FUNCTION_HIDDEN) {
-            /* Of the engine's nameless functions, only the one at a Fiber's root is called by a
-             * builtin, be it Fiber::start or Fiber::resume. */
-            if (frame->function && reader->roles.count && i + 1 < count &&
-                str_starts_with(function[1].name, STR("Fiber::")))
-                vector_last(&reader->roles)->starts_fiber = true;
-            continue;
-        }
-        struct php_frame shown = {
-            .function = function->name,
-            .name_hash = function->name_hash,
-            .file = function->file,
-            .line = i > 0 ? line_of(reader, function, frame->op) : 0,
-            .first_line = function->first_line,
-        };
-        if (function->kind == FUNCTION_SCRIPT && !frame->caller) {
-            shown.function = STR("main()");
-            shown.name_hash = php_name_hash(shown.function);
-        }
-        vector_push(&reader->frames, shown);
-        vector_push(&reader->roles,
-                    (struct frame_role){
-                        .builtin = function->kind == FUNCTION_BUILTIN,
-                        .entered_from_c = frame->entered_from_c && !frame->delegating,
-                        .handler = function->handler,
-                    });
+        if (functions[i].kind != FUNCTION_HIDDEN)
+            list_frame(reader, i);
+        else if (reader->roles.count && i + 1 < count &&
+                 str_starts_with(functions[i + 1].name, STR("Fiber::")))
+            vector_last(&reader->roles)->starts_fiber = true;
     }
 }
 

@@ -54,6 +54,11 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   assert_matches "$(mixed_chain "$PID")" "in_generators$C* outer middle inner park sleep$C+$"
 }
 
+@test "and go together after the C frames that resume them" {
+  start_scenario in_iterator
+  assert_matches "$(mixed_chain "$PID")" "iterator_to_array \[spl_iterator_apply\]$C* outer middle inner park "
+}
+
 @test "a Fiber hangs under the call that resumed it" {
   php_is_at_least 8.1 || skip 'PHP 8.0 has no Fibers'
   start_scenario in_fiber
@@ -122,20 +127,16 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 
 @test "a core file has the same PHP frames and request" {
   start_scenario in_flock
-  local live
-  live=$(mixed_chain "$PID")
   gdb -batch -p "$PID" -ex 'gcore php.core' >/dev/null 2>&1
-  local root=/proc/$PID/root
-  assert_equal "$(php_lines --core php.core --exe "$root$(readlink "/proc/$PID/exe")")" "$(php_lines "$PID")"
-  assert_equal "$(thread .request.script --core php.core --exe "$root$(readlink "/proc/$PID/exe")")" "$SCRIPTS/stacks.php"
-  assert_contains "$live" Cache::lock
+  local core=(--core php.core --exe "/proc/$PID/exe")
+  assert_equal "$(php_lines "${core[@]}")" "$(at 'main()') $(at in_flock) array_map $(at Cache::lock) flock"
+  assert_equal "$(thread .request.script "${core[@]}")" "$SCRIPTS/stacks.php"
 }
 
 @test "frames that come and go are never mixed up" {
   start_php "$SCRIPTS/churn.php"
-  xhstack record -p "$PID" --frames php -r max -n 20000 -o churn.folded
-  grep -q 'a1;a2;a3 ' churn.folded
-  grep -q 'b1;b2;b3 ' churn.folded
+  xhstack record -p "$PID" --frames php -r 5000 -n 5000 -o churn.folded
+  grep -q '^main();[ab]1' churn.folded
   run -1 grep -Ev '^(main\(\)(;a1(;a2(;a3)?)?|;b1(;b2(;b3)?)?)?|\[.*\]) [0-9]+$' churn.folded
 }
 

@@ -45,6 +45,7 @@ function outer() {
 function in_generators() {
     foreach (outer() as $value) {} // in in_generators
 }
+function in_iterator() { iterator_to_array(outer()); }
 
 function task() { Fiber::suspend(); array_map('park', [1]); }
 function in_fiber() {
