@@ -111,6 +111,39 @@ typedef struct compat_no_fiber zend_fiber_context;
 #define compat_fiber_has_ended(fiber) true
 #endif
 
+#if PHP_VERSION_ID >= 80400
+static inline bool compat_is_get_hook(const zend_function *function)
+{
+    return function->type == ZEND_USER_FUNCTION && function->common.prop_info &&
+           function->common.num_args == 0;
+}
+
+/* Once an instruction has called a get hook, PHP notes a shortcut in its cache that bypasses
+ * observers. Erasing the class from that entry makes the next use a miss, which is always safe. */
+static inline void compat_forget_property(const zend_execute_data *reader)
+{
+    if (!reader || !reader->func || !ZEND_USER_CODE(reader->func->type))
+        return;
+    const zend_op *op = reader->opline;
+    if ((size_t)(op - reader->func->op_array.opcodes) >= reader->func->op_array.last ||
+        op->op2_type != IS_CONST)
+        return;
+    static const uint8_t reads[] = {
+        ZEND_FETCH_OBJ_R,        ZEND_FETCH_OBJ_W,     ZEND_FETCH_OBJ_RW, ZEND_FETCH_OBJ_IS,
+        ZEND_FETCH_OBJ_FUNC_ARG, ZEND_FETCH_OBJ_UNSET, ZEND_PRE_INC_OBJ,  ZEND_PRE_DEC_OBJ,
+        ZEND_POST_INC_OBJ,       ZEND_POST_DEC_OBJ,
+    };
+    if (op->opcode == ZEND_ASSIGN_OBJ_OP)
+        op++;
+    else if (!memchr(reads, op->opcode, sizeof reads))
+        return;
+    reader->run_time_cache[(op->extended_value & ~ZEND_FETCH_OBJ_FLAGS) / sizeof(void *)] = NULL;
+}
+#else
+#define compat_is_get_hook(function) false
+#define compat_forget_property(reader) ((void)0)
+#endif
+
 /* The flag that makes this thread's VM call zend_interrupt_function. Any thread may raise it. */
 static inline bool *compat_vm_interrupt(void)
 {

@@ -83,6 +83,12 @@ static void user_code_begin(zend_execute_data *frame)
     begin(frame, false);
 }
 
+static void get_hook_begin(zend_execute_data *frame)
+{
+    compat_forget_property(frame->prev_execute_data);
+    user_code_begin(frame);
+}
+
 void hooks_builtin_begin(zend_execute_data *frame)
 {
     begin(frame, true);
@@ -116,6 +122,8 @@ static zend_observer_fcall_handlers handlers_for(const zend_function *function)
  * idle observer costs, so where PHP can add them later, that waits until a run starts. */
 static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
 {
+    if (compat_is_get_hook(frame->func))
+        return (zend_observer_fcall_handlers){get_hook_begin, hooks_end};
     bool is_idle = !run_is_active(program_run()) && !run_is_active(settings_run());
     if (!is_idle || !compat_can_observe_later(frame->func))
         return handlers_for(frame->func);

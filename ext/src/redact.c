@@ -5,12 +5,18 @@
 /* Lists nested deeper than this are redacted but not folded. */
 enum { MAX_NESTING = 16 };
 
-/* What stands between a pair of brackets. Offsets are into the output. */
+/* A part of the output. */
+struct span {
+    size_t start, end;
+};
+
+/* What stands between a pair of brackets. */
 struct group {
     size_t start;
     /* It follows IN or ARRAY, or is a row after VALUES. */
     bool is_list, is_row;
     bool holds_only_values;
+    struct span row_before;
 };
 
 struct redactor {
@@ -19,8 +25,8 @@ struct redactor {
     struct sql_token previous;
     struct group groups[MAX_NESTING];
     size_t nesting;
-    /* Where the last row after VALUES is, while only a comma has followed it. */
-    size_t row_start, row_end;
+    /* Empty once anything but a comma has followed it. */
+    struct span last_row;
 };
 
 static bool is_word(struct sql_token token, const char *word)
@@ -67,30 +73,31 @@ static bool is_value(struct redactor *redactor, struct sql_token token)
     return token.kind == SQL_VALUE;
 }
 
-static void open_group(struct redactor *redactor)
+static void open_group(struct redactor *redactor, struct span row_before)
 {
     struct sql_token previous = redactor->previous;
     if (redactor->nesting < MAX_NESTING) {
         redactor->groups[redactor->nesting] = (struct group){
             .start = redactor->out->length - 1,
             .is_list = is_word(previous, "IN") || is_word(previous, "ARRAY"),
-            .is_row = is_word(previous, "VALUES") || redactor->row_end > 0,
+            .is_row = is_word(previous, "VALUES") || row_before.end > 0,
             .holds_only_values = true,
+            .row_before = row_before,
         };
     }
     redactor->nesting++;
 }
 
-static void fold_row(struct redactor *redactor, size_t start)
+/* Drops the row that has just ended if it repeats the one before. Returns the one that stays. */
+static struct span fold_row(struct buffer *out, const struct group *row)
 {
-    struct buffer *out = redactor->out;
-    size_t length = out->length - start;
-    if (redactor->row_end - redactor->row_start == length &&
-        memcmp(out->bytes + redactor->row_start, out->bytes + start, length) == 0)
-        out->length = redactor->row_end;
-    else
-        redactor->row_start = start;
-    redactor->row_end = out->length;
+    struct span before = row->row_before;
+    size_t length = out->length - row->start;
+    if (before.end - before.start != length ||
+        memcmp(out->bytes + before.start, out->bytes + row->start, length) != 0)
+        return (struct span){row->start, out->length};
+    out->length = before.end;
+    return before;
 }
 
 static void close_group(struct redactor *redactor, char bracket)
@@ -105,7 +112,7 @@ static void close_group(struct redactor *redactor, char bracket)
         buffer_append_byte(redactor->out, '?');
         buffer_append_byte(redactor->out, bracket);
     } else if (group->is_row) {
-        fold_row(redactor, group->start);
+        redactor->last_row = fold_row(redactor->out, group);
     }
     struct group *outer = innermost(redactor);
     if (outer && !group->holds_only_values)
@@ -115,6 +122,9 @@ static void close_group(struct redactor *redactor, char bracket)
 static void put_token(struct redactor *redactor, struct sql_token token)
 {
     struct buffer *out = redactor->out;
+    struct span last_row = redactor->last_row;
+    if (!is_symbol(token, ","))
+        redactor->last_row = (struct span){0};
     if (token.follows_space && out->length > redactor->start)
         buffer_append_byte(out, ' ');
     if (is_value(redactor, token)) {
@@ -124,20 +134,16 @@ static void put_token(struct redactor *redactor, struct sql_token token)
     buffer_append(out, token.text, token.length);
     struct group *group = innermost(redactor);
     if (is_symbol(token, "(["))
-        open_group(redactor);
+        open_group(redactor, last_row);
     else if (is_symbol(token, ")]"))
         close_group(redactor, token.text[0]);
-    else if (is_symbol(token, ","))
-        return;
-    else if (group)
+    else if (group && !is_symbol(token, ","))
         group->holds_only_values = false;
-    else
-        redactor->row_start = redactor->row_end = 0;
 }
 
 void redact_sql(struct buffer *out, const char *sql, size_t length, enum dialect dialect)
 {
-    struct redactor redactor = {.out = out, .start = out->length};
+    struct redactor redactor = {.out = out, .start = out->length, .previous = {.text = ""}};
     struct sql_lexer lexer = {.at = sql, .end = sql + length, .dialect = dialect};
     size_t doubtful_from = SIZE_MAX;
     for (struct sql_token token; sql_next_token(&lexer, &token); redactor.previous = token) {

@@ -4,9 +4,9 @@
 #include "redact.h"
 
 enum sql_kind {
-    SQL_SYMBOL,
     /* A keyword, or a name with or without quotes. */
     SQL_WORD,
+    SQL_SYMBOL,
     /* A literal or a placeholder. */
     SQL_VALUE,
     SQL_NAME_OR_STRING,
