@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# The extension on each supported PHP, beside other extensions, and under the sanitizers.
+
+setup() {
+    cd "$BATS_TEST_DIRNAME/../.." || return
+    built=${XHSTACK_BUILD:-build}/xhprof.so
+    extension=$BATS_TEST_TMPDIR/xhprof.so
+}
+
+# passes COMMAND...: for a command that prints TAP.
+passes() {
+    "$@" >"$BATS_TEST_TMPDIR/tap"
+    grep -v '^ok [^#]*$' "$BATS_TEST_TMPDIR/tap"
+    grep -q '^ok ' "$BATS_TEST_TMPDIR/tap" && ! grep -q '^not ok' "$BATS_TEST_TMPDIR/tap"
+}
+
+builds_and_passes_on() {
+    scripts/with-php "$1" scripts/build-extension "$extension"
+    passes scripts/with-php "$1" scripts/run-phpt "$extension" plain jit
+}
+
+@test "PHP 8.0" {
+    builds_and_passes_on 8.0
+}
+
+@test "PHP 8.1" {
+    builds_and_passes_on 8.1
+}
+
+@test "PHP 8.4" {
+    builds_and_passes_on 8.4
+}
+
+@test "PHP 8.5" {
+    builds_and_passes_on 8.5
+}
+
+@test "PHP 8.2 with the function JIT, and without the TSC" {
+    passes scripts/run-phpt "$built" function-jit monotonic
+}
+
+@test "beside Xdebug" {
+    # Installing the package would switch it on for every PHP program on the machine.
+    (
+        cd "$BATS_TEST_TMPDIR"
+        apt-get download -qq -o APT::Sandbox::User=root "php$(php-config --version | cut -d . -f 1,2)-xdebug"
+        dpkg --extract ./*.deb xdebug
+    )
+    passes scripts/run-phpt "$built" "beside=$BATS_TEST_TMPDIR/xdebug$(php-config --extension-dir)/xdebug.so"
+}
+
+@test "under AddressSanitizer and UndefinedBehaviorSanitizer, without PHP's allocator" {
+    scripts/build-extension "$extension" -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+    passes scripts/run-phpt "$extension" sanitized
+}
+
+@test "xhstack run says when the extension does not fit a PHP" {
+    run scripts/with-php 8.1 "${built%/*}/xhstack" run -- php -r 'echo "ran";'
+    ((status == 1))
+    [[ $output == 'xhstack: the extension '*' does not fit php, which is PHP 8.1.'*'phpize'* ]]
+}
+
+@test "the code compiles for thread-safe PHP" {
+    read -ra headers <<<"$(php-config --includes | sed 's/-I/-isystem/g')"
+    cc -fsyntax-only -Wall -Werror -D_GNU_SOURCE -DZTS -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 \
+        "${headers[@]}" ext/src/*.c
+}

@@ -1,0 +1,20 @@
+--TEST--
+A pprof too large for memory_limit is a warning, and can be had after raising that
+--SKIPIF--
+<?php if (getenv('USE_ZEND_ALLOC') === '0') die("skip memory_limit needs PHP's allocator");
+--INI--
+memory_limit=12M
+--FILE--
+<?php
+require __DIR__ . '/check.inc';
+function down($n) { $n && down($n - 1); }
+xhprof_enable(0, ['call_paths' => true]);
+down(5000);
+xhprof_disable();
+var_dump(xhprof_pprof());
+ini_set('memory_limit', '-1');
+var_dump(strlen(xhprof_pprof()) > 12000000);
+--EXPECTF--
+Warning: xhprof_pprof(): The call paths do not fit in memory_limit; raise it and call again in %s
+NULL
+bool(true)

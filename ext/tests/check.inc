@@ -1,0 +1,91 @@
+<?php
+// What the tests share. A check that holds prints nothing.
+
+function same(string $what, $expected, $got): void
+{
+    if ($expected !== $got) {
+        echo "$what: expected ", json_encode($expected), ', got ', json_encode($got), "\n";
+    }
+}
+
+function between(string $what, $low, $high, $got): void
+{
+    if (!is_numeric($got) || $got < $low || $got > $high) {
+        echo "$what: expected $low to $high, got ", json_encode($got), "\n";
+    }
+}
+
+/** One root, no edge without a call, no negative time, and no callees slower than their caller. */
+function sane(array $profile): void
+{
+    same('calls of main()', 1, $profile['main()']['ct'] ?? 0);
+    $own = [];
+    foreach ($profile as $key => $metrics) {
+        between("ct of $key", 1, PHP_INT_MAX, $metrics['ct']);
+        between("cpu of $key", 0, $metrics['wt'], $metrics['cpu'] ?? 0);
+        $names = explode('==>', $key);
+        same("names in $key", $key === 'main()' ? 1 : 2, count($names));
+        // Each edge is rounded down.
+        $own[end($names)] = ($own[end($names)] ?? 0) + $metrics['wt'] + 1;
+        if (count($names) === 2) {
+            $own[$names[0]] = ($own[$names[0]] ?? 0) - $metrics['wt'];
+        }
+    }
+    foreach ($own as $name => $wall) {
+        between("self time of $name", 0, PHP_INT_MAX, $wall);
+    }
+}
+
+/** Checks a profile, and prints its edges and their counts in order, as every PHP version names them. */
+function show(array $profile, string $only = '/==>/'): void
+{
+    sane($profile);
+    $lines = [];
+    foreach ($profile as $key => $metrics) {
+        if (preg_match($only, $key) && !str_ends_with($key, '==>xhprof_disable')) {
+            $lines[] = preg_replace('/\{closure:[^}]*}/', '{closure}', $key) . " {$metrics['ct']}\n";
+        }
+    }
+    sort($lines, SORT_STRING);
+    echo implode('', $lines);
+}
+
+/** Uses this much CPU time, however busy the machine is. */
+function burn(int $microseconds): void
+{
+    for ($end = cpu_used() + $microseconds; cpu_used() < $end;) {
+        for ($i = 0; $i < 10000; $i++);
+    }
+}
+
+function cpu_used(): int
+{
+    $usage = getrusage();
+    return ($usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']) * 1000000
+        + $usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec'];
+}
+
+function microseconds(): int
+{
+    return intdiv(hrtime(true), 1000);
+}
+
+/** The bytes that this process has taken from malloc and mmap, and touched. */
+function resident(): int
+{
+    preg_match('/RssAnon:\s*(\d+)/', file_get_contents('/proc/self/status'), $match);
+    return $match[1] * 1024;
+}
+
+/** A new folder, named "scratch", that goes away with its files when the test ends. */
+function scratch(): string
+{
+    $folder = sys_get_temp_dir() . '/xhprof-' . bin2hex(random_bytes(8)) . '/scratch';
+    mkdir($folder, 0700, true);
+    register_shutdown_function(function () use ($folder) {
+        array_map('unlink', glob("$folder/*"));
+        rmdir($folder);
+        rmdir(dirname($folder));
+    });
+    return $folder;
+}

@@ -1,0 +1,20 @@
+--TEST--
+A fatal error in a Fiber closes the calls of every stack
+--SKIPIF--
+<?php if (PHP_VERSION_ID < 80100) die("skip Fibers came with PHP 8.1");
+--INI--
+display_errors=0
+--FILE--
+<?php
+require __DIR__ . '/check.inc';
+function task() { Fiber::suspend(); eval('class Twice {} class Twice {}'); }
+function drive($fiber) { $fiber->start(); $fiber->resume(); }
+function collect() { show(xhprof_disable(), '/==>(task|collect|drive)/'); }
+register_shutdown_function('collect');
+xhprof_enable();
+drive(new Fiber('task'));
+--EXPECT--
+Fiber::resume==>task 1
+Fiber::start==>task 1
+main()==>collect 1
+main()==>drive 1
