@@ -102,7 +102,7 @@ write_run() {
     run -2 xhstack push small.folded --pyroscope "$URL" --label "$label"
   done
   run -2 xhstack push small.folded --pyroscope "$URL" --label a=1 --label a=2
-  many=(--label=l{1..28}=x)
+  many=(--label=l{1..28}"=x")
   run -2 xhstack push small.folded --pyroscope "$URL" "${many[@]}" --label one=more
   assert_contains "$output" 'there are 29 labels, and Pyroscope has room for 28'
   assert_equal "$(requests length)" 0

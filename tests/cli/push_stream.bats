@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # xhstack record --pyroscope, against a stand-in.
-# shellcheck disable=SC2016,SC2154 # jq and shell code in quotes; bats's variables
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # jq and shell code in quotes; bats's variables
 
 load lib/common
 load lib/push
@@ -172,4 +172,26 @@ end_process() {
   run -2 xhstack record -p "$TARGET" --pyroscope "$URL" -o out.folded
   run -1 xhstack record --pyroscope nonsense -- touch ran
   [[ ! -e ran ]]
+}
+
+# start_unit UNIT SETTINGS: runs an example unit's command, pointed at this test's files and server.
+start_unit() {
+  sed -e "s|http://localhost:[0-9]*|$URL|; s|/run/php/[^ ]*|app.pid|; s|/var/spool/xhprof|runs|" \
+    -e 's/^OPTIONS=\(.*\)/OPTIONS="\1"/; s/%i/unit/; s/^ExecStart=/exec /' \
+    "$ROOT/contrib/systemd/$2" <(grep ^ExecStart= "$ROOT/contrib/systemd/$1") >unit.sh
+  start sh unit.sh
+}
+
+@test "the example units' commands work" {
+  mkdir runs
+  echo 'main;work 1' >runs/a.folded
+  start_unit xhstack-push.service push.conf
+  wait "$PID"
+  assert_equal "$(jq -r .meta.SERVER.SERVER_NAME server/*.json)$(ls runs)" shop
+
+  start_ready php -n -r 'echo "ready\n"; for ($end = time() + 600; time() < $end;);'
+  echo "$PID" >app.pid
+  start_unit xhstack-record@.service record.conf
+  eventually has_accepted 2
+  assert_equal "$(accepted 'last.labels | [.service_name, .env]')" '["unit","production"]'
 }
