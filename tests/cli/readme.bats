@@ -47,7 +47,7 @@ anchors_in() {
             target=${path:+${page%/*}/$path}
             target=${target:-$page}
             [[ -e $target ]] && { [[ -z $anchor ]] || anchors_in "$target" | grep -qxF -- "$anchor"; } ||
-                broken+=("${page##*/}: $path#$anchor")
+                broken+=("${page##*/}: $path${anchor:+#$anchor}")
         done < <(grep -oP '\]\(\K(?!https?:)[^) ]+' "$page")
     done
     assert_equal "${broken[*]}" ''
