@@ -81,6 +81,8 @@ static bool dump_thread(struct dumper *dumper, struct process *process, struct t
     thread->gone = !task_read_stat(probe->pid, probe->tid, &stat);
     if (thread->gone)
         return false;
+    if (thread->state_before_freeze)
+        stat.state = thread->state_before_freeze;
     *result = (struct thread_dump){.tid = probe->tid,
                                    .name = arena_str(&dumper->dump->arena, str_of(stat.name)),
                                    .state = stat.state};

@@ -13,11 +13,14 @@ static void capture_together(struct process *process)
 {
     VECTOR(struct capture) captures = {0};
     vector_each (thread, &process->threads) {
-        struct task_stat stat;
+        struct task_stat stat = {0};
         *thread->frozen = attempt_prepare(process, thread, thread->frozen->snapshot);
         thread->frozen->result = CAPTURE_WONT_STOP;
-        if (!task_read_stat(process->pid, thread->probe.tid, &stat) || stat.state == 'D' ||
-            stat.exiting)
+        bool exists = task_read_stat(process->pid, thread->probe.tid, &stat);
+        /* By a later attempt, the earlier one has woken it. */
+        if (!thread->state_before_freeze)
+            thread->state_before_freeze = stat.state;
+        if (!exists || stat.state == 'D' || stat.exiting)
             continue;
         vector_push(&captures, *thread->frozen);
         if (stat.state == 'R')
@@ -71,5 +74,6 @@ void freeze_release(struct process *process)
         snapshot_deinit(thread->frozen->snapshot);
         free(container_of(thread->frozen, struct frozen, capture));
         thread->frozen = NULL;
+        thread->state_before_freeze = 0;
     }
 }

@@ -197,13 +197,18 @@ static bool deserves_another_attempt(struct look *look)
            process->php_stack.state == PHP_UNREADABLE;
 }
 
+static bool was_frozen_running(const struct thread *thread)
+{
+    return thread->state_before_freeze == 'R' && !thread->frozen->woke_a_call;
+}
+
 static bool look_at_native(struct look *look)
 {
     const struct capture *frozen = look->thread->frozen;
     if (frozen && frozen->result == CAPTURED) {
         look->capture = *frozen;
         unwind_capture(look);
-        look->sighting->running = !frozen->woke_a_call;
+        look->sighting->running = was_frozen_running(look->thread);
         return note_result(look->thread, CAPTURED);
     }
     for (int attempts = 1; attempt(look); attempts++) {
@@ -221,7 +226,7 @@ static bool look_at_native(struct look *look)
 static bool is_running(struct thread *thread)
 {
     if (thread->frozen && thread->frozen->result == CAPTURED)
-        return !thread->frozen->woke_a_call;
+        return was_frozen_running(thread);
     struct blocked_call call;
     enum thread_motion motion = probe_call(&thread->probe, &call);
     thread->gone = motion == THREAD_GONE;

@@ -15,7 +15,8 @@ struct thread {
     struct recall recall;
     int64_t settling_until_ns; /* a stop woke it, and it should soon be blocked again */
     struct activity at_stop;
-    struct capture *frozen;   /* between `freeze` and `freeze_release` */
+    struct capture *frozen; /* between `freeze` and `freeze_release` */
+    char state_before_freeze;
     struct perf_stream *perf; /* closed with the thread */
     void *memo;               /* the caller's; freed with the thread */
 };
