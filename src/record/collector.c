@@ -20,18 +20,38 @@ void collector_init(struct collector *collector, bool per_thread)
 void collector_deinit(struct collector *collector)
 {
     profile_deinit(&collector->profile);
+    vector_deinit(&collector->last_nodes);
     buffer_deinit(&collector->scratch);
 }
 
 void collector_take(struct collector *collector, struct profile *profile)
 {
     *profile = collector->profile;
+    collector->last_nodes.count = 0;
     start_profile(collector);
 }
 
 static uint32_t descend(struct collector *collector, uint32_t node, struct str name)
 {
     return profile_node(&collector->profile, node, profile_function(&collector->profile, name));
+}
+
+static uint32_t add_frame(struct collector *collector, uint32_t parent, size_t depth,
+                          const struct frame *frame)
+{
+    struct profile *profile = &collector->profile;
+    struct str name = frame_name(frame, &collector->scratch);
+    if (depth < collector->last_nodes.count) {
+        uint32_t last = collector->last_nodes.items[depth];
+        const struct node *node = &profile->nodes.items[last];
+        if (node->parent == parent && str_equal(profile_name(profile, node->function), name))
+            return last;
+    }
+    uint32_t function = profile_function(profile, name);
+    profile_place_function(profile, function, frame->file, frame->first_line);
+    collector->last_nodes.count = depth;
+    vector_push(&collector->last_nodes, profile_node(profile, parent, function));
+    return *vector_last(&collector->last_nodes);
 }
 
 static uint32_t add_frames(struct collector *collector, uint32_t node,
@@ -45,13 +65,9 @@ static uint32_t add_frames(struct collector *collector, uint32_t node,
         bool idle = sighting->php_stack.state == PHP_IDLE;
         node = descend(collector, node, idle ? STR("[idle]") : STR("[no PHP code]"));
     }
-    for (size_t i = sighting->frames.count; i-- > 0;) {
-        const struct frame *frame = &sighting->frames.items[i];
-        uint32_t function =
-            profile_function(&collector->profile, frame_name(frame, &collector->scratch));
-        profile_place_function(&collector->profile, function, frame->file, frame->first_line);
-        node = profile_node(&collector->profile, node, function);
-    }
+    size_t count = sighting->frames.count;
+    for (size_t depth = 0; depth < count; depth++)
+        node = add_frame(collector, node, depth, &sighting->frames.items[count - 1 - depth]);
     return node;
 }
 

@@ -7,6 +7,7 @@
 struct collector {
     struct profile profile;
     bool per_thread;
+    VECTOR(uint32_t) last_nodes; /* by depth; the next stack mostly has the same callers */
     struct buffer scratch;
 };
 
