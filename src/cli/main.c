@@ -8,15 +8,6 @@
 #include "cli/dump.h"
 #include "cli/options.h"
 
-#pragma weak dump_command
-#pragma weak record_command
-#pragma weak top_command
-#pragma weak run_command
-#pragma weak report_command
-#pragma weak diff_command
-#pragma weak convert_command
-#pragma weak push_command
-
 static const struct command *const commands[] = {
     &dump_command,   &record_command, &top_command,     &run_command,
     &report_command, &diff_command,   &convert_command, &push_command,
@@ -31,8 +22,7 @@ static void print_overview(void)
          "Shows where a running program spends its time, or where it is stuck.\n\n"
          "Subcommands:");
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-        if (commands[i])
-            printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
     puts("\nExamples:\n"
          "  xhstack 812\n"
          "  xhstack record -p 812 -d 10 -o profile.html\n"
@@ -43,7 +33,7 @@ static void print_overview(void)
 static const struct command *find_command(const char *name)
 {
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-        if (commands[i] && strcmp(commands[i]->name, name) == 0)
+        if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
     return NULL;
 }
@@ -80,7 +70,7 @@ static int reject_word(const char *word)
     const char *nearest = NULL;
     size_t fewest_edits = smaller(MOST_TYPO_EDITS, strlen(word) / 2) + 1;
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-        size_t edits = commands[i] ? edit_distance(str_of(word), str_of(commands[i]->name)) : 99;
+        size_t edits = edit_distance(str_of(word), str_of(commands[i]->name));
         if (edits < fewest_edits) {
             fewest_edits = edits;
             nearest = commands[i]->name;

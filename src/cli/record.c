@@ -129,6 +129,14 @@ static void print_chains(const struct profile *profile, const struct record_coun
     print_summary(stdout, profile, counts);
 }
 
+static void explain_empty_result(const struct record_options *options)
+{
+    if (options->mode == RECORD_CPU)
+        cli_say("no thread was seen running; --mode wall shows where they wait");
+    else if (options->inspect.frames == FRAMES_PHP)
+        cli_say(NO_PHP_MESSAGE);
+}
+
 static int deliver(const struct record_request *request, struct recorder *recorder)
 {
     struct record_counts counts = *recorder_counts(recorder);
@@ -149,6 +157,8 @@ static int deliver(const struct record_request *request, struct recorder *record
         print_summary(stderr, &profile, &counts);
     vector_each (note, &profile.notes)
         cli_say("%s", note->data);
+    if (counts.stacks == 0 && counts.rounds > 0 && counts.idle_stacks == 0)
+        explain_empty_result(&request->target.record);
     profile_deinit(&profile);
     return status;
 }
