@@ -6,20 +6,19 @@ source "$(dirname "$0")/lib.bash"
 STALL=$(dirname "$XHSTACK")/tests/targets/stall
 ROUNDS=2000 TURNS=61
 # The target and the tool get a core each, or the scheduler's own pauses would be measured.
-mapfile -t CORES < <(taskset -cp $$ | sed 's/.*: //' | tr , '\n' | awk -F- '{ for (i = $1; i <= $NF; i++) print i }')
-TARGET_CORE=${CORES[0]} TOOL_CORE=${CORES[-1]}
+ALL_CORES=$(taskset -cp $$ | sed 's/.*: //')
+TARGET_CORE=${ALL_CORES%%[,-]*} TOOL_CORE=${ALL_CORES##*[,-]}
 
-tool() { taskset -c "$TOOL_CORE" "$@"; }
-ours_in_full() { tool "$XHSTACK" "$STARTED"; }
-ours_names() { tool "$XHSTACK" dump --names-only "$STARTED"; }
-peer_in_full() { tool eu-stack -s -i -p "$STARTED"; }
-peer_names() { tool eu-stack -p "$STARTED"; }
+ours_in_full() { "$XHSTACK" "$STARTED"; }
+ours_names() { "$XHSTACK" dump --names-only "$STARTED"; }
+peer_in_full() { eu-stack -s -i -p "$STARTED"; }
+peer_names() { eu-stack -p "$STARTED"; }
 
 start_stall() {
-    : >"$SCRATCH/stall.log"
-    start taskset -c "$TARGET_CORE" "$STALL" "$1" >>"$SCRATCH/stall.log"
-    wait_until grep -q ready "$SCRATCH/stall.log"
-    exec {GAPS}<"$SCRATCH/stall.log"
+    local pipe=$SCRATCH/gaps.$1
+    mkfifo "$pipe"
+    exec {GAPS}<>"$pipe"
+    start taskset -c "$TARGET_CORE" "$STALL" "$1" >"$pipe"
     read -r -u "$GAPS" _
 }
 
@@ -27,7 +26,7 @@ start_stall() {
 take_gap() {
     local longest
     kill -USR1 "$STARTED"
-    until read -r -u "$GAPS" longest _; do :; done
+    read -r -t 10 -u "$GAPS" longest _ || die 'the target has ended'
     echo "${longest}e-6"
 }
 
@@ -119,7 +118,9 @@ bench_busy_redis() {
     note "medians of $TURNS turns of 0.3 s, each against a turn without xhstack beside it"
 }
 
+taskset -cp "$TOOL_CORE" $$ >/dev/null
 bench_dump 1 15 '<= 1'
 bench_dump 2000 3 '<= 1/5'
+taskset -cp "$ALL_CORES" $$ >/dev/null
 bench_idle_redis
 bench_busy_redis
