@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/cursor.h"
 #include "capture/core_file.h"
@@ -175,17 +176,38 @@ static bool has_entry(const struct image *image, const struct mapping *code, uin
     return image_bias(image, code, &bias) && image->entry + bias == entry;
 }
 
+/* Links are left alone: those in /proc lead into containers, where their text doesn't. */
+static struct str absolute_path(struct arena *arena, const char *path)
+{
+    char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    struct str absolute =
+        arena_printf(arena, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    free(folder);
+    return absolute;
+}
+
+/* An executable within a copy of another system's files has its libraries there too. */
+static void prefer_root(struct open_core *open, struct str root)
+{
+    struct maps *maps = &open->core.maps;
+    vector_each (mapping, &maps->mappings) {
+        if (!str_starts_with(mapping->path, STR("/")))
+            continue;
+        struct str path = arena_printf(&maps->paths, "%.*s%s", STR_ARG(root), mapping->path.data);
+        if (access(path.data, R_OK) == 0)
+            mapping->path = path;
+    }
+}
+
 static struct error *choose_executable(struct open_core *open, const char *given)
 {
     struct maps *maps = &open->core.maps;
     uint64_t entry = auxiliary_value(&open->file, AT_ENTRY);
     const struct mapping *code = maps_find(maps, entry);
     struct str named = code ? code->path : STR("");
-    char *resolved = given ? realpath(given, NULL) : NULL;
-    if (given && !resolved)
+    if (given && access(given, R_OK) != 0)
         return error_errno(errno, "cannot open %s", given);
-    open->executable = given ? arena_str(&maps->paths, str_of(resolved)) : named;
-    free(resolved);
+    open->executable = given ? absolute_path(&maps->paths, given) : named;
     if (named.size == 0)
         return NULL;
 
@@ -199,6 +221,8 @@ static struct error *choose_executable(struct open_core *open, const char *given
             mapping->deleted = !plausible || (mapping->deleted && !given);
         }
     }
+    if (open->executable.size > named.size && str_ends_with(open->executable, named))
+        prefer_root(open, str_take(open->executable, open->executable.size - named.size));
     return NULL;
 }
 

@@ -24,7 +24,6 @@ struct address_space {
     VECTOR(struct module *) modules; /* also those unloaded since, for their locations' sake */
     struct string_table paths;
     struct perf_map perf_map;
-    uint64_t jit_host;
     struct string_table other_keys; /* of the locations that belong to no module */
     VECTOR(const struct location *) other_locations;
     struct arena arena;
@@ -284,11 +283,6 @@ uint64_t address_space_function_start(struct address_space *space, uint64_t addr
     struct symbol symbol;
     bool found = module_symbol(module, address - region->code.bias, &symbol);
     return found ? symbol.address + region->code.bias : 0;
-}
-
-void address_space_set_jit_host(struct address_space *space, uint64_t host)
-{
-    space->jit_host = host;
 }
 
 /* Names. */

@@ -59,11 +59,6 @@ struct exported_symbol {
 bool address_space_find_export(struct address_space *space, const char *name,
                                struct exported_symbol *symbol);
 
-/* Says that generated code in this process, which has no unwind tables, may run on the frame of an
- * interpreter, as that frame is at the instruction `host`. The unwinder believes so only of a stack
- * that then leads through a return address to its root. */
-void address_space_set_jit_host(struct address_space *space, uint64_t host);
-
 /* For core files, which leave out what the mapped files hold. */
 
 enum file_status { FILE_FOUND, FILE_MISSING, FILE_DIFFERENT, FILE_NOT_ELF };

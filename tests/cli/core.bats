@@ -102,6 +102,17 @@ kernel_core_of() {
   assert_lacks "$(chain)" tan_
 }
 
+@test "an executable under another root brings its libraries" {
+  mkdir app
+  cp "$TARGETS"/{plugins,libown.so,libred.so} app
+  gcore_of env LD_LIBRARY_PATH="$PWD/app" app/plugins load "$PWD/app/libred.so" red
+  here=$(pwd -P)
+  mkdir -p "root$here"
+  mv app "root$here"
+  dump --core core --exe "root$here/app/plugins"
+  assert_equal "$(chain)" "until_told red_hidden red_exported run_plugin main _start"
+}
+
 @test "a cut-off core gives the stacks that it still has" {
   kernel_core_of "$TARGETS/frames"
   # The main thread's stack is last but for the vDSO and the like.

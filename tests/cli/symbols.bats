@@ -58,6 +58,13 @@ let_rounds_pass() {
   done
 }
 
+@test "split DWARF gives lines" {
+  build_frames program gcc -gsplit-dwarf
+  park ./program inlined
+  assert_whole_chain "parked with_inlines main _start"
+  assert_matches "$(place parked)" '^frames\.c:[0-9]+$'
+}
+
 @test "a function's cold part has the function's name" {
   nm "$TARGETS/frames" | grep -q 'with_cold_part\.cold'
   park "$TARGETS/frames" cold

@@ -195,6 +195,17 @@ EOF
   compare_with_gdb
 }
 
+@test "gdb agrees on 20,000 frames, on C++ and on a static program" {
+  park "$TARGETS/awkward" deep
+  compare_with_gdb
+  build_frames static gcc -static
+  park ./static nested
+  compare_with_gdb
+  g++ -O2 -g -o names "$SOURCES/names.cc"
+  park ./names
+  compare_with_gdb
+}
+
 @test "gdb agrees on libraries, and on busy programs wherever they are stopped" {
   park "$TARGETS/plugins" resolve
   compare_with_gdb

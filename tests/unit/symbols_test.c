@@ -272,7 +272,7 @@ TEST(follows_a_growing_perf_map)
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     struct perf_map map = {0};
 
-    dprintf(fd, "0x1000 0x10 first one\nnonsense\n2000 10 half");
+    dprintf(fd, "0x1000 0x10 first one\r\nnonsense\n2000 10 half");
     assert_str(perf_map_find(&map, getpid(), 0x100f)->name, "first one");
     assert_null(perf_map_find(&map, getpid(), 0x1010));
     assert_null(perf_map_find(&map, getpid(), 0x2000));

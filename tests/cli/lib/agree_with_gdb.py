@@ -9,6 +9,7 @@ import functools
 import itertools
 import json
 import os
+import re
 import subprocess
 
 import gdb
@@ -48,7 +49,9 @@ def symbols_in(module):
 def same_function(module, ours, theirs):
     if not ours or not theirs:
         return not ours and not theirs
-    if theirs == ours or theirs.startswith((ours + "(", ours + ".", ours + "[", ours + "@")):
+    # gdb keeps parameters, clone marks, versions and Rust's hashes.
+    theirs = re.sub(r"\[[0-9a-f]+\]::", "::", theirs)
+    if re.fullmatch(re.escape(ours) + r"([(.\[@].*|::h[0-9a-f]{16})?", theirs):
         return True
     if module == "[vdso]":
         return theirs == "__vdso_" + ours
