@@ -11,7 +11,7 @@ setup_file() {
 
 @test "every function's values agree with XhprofData's" {
   php "$DATA/reports/xhprof-data.php" "$WIKI" "$RUN" | jq -S . >expected
-  json '.functions | map({(.name): del(.name)}) | add' report "$RUN" | jq -S . >actual
+  json '.functions | map({key: .name, value: del(.name)}) | from_entries' report "$RUN" | jq -S . >actual
   assert_between "$(jq length expected)" 1000 100000
   diff expected actual
 }
