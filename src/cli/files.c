@@ -111,8 +111,9 @@ static struct error *take_profile(struct profile_sink *sink, struct profile *pro
 
 struct error *files_lack_label(struct str key)
 {
+    bool is_id = str_equal(key, STR("pid")) || str_equal(key, STR("tid"));
     return error_new("nothing in the profiles has the label '%.*s'%s", STR_ARG(key),
-                     str_equal(key, STR("thread")) ? "; record with --per-thread" : "");
+                     is_id ? "; record with --per-thread" : "");
 }
 
 static struct error *reject_labels(const struct reading *reading)

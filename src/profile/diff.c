@@ -101,25 +101,45 @@ static double chance_of_clean_split(const double runs[2])
                    lgamma(runs[BEFORE] + runs[AFTER] + 1));
 }
 
-/* Bonferroni's correction: the comparisons share the risk. A number of calls that is the same in
- * all of a side's runs is taken as exact, unless so many others vary that it may be luck. */
+/* Whether the same numbers, in another order, might have been a clean split. */
+static bool could_split(struct series series)
+{
+    struct moments a = series.sides[BEFORE], b = series.sides[AFTER];
+    double lowest = fmin(a.lowest, b.lowest), highest = fmax(a.highest, b.highest);
+    double sum = a.mean * a.count + b.mean * b.count;
+    return fabs(sum - lowest * a.count - highest * b.count) < 0.5 ||
+           fabs(sum - highest * a.count - lowest * b.count) < 0.5;
+}
+
+/* Whether a number of calls that is steady on each side can be believed. Those that vary show how
+ * many could have split by luck, and one more may have done so. */
+static bool calls_are_exact(const struct judge *judge)
+{
+    int calls = judge->diff->calls_metric;
+    double varying = 0, suspects = 1;
+    for (size_t i = 0; calls >= 0 && i < judge->tally->functions.strings.count; i++) {
+        struct series series = tally_series(judge->tally, i, judge->slots[calls], SELF);
+        varying += !is_steady(series);
+        suspects += !is_steady(series) && could_split(series);
+    }
+    return varying == 0 || suspects * chance_of_clean_split(judge->tally->runs) <= risk / 2;
+}
+
+/* Bonferroni's correction: the comparisons share the risk. */
 static void share_risk(struct judge *judge)
 {
     const struct diff *diff = judge->diff;
-    double comparisons = 0, varying_calls = 0;
+    double comparisons = 0;
     for (size_t function = 0; function < judge->tally->functions.strings.count; function++) {
         for (size_t i = 0; i < diff->metric_count; i++) {
             struct series self = tally_series(judge->tally, function, judge->slots[i], SELF);
             comparisons += !is_constant(self);
-            if ((int)i == diff->calls_metric)
-                varying_calls += !is_steady(self);
-            else
+            if ((int)i != diff->calls_metric)
                 comparisons +=
                     !is_constant(tally_series(judge->tally, function, judge->slots[i], INCLUSIVE));
         }
     }
     judge->risk_each = risk / fmax(comparisons, 1);
-    judge->calls_are_exact = varying_calls * chance_of_clean_split(judge->tally->runs) <= risk / 2;
 }
 
 /* Values are whole numbers, so a few runs can agree by luck and seem to have no noise. */
@@ -191,6 +211,29 @@ static struct change judge_function(struct judge *judge, size_t function, size_t
                                       margin_of(judge, student_spread(before, after, least))));
 }
 
+/* A function that is proven to be new takes longer than before, however noisy its time is, and one
+ * that is gone takes less. */
+static void settle_new_or_gone(const struct diff *diff, struct change *changes)
+{
+    if (diff->calls_metric < 0 || !diff->has_intervals)
+        return;
+    struct change calls = changes[diff->calls_metric];
+    bool is_new = calls.verdict == VERDICT_GREW && calls.before == 0;
+    bool is_gone = calls.verdict == VERDICT_SHRANK && calls.after == 0;
+    for (size_t i = 0; i < diff->metric_count; i++) {
+        struct change *change = &changes[i];
+        if (diff->metrics[i].unit == UNIT_BYTES)
+            continue;
+        if (is_new && change->after > 0) {
+            change->low = fmax(change->low, 0);
+            change->verdict = VERDICT_GREW;
+        } else if (is_gone && change->before > 0) {
+            change->high = fmin(change->high, 0);
+            change->verdict = VERDICT_SHRANK;
+        }
+    }
+}
+
 void diff_finish(struct diff *diff)
 {
     const struct tally *tally = diff->tally;
@@ -200,6 +243,7 @@ void diff_finish(struct diff *diff)
     choose_metrics(diff, &judge);
     gather_notes(diff);
     share_risk(&judge);
+    judge.calls_are_exact = calls_are_exact(&judge);
 
     size_t width = diff->metric_count;
     for (size_t i = 0; i < width; i++)
@@ -210,6 +254,8 @@ void diff_finish(struct diff *diff)
             changes[i] = judge_function(&judge, function, i, SELF);
             changes[width + i] = judge_function(&judge, function, i, INCLUSIVE);
         }
+        settle_new_or_gone(diff, changes);
+        settle_new_or_gone(diff, changes + width);
         vector_push(&diff->functions,
                     (struct function_change){tally->functions.strings.items[function], changes,
                                              changes + width});

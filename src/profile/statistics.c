@@ -9,6 +9,8 @@ void moments_add(struct moments *moments, double value, double times)
 {
     if (times == 0)
         return;
+    moments->lowest = moments->count == 0 ? value : fmin(moments->lowest, value);
+    moments->highest = moments->count == 0 ? value : fmax(moments->highest, value);
     double distance = value - moments->mean, share = times / (moments->count + times);
     moments->squares += distance * distance * moments->count * share;
     moments->mean += distance * share;

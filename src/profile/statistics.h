@@ -3,7 +3,7 @@
 
 /* Of a series of numbers. All zeroes is the empty series. */
 struct moments {
-    double count, mean;
+    double count, mean, lowest, highest;
     double squares; /* the sum of squared distances from the mean */
 };
 

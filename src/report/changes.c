@@ -96,6 +96,9 @@ static void add_figures(struct table *table, const struct diff *diff, size_t met
     for (size_t i = 0; i < ARRAY_SIZE(values) - !diff->has_intervals; i++)
         figures[i] = is_share ? figure_share(values[i], 100)
                               : figure_of(values[i], diff->metrics[metric].unit);
+    /* The interval of a function that is new or gone may be cut at zero, and is then lopsided. */
+    if (difference(change) != 0 && (change->low == 0 || change->high == 0))
+        figures[3] = (struct figure){"-"};
     table_add_figure(table, figures[0]);
     table_add_figure(table, figures[1]);
     table_add_figure(table, figure_signed(figures[2]));

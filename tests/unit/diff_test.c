@@ -83,6 +83,18 @@ TEST(an_absent_function_counts_as_zero)
     diff_deinit(&diff);
 }
 
+TEST(a_new_function_is_proven_though_other_calls_vary)
+{
+    struct diff diff =
+        diff_of(trace_of, ">m=999 m>a=1 m>b=1 m>c=1 m>d=1|>m=999|>m=999|>m=999|>m=999",
+                ">m=999 m>f=10|>m=999 m>f=900|>m=999 m>f=20|>m=999 m>f=30|>m=999 m>f=40");
+    assert_int_equal(self_of(&diff, "f")[diff.calls_metric].verdict, VERDICT_GREW);
+    assert_int_equal(self_of(&diff, "f")[0].verdict, VERDICT_GREW);
+    assert_near(self_of(&diff, "f")[0].low, 0, 0);
+    assert_int_equal(self_of(&diff, "a")[0].verdict, VERDICT_NOISE);
+    diff_deinit(&diff);
+}
+
 TEST(one_run_proves_calls_but_no_time)
 {
     struct diff diff = diff_of(trace_of, ">m=100 m>f=10", ">m=9000 m>f=10 m>f=8000");
@@ -174,8 +186,8 @@ TEST(noise_is_called_a_change_in_under_one_diff_of_twenty)
         enum noise noise;
         int runs[2];
     } cases[] = {
-        {NORMAL, {2, 2}}, {NORMAL, {5, 5}},        {NORMAL, {2, 10}},      {SKEWED, {5, 5}},
-        {TINY, {3, 3}},   {JITTERY_CALLS, {3, 3}}, {RARE_SAMPLES, {3, 3}},
+        {NORMAL, {2, 2}}, {NORMAL, {5, 5}},        {NORMAL, {2, 10}},       {SKEWED, {5, 5}},
+        {TINY, {3, 3}},   {JITTERY_CALLS, {3, 3}}, {JITTERY_CALLS, {5, 5}}, {RARE_SAMPLES, {3, 3}},
     };
     uint64_t seed = 1;
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -221,6 +233,7 @@ int main(void)
         cmocka_unit_test(t_quantiles_match_the_tables),
         cmocka_unit_test(the_total_has_welchs_interval),
         cmocka_unit_test(an_absent_function_counts_as_zero),
+        cmocka_unit_test(a_new_function_is_proven_though_other_calls_vary),
         cmocka_unit_test(one_run_proves_calls_but_no_time),
         cmocka_unit_test(a_longer_recording_changes_no_function),
         cmocka_unit_test(a_faster_rate_changes_no_total),
