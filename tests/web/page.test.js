@@ -21,7 +21,8 @@ pageTest('"Estimated" is said of inferred stacks, and of nothing else', async (v
   assert.deepEqual(await viewsThatSayIt(), []);
   await visit.show(TRACE);
   assert.deepEqual(await viewsThatSayIt(), ['Bottom-up', 'Chains', 'Flame graph']);
-  assert.match(await visit.frameAt(3, 0.1), /^query .* Estimated/);
+  assert.match(await visit.frameAt(3, 0.1),
+    /^query Total 4.00 ms .* Estimated Measured over all its calls 5.00 ms/);
 
   // Without the pairs that they were inferred from, even the sums are estimates.
   visit.xhstack('convert', 'profile', '-o', 'stacks.pb.gz');

@@ -22,12 +22,16 @@ import { stacksCaveat } from './parts.js';
 function describeFrame({ fn, value, self }, choice) {
   const isRoot = fn === NONE;
   const label = page.diff && !isRoot ? `This stack, ${choice.side ? 'after' : 'before'}` : 'Total';
+  const { measure } = choice;
+  const exact = !page.diff && measure.profile.graph && !measure.profile.estimated
+    && measure.functions.get(fn);
   return [
     html('div', { class: 'clamped' }, nameElement(isRoot ? 'all' : nameOf(fn))),
     html('p', { class: 'figures' },
       shareFigure(label, value, choice),
       self !== undefined && shareFigure('Self', self, choice),
-      !isRoot && choice.measure.profile.tree.estimated && estimatedBadge(),
+      !isRoot && measure.profile.tree.estimated && estimatedBadge(),
+      exact && shareFigure('Measured over all its calls', exact.inclusive, choice),
       placeElement(fn)),
     page.diff && !isRoot && changeFigures(page.diff, fn, choice.metric),
   ];
