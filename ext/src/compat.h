@@ -143,10 +143,3 @@ static inline void compat_forget_property(const zend_execute_data *reader)
 #define compat_is_get_hook(function) false
 #define compat_forget_property(reader) ((void)0)
 #endif
-
-/* The flag that makes this thread's VM call zend_interrupt_function. Any thread may raise it. */
-static inline bool *compat_vm_interrupt(void)
-{
-    _Static_assert(sizeof EG(vm_interrupt) == sizeof(bool), "the flag is a plain or atomic bool");
-    return (bool *)&EG(vm_interrupt);
-}

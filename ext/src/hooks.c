@@ -6,7 +6,6 @@
 
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(COMPAT_EVAL_PARAMETERS);
-static void (*next_interrupt)(zend_execute_data *frame);
 static zend_result (*next_post_startup)(void);
 
 #define for_each_run(run) \
@@ -209,13 +208,6 @@ static zend_op_array *compile_string_observed(COMPAT_EVAL_PARAMETERS)
 
 /* The rest */
 
-static void on_interrupt(zend_execute_data *frame)
-{
-    poll_samplers(frame);
-    if (next_interrupt)
-        next_interrupt(frame);
-}
-
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 {
     poll_samplers(EG(current_execute_data));
@@ -262,8 +254,6 @@ void hooks_install(void)
     zend_compile_file = compile_file_observed;
     next_compile_string = zend_compile_string;
     zend_compile_string = compile_string_observed;
-    next_interrupt = zend_interrupt_function;
-    zend_interrupt_function = on_interrupt;
     next_post_startup = zend_post_startup_cb;
     zend_post_startup_cb = on_post_startup;
 }
@@ -274,6 +264,5 @@ void hooks_uninstall(void)
         return;
     zend_compile_file = next_compile_file;
     zend_compile_string = next_compile_string;
-    zend_interrupt_function = next_interrupt;
     builtins_shutdown();
 }

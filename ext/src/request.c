@@ -6,56 +6,42 @@
 
 enum { MAX_VALUE_LENGTH = 2048 };
 
-/* Appends a CGI variable to `value`, if it is set. */
-static bool read_variable(const char *name, struct buffer *value)
+static const char *string_in(int superglobal, const char *name)
 {
-    if (sapi_module.getenv) {
-        const char *text = sapi_module.getenv(name, strlen(name));
-        if (text)
-            buffer_append_text(value, text);
-        return text != NULL;
-    }
-    zval variables;
-    array_init(&variables);
-    if (sapi_module.register_server_variables)
-        sapi_module.register_server_variables(&variables);
-    const zval *found = zend_hash_str_find(Z_ARRVAL(variables), name, strlen(name));
-    bool is_set = found && Z_TYPE_P(found) == IS_STRING;
-    if (is_set)
-        buffer_append_string(value, Z_STR_P(found));
-    zval_ptr_dtor(&variables);
-    return is_set;
+    const zval *array = &PG(http_globals)[superglobal];
+    if (Z_TYPE_P(array) != IS_ARRAY)
+        return NULL;
+    const zval *value = zend_hash_str_find(Z_ARRVAL_P(array), name, strlen(name));
+    return value && Z_TYPE_P(value) == IS_STRING ? Z_STRVAL_P(value) : NULL;
+}
+
+/* A CGI variable, or NULL. Asking the server, where it can be asked, spares building $_SERVER. */
+static const char *variable(const char *name)
+{
+    if (sapi_module.getenv)
+        return sapi_module.getenv(name, strlen(name));
+    zend_is_auto_global_str(ZEND_STRL("_SERVER"));
+    return string_in(TRACK_VARS_SERVER, name);
 }
 
 /* Loops over the guess, so that the token's length stays secret too. */
-static bool equals_in_constant_time(const char *token, const char *guess, size_t guess_length)
+static bool equals_in_constant_time(const char *token, const char *guess)
 {
-    size_t length = strlen(token);
+    if (!guess)
+        return false;
+    size_t length = strlen(token), guess_length = strlen(guess);
     volatile size_t difference = length ^ guess_length;
     for (size_t i = 0; i < guess_length; i++)
         difference |= (unsigned char)(token[i % length] ^ guess[i]);
     return difference == 0;
 }
 
-static bool cookie_has_token(const char *token)
-{
-    const zval *cookies = &PG(http_globals)[TRACK_VARS_COOKIE];
-    if (Z_TYPE_P(cookies) != IS_ARRAY)
-        return false;
-    const zval *cookie = zend_hash_str_find(Z_ARRVAL_P(cookies), ZEND_STRL("xhprof_token"));
-    return cookie && Z_TYPE_P(cookie) == IS_STRING &&
-           equals_in_constant_time(token, Z_STRVAL_P(cookie), Z_STRLEN_P(cookie));
-}
-
 bool request_has_token(const char *token)
 {
     if (!token || !*token)
         return false;
-    struct buffer header = {0};
-    bool found = read_variable("HTTP_X_XHPROF_TOKEN", &header) &&
-                 equals_in_constant_time(token, header.bytes, header.length);
-    buffer_deinit(&header);
-    return found || cookie_has_token(token);
+    return equals_in_constant_time(token, variable("HTTP_X_XHPROF_TOKEN")) ||
+           equals_in_constant_time(token, string_in(TRACK_VARS_COOKIE, "xhprof_token"));
 }
 
 static void put_member(struct buffer *json, const char *name, const char *value, size_t length)
@@ -67,14 +53,11 @@ static void put_member(struct buffer *json, const char *name, const char *value,
 }
 
 /* Up to any `?`: a query string may hold secrets. */
-static void put_variable(struct buffer *json, const char *name, const char *variable)
+static void put_variable(struct buffer *json, const char *name, const char *cgi_name)
 {
-    struct buffer value = {0};
-    if (read_variable(variable, &value)) {
-        const char *query = memchr(value.bytes, '?', value.length);
-        put_member(json, name, value.bytes, query ? (size_t)(query - value.bytes) : value.length);
-    }
-    buffer_deinit(&value);
+    const char *value = variable(cgi_name);
+    if (value)
+        put_member(json, name, value, strcspn(value, "?"));
 }
 
 void request_describe(struct buffer *json)

@@ -1,4 +1,4 @@
-/* What the web server says about the request, read without touching the program's $_SERVER. */
+/* What the web server says about the request. */
 #pragma once
 
 #include "buffer.h"

@@ -15,7 +15,7 @@ static int start_timer(struct sampler *sampler)
 {
     int64_t interval_ns = sampler->profile->interval_ns;
     return timer_start(&sampler->timer, sampler->first_ns + sampler->taken * interval_ns,
-                       interval_ns, compat_vm_interrupt());
+                       interval_ns);
 }
 
 static int64_t first_point_since_1970(const struct profile *profile)

@@ -1,8 +1,9 @@
 /* Notes the stack at each point of a grid of wall time.
  *
- * The timer only says that a sample is due. PHP's thread takes it at the next call, return or VM
- * interrupt, before the stack changes, and it stands for every point that has passed meanwhile.
- * That is how a builtin that ran for a long time gets all of its samples. */
+ * The timer only says that a sample is due. PHP's thread takes it at the next call or return, just
+ * before the stack changes, and it stands for every point that has passed meanwhile. So a long
+ * builtin, or a loop without calls, gets all of its samples. The VM is never interrupted: PHP's
+ * function JIT loses the variables that it holds in registers when that happens. */
 #pragma once
 
 #include "profile.h"

@@ -7,7 +7,6 @@
 static void ring(struct timer *timer)
 {
     __atomic_store_n(&timer->due, true, __ATOMIC_SEQ_CST);
-    __atomic_store_n(timer->vm_interrupt, true, __ATOMIC_SEQ_CST);
 }
 
 static void *keep_time(void *argument)
@@ -44,10 +43,9 @@ static void destroy_locks(struct timer *timer)
     pthread_mutex_destroy(&timer->mutex);
 }
 
-int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns, bool *vm_interrupt)
+int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns)
 {
     *timer = (struct timer){
-        .vm_interrupt = vm_interrupt,
         .next_ns = first_ns,
         .interval_ns = interval_ns,
     };

@@ -1,6 +1,5 @@
-/* Asks PHP's thread for a sample at a steady rate, from a thread of its own. It sends no signal,
- * so no blocking call is cut short, and it touches nothing of PHP's but the interrupt flag.
- * Only the PHP thread that started a timer may call these. */
+/* Raises a flag at a steady rate, from a thread of its own. It sends no signal, so no blocking call
+ * is cut short, and it touches nothing of PHP's. Only the thread that started it may call these. */
 #pragma once
 
 #include <pthread.h>
@@ -10,7 +9,6 @@
 struct timer {
     bool due;
     bool has_thread, stopping;
-    bool *vm_interrupt;
     int64_t next_ns, interval_ns;
     pthread_t thread;
     pthread_mutex_t mutex;
@@ -18,7 +16,7 @@ struct timer {
 };
 
 /* `first_ns` is on CLOCK_MONOTONIC. Returns 0, or why no thread could be made. */
-int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns, bool *vm_interrupt);
+int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns);
 /* Does nothing if the timer has no thread. */
 void timer_stop(struct timer *timer);
 /* For a forked child, which has lost the thread: the timer is stopped, and due. */
