@@ -86,7 +86,8 @@ struct error *php_choose_layout(const struct php_identity *identity, const char 
         return refuse(identity, "is too old: xhstack reads 8.0 and later");
     if (identity->thread_safe)
         return refuse(identity, "is a thread-safe build, whose threads keep their stacks where no "
-                                "layout leads; profile it from inside, with xhprof.so");
+                                "layout leads; use a build that isn't (NTS), or profile it from "
+                                "inside, with xhprof.so");
     if (layout_path) {
         struct error *error = php_layout_load(layout_path, layout);
         if (error)

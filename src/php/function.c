@@ -207,8 +207,6 @@ bool function_table_read(struct function_table *table, uint64_t address,
     *function = (struct php_function){.kind = FUNCTION_HIDDEN};
     table->text.size = 0;
     table->peeker->failed = false;
-    if (address % sizeof(uint64_t) || !describe(table, address, function) || table->peeker->failed)
-        return false;
-    function->name_hash = php_name_hash(function->name);
-    return true;
+    return address % sizeof(uint64_t) == 0 && describe(table, address, function) &&
+           !table->peeker->failed;
 }

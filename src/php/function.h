@@ -15,7 +15,6 @@ struct php_function {
     enum function_kind kind;
     bool lasting; /* it keeps its address until the request ends */
     struct str name, file;
-    uint64_t name_hash;
     struct str bare_name; /* without class or namespace */
     uint32_t first_line, last_line;
     uint64_t ops, ops_end;
@@ -61,11 +60,6 @@ void function_table_keep(struct function_table *table, uint64_t address,
 
 /* A zend_string that names something, less its namespace; empty if it isn't one. */
 struct str function_table_read_bare_name(struct function_table *table, uint64_t address);
-
-static inline uint64_t php_name_hash(struct str name)
-{
-    return hash_bytes(name.data, name.size) | 1;
-}
 
 static inline bool function_has_op(const struct php_function *function,
                                    const struct php_layout *layout, uint64_t op)

@@ -25,7 +25,6 @@ void php_reader_free(struct php_reader *reader);
 
 struct php_frame {
     struct str function; /* as the extension names it */
-    uint64_t name_hash;  /* of `function`; never 0 */
     struct str file;     /* empty for a builtin */
     uint32_t line;       /* where it is now; 0 unless certain */
     uint32_t first_line; /* where it is declared; 0 for a builtin */

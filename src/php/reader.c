@@ -162,18 +162,13 @@ static void list_frame(struct php_reader *reader, size_t index)
 {
     const struct vm_frame *frame = &reader->snapshot.frames.items[index];
     const struct php_function *function = &reader->frame_functions.items[index];
-    struct php_frame shown = {
-        .function = function->name,
-        .name_hash = function->name_hash,
-        .file = function->file,
-        .line = index > 0 ? line_of(reader, function, frame->op) : 0,
-        .first_line = function->first_line,
-    };
-    if (function->kind == FUNCTION_SCRIPT && !frame->caller) {
-        shown.function = STR("main()");
-        shown.name_hash = php_name_hash(shown.function);
-    }
-    vector_push(&reader->frames, shown);
+    bool is_main = function->kind == FUNCTION_SCRIPT && !frame->caller;
+    vector_push(&reader->frames, (struct php_frame){
+                                     .function = is_main ? STR("main()") : function->name,
+                                     .file = function->file,
+                                     .line = index > 0 ? line_of(reader, function, frame->op) : 0,
+                                     .first_line = function->first_line,
+                                 });
 
     /* Generators that delegate share one entry from C with the one that runs. */
     bool delegated = index + 1 < reader->snapshot.frames.count && frame[1].delegating;

@@ -31,7 +31,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 
 @test "--vm-frames keeps the interpreter's frames, each next to what it runs" {
   start_scenario in_flock
-  assert_matches "$(mixed_chain "$PID" --vm-frames)" \
+  assert_matches "$(mixed_chain "$PID" --vm-frames --names-only)" \
     "\[execute_ex\] main\(\) in_flock$C+ array_map \[zend_call_function\]$C? \[execute_ex\] Cache::lock$C+ flock"
 }
 
@@ -128,7 +128,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 @test "a core file has the same PHP frames and request" {
   start_scenario in_flock
   gdb -batch -p "$PID" -ex 'gcore php.core' >/dev/null 2>&1
-  local core=(--core php.core --exe "/proc/$PID/exe")
+  local core=(--core php.core --exe "/proc/$PID/root$(readlink "/proc/$PID/exe")")
   assert_equal "$(php_lines "${core[@]}")" "$(at 'main()') $(at in_flock) array_map $(at Cache::lock) flock"
   assert_equal "$(thread .request.script "${core[@]}")" "$SCRIPTS/stacks.php"
 }
