@@ -195,13 +195,12 @@ static bool recognise(struct str start)
 static struct error *read_xhprof(struct input *input, struct profile_sink *sink)
 {
     struct str bytes = input_rest(input);
-    struct parser parser = {bytes.data, bytes.data, bytes.data + bytes.size};
     struct error *error = NULL;
     /* Runs may have been appended to one file. */
     for (struct str rest = str_trim(bytes); !error && rest.size;) {
         struct xhprof_array array;
         xhprof_array_init(&array, sink->sum);
-        parser.at = rest.data;
+        struct parser parser = {bytes.data, rest.data, bytes.data + bytes.size};
         error = read_array(&parser, &array);
         if (!error) {
             xhprof_meta_read_beside(input, sink->warnings, &array.profile);

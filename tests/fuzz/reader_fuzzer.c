@@ -1,12 +1,17 @@
 /* A libFuzzer target for one reader, named by -DFUZZED_FORMAT=folded_format. Without that, it is
  * for all that comes before the readers too: gzip, encodings and recognition.
- * Whatever is read is written in every format, and what we can read again must keep its total. */
+ * Whatever is read is written again, in a format that the input's size picks. */
 #include <assert.h>
 
 #include "formats/input.h"
 #include "profile/summary.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+struct writing_sink {
+    struct profile_sink sink;
+    const char *format;
+};
 
 struct total_sink {
     struct profile_sink sink;
@@ -41,41 +46,39 @@ static void check_pprof_total(const struct profile *profile, struct str written)
     assert(!error && again.total == expected);
 }
 
-static struct error *write_all(struct profile_sink *sink, struct profile *profile)
+static struct error *write_back(struct profile_sink *sink, struct profile *profile)
 {
-    (void)sink;
-    const char *const names[] = {"pprof",      "xhprof",    "json", "folded",
-                                 "speedscope", "callgrind", "dot",  "svg"};
-    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-        const struct format *format;
-        struct error *error = format_for_output("", names[i], &format);
-        assert(!error);
-        char *bytes;
-        size_t size;
-        FILE *stream = open_memstream(&bytes, &size);
-        error = format->write(profile, &(struct write_options){0}, stream);
-        fclose(stream);
-        if (!error && strcmp(names[i], "pprof") == 0)
-            check_pprof_total(profile, (struct str){bytes, size});
-        error_free(error);
-        free(bytes);
-    }
+    const char *name = container_of(sink, struct writing_sink, sink)->format;
+    const struct format *format;
+    struct error *error = format_for_output("", name, &format);
+    assert(!error);
+    char *bytes;
+    size_t size;
+    FILE *stream = open_memstream(&bytes, &size);
+    error = format->write(profile, &(struct write_options){0}, stream);
+    fclose(stream);
+    if (!error && strcmp(name, "pprof") == 0)
+        check_pprof_total(profile, (struct str){bytes, size});
+    error_free(error);
+    free(bytes);
     return NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct str bytes = {(const char *)data, size};
-    struct profile_sink sink = {.take = write_all};
+    const char *const names[] = {"pprof",      "xhprof",    "json", "folded",
+                                 "speedscope", "callgrind", "dot",  "svg"};
+    struct writing_sink writer = {{.take = write_back}, names[size % ARRAY_SIZE(names)]};
 #ifdef FUZZED_FORMAT
     extern const struct format FUZZED_FORMAT;
     struct input input;
     input_init(&input, "input", source_of_bytes(bytes));
     FUZZED_FORMAT.recognise(bytes);
-    error_free(FUZZED_FORMAT.read(&input, &sink));
+    error_free(FUZZED_FORMAT.read(&input, &writer.sink));
     input_deinit(&input);
 #else
-    error_free(format_read_bytes(bytes, "input", &sink));
+    error_free(format_read_bytes(bytes, "input", &writer.sink));
 #endif
     return 0;
 }
