@@ -31,7 +31,7 @@ static bool split_count(struct str line, struct str *stack, struct str *count)
 static bool is_noise(struct str line)
 {
     struct str stack, count;
-    if (line.size == 0 || str_starts_with(line, STR("# ")))
+    if (line.size == 0 || str_starts_with(line, STR("# ")) || terminal_is_fence(line))
         return true;
     if (!split_count(line, &stack, &count))
         return terminal_is_prompt(line) ||

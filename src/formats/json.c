@@ -118,7 +118,7 @@ static bool starts_document(struct str text)
 }
 
 /* The size of what may stand between documents, if `text` starts with it: white space, or a line
- * with a prompt or a date. */
+ * with a prompt, a date or a fence. */
 static size_t filler_size(struct str text)
 {
     if (text.data[0] == '\n' || text.data[0] == '\r' || is_blank(text.data[0]))
@@ -129,7 +129,8 @@ static size_t filler_size(struct str text)
         return 0;
     struct str line = str_next(&text, '\n');
     bool is_filler =
-        !str_contains(line, STR("\":")) && (terminal_is_prompt(line) || terminal_has_date(line));
+        !str_contains(line, STR("\":")) &&
+        (terminal_is_prompt(line) || terminal_is_fence(line) || terminal_has_date(line));
     return is_filler ? line.size : 0;
 }
 

@@ -185,6 +185,21 @@ static void parse_behind_prefix(struct log_line *line)
         line->kind = LINE_NOISE;
 }
 
+struct str log_line_clean(struct str text, struct buffer *scratch)
+{
+    const struct str no_break_space = STR("\xc2\xa0");
+    text = terminal_clean_line(text, scratch);
+    if (text.size == 0 || !memchr(text.data, no_break_space.data[0], text.size))
+        return text;
+    struct buffer plain = {0};
+    text = with_replaced(text, no_break_space, STR(" "), &plain);
+    if (plain.data) {
+        buffer_deinit(scratch);
+        *scratch = plain;
+    }
+    return text;
+}
+
 void log_line_parse(struct str text, struct log_line *line)
 {
     struct str unindented = skip_blanks(text);

@@ -1,6 +1,7 @@
 /* What kind of line a stack log's line is. */
 #pragma once
 
+#include "base/buffer.h"
 #include "formats/log_frame.h"
 
 enum log_line_kind {
@@ -28,6 +29,9 @@ struct log_line {
     int64_t thread_count;
     struct str reason; /* of LINE_TRUNCATED */
 };
+
+/* As `terminal_clean_line`, and with plain spaces for those that a web page made non-breaking. */
+struct str log_line_clean(struct str text, struct buffer *scratch);
 
 void log_line_parse(struct str text, struct log_line *line);
 

@@ -1,7 +1,6 @@
 #include "formats/log_lines.h"
 
 #include "formats/limits.h"
-#include "formats/terminal_text.h"
 
 enum { SURVEY_SIZE = 64 << 10 };
 
@@ -20,7 +19,7 @@ void log_lines_deinit(struct log_lines *lines)
 static bool look_ahead(struct log_lines *lines)
 {
     if (!lines->has_ahead && input_line(lines->input, &lines->ahead)) {
-        lines->ahead = terminal_clean_line(lines->ahead, &lines->scratch);
+        lines->ahead = log_line_clean(lines->ahead, &lines->scratch);
         lines->has_ahead = true;
     }
     return lines->has_ahead;

@@ -1,7 +1,6 @@
 #include "formats/log_wrapping.h"
 
 #include "formats/reading.h"
-#include "formats/terminal_text.h"
 
 enum { NARROWEST_TERMINAL = 30, GDB_WRAP_INDENT = 4 };
 
@@ -45,7 +44,7 @@ static void list_suspects(struct str start, suspect_list *suspects, struct log_w
 {
     struct buffer scratch = {0};
     for (size_t followers = 0; start.size;) {
-        struct str text = terminal_clean_line(str_next(&start, '\n'), &scratch);
+        struct str text = log_line_clean(str_next(&start, '\n'), &scratch);
         struct log_line line;
         log_line_parse(text, &line);
         struct line_end end = line_end_of(text);

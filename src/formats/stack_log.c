@@ -172,7 +172,7 @@ static struct error *read_line(struct log_reader *reader, const struct log_line 
 
 static struct error *read_text(struct log_reader *reader, struct str text)
 {
-    /* The same text is another frame in another dialect. Of 64 bits, no two hashes will collide. */
+    /* The same text is another frame in another dialect. 64 bits make a collision negligible. */
     uint64_t hash = hash_bytes(text.data, text.size) + reader->stacks.current.dialect;
     struct seen_line seen = reader->seen[hash % SEEN_LINES];
     if (seen.hash == hash && text.size) {
@@ -247,7 +247,7 @@ static struct error *no_stacks(const struct log_reader *reader)
 /* Any text may be a log, with its first stack far down. */
 static bool recognise(struct str start)
 {
-    return !memchr(start.data, '\0', start.size) || str_contains(start, STR("\n#0 "));
+    return !memchr(start.data, '\0', start.size) || str_contains(start, STR("#0 "));
 }
 
 static struct error *read_stack_log(struct input *input, struct profile_sink *sink)

@@ -18,13 +18,15 @@ gzipped_powershell() { powershell | gzip; }
 gzipped_in_parts() { split -l 3 --filter gzip; }
 byte_by_byte() { gzip | dd bs=1 status=none; }
 between_prompts() { printf '%s\n' '[root@db1 ~]# date; cat saved' 'Tue Mar  3 10:14:07 CET 2026' && cat && printf '\n%s' 'me@db1:~$ '; }
+fenced() { echo '```' && cat && echo '```'; }
 ENCODINGS=(plain crlf bom powershell utf16_be_unmarked no_final_newline gzipped gzipped_powershell
-  gzipped_in_parts byte_by_byte between_prompts)
+  gzipped_in_parts byte_by_byte between_prompts fenced)
 
 # And a stack log, besides.
 indented() { sed 's/^/    /'; }
 tabbed() { sed 's/^/\t/'; }
 trailing_spaces() { sed 's/$/  /'; }
+from_a_web_page() { sed 's/  / \xc2\xa0/g; s/ in /\xc2\xa0in /'; }
 coloured() { sed -E 's/0x[0-9a-f]{8,}/\x1b[34m&\x1b[m/'; }
 paged() { sed '2~3i--Type <RET> for more, q to quit, c to continue without paging--'; }
 paged_by_old_gdb() { sed '2~3s/^/---Type <return> to continue, or q <return> to quit---/'; }
@@ -54,7 +56,8 @@ assert_reads_same() {
 @test "pagers, colours, time stamps and wrapping change no reading" {
   for log in "$SAMPLES"/logs/{gstack,gdb-cxx,pstack-pasted,eu-stack,dump-gstack}.txt; do
     assert_reads_same folded "$log" "$(<"${log%.txt}.folded")" coloured paged paged_by_old_gdb \
-      paged_by_more stamped mailed wrapped_at_80 wrapped_at_47 wrapped_at_words wrapped_and_pasted
+      paged_by_more stamped mailed from_a_web_page \
+      wrapped_at_80 wrapped_at_47 wrapped_at_words wrapped_and_pasted
   done
 }
 
