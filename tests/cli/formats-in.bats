@@ -1,4 +1,5 @@
 # Reading each format, also as people really save it.
+# shellcheck disable=SC2154 # bats sets stderr
 load lib/common
 
 SAMPLES=$DATA/formats

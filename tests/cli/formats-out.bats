@@ -1,4 +1,5 @@
 # Each format that we write, in the hands of its real reader.
+# shellcheck disable=SC2317 # assert_totals calls the functions
 load lib/common
 
 SAMPLES=$DATA/formats
