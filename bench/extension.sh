@@ -50,7 +50,7 @@ start_wikis() {
             -S 127.0.0.1:0 -t "$web_root" 2>"$SCRATCH/$profiler.log"
         wait_until grep -q started "$SCRATCH/$profiler.log"
         port_of[$profiler]=$(sed -n 's/.*127.0.0.1:\([0-9]*\)) started/\1/p' "$SCRATCH/$profiler.log")
-        fetch "$profiler" off && fetch "$profiler" off || die "MediaWiki fails with $profiler"
+        fetch "$profiler" off || die "MediaWiki fails with $profiler"
     done
 }
 

@@ -118,7 +118,8 @@ static struct error *collect(const struct request *request, const char *folder, 
     if (error)
         return error;
     struct profile profile;
-    struct files files = {runs.gl_pathv, (int)runs.gl_pathc, &(struct filter){0}};
+    struct filter everything = {0};
+    struct files files = {runs.gl_pathv, (int)runs.gl_pathc, &everything};
     error = files_merge(files, &profile);
     if (!error)
         error = deliver(request, &profile, script);
