@@ -95,6 +95,9 @@ void push_options_check(const struct push_options *push, const struct options *o
 {
     const struct protocol *protocol = push->server.protocol;
     struct error *error = protocol->check ? protocol->check(&push->packing) : NULL;
-    if (error)
-        options_fail(options, "%s", error->message);
+    if (!error)
+        return;
+    int status = cli_usage_error(options->command, "%s", error->message);
+    error_free(error);
+    exit(status);
 }
