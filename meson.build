@@ -7,7 +7,6 @@ project(
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'],
 )
 
-fs = import('fs')
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -41,36 +40,42 @@ command_args = [
   '-DXHSTACK_VERSION="@0@"'.format(meson.project_version()),
 ]
 
-# Folders that generate code add its sources and headers to this.
-generated = []
-foreach folder : ['web', 'src/formats', 'src/php', 'src/process']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+# Everything below cli/ is a library, which the unit tests link too.
+sources = []
+foreach folder : [
+  'base',
+  'process',
+  'symbols',
+  'unwind',
+  'capture',
+  'php',
+  'inspect',
+  'profile',
+  'record',
+  'formats',
+  'report',
+  'push',
+  'cli',
+]
+  subdir('src' / folder)
 endforeach
+subdir('web')
 
-list = find_program('scripts/list-sources')
 core = static_library(
   'xhstack',
-  run_command(list, 'src', '-name', '*.c', '-not', '-path', 'src/cli/*', check: true).stdout().split(),
-  generated,
+  sources,
   c_args: command_args,
   include_directories: source_root,
   dependencies: libraries,
 )
 core_dependency = declare_dependency(link_with: core, include_directories: source_root, dependencies: libraries)
 
-xhstack = executable(
-  'xhstack',
-  run_command(list, 'src/cli', '-name', '*.c', check: true).stdout().split(),
-  c_args: command_args,
-  dependencies: core_dependency,
-)
+executable('xhstack', command_sources, c_args: command_args, dependencies: core_dependency)
 
 # The extension. It builds alone with phpize too.
 
 php_config = find_program(get_option('php_config'), required: get_option('extension'))
-if php_config.found() and fs.exists('ext/meson.build')
+if php_config.found()
   subdir('ext')
   php_headers = []
   foreach flag : run_command(php_config, '--includes', check: true).stdout().split()
@@ -93,7 +98,7 @@ endif
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests/unit')
-  if fs.exists('tests/targets/meson.build')
-    subdir('tests/targets')
-  endif
+  subdir('tests/targets')
+  # tests/fuzz/run builds the real fuzzers; this keeps their source compiling, and linted.
+  static_library('reader_fuzzer', 'tests/fuzz/reader_fuzzer.c', dependencies: core_dependency)
 endif

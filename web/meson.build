@@ -36,7 +36,7 @@ viewer = files(
   'main.js',
 )
 
-generated += custom_target(
+sources += custom_target(
   input: viewer,
   output: 'html_template.c',
   command: [find_program('embed'), '@INPUT@'],

@@ -51,8 +51,6 @@ executable(
   override_options: target_options,
 )
 
-foreach folder : ['capture', 'wait', 'php']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('capture')
+subdir('wait')
+subdir('php')

@@ -1,7 +1,20 @@
-foreach path : run_command(list, 'tests/unit', '-name', '*_test.c', check: true).stdout().split()
+foreach name : [
+  'base_test',
+  'diff_test',
+  'merge_test',
+  'php_reader_test',
+  'process_test',
+  'readers_test',
+  'round_trip_test',
+  'schedule_test',
+  'shape_test',
+  'symbols_test',
+  'unwind_test',
+  'view_test',
+]
   executable(
-    fs.stem(path),
-    fs.name(path),
+    name,
+    name + '.c',
     c_args: '-DTEST_DATA="@0@"'.format(meson.project_source_root() / 'tests/data'),
     dependencies: [core_dependency, cmocka],
   )

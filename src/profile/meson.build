@@ -1,0 +1,15 @@
+sources += files(
+  'copy.c',
+  'diff.c',
+  'filter.c',
+  'flow.c',
+  'groups.c',
+  'merge.c',
+  'metric.c',
+  'profile.c',
+  'shape.c',
+  'statistics.c',
+  'summary.c',
+  'tally.c',
+  'tree.c',
+)

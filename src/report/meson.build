@@ -1,0 +1,15 @@
+sources += files(
+  'chains.c',
+  'changes.c',
+  'figure.c',
+  'functions.c',
+  'groups.c',
+  'live.c',
+  'live_screen.c',
+  'neighbours.c',
+  'parts.c',
+  'queries.c',
+  'report.c',
+  'table.c',
+  'view.c',
+)

@@ -1,0 +1,17 @@
+sources += files(
+  'address_space.c',
+  'debug_file.c',
+  'debug_info.c',
+  'debuginfod.c',
+  'demangle.c',
+  'dwarf_sections.c',
+  'eh_frame.c',
+  'image.c',
+  'module.c',
+  'module_cache.c',
+  'pages.c',
+  'perf_map.c',
+  'plt.c',
+  'symbol_table.c',
+  'target_file.c',
+)
