@@ -8,8 +8,10 @@ static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(COMPAT_EVAL_PARAMETERS);
 static zend_result (*next_post_startup)(void);
 
-#define for_each_run(run) \
-    for (struct run *run = XHPROF_G(runs); (run) < XHPROF_G(runs) + OWNER_COUNT; (run)++)
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declarator
+#define for_each_run(each) \
+    for (struct run *each = XHPROF_G(runs); (each) < XHPROF_G(runs) + OWNER_COUNT; (each)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static enum route route_to(const struct run *run)
 {
