@@ -12,11 +12,15 @@ MAKEFLAGS += --no-print-directory
 # The tools may come from elsewhere than packages, so packages are blamed only after a failure.
 or_name_missing = || { scripts/need-packages --check build; exit 1; }
 
-.PHONY: all demo test lint bench install install-links uninstall deb clean help
+.PHONY: all everything demo test lint bench install install-links uninstall deb clean help
 
 all: $(BUILD)/build.ninja ## build the command and the extension; installs nothing
-	@[ ! -x scripts/list-sources ] || scripts/list-sources --refresh $(BUILD)
-	@ninja -C $(BUILD) $(or_name_missing)
+	@ninja -C $(BUILD) xhstack xhprof.so $(or_name_missing)
+
+# With the tests' programs. Meson looks again for cmocka, which a plain `make` may have gone without.
+everything: $(BUILD)/build.ninja
+	@meson setup --reconfigure $(BUILD) >/dev/null
+	@ninja -C $(BUILD)
 
 $(BUILD)/build.ninja:
 	@meson setup $(MESON_FLAGS) $(BUILD) $(or_name_missing)
@@ -26,21 +30,19 @@ demo: ## show both parts at work on real programs
 	@$(MAKE) all
 	@scripts/demo
 
-# Meson looks again for cmocka and the like, which an earlier plain `make` may have gone without.
 test: ## run every test; ONLY=tests/cli/dump.bats runs one suite
 	@scripts/need-packages build demo 'test*'
-	@[ ! -f $(BUILD)/build.ninja ] || meson setup --reconfigure $(BUILD) >/dev/null
-	@$(MAKE) all
+	@$(MAKE) everything
 	@tests/run $(ONLY)
 
 lint: ## check format and style, as CI does
 	@scripts/need-packages build 'test*' lint
-	@$(MAKE) all
+	@$(MAKE) everything
 	@scripts/lint
 
 bench: ## measure speed beside the peers; ONLY=name runs bench/name.sh alone
-	@scripts/need-packages build 'bench*'
-	@$(MAKE) all
+	@scripts/need-packages build 'test*' 'bench*'
+	@$(MAKE) everything
 	@bench/run $(ONLY)
 
 install: all ## install the command, its manual and completions, and the extension in PREFIX
