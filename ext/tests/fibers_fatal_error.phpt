@@ -1,7 +1,7 @@
 --TEST--
 A fatal error in a Fiber closes the calls of every stack
 --SKIPIF--
-<?php if (PHP_VERSION_ID < 80100) die("skip Fibers came with PHP 8.1");
+<?php if (PHP_VERSION_ID < 80100 || getenv('ASAN_OPTIONS') && getenv('LD_PRELOAD')) die("skip needs Fibers, and no AddressSanitizer, which can't follow a jump on their stacks");
 --INI--
 display_errors=0
 --FILE--

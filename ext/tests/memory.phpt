@@ -1,5 +1,7 @@
 --TEST--
 mu and pmu follow the program's allocations, not the profiler's
+--SKIPIF--
+<?php if (getenv('USE_ZEND_ALLOC') === '0') die("skip only PHP's allocator counts bytes");
 --FILE--
 <?php
 require __DIR__ . '/check.inc';
