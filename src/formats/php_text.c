@@ -8,13 +8,14 @@
 
 bool php_text_may_be_run(struct str text)
 {
+    enum { LONGEST_START = 40 };
     static const struct str signs[] = {STR_INIT("==>"), STR_INIT("main()"), STR_INIT("'wt'"),
                                        STR_INIT("[wt]")};
     for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
         if (str_contains(text, signs[i]))
             return true;
     /* It is empty, or cut off before its first key ends. */
-    return !str_contains(text, STR(" =>"));
+    return text.size < LONGEST_START && !str_contains(text, STR(" =>"));
 }
 
 struct error *php_text_open(struct php_text *text, json_t **array)

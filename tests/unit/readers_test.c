@@ -165,6 +165,7 @@ TEST(odd_values_and_metrics_are_read)
                  NULL);
     assert_reads(STR("[{\"main()\": {\"wt\": 2}}, {\"main()\": {\"wt\": 3}}]"), "folded",
                  "main() 5\n", NULL);
+    assert_reads(STR("['a script', 'in gdb']\n" LEAF), "folded", "read 1\n", NULL);
     assert_reads(STR(RUN "\n" RUN "\n"), "folded", "main() 40\n", NULL);
     assert_reads(STR("<?php\nreturn ['main()' => ['ct' => 1, 'wt' => 20]];"), "folded",
                  "main() 20\n", NULL);
