@@ -70,6 +70,9 @@ static void gather_notes(struct diff *diff)
     if (before->estimated || after->estimated)
         vector_push(&diff->notes,
                     STR("call chains are estimated, and so are the values chosen by them"));
+    if ((double)(before->runs + after->runs) > diff->tally->runs[BEFORE] + diff->tally->runs[AFTER])
+        vector_push(&diff->notes, STR("runs that were merged into one file count as one run, their "
+                                      "average; give the runs themselves to prove more"));
     if (diff->metric_count < before->metric_count || diff->metric_count < after->metric_count)
         vector_push(&diff->notes, STR("metrics that only one side has are left out"));
     struct str modes[] = {profile_fact(before, STR("mode")), profile_fact(after, STR("mode"))};
@@ -264,6 +267,7 @@ void diff_finish(struct diff *diff)
 
 bool change_exceeds(const struct change *change, double percent)
 {
-    return change->verdict == VERDICT_GREW &&
-           100 * (change->after - change->before) > percent * fabs(change->before);
+    /* Means are rounded, and growth of just `percent` must not pass for more. */
+    double limit = (percent + 1e-9) * fabs(change->before);
+    return change->verdict == VERDICT_GREW && 100 * (change->after - change->before) > limit;
 }

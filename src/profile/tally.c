@@ -46,14 +46,14 @@ static void add_metric(struct tally *tally, enum side side, const struct summary
     uint32_t metric = string_table_find(&tally->metrics, run->metrics[column].name);
     if (metric == NO_ID)
         return;
-    double total = (double)summary->totals[column], scale = 1;
+    double total = (double)summary->totals[column], scale = 1 / (double)run->runs;
     if (tally->in_shares)
         scale = total == 0 ? 0 : 100 / total;
     if (str_equal(run->metrics[column].name, METRIC_SAMPLES)) {
         tally->samples[side] += total;
         total = total_at_first_rate(tally, run, total);
     }
-    moments_add(&tally->totals[metric].sides[side], total, 1);
+    moments_add(&tally->totals[metric].sides[side], total / (double)run->runs, 1);
     for (size_t i = 0; i < summary->functions.count; i++) {
         uint32_t function = summary->functions.items[i];
         struct series *series = &tally->series.items[place(tally, functions[i], metric, SELF)];

@@ -14,9 +14,8 @@ struct series {
 struct tally {
     struct string_table metrics, functions;
     bool in_shares;
-    int64_t
-        period_ns; /* the first that a run had; the others' totals of samples are scaled to it */
-    bool rescaled; /* some were */
+    int64_t period_ns; /* the first that a run had; others' totals of samples are scaled to it */
+    bool rescaled;     /* some were */
     double runs[2], samples[2];
     struct series totals[PROFILE_MAX_METRICS];
     VECTOR(struct series) series; /* private: see `tally_series` */
@@ -24,6 +23,7 @@ struct tally {
 
 void tally_deinit(struct tally *tally);
 
+/* A profile that is the sum of several runs counts as one run: their average. */
 struct error *tally_add(struct tally *tally, enum side side, const struct profile *run) MUST_USE;
 
 /* With a zero for each run that lacks the function. */

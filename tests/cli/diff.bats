@@ -42,6 +42,21 @@ runs() {
   assert_contains "$output" "can't fail with one run"
 }
 
+@test "growth of just the limit passes, however the means are rounded" {
+  runs old 1000 1010 1030
+  runs new 1100 1111 1133
+  run -0 xhstack diff old new --fail-over 10
+  run -3 xhstack diff old new --fail-over 9.999
+}
+
+@test "runs that were merged into one file are compared by their average" {
+  xhstack convert "$SHOP" "$SHOP" -o two.pb.gz
+  xhstack convert "$SHOP" "$SHOP" "$SHOP" "$SHOP" -o four.pb.gz
+  assert_equal "$(json '[.totals.wt.after, .totals.calls.change]' diff two.pb.gz four.pb.gz)" '[19070,0]'
+  assert_equal "$(json '[.functions[].calls.change | select(. != 0)]' diff two.pb.gz four.pb.gz)" '[]'
+  assert_contains "$(xhstack diff two.pb.gz four.pb.gz)" 'count as one run'
+}
+
 @test "samples are compared by share" {
   printf 'main;a 30\nmain;b 10\n' >short.folded
   printf 'main;a 300\nmain;b 100\n' >long.folded
