@@ -1,5 +1,6 @@
 load lib/common
 load lib/php
+load lib/reports
 
 term() {
   tmux -S "$BATS_TEST_TMPDIR/tmux.sock" -f /dev/null "$@"
@@ -144,6 +145,33 @@ assert_restored() {
     assert_restored "${ending#*:}"
     term kill-server
     rm "$BATS_TEST_TMPDIR/tmux.sock"
+  done
+}
+
+@test "Ctrl-Z gives the terminal back and leaves the target running, and fg resumes" {
+  start_ready "$TARGETS/awkward" epoll
+  term new-session -d -x 100 -y 30 env HISTFILE= bash --norc -i
+  term send-keys "xhstack top --interval 0.1 -r max -p $PID" Enter
+  eventually shows 'q quit'
+  term send-keys C-z
+  eventually shows Stopped
+  assert_equal "$(term display-message -p '#{alternate_on} #{cursor_flag}')" '0 1'
+  assert_lacks "$(<"/proc/$PID/status")" 'tracing stop'
+  term send-keys fg Enter
+  eventually shows 'q quit'
+  term send-keys s
+  eventually shows sort:total
+  term send-keys q
+  eventually lacks 'q quit'
+}
+
+@test "a terminal that can't move its cursor gets plain tables" {
+  start_ready "$TARGETS/awkward" epoll
+  for kind in dumb no-such-terminal; do
+    run -0 on_terminal "TERM=$kind xhstack top -p $PID -d 0.2"
+    assert_contains "$output" 'self  total'
+    assert_lacks "$output" 'q quit'
+    [[ $kind != dumb ]] || assert_lacks "$output" $'\e'
   done
 }
 

@@ -42,6 +42,30 @@ Thread 1 (Thread 0x7f3a1d0b2140 (LWP 11) "server"):
 #1  0x000055d0c1a3a3c9 in main () at src/main.c:9
 `;
 
+/** A pprof file of one-frame samples. Its numbers and lengths must each be below 128. */
+function pprofOf(samples) {
+  const strings = [''];
+  const index = (text) => strings.push(text) - 1;
+  const bytes = (field, content) => [field << 3 | 2, content.length, ...content];
+  /** A message whose fields 1, 2, … hold these numbers. */
+  const numbers = (...values) => values.flatMap((value, i) => [(i + 1) << 3, value]);
+  const sampleType = bytes(1, numbers(index('samples'), index('count')));
+  const entries = samples.flatMap(([name, count, path], i) => [
+    ...bytes(2, [...numbers(i + 1, count), ...bytes(3, numbers(index('path'), index(path)))]),
+    ...bytes(4, [...numbers(i + 1), ...bytes(4, numbers(i + 1))]),
+    ...bytes(5, numbers(i + 1, index(name))),
+  ]);
+  const table = strings.flatMap((text) => bytes(6, Buffer.from(text)));
+  return Buffer.from([...sampleType, ...entries, ...table]);
+}
+
+/** Samples of a PHP server, with a path that an address has to escape. */
+export const REQUESTS = pprofOf([
+  ['query', 5, '/cart'],
+  ['render', 1, '/cart'],
+  ['query', 4, '/a b&c=d#e'],
+]);
+
 /** Names that would break out of a careless page, and how each must be shown. */
 export const AWKWARD_NAMES = new Map([
   ['</script><script>alert(1)</script>', '</script><script>alert(1)</script>'],

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { pageTest } from './harness.js';
-import { SAMPLES, STACK_LOG, TRACE, traceOf } from './profiles.js';
+import { REQUESTS, SAMPLES, STACK_LOG, TRACE, traceOf } from './profiles.js';
 
 const names = (rows) => rows.map(([name]) => name);
 
@@ -113,4 +113,15 @@ pageTest('files and lines are shown, and threads can be picked', async (visit) =
   await visit.navigate(() => menu.selectOption({ label: 'Any thread' }));
   await visit.search('jobs.c');
   assert.match(await visit.text('[role=status]'), /^2 functions .* 2 \(66.7%\)/);
+});
+
+pageTest('a request path can be picked, linked to, and left by the back button', async (visit) => {
+  const selfValues = async () => (await visit.rows('#functions')).map((row) => row.slice(0, 3));
+  await visit.show(REQUESTS, '#view=functions');
+  const menu = visit.page.getByLabel('path', { exact: true });
+  await visit.navigate(() => menu.selectOption({ label: '/a b&c=d#e (40.0%)' }));
+  await visit.page.reload();
+  assert.deepEqual(await selfValues(), [['query', '4', '100.0%']]);
+  await visit.navigate(() => visit.page.goBack());
+  assert.deepEqual(await selfValues(), [['query', '9', '90.0%'], ['render', '1', '10.0%']]);
 });
