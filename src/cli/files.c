@@ -44,6 +44,9 @@ struct str option_metric(const struct options *options)
 const struct format *option_format(const struct options *options, const char *path,
                                    const char *name)
 {
+    if (!name && strcmp(path, "-") == 0)
+        options_fail(options, "standard output has no name to tell a format by; use "
+                              "'convert --to FORMAT -o -'");
     const struct format *format = NULL;
     struct error *error = format_for_output(path, name, &format);
     if (!error)

@@ -34,6 +34,14 @@ static void choose_kind(struct request *request, const struct options *options,
     request->report.kind = kind;
 }
 
+static void choose_metric(struct request *request, const struct options *options)
+{
+    struct str metric = option_metric(options);
+    if (request->report.metric.size && !str_equal(request->report.metric, metric))
+        options_fail(options, "--sort and --metric both choose what to sort by; name one metric");
+    request->report.metric = metric;
+}
+
 static void read_text_option(struct request *request, const struct options *options)
 {
     struct report_options *report = &request->report;
@@ -53,7 +61,7 @@ static void read_text_option(struct request *request, const struct options *opti
         if (strcmp(options->value, "name") == 0)
             report->order = ORDER_NAME;
         else
-            report->metric = option_metric(options);
+            choose_metric(request, options);
         break;
     case OPTION_INCLUSIVE:
         report->order = ORDER_INCLUSIVE;
@@ -83,7 +91,7 @@ static void read_request(struct request *request, struct options *options)
         } else if (key == 'o') {
             request->output = options->value;
         } else if (key == OPTION_METRIC) {
-            request->report.metric = option_metric(options);
+            choose_metric(request, options);
             request->report.one_metric = true;
         } else {
             read_text_option(request, options);

@@ -50,6 +50,13 @@ struct error *profile_check_units(const struct profile *earlier, const struct pr
     if (profile_find_metric(later, earlier->metrics[0].name) < 0 ||
         profile_find_metric(earlier, later->metrics[0].name) < 0)
         return mismatch(&earlier->metrics[0], &later->metrics[0]);
+    /* An xhprof run that was made from samples has 'wt' and 'ct' too, but they count samples. */
+    int sampled[] = {profile_find_metric(earlier, METRIC_SAMPLES),
+                     profile_find_metric(later, METRIC_SAMPLES)};
+    if (sampled[0] >= 0 && sampled[1] < 0)
+        return mismatch(&earlier->metrics[sampled[0]], &later->metrics[0]);
+    if (sampled[0] < 0 && sampled[1] >= 0)
+        return mismatch(&earlier->metrics[0], &later->metrics[sampled[1]]);
     for (size_t i = 0; i < earlier->metric_count; i++) {
         int twin = profile_find_metric(later, earlier->metrics[i].name);
         if (twin >= 0 && later->metrics[twin].unit != earlier->metrics[i].unit)

@@ -108,6 +108,19 @@ static void print_totals(const struct report *report, const struct view *view)
     buffer_deinit(&line);
 }
 
+/* Only pairs can do this: with no mark on recursion, they don't tell a cycle's turns apart. */
+static bool exceeds_total(const struct summary *summary)
+{
+    const double rounding = 1.01;
+    if (summary->profile->metrics[0].unit != UNIT_MICROSECONDS)
+        return false;
+    vector_each (function, &summary->functions)
+        if ((double)summary_inclusive(summary, *function)[0] >
+            (double)summary->totals[0] * rounding)
+            return true;
+    return false;
+}
+
 static void print_heading(const struct report *report, const struct view *view)
 {
     const struct profile *profile = report->profile;
@@ -121,6 +134,10 @@ static void print_heading(const struct report *report, const struct view *view)
     buffer_deinit(&facts);
     vector_each (note, &profile->notes)
         view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
+    if (profile->shape == PROFILE_GRAPH && exceeds_total(&report->summary))
+        view_paragraph(view, TINT_WARNING,
+                       "Note: some inclusive times exceed the total; where functions call each "
+                       "other without xhprof's @1 marks, their time counts again at each turn");
 }
 
 struct error *report_text(const struct profile *profile, const struct report_options *options,

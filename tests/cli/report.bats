@@ -96,6 +96,19 @@ load lib/reports
   done
 }
 
+@test "samples that were saved as an xhprof run aren't added to a trace" {
+  xhstack convert "$SERVER" -o sampled.xhprof
+  fails 1 'it has samples (count), where the profiles before it have wt' report "$SHOP" sampled.xhprof
+  fails 1 "the units don't match" diff sampled.xhprof "$SHOP"
+  assert_equal "$(json .totals.samples.value report sampled.xhprof sampled.xhprof)" 12
+}
+
+@test "a cycle without recursion marks is explained" {
+  echo '{"main()": {"ct": 1, "wt": 100}, "main()==>a": {"ct": 1, "wt": 90},
+    "a==>b": {"ct": 2, "wt": 120}, "b==>a": {"ct": 1, "wt": 50}}' >cycle.json
+  assert_contains "$(xhstack report cycle.json)" 'inclusive times exceed the total'
+}
+
 @test "names can't drive the terminal" {
   printf '%s\n' '{"main()": {"ct": 1, "wt": 5}, "main()==>a\u001b[2J\nb": {"ct": 1, "wt": 4}}' >odd.json
   for view in --inclusive --chains --function=2J; do
@@ -115,6 +128,7 @@ load lib/reports
   fails 1 'cannot read absent' report absent --format json
   fails 2 'no file given' report
   fails 2 'only one of' report "$SHOP" --chains --function render
+  fails 2 'name one metric' report "$SHOP" --metric cpu --sort wt
   fails 2 'KEY=VALUE' report "$SHOP" --label path
   fails 2 "can't go with -o" report "$SHOP" --chains -o out.html
 }
@@ -135,5 +149,6 @@ load lib/reports
   assert_equal "$(<out.folded)" old
   fails 2 'no output given' convert "$SHOP"
   fails 2 "from the name 'out.txt'" convert "$SHOP" -o out.txt
+  fails 2 'convert --to FORMAT -o -' convert "$SHOP" -o -
   fails 2 "no format 'png'" convert "$SHOP" -o out --to png
 }
