@@ -4,10 +4,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "process/task.h"
 #include "symbols/target_file.h"
 
 enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20, LARGEST_STATUS = 1 << 20 };
 enum { MOST_SEARCHES = 1 << 16 };
+enum { CLOCK_SLACK_S = 2 }; /* some file systems keep coarse times */
 
 /* An address that has a name gets a new one only when its code is replaced, which is rare. */
 #define RECHECK_NS (5 * NS_PER_MS)
@@ -38,6 +40,15 @@ static uint64_t last_number(struct str status, struct str label, uint64_t otherw
     return otherwise;
 }
 
+static time_t start_time(pid_t pid)
+{
+    struct task_stat stat;
+    if (!task_read_stat(pid, pid, &stat))
+        return 0;
+    time_t booted = (clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_SECOND;
+    return booted + (time_t)stat.started / sysconf(_SC_CLK_TCK);
+}
+
 static void identify_process(struct perf_map *map, pid_t tid)
 {
     char path[32];
@@ -48,6 +59,7 @@ static void identify_process(struct perf_map *map, pid_t tid)
         uint64_t pid = last_number(status, STR("\nTgid:"), 0);
         map->own_pid = (pid_t)last_number(status, STR("\nNStgid:"), pid);
         map->owner = (uid_t)last_number(status, STR("\nUid:"), 0);
+        map->started = start_time((pid_t)pid);
     }
     buffer_deinit(&text);
 }
@@ -90,8 +102,9 @@ static void catch_up(struct perf_map *map, pid_t tid)
     int fd = target_file_open(tid, path, &status);
     if (fd < 0)
         return;
-    /* Anyone can write to /tmp. */
-    bool trusted = status.st_uid == map->owner || status.st_uid == 0;
+    /* Anyone can write to /tmp, and an earlier process with this id may have left its map there. */
+    bool trusted = (status.st_uid == map->owner || status.st_uid == 0) &&
+                   status.st_mtime + CLOCK_SLACK_S >= map->started;
     if (trusted && (status.st_ino != map->inode || status.st_size < map->offset)) {
         map->inode = status.st_ino;
         map->offset = 0;

@@ -19,6 +19,7 @@ struct perf_map_search {
 struct perf_map {
     pid_t own_pid; /* as the process knows itself; 0 until read */
     uid_t owner;
+    time_t started; /* the process, on the wall clock */
     ino_t inode;
     off_t offset; /* of the first line not yet read */
     int64_t read_ns;

@@ -184,6 +184,19 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   DEBUGINFOD_URLS=file://$PWD/server assert_inlined_chain
 }
 
+@test "a debuginfod server that fails gets one warning, and the dump goes on" {
+  # It holds its port, but doesn't listen.
+  # shellcheck disable=SC2016 # PHP's variables
+  start_ready php -n -r '$s = stream_socket_server("tcp://127.0.0.1:0", flags: STREAM_SERVER_BIND);
+    echo "ready ", stream_socket_get_name($s, false), "\n"; sleep(120);'
+  read -r _ address <"$LOG"
+  strip -o program "$TARGETS/frames"
+  park ./program inlined
+  export DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
+  DEBUGINFOD_URLS=http://$address assert_whole_chain "$STRIPPED"
+  assert_equal "$(grep -c 'debuginfod failed for .*going on without it' errors)" 1
+}
+
 @test "generated code takes its latest name from the perf map" {
   park "$TARGETS/frames" jit
   kill -USR1 "$PID"
@@ -199,6 +212,13 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   needs_root "to give a file away"
   park "$TARGETS/frames" jit
   chown 65534 "/tmp/perf-$PID.map"
+  dump "$PID" || true
+  assert_matches "$(chain)" '^parked \?'
+}
+
+@test "a perf map that an earlier process left is ignored" {
+  park "$TARGETS/frames" jit
+  touch -d '-1 hour' "/tmp/perf-$PID.map"
   dump "$PID" || true
   assert_matches "$(chain)" '^parked \?'
 }
