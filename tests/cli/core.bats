@@ -15,16 +15,25 @@ gcore_of() {
   gcore_now
 }
 
-# kernel_core_of PROGRAM: runs its scenario "abort", and leaves the core in the file "core".
-kernel_core_of() {
+allow_kernel_cores() {
   [[ $(</proc/sys/kernel/core_pattern) =~ ^core[^/]*$ ]] ||
     skip "kernel.core_pattern sends core files elsewhere"
   ulimit -c unlimited || skip "core files are forbidden"
-  park "$1" abort
-  eventually other_threads_are_blocked "$PID"
-  kill -USR1 "$PID"
+}
+
+# kill_for_core SIGNAL THREAD: leaves the core of $PID in the file "core".
+kill_for_core() {
+  kill "-$1" "$2"
   wait "$PID" || true
   [[ -e core ]] || mv core?* core
+}
+
+# kernel_core_of PROGRAM: runs its scenario "abort", and leaves the core in the file "core".
+kernel_core_of() {
+  allow_kernel_cores
+  park "$1" abort
+  eventually other_threads_are_blocked "$PID"
+  kill_for_core USR1 "$PID"
 }
 
 @test "a core from gcore" {
@@ -49,6 +58,20 @@ kernel_core_of() {
   run -0 xhstack dump --core core
   assert_contains "$output" "signal 6"
   assert_lacks "$output" "waits in tgkill"
+}
+
+# gdb can't attach to an exited main thread, and hangs on one in vfork. It can read their cores.
+@test "gdb agrees with our live stacks of targets that it can't attach to" {
+  allow_kernel_cores
+  for scenario in zombie-leader vfork; do
+    start_ready "$TARGETS/awkward" "$scenario"
+    eventually other_threads_are_blocked "$PID"
+    eventually grep -q '^State:.[ZD]' "/proc/$PID/status"
+    dump "$PID"
+    kill_for_core ABRT "$(jq '.processes[0].threads[1].tid' dump.json)"
+    assert_gdb_agrees "$TARGETS/awkward" core
+    rm core
+  done
 }
 
 @test "the vDSO is read from the core" {

@@ -186,6 +186,23 @@ EOF
   done
 }
 
+@test "gdb agrees amid signals, and amid threads that come and go" {
+  # gdb invents a caller for a thread that hasn't left clone yet.
+  stops_outside_clone() {
+    kill -CONT "$PID" && sleep 0.01 && kill -STOP "$PID"
+    eventually is_stopped "$PID" && dump "$PID" &&
+      jq -e 'all(.processes[0].threads[]; .frames[0].function // "" | test("clone") | not)' dump.json
+  }
+  for program in awkward awkward-fp; do
+    for scenario in signals churn; do
+      start_ready "$TARGETS/$program" "$scenario" 10000000
+      eventually stops_outside_clone
+      assert_gdb_agrees -p "$PID"
+      kill -KILL "$PID"
+    done
+  done
+}
+
 @test "gdb agrees on the odd frames" {
   for scenario in alloca realigned registers nested null inlined cold pointer; do
     park "$TARGETS/frames" "$scenario"

@@ -76,6 +76,9 @@ def compare():
     our_threads = {thread["tid"]: thread for thread in threads}
     count = 0
     for thread in gdb.selected_inferior().threads():
+        # In a core, gdb lists an exited main thread with a frame that has no registers.
+        if our_threads[thread.ptid[1]].get("state") == "Z":
+            continue
         ours, theirs = our_threads[thread.ptid[1]]["frames"], list(gdb_frames(thread))
         # Between calls, gdb picks lines and inlined frames to suit single-stepping.
         running = "wait" not in our_threads[thread.ptid[1]]
