@@ -24,8 +24,9 @@ static enum capture_result copy_while_blocked(struct capture *capture)
         case THREAD_BLOCKED:
             break;
         case THREAD_RUNNING:
-        case THREAD_HIDDEN:
             return CAPTURE_RUNNING;
+        case THREAD_HIDDEN:
+            return CAPTURE_HIDDEN;
         case THREAD_NO_USER_STACK:
             return CAPTURE_NO_USER_STACK;
         case THREAD_GONE:

@@ -7,6 +7,7 @@
 enum capture_result {
     CAPTURED,
     CAPTURE_RUNNING, /* it can't be read without a stop */
+    CAPTURE_HIDDEN,  /* nor can it, though it is blocked */
     CAPTURE_NO_USER_STACK,
     CAPTURE_GONE,
     CAPTURE_WONT_STOP,

@@ -89,7 +89,7 @@ void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *pla
 }
 
 bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,
-                      const struct maps *maps, uint64_t address)
+                      const struct maps *maps, uint64_t sp, uint64_t address)
 {
     const struct mapping *mapping = maps_find(maps, address);
     if (!mapping || !mapping->readable || !mapping->writable)
@@ -100,7 +100,7 @@ bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,
         const struct memory_span *window = &snapshot->windows[i];
         uint64_t distance = address - window->address;
         if (window->size < depth || window->address + depth <= mapping->start ||
-            distance >= GREATEST_DEPTH)
+            distance >= GREATEST_DEPTH || sp - window->address > window->size)
             continue;
         do
             depth = depth * DEPTH_GROWTH < GREATEST_DEPTH ? depth * DEPTH_GROWTH : GREATEST_DEPTH;
@@ -110,4 +110,11 @@ bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,
     }
     plan->other_stacks[plan->other_stacks_seen++ % MOST_OTHER_STACKS] = address;
     return true;
+}
+
+void stack_plan_narrow(struct stack_plan *plan, const struct snapshot *snapshot, uint64_t used)
+{
+    for (size_t i = 0; i < snapshot->window_count; i++)
+        if (snapshot->windows[i].size > DEFAULT_DEPTH + used * DEPTH_GROWTH)
+            *plan = (struct stack_plan){0};
 }

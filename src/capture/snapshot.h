@@ -36,6 +36,11 @@ void snapshot_prepare(struct snapshot *snapshot, const struct stack_plan *plan);
 void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *plan,
                          const struct maps *maps, struct memory *source);
 
-/* Makes the plan cover `address`, which the snapshot lacks. False if no plan could. */
+/* Makes the plan cover `address`, which the frame at `sp` needs and the snapshot lacks. False if no
+ * plan could. */
 bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,
-                      const struct maps *maps, uint64_t address);
+                      const struct maps *maps, uint64_t sp, uint64_t address);
+
+/* Starts the plan anew if the snapshot holds far more than the `used` bytes. A stack that lies in a
+ * heap, as a coroutine's does, has no mapping's end to keep later copies short. */
+void stack_plan_narrow(struct stack_plan *plan, const struct snapshot *snapshot, uint64_t used);

@@ -44,6 +44,7 @@ static void read_request(struct options *options, struct dump_request *request)
 static int dump_processes(const struct target *target, struct dump *dump)
 {
     const struct inspect_options *inspect = &target->record.inspect;
+    target_raise_file_limit();
     struct group group;
     group_init(&group, inspect, target->record.children, &cli_warnings);
     int status = EXIT_DONE;

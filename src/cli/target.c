@@ -101,14 +101,18 @@ void target_read_option(struct target *target, const struct options *options)
         options_fail(options, "--frames php never stops the target, which rules out --freeze");
 }
 
-struct recorder *target_new_recorder(const struct target *target)
+void target_raise_file_limit(void)
 {
-    /* Each thread costs two descriptors, or else a slower round. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+}
+
+struct recorder *target_new_recorder(const struct target *target)
+{
+    target_raise_file_limit();
     struct record_options options = target->record;
     options.inspect.php.skip_lines = true; /* profiles hold none */
     return recorder_new(&options, &cli_warnings);

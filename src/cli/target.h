@@ -53,6 +53,9 @@ void target_read_option(struct target *target, const struct options *options);
 /* Takes in a process id, or several with commas or spaces between them. */
 void target_read_pids(struct target *target, const struct options *options, const char *text);
 
+/* Each process costs a descriptor, and each thread two more, or else a slower round. */
+void target_raise_file_limit(void);
+
 /* A recorder of all the target's processes. NULL, after saying why, if one can't be had. */
 struct recorder *target_start_recorder(const struct target *target);
 

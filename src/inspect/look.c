@@ -38,10 +38,13 @@ static void read_moving_php(const struct look *look)
 static bool look_at_php_alone(struct look *look, bool only_running)
 {
     struct thread *thread = look->thread;
-    if (!thread_runs_php(look->process, thread))
-        return false;
-    enum thread_motion motion = THREAD_RUNNING;
     struct blocked_call call;
+    if (!thread_runs_php(look->process, thread)) {
+        /* Nothing else would tell that the process has become a zombie. */
+        thread->stackless = probe_call(&thread->probe, &call) == THREAD_NO_USER_STACK;
+        return false;
+    }
+    enum thread_motion motion = THREAD_RUNNING;
     if (only_running)
         motion = probe_call(&thread->probe, &call);
     if (motion == THREAD_RUNNING)
@@ -94,7 +97,8 @@ static const char *stop(struct look *look)
     }
     if (capture->result == CAPTURED)
         return NULL;
-    return capture->result == CAPTURE_DENIED ? "another tracer has it" : "it would not stop";
+    return capture->result == CAPTURE_DENIED ? "it is traced, or may not be stopped"
+                                             : "it would not stop";
 }
 
 /* A thread that our last stop woke needs a turn on a CPU to get back into its call. Taking it for
@@ -134,10 +138,21 @@ static void use_blocked_capture(struct look *look)
     recall_remember(&look->thread->recall, &snapshot->registers, &sighting->native);
 }
 
+static void warn_of_hidden_threads(struct inspector *inspector)
+{
+    inspector_warn_once(inspector,
+                        error_new("/proc/PID/syscall can't be read, so blocked threads are stopped "
+                                  "too, and may see EINTR; run as root, add the capability "
+                                  "DAC_READ_SEARCH, or use --no-stop"));
+}
+
 static void use_stop(struct look *look)
 {
+    bool hidden = look->capture.result == CAPTURE_HIDDEN;
     const char *refusal = stop(look);
     if (!refusal) {
+        if (hidden)
+            warn_of_hidden_threads(look->process->inspector);
         unwind_capture(look);
         look->sighting->running = !look->capture.woke_a_call;
         return;
@@ -152,7 +167,7 @@ static void use_stop(struct look *look)
     const struct probe *probe = look->capture.probe;
     if (!task_read_stat(probe->pid, probe->tid, &stat) || stat.exiting)
         look->capture.result = CAPTURE_NO_USER_STACK;
-    look->sighting->running = true;
+    look->sighting->running = !hidden;
     look->sighting->cut_reason = refusal;
 }
 
@@ -164,7 +179,7 @@ static bool attempt(struct look *look)
     capture_once_settled(look);
     if (look->capture.result == CAPTURED)
         use_blocked_capture(look);
-    else if (look->capture.result == CAPTURE_RUNNING)
+    else if (look->capture.result == CAPTURE_RUNNING || look->capture.result == CAPTURE_HIDDEN)
         use_stop(look);
     /* A stop loses a thread that calls exec, which lives on under the process's id. */
     if (look->capture.result == CAPTURE_GONE && look->thread->probe.tid == process->pid)
@@ -231,7 +246,7 @@ static bool is_running(struct thread *thread)
     enum thread_motion motion = probe_call(&thread->probe, &call);
     thread->gone = motion == THREAD_GONE;
     thread->stackless = motion == THREAD_NO_USER_STACK;
-    return motion == THREAD_RUNNING || motion == THREAD_HIDDEN;
+    return motion == THREAD_RUNNING;
 }
 
 bool look_at_thread(struct process *process, struct thread *thread, bool only_running,

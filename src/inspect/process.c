@@ -1,5 +1,6 @@
 #include "inspect/process.h"
 
+#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@ enum {
     HOLD_OFF_FACTOR = 50, /* needless reads of the maps take at most this part of the time */
     LISTING_TRIES = 3,
     CHECKED_MAPPINGS = 16,
+    SPARE_DESCRIPTORS = 16, /* without some, threads would seem to be gone */
 };
 
 static void thread_deinit(struct thread *thread)
@@ -57,6 +59,7 @@ static void add_new_threads(struct process *process)
     vector_each (tid, &tids)
         if (id_map_get(&known, (uint64_t)*tid) == NO_ID)
             add_thread(process, *tid);
+    process->youngest_tid = tids.count ? *vector_last(&tids) : 0;
     vector_deinit(&tids);
     id_map_deinit(&known);
 }
@@ -69,6 +72,18 @@ static size_t count_threads(const struct process *process)
                                                                             : 0;
 }
 
+/* A thread that is born as another ends leaves the count as it was, but comes last in the folder.
+ */
+static bool has_same_youngest(const struct process *process, size_t count)
+{
+    const off_t dots = 2;
+    struct dirent64 last;
+    uint64_t tid;
+    return lseek(process->task_folder, dots + (off_t)count - 1, SEEK_SET) >= 0 &&
+           getdents64(process->task_folder, &last, sizeof last) > 0 &&
+           str_to_u64(str_of(last.d_name), 10, &tid) && (pid_t)tid == process->youngest_tid;
+}
+
 bool process_update_threads(struct process *process)
 {
     drop_gone_threads(process);
@@ -78,7 +93,8 @@ bool process_update_threads(struct process *process)
         size_t count = count_threads(process);
         if (count == 0)
             return false;
-        if (!wants_all || count <= process->threads.count)
+        if (!wants_all ||
+            (count <= process->threads.count && (i > 0 || has_same_youngest(process, count))))
             break;
         add_new_threads(process);
     }
@@ -157,6 +173,7 @@ enum refresh process_refresh(struct process *process)
     process->is_foreign = error != NULL;
     inspector_warn_once(process->inspector, error);
     find_php(process);
+    process->code_changes++;
     return REFRESH_NEW_CODE;
 }
 
@@ -216,7 +233,7 @@ static struct process *process_new(struct inspector *inspector, pid_t pid, pid_t
     *process = (struct process){
         .inspector = inspector,
         .pid = pid,
-        .task_folder = open(path, O_PATH | O_CLOEXEC),
+        .task_folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
         .refresh_gap_ns = FIRST_REFRESH_GAP_NS,
         .refresh_due_ns = monotonic_ns() + FIRST_REFRESH_GAP_NS,
     };
@@ -225,6 +242,14 @@ static struct process *process_new(struct inspector *inspector, pid_t pid, pid_t
     process->space = address_space_new(inspector->modules, live_tid, &process->memory.memory);
     add_thread(process, pid);
     return process;
+}
+
+static struct error *check_descriptors(const struct process *process)
+{
+    if (process->task_folder + SPARE_DESCRIPTORS < getdtablesize())
+        return NULL;
+    return error_new("cannot inspect process %d: too many open files; raise the limit (ulimit -n)",
+                     process->pid);
 }
 
 struct error *process_open(struct inspector *inspector, pid_t id, bool will_stop,
@@ -236,7 +261,9 @@ struct error *process_open(struct inspector *inspector, pid_t id, bool will_stop
         return error;
 
     struct process *opened = process_new(inspector, pid, live_tid);
-    error = check_architecture(opened);
+    error = check_descriptors(opened);
+    if (!error)
+        error = check_architecture(opened);
     if (!error && process_refresh(opened) == REFRESH_FAILED)
         error = error_coded(ESRCH, "cannot inspect process %d: it has just exited", id);
     if (error)

@@ -32,9 +32,11 @@ struct process {
     struct php_stack php_stack; /* from the last capture of the main thread */
     bool php_is_starting;       /* there is a PHP, but it can't be read yet */
     bool is_foreign;            /* it has become a program for another CPU */
+    uint64_t code_changes;      /* counts execs, and libraries that came or went */
 
     /* Private. */
     int task_folder;
+    pid_t youngest_tid; /* when the threads were last listed */
     struct maps_check maps_check;
     int64_t refresh_due_ns, refresh_gap_ns, holding_off_until_ns;
 };

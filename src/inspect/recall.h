@@ -10,7 +10,9 @@
 
 struct recalled_stack {
     struct registers registers;
+    size_t frame_count;
     uint64_t fingerprint; /* of its frames */
+    enum unwind_end end;
 };
 
 /* All zeroes is empty. */
@@ -25,5 +27,5 @@ void recall_remember(struct recall *recall, const struct registers *registers,
                      const struct native_stack *stack);
 
 /* On failure `stack` holds what the snapshot's own registers give. */
-bool recall_unwind(const struct recall *recall, struct address_space *space,
-                   struct snapshot *snapshot, struct native_stack *stack);
+bool recall_unwind(struct recall *recall, struct address_space *space, struct snapshot *snapshot,
+                   struct native_stack *stack);

@@ -121,8 +121,22 @@ static struct error *find_live_thread(pid_t pid, pid_t *live_tid)
                        parent);
 }
 
+/* If not, an id would mean one process to /proc and another to ptrace. */
+static bool is_proc_of_our_namespace(void)
+{
+    char link[16];
+    ssize_t size = readlink("/proc/self", link, sizeof link);
+    uint64_t own_pid;
+    if (size < 0)
+        return access("/proc/1", F_OK) != 0; /* none at all has a message of its own */
+    return str_to_u64((struct str){link, (size_t)size}, 10, &own_pid) && (pid_t)own_pid == getpid();
+}
+
 static struct error *check(pid_t id, bool will_stop, pid_t *pid, pid_t *live_tid)
 {
+    if (!is_proc_of_our_namespace())
+        return error_new("/proc is that of another PID namespace; enter both namespaces "
+                         "(nsenter -p -m) or neither, or mount a new /proc");
     *pid = (pid_t)status_number(id, id, "Tgid");
     if (!*pid && getpgid(id) >= 0)
         return error_new("/proc hides it from you, or isn't mounted; run as root, with sudo");

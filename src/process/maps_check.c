@@ -9,6 +9,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "process/probe.h"
+
 /* The kernel's PROCMAP_QUERY, which older headers lack. */
 struct mapping_query {
     uint64_t size, flags, address;
@@ -56,11 +58,14 @@ bool maps_check_holds(struct maps_check *check, pid_t tid, const struct mapping 
         check->fd = open(path, O_RDONLY | O_CLOEXEC);
     }
     struct mapping_query query = {.size = sizeof query, .address = mapping->start};
-    if (ioctl(check->fd, QUERY_MAPPING, &query) == 0)
+    int code = ioctl(check->fd, QUERY_MAPPING, &query) == 0 ? 0 : errno;
+    if (!descriptor_is_affordable(check->fd))
+        maps_check_deinit(check);
+    if (!code)
         return query.inode == mapping->inode &&
                makedev(query.major, query.minor) == mapping->device &&
                query.start - query.offset == mapping->start - mapping->offset;
-    if (errno != ENOTTY && errno != EINVAL)
+    if (code != ENOTTY && code != EINVAL)
         return false;
     maps_check_deinit(check);
     check->by_link = true;

@@ -29,7 +29,7 @@ void probe_rest(struct probe *probe)
 }
 
 /* Descriptors are handed out lowest first, so a high one means that they are running out. */
-static bool is_affordable(int fd)
+bool descriptor_is_affordable(int fd)
 {
     static struct rlimit limit;
     if (!limit.rlim_cur)
@@ -48,7 +48,7 @@ static struct str read_line(const struct probe *probe, const char *name, int *fd
             return STR("");
     }
     ssize_t size = pread(*fd, line, LONGEST_LINE, 0);
-    if (!is_affordable(*fd))
+    if (!descriptor_is_affordable(*fd))
         close_file(fd);
     return (struct str){line, size > 0 ? (size_t)size : 0};
 }
@@ -104,7 +104,9 @@ enum thread_motion probe_call(struct probe *probe, struct blocked_call *call)
         struct task_stat stat;
         if (!task_read_stat(probe->pid, probe->tid, &stat))
             return THREAD_GONE;
-        return stat.exiting ? THREAD_NO_USER_STACK : THREAD_HIDDEN;
+        if (stat.exiting)
+            return THREAD_NO_USER_STACK;
+        return stat.state == 'R' ? THREAD_RUNNING : THREAD_HIDDEN;
     }
     if (str_starts_with(text, STR("running")))
         return THREAD_RUNNING;

@@ -17,6 +17,9 @@ void probe_init(struct probe *probe, pid_t pid, pid_t tid);
 /* Closes the files. The probe can still be used, and opens them again. */
 void probe_rest(struct probe *probe);
 
+/* Whether a descriptor may be kept open merely to save time. */
+bool descriptor_is_affordable(int fd);
+
 /* Scheduler counters. A blocked thread with the same ones as before has not run since. */
 struct activity {
     uint64_t run_ns, switches;
@@ -36,7 +39,7 @@ enum thread_motion {
     THREAD_RUNNING, /* or waiting for a CPU */
     THREAD_NO_USER_STACK,
     THREAD_GONE,
-    THREAD_HIDDEN, /* the kernel won't tell */
+    THREAD_HIDDEN, /* blocked, but the kernel won't tell where */
 };
 
 /* Fills `call` for THREAD_BLOCKED. */

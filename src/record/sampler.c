@@ -10,6 +10,9 @@ enum {
     NAME_CHECK_EVERY = 256, /* stacks; sooner in a thread's youth, when it names itself */
     FEW_THREADS = 8,        /* each gets a roomy perf buffer */
     SOME_THREADS = 32,      /* each gets one at once; beyond that, only those that run */
+    /* More than a perf buffer holds. It can fill as fast as we empty it, and a round must end. */
+    MOST_PERF_SAMPLES = 32,
+    MOST_SILENT_PERIODS = 16,
 };
 
 /* What the thread's last stack counted as. */
@@ -22,7 +25,9 @@ struct memo {
 
     uint64_t stacks_seen;
     struct task_stat stat;
+    uint64_t code_changes; /* the process's, when `stat` was read */
     bool perf_refused;
+    uint64_t run_ns_at_sample; /* the thread's CPU time at its last perf sample */
 };
 
 void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns)
@@ -58,13 +63,24 @@ static void count(struct sampler *sampler, const struct memo *memo)
     counts->php_failures += memo->php_failed;
 }
 
-static void count_sighting(struct sampler *sampler, const struct probe *probe, struct memo *memo)
+static void update_name(const struct process *process, const struct probe *probe, struct memo *memo)
 {
-    struct sighting *sighting = &sampler->sighting;
+    /* An exec renames the thread, and begins another youth. */
+    if (memo->code_changes != process->code_changes)
+        memo->stacks_seen = 0;
+    memo->code_changes = process->code_changes;
     uint64_t seen = memo->stacks_seen++;
     if ((seen & (seen - 1)) == 0 || seen % NAME_CHECK_EVERY == 0)
         task_read_stat(probe->pid, probe->tid, &memo->stat);
+}
 
+static void count_sighting(struct sampler *sampler, const struct process *process,
+                           const struct thread *thread)
+{
+    struct sighting *sighting = &sampler->sighting;
+    const struct probe *probe = &thread->probe;
+    struct memo *memo = thread->memo;
+    update_name(process, probe, memo);
     sighting_name(sighting, &sampler->options->inspect);
     memo->generation = sampler->generation;
     memo->settled = sighting->settled && sighting->activity.counts_arrivals;
@@ -90,7 +106,7 @@ static void poll_thread(struct sampler *sampler, struct process *process, struct
     }
     memo->settled = false;
     if (look_at_thread(process, thread, sampler->options->mode == RECORD_CPU, &sampler->sighting))
-        count_sighting(sampler, &thread->probe, memo);
+        count_sighting(sampler, process, thread);
 }
 
 static void note_perf_failure(struct sampler *sampler, int code)
@@ -119,6 +135,25 @@ static void open_perf(struct sampler *sampler, struct process *process, struct t
                                 "root, or with kernel.perf_event_paranoid at 1"));
 }
 
+static void count_perf_samples(struct sampler *sampler, struct process *process,
+                               struct thread *thread, uint64_t run_ns)
+{
+    struct memo *memo = thread->memo;
+    uint64_t *lost = &sampler->counts.lost_samples;
+    for (int i = 0;
+         i < MOST_PERF_SAMPLES && look_at_perf_sample(process, thread, &sampler->sighting, lost);
+         i++) {
+        count_sighting(sampler, process, thread);
+        memo->run_ns_at_sample = run_ns;
+    }
+    /* The event is dead if another thread called exec and took over this id, or if an exec gained
+     * rights. All that shows is that the thread runs and no samples come. */
+    if (run_ns - memo->run_ns_at_sample > MOST_SILENT_PERIODS * (uint64_t)sampler->period_ns) {
+        perf_close(thread->perf);
+        thread->perf = NULL;
+    }
+}
+
 /* Returns false for a thread that perf events can't sample. */
 static bool drain_perf(struct sampler *sampler, struct process *process, struct thread *thread)
 {
@@ -135,12 +170,13 @@ static bool drain_perf(struct sampler *sampler, struct process *process, struct 
         thread->stackless = probe_call(&thread->probe, &call) == THREAD_NO_USER_STACK;
     }
 
+    if (thread->perf)
+        count_perf_samples(sampler, process, thread, activity.run_ns);
     if (!thread->perf && !thread->gone &&
-        (process->threads.count <= SOME_THREADS || (known && has_run)))
+        (process->threads.count <= SOME_THREADS || (known && has_run))) {
         open_perf(sampler, process, thread);
-    while (thread->perf &&
-           look_at_perf_sample(process, thread, &sampler->sighting, &sampler->counts.lost_samples))
-        count_sighting(sampler, &thread->probe, memo);
+        memo->run_ns_at_sample = activity.run_ns;
+    }
     memo->activity = activity;
     return !memo->perf_refused;
 }

@@ -132,6 +132,22 @@ own_chain() {
   assert_equal "$(xhstack dump "$PID" --children --no-stop --format json | jq -c '[.processes[].threads[].name]')" '["restless","debugger"]'
 }
 
+@test "more processes than the limit on open files are all shown, or the rest reported" {
+  start_ready bash -c 'for i in {1..70}; do sleep 100 & done; echo ready; wait'
+  dump_within() {
+    ulimit "$@" && xhstack dump "$PID" --children --names-only
+  }
+  for limit in '-Sn 40' '-n 128'; do
+    # shellcheck disable=SC2086 # two words
+    run -0 dump_within $limit
+    assert_equal "$(grep -c '^Thread' <<<"$output")" 71
+    assert_lacks "$output" unloaded
+  done
+  run -1 dump_within -n 40
+  assert_contains "$output" 'too many open files; raise the limit'
+  assert_contains "$output" "$((71 - $(grep -c '^Thread' <<<"$output"))) child processes could not be read"
+}
+
 @test "wrong usage exits 2, in one line with the way out" {
   while IFS='|' read -r arguments expected; do
     # shellcheck disable=SC2086 # several words

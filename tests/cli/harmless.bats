@@ -14,10 +14,12 @@ load lib/stacks
 }
 
 @test "with frame pointers it sees at most one, though its stack's bytes change" {
-  start_asleep "$RESTLESS-fp" timed
-  xhstack record -p "$PID" -n 300 -r 1000 -o out.folded
-  assert_equal "$(samples out.folded ';main;.*timed;')" 300
-  assert_between "$(ask_count)" 0 1
+  for scenario in timed deep-timed; do
+    start_asleep "$RESTLESS-fp" "$scenario"
+    xhstack record -p "$PID" -n 300 -r 1000 -o out.folded
+    assert_equal "$(samples out.folded ';main;.*timed;')" 300
+    assert_between "$(ask_count)" 0 1
+  done
 }
 
 @test "with frame pointers, a wait without a timeout sees none" {
@@ -31,6 +33,32 @@ load lib/stacks
   run -0 xhstack record -p "$PID" -d 1 -r max
   assert_lacks "$output" 'with no stops'
   assert_equal "$(ask_count)" 0
+}
+
+@test "where /proc hides a thread's call, its timeout isn't started anew, and a warning says so" {
+  become_nobody
+  start_asleep "${AS_NOBODY[@]}" "$PUBLIC/restless" timed
+  local limited=(setpriv --bounding-set '-dac_override,-dac_read_search')
+  run -0 "${limited[@]}" "$TARGETS/capture/without-perf" xhstack record -p "$PID" -n 5 --mode cpu
+  assert_contains "$output" 'with no stops'
+  run -0 "${limited[@]}" xhstack "$PID"
+  assert_matches "$output" 'blocked threads are stopped too.* timed '
+  eventually count_exceeds 0
+}
+
+@test "of stacks that lie in a heap, little more is copied than they use" {
+  start_ready "$RESTLESS" coroutine
+  local target=$PID target_log=$LOG
+  ASAN_OPTIONS=detect_leaks=0 start strace -f -o trace -e trace=process_vm_readv -e verbose=none \
+    xhstack record -p "$target" --names-only -o out.folded
+  eventually grep -qs '= 1048576$' trace
+  touch enough
+  eventually has_lines "$target_log" 2
+  eventually has_lines trace $(($(wc -l <trace) + 30))
+  kill -KILL "$target" && wait "$PID"
+  assert_between "$(samples out.folded 'in_coroutine;.*;in_handler;spinner')" 1 100000
+  awk '/ = [0-9]+$/ { print $NF }' trace >sizes
+  assert_equal "$(sort -n sizes | tail -n 1)/$(tail -n 1 sizes)" 1048576/65536
 }
 
 @test "--no-stop makes no ptrace call, and marks what it couldn't get" {

@@ -133,6 +133,77 @@ needs_perf() {
   assert_equal "$(samples out.folded '^.truncated: beyond what perf events copy.;plunge;')" "$(samples out.folded)"
 }
 
+@test "--mode cpu ends its rounds when samples come faster than they can be read" {
+  needs_perf
+  start_ready "$RESTLESS" deep-spin
+  run -0 timeout -s KILL 30 xhstack record -p "$PID" -n 20 -r max --mode cpu -o out.folded
+  assert_between "$(samples out.folded)" 0 $((20 * 32))
+}
+
+@test "--mode cpu goes on after an exec by a thread that isn't the main one" {
+  needs_perf
+  start_asleep "$RESTLESS" take-over
+  local target=$PID
+  start xhstack record -p "$target" -r 1000 --mode cpu -o out.folded
+  eventually has_slept "$PID" 50
+  kill -USR1 "$target"
+  eventually has_run_for "$target" 300
+  kill -INT "$PID" && wait "$PID"
+  assert_between "$(samples out.folded ';spinner')" 1 100000
+}
+
+@test "--mode cpu works for an ordinary user, and says what it can't see" {
+  become_nobody
+  (($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip 'needs kernel.perf_event_paranoid at 2'
+  start_ready "${AS_NOBODY[@]}" "$PUBLIC/restless" spin
+  run -0 "${AS_NOBODY[@]}" "$PUBLIC/xhstack" record -p "$PID" -d 1 --mode cpu -o "$PUBLIC/out.folded"
+  assert_matches "$output" 'with no stops.*time in system calls is left out'
+  assert_between "$(samples "$PUBLIC/out.folded" '^_start;.*;main;.*spinner ')" 3 130
+}
+
+@test "--mode cpu works into another PID namespace, and from within it" {
+  needs_root 'to make namespaces'
+  start_ready unshare --pid --mount-proc --kill-child "$RESTLESS" spin
+  PID=$(tr -d ' ' <"/proc/$PID/task/$PID/children")
+  xhstack record -p "$PID" -d 1 --mode cpu -o outside.folded
+  nsenter -t "$PID" -p -m xhstack record -p 1 -d 1 --mode cpu -o "$PWD/inside.folded"
+  for file in {out,in}side.folded; do
+    assert_between "$(samples "$file" '^_start;.*;main;.*spinner ')" 3 130
+  done
+}
+
+@test "a /proc of another PID namespace, whose ids mean other processes, is refused" {
+  needs_root 'to make namespaces'
+  run -1 unshare --pid --fork xhstack record -- true
+  assert_contains "$output" '/proc is that of another PID namespace'
+}
+
+@test "a thread that takes another's place is in the very next round" {
+  start_ready "$RESTLESS" relay
+  xhstack record -p "$PID" -n 20 -r 10 -o out.folded
+  assert_between "$(samples out.folded ';runner;')" 15 40
+}
+
+@test "after an exec, samples have the thread's new name" {
+  mkfifo never
+  start bash -c 'until [[ -e enough ]]; do read -rt 0.01 <>never; done; exec sleep 100'
+  local target=$PID
+  start xhstack record -p "$target" -r 500 --per-thread -o out.folded
+  eventually has_slept "$PID" 300
+  touch enough
+  eventually grep -q sleep "/proc/$target/comm"
+  eventually asleep "$target"
+  eventually has_slept "$PID" $(($(awk '/^voluntary/ { print $2 }' "/proc/$PID/status") + 50))
+  kill -INT "$PID" && wait "$PID"
+  assert_between "$(samples out.folded '^.thread [0-9]+ sleep.;.*nanosleep')" 1 100000
+  assert_equal "$(samples out.folded '^.thread [0-9]+ bash.;.*nanosleep')" 0
+}
+
+@test "--frames php ends with a command that isn't PHP" {
+  run -0 timeout 20 xhstack record --frames php -- sleep 0.3
+  assert_contains "$output" 'found no PHP'
+}
+
 @test "--per-thread keeps threads apart" {
   start_asleep "$TARGETS/awkward" names
   xhstack record -p "$PID" -n 10 -r max --per-thread -o out.folded

@@ -105,8 +105,8 @@ TEST(a_snapshot_keeps_within_its_stack_and_widens_on_demand)
     snapshot_copy_stack(&snapshot, &plan, &maps, &live.memory);
     assert_true(memory_read(&snapshot.memory, bottom, 1, &byte));
     assert_false(memory_read(&snapshot.memory, top - 1, 1, &byte));
-    assert_false(stack_plan_widen(&plan, &snapshot, &maps, top));
-    assert_true(stack_plan_widen(&plan, &snapshot, &maps, top - 1));
+    assert_false(stack_plan_widen(&plan, &snapshot, &maps, bottom, top));
+    assert_true(stack_plan_widen(&plan, &snapshot, &maps, bottom, top - 1));
     snapshot_copy_stack(&snapshot, &plan, &maps, &live.memory);
     assert_true(memory_read(&snapshot.memory, top - 1, 1, &byte) && byte == 42);
 

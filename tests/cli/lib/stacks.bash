@@ -52,6 +52,11 @@ has_slept() {
   (($(awk '/^voluntary/ { print $2 }' "/proc/$1/status") > $2))
 }
 
+# has_run_for PID MILLISECONDS, of CPU time.
+has_run_for() {
+  (($(cut -d ' ' -f 1 "/proc/$1/schedstat") > $2 * 1000000))
+}
+
 # Makes a copy of xhstack and of the target that nobody can run, in $PUBLIC, and sets AS_NOBODY.
 become_nobody() {
   needs_root 'to act as two users'

@@ -4,11 +4,15 @@
  *
  *   tick         wakes from epoll_wait every 200 µs or so; counts EINTRs
  *   timed        waits in epoll_wait with a long timeout; counts EINTRs, also on its stack
+ *   deep-timed   the same, under a frame of 2 MiB
  *   spin         spinner < main beside two threads in sleeper; counts its laps
  *   alternate    naps under left_inner < left and under right_inner < right, by turns
  *   periodic     spends the first quarter of every 10 ms in quarter, and the rest in rest
  *   deep-spin    spinner < plunge (20,000 times) < main
  *   handler-spin spinner < in_handler < (signal frame) < raise_it < main, on an alternate stack
+ *   coroutine    as handler-spin, but both stacks lie in one large heap, and it was deep at first
+ *   relay        has one thread in runner, which hands over to a new one every 30 ms
+ *   take-over    on SIGUSR1, its second thread execs the scenario spin
  *   exec         execs itself over and over, from its main thread and from another by turns
  *   fork         forks children that exit with 7; counts those that do
  *   brood        every 50 ms, has a new child in hatchling
@@ -23,6 +27,7 @@
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 
 #include "target.h"
 
@@ -81,6 +86,13 @@ FRAME void timed(void)
     ready();
     for (volatile long on_stack = 0; forever; count = on_stack)
         on_stack += epoll_wait(poller, &event, 1, LIFETIME_S * 1000) < 0;
+}
+
+FRAME void deep_timed(void)
+{
+    char room[2 << 20];
+    timed();
+    __asm__ volatile("" : : "r"(room) : "memory");
 }
 
 FRAME void spinner(void)
@@ -176,6 +188,60 @@ FRAME void raise_it(void)
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler, .sa_flags = SA_ONSTACK}, NULL);
     raise(SIGUSR2);
     KEEP_FRAME();
+}
+
+FRAME void dive(int levels)
+{
+    if (levels > 1) {
+        dive(levels - 1);
+    } else {
+        ready();
+        while (access("enough", F_OK) != 0)
+            continue;
+    }
+    KEEP_FRAME();
+}
+
+CALLER(in_coroutine, (dive(DEPTH), raise(SIGUSR2)))
+
+FRAME void coroutine(void)
+{
+    enum { MIB = 1 << 20 };
+    static char heap[64 * MIB];
+    static ucontext_t context;
+    need(sigaltstack(&(stack_t){.ss_sp = heap, .ss_size = MIB}, NULL) == 0, "stack");
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler, .sa_flags = SA_ONSTACK}, NULL);
+    getcontext(&context);
+    context.uc_stack = (stack_t){.ss_sp = heap + sizeof heap / 2, .ss_size = MIB};
+    makecontext(&context, in_coroutine, 0);
+    setcontext(&context);
+}
+
+FRAME void *runner(void *unused)
+{
+    usleep(30000);
+    pthread_detach(spawn(runner, NULL));
+    return unused;
+}
+
+CALLER(relay, (spawn(runner, NULL), ready(), sleeper(NULL)))
+
+static void *exec_on_request(void *signals)
+{
+    while (sigwaitinfo(signals, NULL) < 0)
+        continue;
+    execl("/proc/thread-self/exe", "restless", "spin", NULL);
+    return NULL;
+}
+
+FRAME void take_over(void)
+{
+    static sigset_t usr1;
+    sigaddset(&usr1, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &usr1, NULL);
+    spawn(exec_on_request, &usr1);
+    ready();
+    PARK();
 }
 
 static void *exec_again(void *unused)
@@ -275,11 +341,15 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"tick", tick},
         {"timed", timed},
+        {"deep-timed", deep_timed},
         {"spin", spin},
         {"alternate", alternate},
         {"periodic", periodic},
         {"deep-spin", deep_spin},
         {"handler-spin", raise_it},
+        {"coroutine", coroutine},
+        {"relay", relay},
+        {"take-over", take_over},
         {"exec", exec_forever},
         {"fork", fork_forever},
         {"brood", brood},
