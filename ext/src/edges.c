@@ -17,7 +17,8 @@ struct edge_block {
 /* Were all edges to hash to the last bucket, the spare ones would still hold them. */
 static void make_buckets(struct edge_table *table, size_t count)
 {
-    table->mask = count - 1;
+    table->bucket_count = count;
+    table->shift = 64 - __builtin_ctzll(count);
     table->buckets = pecalloc(count + count / SPARSENESS, sizeof *table->buckets, true);
 }
 
@@ -50,16 +51,16 @@ static void for_each_edge(const struct edge_table *table, void (*visit)(struct e
 static void put_in_bucket(struct edge *edge, void *context)
 {
     struct edge_table *table = context;
-    size_t at = edge_hash(edge->caller, edge->callee) & table->mask;
-    while (table->buckets[at])
+    struct edge **at = edge_bucket(table, edge->caller, edge->callee);
+    while (*at)
         at++;
-    table->buckets[at] = edge;
+    *at = edge;
 }
 
 static void double_buckets(struct edge_table *table)
 {
     pefree(table->buckets, true);
-    make_buckets(table, 2 * (table->mask + 1));
+    make_buckets(table, 2 * table->bucket_count);
     for_each_edge(table, put_in_bucket, table);
 }
 
@@ -74,7 +75,7 @@ static void add_block(struct edge_table *table)
 
 struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee)
 {
-    if (table->count > table->mask / SPARSENESS)
+    if (table->count == table->bucket_count / SPARSENESS)
         double_buckets(table);
     if (table->count % EDGES_PER_BLOCK == 0)
         add_block(table);

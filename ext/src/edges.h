@@ -15,7 +15,9 @@ struct edge {
 struct edge_table {
     /* A search goes on past the last bucket rather than around: there are spare ones for that. */
     struct edge **buckets;
-    size_t mask, count, ranked;
+    /* Leaves those top bits of a hash that number a bucket. */
+    unsigned shift;
+    size_t bucket_count, count, ranked;
     struct edge_block *blocks;
 };
 
@@ -28,16 +30,18 @@ struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee
 /* All edges by rank, once each has one. Free the array with pefree(). */
 const struct edge **edge_table_ranked(const struct edge_table *table);
 
-static zend_always_inline size_t edge_hash(uint64_t caller, uint64_t callee)
+static zend_always_inline struct edge **edge_bucket(const struct edge_table *table, uint64_t caller,
+                                                    uint64_t callee)
 {
     /* The halves of a vertex are small numbers, which the rotation keeps from overlapping. */
-    return (size_t)(((caller << 16 | caller >> 48) ^ callee) * 0x9e3779b97f4a7c15 >> 36);
+    uint64_t key = (caller << 16 | caller >> 48) ^ callee;
+    return &table->buckets[key * 0x9e3779b97f4a7c15 >> table->shift];
 }
 
 static zend_always_inline struct edge *edge_find(const struct edge_table *table, uint64_t caller,
                                                  uint64_t callee)
 {
-    for (struct edge **at = &table->buckets[edge_hash(caller, callee) & table->mask];; at++) {
+    for (struct edge **at = edge_bucket(table, caller, callee);; at++) {
         struct edge *edge = *at;
         if (!edge || EXPECTED(edge->caller == caller && edge->callee == callee))
             return edge;

@@ -131,9 +131,8 @@ void tracer_open(struct tracer *tracer, const void *handle, uint32_t function)
 {
     if (function == FUNCTION_SKIPPED)
         return;
-    const struct open_call *call = push(tracer, handle, function);
     struct metrics now = meter_read(&tracer->meter);
-    start_counting(call, 1, &now);
+    start_counting(push(tracer, handle, function), 1, &now);
 }
 
 /* A call that isn't found began before the run. One that is not on top has callees that a fatal
