@@ -40,17 +40,33 @@ static bool is_noise(struct str line)
            (terminal_is_prompt(line) || terminal_has_date(line));
 }
 
+static bool is_like_chain(struct str stack)
+{
+    return str_contains(stack, STR(";")) && !str_contains(stack, STR("; "));
+}
+
 /* A line so long that its count is out of sight. */
 static bool is_endless_stack(struct str line)
 {
     enum { LONG_LINE = 16 << 10 };
-    return line.size > LONG_LINE && str_contains(line, STR(";")) &&
-           !str_contains(line, STR("; ")) && !memchr(line.data, '\0', line.size);
+    return line.size > LONG_LINE && is_like_chain(line) && !memchr(line.data, '\0', line.size);
+}
+
+/* A sentence may end in a number too: "Taken during the outage of March 2026". */
+static bool is_like_function(struct str name)
+{
+    bool has_letter = false, has_blank = false, has_syntax = false;
+    for (size_t i = 0; i < name.size; i++) {
+        has_letter |= !is_digit(name.data[i]) && !is_one_of(name.data[i], " \t.,:+-");
+        has_blank |= is_blank(name.data[i]);
+        has_syntax |= is_one_of(name.data[i], "(<[") && (i == 0 || !is_blank(name.data[i - 1]));
+    }
+    return has_letter && (!has_blank || has_syntax || str_contains(name, STR("::")));
 }
 
 static bool recognise(struct str start)
 {
-    size_t stacks = 0, chains = 0, others = 0;
+    size_t stacks = 0, chains = 0, sentences = 0, others = 0;
     char terminator = str_contains(start, STR("\n")) ? '\n' : '\r';
     while (start.size) {
         struct str line = str_trim(str_next(&start, terminator)), stack, count;
@@ -60,14 +76,16 @@ static bool recognise(struct str start)
             continue;
         if (split_count(line, &stack, &count)) {
             stacks++;
-            chains += str_contains(stack, STR(";"));
+            chains += is_like_chain(stack);
+            while (stack.size)
+                sentences += !is_like_function(str_trim(str_next(&stack, ';')));
         } else if (start.size) {
             others++;
         } else if (stacks + others == 0) {
             return is_endless_stack(line);
         }
     }
-    return stacks > 0 && others <= chains;
+    return stacks > 0 && others <= chains && (chains > 0 || sentences == 0);
 }
 
 static bool has_fraction(struct str count)

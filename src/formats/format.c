@@ -1,10 +1,12 @@
 #include "formats/format.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "formats/folder.h"
 #include "formats/input.h"
 
@@ -108,6 +110,18 @@ static struct error *recognise_and_read(struct input *input, struct profile_sink
                        "stacks nor a stack log");
 }
 
+static struct error *check_delivery(const struct input *input, struct warnings *warnings)
+{
+    const char *reason = "a run that is shorter than the sampling interval has no samples";
+    if (input->delivered == 0)
+        return input->empty_runs ? error_coded(FORMAT_FOREIGN, "the array is empty; %s", reason)
+                                 : error_coded(FORMAT_FOREIGN, "there are no stacks in it");
+    if (input->empty_runs)
+        warnings_add(warnings, "%s: skipped %" PRIu64 " empty run%s; %s", input->name,
+                     input->empty_runs, plural(input->empty_runs), reason);
+    return NULL;
+}
+
 /* Ends the input's use. */
 static struct error *read_input(struct input *input, struct profile_sink *sink)
 {
@@ -117,8 +131,8 @@ static struct error *read_input(struct input *input, struct profile_sink *sink)
         error = input->error;
         input->error = NULL;
     }
-    if (!error && input->delivered == 0)
-        error = error_coded(FORMAT_FOREIGN, "there are no stacks in it");
+    if (!error)
+        error = check_delivery(input, sink->warnings);
     /* Part of it is with the sink already, so it is too late to skip it. */
     if (error && error->code == FORMAT_FOREIGN && input->delivered)
         error->code = 0;

@@ -199,6 +199,10 @@ struct error *input_deliver(struct input *input, struct profile *profile, struct
 {
     if (input->error)
         return error_new("%s", input->error->message);
+    if (profile->metric_count == 0) {
+        input->empty_runs++;
+        return NULL;
+    }
     input->delivered++;
     return sink->take(sink, profile);
 }

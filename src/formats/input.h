@@ -17,6 +17,7 @@ struct input {
     uint64_t line_number; /* of the line that `input_line` gave last, from 1 */
     bool line_is_open;    /* that line is the last, and has no newline */
     uint64_t delivered;   /* profiles */
+    uint64_t empty_runs;
     struct error *error;
 
     /* Private. */
@@ -43,6 +44,6 @@ struct str input_rest(struct input *input);
 /* The next line, up to MAX_LINE_SIZE, without its LF, CRLF or CR. False at the end. */
 bool input_line(struct input *input, struct str *line);
 
-/* Hands a finished profile to the sink. */
+/* Hands a finished profile to the sink; one without metrics is only counted, as an empty run. */
 struct error *input_deliver(struct input *input, struct profile *profile,
                             struct profile_sink *sink) MUST_USE;

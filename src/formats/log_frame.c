@@ -91,7 +91,8 @@ static bool is_in_variable_name(char byte)
 static bool starts_arguments(struct str text)
 {
     str_consume(&text, STR("("));
-    if (str_starts_with(text, STR(")")) || str_starts_with(text, STR("<error")))
+    if (str_starts_with(text, STR(")")) || str_starts_with(text, STR("...)")) ||
+        str_starts_with(text, STR("<error")))
         return true;
     text = skip_blanks(text);
     size_t size = 0;
@@ -137,11 +138,11 @@ static size_t parse_from_arguments(struct str text, struct log_frame *frame)
 {
     if (!starts_arguments(text))
         return 1;
-    /* "()" may yet be a part of the name. */
-    bool is_empty = str_starts_with(text, STR("()"));
-    if (!is_empty && parse_source_at_end(text, frame))
+    /* These two may yet be a part of the name. */
+    bool is_bare = str_starts_with(text, STR("()")) || str_starts_with(text, STR("(...)"));
+    if (!is_bare && parse_source_at_end(text, frame))
         return 0;
-    size_t size = is_empty ? 2 : bracketed_size(text);
+    size_t size = bracketed_size(text);
     if (size == 0)
         frame->state = FRAME_NAMED;
     return size == 0 || parse_gdb_place(str_drop(text, size), frame) ? 0 : size;

@@ -93,8 +93,19 @@ static struct error *parse_member(struct php_text *text, json_t *array)
     return error;
 }
 
+static bool is_var_dump(struct str text)
+{
+    return str_consume(&text, STR("array(")) && take_digits(&text).size &&
+           str_starts_with(text, STR(") {"));
+}
+
 static struct error *parse_array(struct php_text *text, json_t **array)
 {
+    *array = NULL;
+    if (is_var_dump(text->rest))
+        return error_new(
+            "this is var_dump's output, which xhstack cannot read; save the array with "
+            "serialize, json_encode, var_export or print_r");
     struct str closer = take_array_start(&text->rest);
     struct error *error = php_text_open(text, array);
     while (!error && !take(&text->rest, closer)) {

@@ -3,6 +3,7 @@
 
 #include "formats/input.h"
 #include "formats/reading.h"
+#include "formats/terminal_text.h"
 #include "formats/xhprof_array.h"
 #include "formats/xhprof_export.h"
 #include "formats/xhprof_meta.h"
@@ -185,9 +186,21 @@ static struct error *read_array(struct parser *parser, struct xhprof_array *arra
     return xhprof_array_finish(array);
 }
 
+/* Passes over white space, and lines with a prompt or a date. */
+static struct str skip_filler(struct str text)
+{
+    for (;;) {
+        struct str rest = text = str_trim(text), line = str_next(&rest, '\n');
+        if (line.size == 0 || str_contains(line, STR(":{")) ||
+            !(terminal_is_prompt(line) || terminal_is_fence(line) || terminal_has_date(line)))
+            return text;
+        text = rest;
+    }
+}
+
 static bool recognise(struct str start)
 {
-    start = str_trim(start);
+    start = skip_filler(start);
     return is_object(start) || (str_consume(&start, STR("a:")) && take_digits(&start).size &&
                                 (start.size < 2 || str_starts_with(start, STR(":{"))));
 }
@@ -197,7 +210,7 @@ static struct error *read_xhprof(struct input *input, struct profile_sink *sink)
     struct str bytes = input_rest(input);
     struct error *error = NULL;
     /* Runs may have been appended to one file. */
-    for (struct str rest = str_trim(bytes); !error && rest.size;) {
+    for (struct str rest = skip_filler(bytes); !error && rest.size;) {
         struct xhprof_array array;
         xhprof_array_init(&array, sink->sum);
         struct parser parser = {bytes.data, rest.data, bytes.data + bytes.size};
@@ -207,7 +220,7 @@ static struct error *read_xhprof(struct input *input, struct profile_sink *sink)
             error = input_deliver(input, &array.profile, sink);
         }
         xhprof_array_deinit(&array);
-        rest = str_trim(str_drop(bytes, (size_t)(parser.at - parser.start)));
+        rest = skip_filler(str_drop(bytes, (size_t)(parser.at - parser.start)));
     }
     return error;
 }

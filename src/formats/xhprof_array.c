@@ -277,9 +277,7 @@ struct error *xhprof_array_finish(struct xhprof_array *array)
                          STR("made from samples, so its calls are counts of samples"));
     if (array->entries)
         return put_default_metric_first(&array->profile);
-    if (array->sample_times_us.count == 0)
-        return error_coded(FORMAT_FOREIGN, "the array is empty; a run that is shorter than the "
-                                           "sampling interval has no samples");
-    finish_samples(array);
+    if (array->sample_times_us.count)
+        finish_samples(array);
     return NULL;
 }

@@ -43,4 +43,5 @@ bool xhprof_is_sample_time(struct str key);
 struct error *xhprof_array_add_sample(struct xhprof_array *array, struct str time,
                                       struct str stack) MUST_USE;
 
+/* An array without entries leaves a profile without metrics. */
 struct error *xhprof_array_finish(struct xhprof_array *array) MUST_USE;

@@ -73,7 +73,8 @@ assert_reads_same() {
   for form in json var_export print_r; do
     assert_reads_same as_json "$SAMPLES/xhprof/run.$form" "$expected" "${ENCODINGS[@]}"
   done
-  assert_reads_same as_json "$SAMPLES/xhprof/run.xhprof" "$expected" bom gzipped utf16_be_unmarked
+  assert_reads_same as_json "$SAMPLES/xhprof/run.xhprof" "$expected" bom gzipped utf16_be_unmarked \
+    between_prompts
 }
 
 @test "a sampled array gives stacks, and its interval gives times" {

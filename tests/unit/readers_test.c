@@ -75,6 +75,11 @@ TEST(foreign_files_are_refused)
                        "ELF\x02\x01\x01\0\0\0"),
                    "not a profile");
     assert_refused(STR("Dear all,\nwe meet in room 12\nat ten.\n"), "not a profile");
+    assert_refused(STR("Taken on web3 (the new one) in March 2026\n"), "not a profile");
+    assert_refused(STR("It hung; we restarted it at 10\n"), "not a profile");
+    assert_refused(STR("1 2\n3 4\n"), "not a profile");
+    assert_refused(STR("array(1) {\n  [\"main()\"]=>\n"), "line 1: this is var_dump's output");
+    assert_refused(STR("a:0:{}"), "the array is empty");
     assert_refused(STR("name,calls\nmain,1\n"), "not a profile");
     assert_refused(STR("{\"name\": \"app\", \"require\": {\"php\": \"8.2\"}}"), "not a profile");
     assert_refused(STR("<?php return ['debug' => true];\n"), "not a profile");
@@ -169,6 +174,11 @@ TEST(odd_values_and_metrics_are_read)
     assert_reads(STR(RUN "\n" RUN "\n"), "folded", "main() 40\n", NULL);
     assert_reads(STR("<?php\nreturn ['main()' => ['ct' => 1, 'wt' => 20]];"), "folded",
                  "main() 20\n", NULL);
+    assert_reads(STR("a:0:{}" RUN), "folded", "main() 20\n", "skipped 1 empty run");
+    assert_reads(STR("[]\n{\"main()\": {\"wt\": 2}}\n{\"profile\": []}\n"), "folded", "main() 2\n",
+                 "skipped 2 empty runs");
+    assert_reads(STR("#0  f<void (...)> (...) at p.cc:14\n"), "folded", "f<void (...)> 1\n", NULL);
+    assert_reads(STR("?? 2\nf(int, long) 3\n"), "folded", "?? 2\nf(int, long) 3\n", NULL);
     assert_reads(STR("a;b 1.6\n"), "folded", "a;b 2\n", "rounded 1 count");
     assert_reads(STR("a;b 3 4\na;c 5 6\n"), "folded", "a;b 3 4\na;c 5 6\n", "differential");
 }
