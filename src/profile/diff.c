@@ -60,6 +60,12 @@ static void choose_metrics(struct diff *diff, struct judge *judge)
     }
 }
 
+/* Chains that were estimated keep the names of the pairs. */
+static bool marks_recursion(const struct profile *profile)
+{
+    return profile->shape == PROFILE_GRAPH || profile->estimated;
+}
+
 static void gather_notes(struct diff *diff)
 {
     const struct profile *before = &diff->sums[BEFORE], *after = &diff->sums[AFTER];
@@ -70,6 +76,10 @@ static void gather_notes(struct diff *diff)
     if (before->estimated || after->estimated)
         vector_push(&diff->notes,
                     STR("call chains are estimated, and so are the values chosen by them"));
+    if (marks_recursion(before) != marks_recursion(after))
+        vector_push(&diff->notes,
+                    STR("only one side names recursive calls apart, as f@1, so recursive functions "
+                        "seem to change; convert both to .xhprof to compare those"));
     if ((double)(before->runs + after->runs) > diff->tally->runs[BEFORE] + diff->tally->runs[AFTER])
         vector_push(&diff->notes, STR("runs that were merged into one file count as one run, their "
                                       "average; give the runs themselves to prove more"));

@@ -39,6 +39,16 @@ static double total_at_first_rate(struct tally *tally, const struct profile *run
     return samples * (double)run->period_ns / (double)tally->period_ns;
 }
 
+/* It divides last, so that equal shares or averages come out equal to the last bit. */
+static double comparable(const struct tally *tally, const struct summary *summary, size_t column,
+                         const int64_t *values)
+{
+    double value = (double)values[column], total = (double)summary->totals[column];
+    if (!tally->in_shares)
+        return value / (double)summary->profile->runs;
+    return total == 0 ? 0 : 100 * value / total;
+}
+
 static void add_metric(struct tally *tally, enum side side, const struct summary *summary,
                        const uint32_t *functions, size_t column)
 {
@@ -46,9 +56,7 @@ static void add_metric(struct tally *tally, enum side side, const struct summary
     uint32_t metric = string_table_find(&tally->metrics, run->metrics[column].name);
     if (metric == NO_ID)
         return;
-    double total = (double)summary->totals[column], scale = 1 / (double)run->runs;
-    if (tally->in_shares)
-        scale = total == 0 ? 0 : 100 / total;
+    double total = (double)summary->totals[column];
     if (str_equal(run->metrics[column].name, METRIC_SAMPLES)) {
         tally->samples[side] += total;
         total = total_at_first_rate(tally, run, total);
@@ -58,9 +66,9 @@ static void add_metric(struct tally *tally, enum side side, const struct summary
         uint32_t function = summary->functions.items[i];
         struct series *series = &tally->series.items[place(tally, functions[i], metric, SELF)];
         moments_add(&series[SELF].sides[side],
-                    (double)summary_self(summary, function)[column] * scale, 1);
+                    comparable(tally, summary, column, summary_self(summary, function)), 1);
         moments_add(&series[INCLUSIVE].sides[side],
-                    (double)summary_inclusive(summary, function)[column] * scale, 1);
+                    comparable(tally, summary, column, summary_inclusive(summary, function)), 1);
     }
 }
 

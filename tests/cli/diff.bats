@@ -51,10 +51,20 @@ runs() {
 
 @test "runs that were merged into one file are compared by their average" {
   xhstack convert "$SHOP" "$SHOP" -o two.pb.gz
-  xhstack convert "$SHOP" "$SHOP" "$SHOP" "$SHOP" -o four.pb.gz
-  assert_equal "$(json '[.totals.wt.after, .totals.calls.change]' diff two.pb.gz four.pb.gz)" '[19070,0]'
-  assert_equal "$(json '[.functions[].calls.change | select(. != 0)]' diff two.pb.gz four.pb.gz)" '[]'
-  assert_contains "$(xhstack diff two.pb.gz four.pb.gz)" 'count as one run'
+  for _ in {1..49}; do cat "$SHOP"; done | xhstack convert - -o many.pb.gz
+  assert_equal "$(json '[.totals.wt.after, .totals.calls.change]' diff two.pb.gz many.pb.gz)" '[19070,0]'
+  assert_equal "$(json '[.functions[].calls.change | select(. != 0)]' diff two.pb.gz many.pb.gz)" '[]'
+  assert_contains "$(xhstack diff two.pb.gz many.pb.gz)" 'count as one run'
+}
+
+@test "whole stacks against pairs get a warning about recursion, and a way out that works" {
+  # shellcheck disable=SC2016 # PHP's variables
+  echo '<?php function f($n) { $n && f($n - 1); } f(3);' >recursive.php
+  xhstack run -o pairs.xhprof -- php recursive.php
+  xhstack run --paths -o stacks.pb.gz -- php recursive.php
+  assert_contains "$(xhstack diff pairs.xhprof stacks.pb.gz)" 'convert both to .xhprof'
+  xhstack convert stacks.pb.gz -o stacks.xhprof
+  assert_contains "$(xhstack diff pairs.xhprof stacks.xhprof)" 'No function differs in calls'
 }
 
 @test "samples are compared by share" {
