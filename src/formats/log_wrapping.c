@@ -9,7 +9,7 @@ struct suspect {
     struct line_end end;
     size_t indent, next_word; /* `next_word` is 0 if that line cannot continue the frame */
     uint32_t number;
-    bool is_unfinished, interrupts_stack;
+    bool is_unfinished, has_place, interrupts_stack;
 };
 
 typedef VECTOR(struct suspect) suspect_list;
@@ -55,15 +55,19 @@ static void list_suspects(struct str start, suspect_list *suspects, struct log_w
             log_frame_parse(line.text, DIALECT_UNKNOWN, &frame);
             if (last)
                 last->interrupts_stack = frame.number == last->number + 1;
-            vector_push(suspects, (struct suspect){.end = end,
-                                                   .indent = line.indent,
-                                                   .number = frame.number,
-                                                   .is_unfinished = frame.state != FRAME_WHOLE});
+            vector_push(suspects,
+                        (struct suspect){.end = end,
+                                         .indent = line.indent,
+                                         .number = frame.number,
+                                         .is_unfinished = frame.state != FRAME_WHOLE,
+                                         .has_place = frame.module.size || frame.file.size});
             followers = 0;
             if (width > wrapping->width)
                 wrapping->width = width;
         } else if (last && followers++ == 0) {
-            last->next_word = continuing_word(&line, last->indent);
+            /* What is left of a path is one word. */
+            bool is_remark = last->has_place && str_contains(line.text, STR(" "));
+            last->next_word = is_remark ? 0 : continuing_word(&line, last->indent);
         }
         if (suspects->count && line.text.size && line.indent < wrapping->margin)
             wrapping->margin = line.indent;

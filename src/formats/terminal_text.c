@@ -42,11 +42,19 @@ static struct str without_escapes(struct str line, struct buffer *scratch)
     return buffer_str(scratch);
 }
 
+/* less has a line to itself: "lines 1-23/90 25%", "(END)". */
+static bool is_less_prompt(struct str text)
+{
+    if (str_consume(&text, STR("lines ")))
+        return take_digits(&text).size && str_consume(&text, STR("-")) && take_digits(&text).size;
+    return str_consume(&text, STR("(END)")) && skip_blanks(text).size == 0;
+}
+
 static struct str without_pager_prompt(struct str line)
 {
     struct str text = skip_blanks(line), prompt, rest;
     if (!str_starts_with(text, STR("--")))
-        return line;
+        return is_less_prompt(text) ? STR("") : line;
     for (size_t i = 0; i < ARRAY_SIZE(pager_prompts); i++) {
         if (!str_consume(&text, pager_prompts[i].start))
             continue;

@@ -162,6 +162,10 @@ struct error *xhprof_export(const struct profile *profile, struct warnings *warn
     profile_init(graph, profile->shape);
     if (profile->metric_count == 0)
         return error_new("the profile is empty");
+    if (profile->estimated)
+        warnings_add(
+            warnings,
+            "these calls come from estimated stacks, which xhprof's array has no way to say");
     struct error *error = export_rows(profile, warnings, graph);
     if (!error && profile->shape == PROFILE_TREE) {
         struct profile tree = *graph;

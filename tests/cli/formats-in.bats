@@ -31,6 +31,7 @@ from_a_web_page() { sed 's/  / \xc2\xa0/g; s/ in /\xc2\xa0in /'; }
 coloured() { sed -E 's/0x[0-9a-f]{8,}/\x1b[34m&\x1b[m/'; }
 paged() { sed '2~3i--Type <RET> for more, q to quit, c to continue without paging--'; }
 paged_by_old_gdb() { sed '2~3s/^/---Type <return> to continue, or q <return> to quit---/'; }
+paged_by_less() { sed '2~3ilines 1-23' && echo '(END)'; }
 paged_by_more() { sed '2~3s/^/--More--(42%)\r             \r/'; }
 stamped() { sed -E '/^(#|Thread|TID)/s/^/Mar  3 10:14:07 db1 stacks[9]: /'; }
 mailed() { sed -E '/^(#|Thread|TID)/s/^/> /'; }
@@ -57,7 +58,7 @@ assert_reads_same() {
 @test "pagers, colours, time stamps and wrapping change no reading" {
   for log in "$SAMPLES"/logs/{gstack,gdb-cxx,pstack-pasted,eu-stack,dump-gstack}.txt; do
     assert_reads_same folded "$log" "$(<"${log%.txt}.folded")" coloured paged paged_by_old_gdb \
-      paged_by_more stamped mailed from_a_web_page \
+      paged_by_less paged_by_more stamped mailed from_a_web_page \
       wrapped_at_80 wrapped_at_47 wrapped_at_words wrapped_and_pasted
   done
 }

@@ -122,6 +122,8 @@ pprof() { go tool pprof -symbolize=none "$@" out </dev/null; }
   assert_contains "$output" "'mu' is left out"
   run -0 xhstack convert "$SAMPLES/folded/recording.folded" -o out.xhprof
   assert_contains "$output" 'the profile has no times'
+  run -0 xhstack convert "$SAMPLES/xhprof/run.xhprof" --focus Db:: -o out.xhprof
+  assert_contains "$output" 'estimated stacks'
 }
 
 @test "a failed write leaves the old file as it was, and nothing else" {

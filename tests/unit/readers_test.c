@@ -42,6 +42,9 @@ TEST(a_log_says_what_it_could_not_read)
     assert_reads(
         STR(LEAF "#1  what is this\n" ROOT_2), "folded", "main;??;read 1\n",
         "file: 1 line looked like part of a stack, but could not be understood (at line 2)");
+    assert_reads(
+        STR("#0  0x00007f01 in ?? () from /lib/libc.so.6\nback in a minute\n#1  main ()\n"),
+        "folded", "main;[libc.so.6] 1\n", "(at line 2)");
     assert_reads(STR(LEAF ROOT_2), "folded", "main;??;read 1\n", "1 stack had frames missing");
     assert_reads(STR("#1  0x00004e00 in f ()\n" ROOT_2), "folded", "main;f;?? 1\n",
                  "frames missing");
