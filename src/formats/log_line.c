@@ -96,6 +96,13 @@ static bool parse_thread(struct str text, struct log_line *line)
         return parse_xhstack_thread(text, line);
     }
     parse_gdb_thread(text, line);
+    /* xhstack's for a thread without a name, as in a core file: "Thread 812 (sleeping)" */
+    bool has_only_state = str_starts_with(text, STR(" (")) && str_ends_with(text, STR(")"));
+    if (number.size && line->id.size == 0 && (text.size == 0 || has_only_state)) {
+        line->dialect = DIALECT_UNKNOWN;
+        line->id = number;
+        return true;
+    }
     return number.size && (str_starts_with(text, STR(" (")) || str_equal(text, STR(":")));
 }
 

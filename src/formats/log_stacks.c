@@ -71,10 +71,13 @@ struct error *log_stacks_heading(struct log_stacks *stacks, const struct log_lin
     struct thread_labels labels = {.name = heading->name};
     if (heading->thread_count == 1)
         labels = (struct thread_labels){buffer_str(&stacks->pid), heading->id, heading->name};
-    stacks->current = (struct log_stack){.dialect = heading->dialect,
-                                         .heading_line = line,
-                                         .labels = thread_stacks_labels(&stacks->profile, labels),
-                                         .threads = heading->thread_count};
+    /* Anyone might write "Thread 812", but only xhstack does so below a process's heading. */
+    bool is_nameless = heading->dialect == DIALECT_UNKNOWN && stacks->pid.size;
+    stacks->current =
+        (struct log_stack){.dialect = is_nameless ? DIALECT_XHSTACK : heading->dialect,
+                           .heading_line = line,
+                           .labels = thread_stacks_labels(&stacks->profile, labels),
+                           .threads = heading->thread_count};
     return error;
 }
 

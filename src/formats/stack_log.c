@@ -239,8 +239,8 @@ static struct error *no_stacks(const struct log_reader *reader)
                          "attach to the process?",
                          reader->stacks.frameless.first_line);
     return error_coded(FORMAT_FOREIGN,
-                       "not a profile: from line 1 to line %" PRIu64 " there is no xhprof array, "
-                       "folded stack or stack trace",
+                       "not a profile: up to line %" PRIu64 " there is no xhprof array, folded "
+                       "stack or stack trace",
                        reader->lines.number);
 }
 
