@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "capture/core_file.h"
+#include "capture/restart.h"
 #include "symbols/image.h"
 
 struct open_core {
@@ -59,13 +60,6 @@ static size_t read_memory(struct memory *memory, const struct memory_span *spans
 
 /* The process and its threads. */
 
-/* Any other call had finished, such as the one by which a thread sent the fatal signal. */
-static bool was_cut_short(int64_t result)
-{
-    enum { ERESTARTSYS = 512, ERESTART_RESTARTBLOCK = 516 }; /* the kernel's own, with 3 between */
-    return result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK);
-}
-
 static void add_thread(struct core *core, struct str contents)
 {
     struct cursor cursor = {.rest = contents};
@@ -75,7 +69,8 @@ static void add_thread(struct core *core, struct str contents)
         !registers_from_regset(cursor.rest.data, cursor.rest.size - THREAD_NOTE_TAIL,
                                &thread.registers, &thread.call))
         return;
-    if (!was_cut_short(regset_call_result(cursor.rest.data)))
+    /* Any other call had finished, such as the one by which a thread sent the fatal signal. */
+    if (!call_was_interrupted(&thread.call, regset_call_result(cursor.rest.data)))
         thread.call.number = NOT_IN_A_SYSCALL;
     /* SIGSTOP is how gcore paused a process that then went on. */
     if (core->threads.count == 0 && note.signal > 0 && note.signal != SIGSTOP)

@@ -195,7 +195,7 @@ static bool cut_at_unloaded_code(struct process *process, struct sighting *sight
         return false;
     sighting->native.frames.count = current;
     sighting->native.end = UNWIND_NOT_MAPPED;
-    sighting->cut_reason = "its code was unloaded";
+    sighting->cut_reason = "it exited, or its code was unloaded";
     return true;
 }
 

@@ -126,8 +126,9 @@ static void open_perf(struct sampler *sampler, struct process *process, struct t
     struct memo *memo = thread->memo;
     int code = perf_open(thread->probe.tid, sampler->period_ns,
                          process->threads.count <= FEW_THREADS, &thread->perf);
-    memo->perf_refused = code != 0;
-    if (code && code != ESRCH)
+    /* A thread that is exiting has nothing to sample, by any means. */
+    memo->perf_refused = code && code != ESRCH;
+    if (memo->perf_refused)
         note_perf_failure(sampler, code);
     if (!code && !perf_sees_kernel(thread->perf))
         string_table_intern(&sampler->caveats,

@@ -152,6 +152,19 @@ needs_perf() {
   assert_between "$(samples out.folded ';spinner')" 1 100000
 }
 
+@test "--mode cpu misses no rounds by being late, even beside an exited main thread" {
+  needs_perf
+  start_ready "$TARGETS/awkward" zombie-leader
+  eventually is_in_state "$PID" Z
+  start xhstack record -p "$PID" -r 1000 --mode cpu
+  eventually has_slept "$PID" 50
+  for _ in {1..5}; do
+    kill -STOP "$PID" && sleep 0.05 && kill -CONT "$PID" && sleep 0.01
+  done
+  kill -TERM "$PID" && wait "$PID"
+  assert_lacks "$(cat "$LOG")" missed
+}
+
 @test "--mode cpu works for an ordinary user, and says what it can't see" {
   become_nobody
   (($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip 'needs kernel.perf_event_paranoid at 2'
@@ -164,9 +177,10 @@ needs_perf() {
 @test "--mode cpu works into another PID namespace, and from within it" {
   needs_root 'to make namespaces'
   start_ready unshare --pid --mount-proc --kill-child "$RESTLESS" spin
-  PID=$(tr -d ' ' <"/proc/$PID/task/$PID/children")
-  xhstack record -p "$PID" -d 1 --mode cpu -o outside.folded
-  nsenter -t "$PID" -p -m xhstack record -p 1 -d 1 --mode cpu -o "$PWD/inside.folded"
+  local target
+  target=$(tr -d ' ' <"/proc/$PID/task/$PID/children")
+  xhstack record -p "$target" -d 1 --mode cpu -o outside.folded
+  nsenter -t "$target" -p -m xhstack record -p 1 -d 1 --mode cpu -o "$PWD/inside.folded"
   for file in {out,in}side.folded; do
     assert_between "$(samples "$file" '^_start;.*;main;.*spinner ')" 3 130
   done
