@@ -215,10 +215,11 @@ static void parse_xhstack(struct str text, struct log_frame *frame)
     struct str place = {0};
     frame->dialect = DIALECT_XHSTACK;
     frame->state = text.size ? FRAME_WHOLE : FRAME_UNREAD;
-    str_cut(text, STR("  "), &text, &place);
-    frame->function = text;
+    /* A PHP frame may be named after a file, and so have two spaces of its own. */
+    if (!str_cut(text, STR("  [php]"), &text, &place))
+        str_cut(text, STR("  "), &text, &place);
+    frame->function = drop_last_blanks(text);
     place = skip_blanks(place);
-    str_consume(&place, STR("[php] "));
     if (str_ends_with(place, STR(" (inlined)")))
         place.size -= STR(" (inlined)").size;
     log_place_parse(place, &frame->file, &frame->line);
