@@ -49,7 +49,7 @@ int perf_open(pid_t tid, int64_t period_ns, bool roomy, struct perf_stream **str
 {
     int fd = open_event(tid, period_ns, true);
     struct perf_stream opened = {.sees_kernel = fd >= 0};
-    if (fd < 0)
+    if (fd < 0 && errno != ESRCH)
         fd = open_event(tid, period_ns, false);
     if (fd < 0)
         return errno;

@@ -165,6 +165,15 @@ needs_perf() {
   assert_lacks "$(cat "$LOG")" missed
 }
 
+@test "--mode cpu doesn't take a thread that was briefly gone for a lack of rights" {
+  needs_root 'to sample system calls'
+  start_asleep "$TARGETS/awkward" epoll
+  ASAN_OPTIONS=detect_leaks=0 run -0 strace -o trace -e trace=perf_event_open \
+    -e inject=perf_event_open:error=ESRCH:when=1 xhstack record -p "$PID" -n 3 --mode cpu
+  assert_lacks "$output" 'left out'
+  assert_equal "$(grep -c '^perf_event_open' trace)" 2
+}
+
 @test "--mode cpu works for an ordinary user, and says what it can't see" {
   become_nobody
   (($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip 'needs kernel.perf_event_paranoid at 2'
