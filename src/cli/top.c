@@ -50,7 +50,8 @@ static void reset(struct top *top)
 static struct error *print_tables(struct top *top)
 {
     struct view view = {stdout, cli_columns(stdout), cli_colour(stdout)};
-    for (bool first = true; has_target(top) && !is_over(top) && !ferror(stdout); first = false) {
+    for (bool first = true; has_target(top) && (first || !is_over(top)) && !ferror(stdout);
+         first = false) {
         sample_until(top, monotonic_ns() + top->interval_ns);
         if (!first && recorder_counts(top->recorder)->rounds == 0)
             continue;

@@ -1,4 +1,5 @@
 load lib/common
+load lib/symbols
 load lib/php
 load lib/reports
 
@@ -53,7 +54,8 @@ assert_restored() {
 }
 
 @test "it shows functions by share, and what each thread waits for" {
-  start_ready "$TARGETS/awkward" deadlock
+  park "$TARGETS/awkward" deadlock
+  eventually is_deadlocked "$PID"
   open_top -p "$PID"
   eventually shows '0.0% +33.3% +0  lock_a_then_b'
   eventually shows 'DEADLOCK: futex on mutex 0x[0-9a-f]+, held by [0-9]+'
@@ -75,24 +77,27 @@ assert_restored() {
 }
 
 @test "keys sort, filter and scroll" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   open_top -p "$PID"
   eventually first_function_is epoll_wait
   term send-keys s s
   eventually shows sort:name
   eventually first_function_is '_[_a-z]*'
   term send-keys / p a r k q BSpace Enter
+  eventually shows 'filter:park '
   eventually first_function_is epoll_parked
-  lacks epoll_wait
+  eventually lacks epoll_wait
   term send-keys Escape
   eventually shows epoll_wait
   term resize-window -y 5
-  term send-keys End
-  eventually shows '  main$'
+  eventually shows 'function \(1-[0-9] of'
+  # A note may come and take a row, so the end can move.
+  reaches_end() { term send-keys End && shows '  main$'; }
+  eventually reaches_end
 }
 
 @test "keys pause, save and reset" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   open_top -p "$PID"
   eventually has_samples 5
   term send-keys p
@@ -128,16 +133,16 @@ assert_restored() {
 }
 
 @test "the view stays when the target ends" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   open_top -p "$PID"
   eventually has_samples 1
   kill "$PID"
   eventually shows 'the target has ended'
-  shows epoll_parked
+  eventually shows epoll_parked
 }
 
 @test "the terminal is restored whatever signal ends it" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   ulimit -c 0
   for ending in INT:0 TERM:0 HUP:0 QUIT:131 ABRT:134 USR1:138; do
     open_top -p "$PID"
@@ -149,7 +154,7 @@ assert_restored() {
 }
 
 @test "Ctrl-Z gives the terminal back and leaves the target running, and fg resumes" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   term new-session -d -x 100 -y 30 env HISTFILE= bash --norc -i
   term send-keys "xhstack top --interval 0.1 -r max -p $PID" Enter
   eventually shows 'q quit'
@@ -166,7 +171,7 @@ assert_restored() {
 }
 
 @test "a terminal that can't move its cursor gets plain tables" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   for kind in dumb no-such-terminal; do
     run -0 on_terminal "TERM=$kind xhstack top -p $PID -d 0.2"
     assert_contains "$output" 'self  total'
@@ -176,7 +181,7 @@ assert_restored() {
 }
 
 @test "without a terminal it prints plain tables, until the target ends" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   local target=$PID
   start xhstack top -p "$target" --interval 0.1
   has_tables() { (($(grep -c '100.0% .* epoll_parked' "$LOG") >= 3)); }
@@ -189,7 +194,7 @@ assert_restored() {
 }
 
 @test "it ends after --duration, and wants a process" {
-  start_ready "$TARGETS/awkward" epoll
+  park "$TARGETS/awkward" epoll
   run -0 xhstack top "$PID" -d 0.2
   assert_contains "$output" 'self  total'
   run -2 xhstack top
