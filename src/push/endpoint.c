@@ -110,14 +110,19 @@ static void finish_urls(struct endpoint *endpoint, const struct protocol *protoc
 
 /* An "@" past the host means that a "/", "?" or "#" in the password was taken for the host's end,
  * which would send the rest of it to a stranger. */
+static bool has_stray_at(const char *url)
+{
+    const char *slashes = strstr(url, "//"), *host = slashes ? slashes + 2 : url;
+    return strchr(host + strcspn(host, "/?#"), '@');
+}
+
 static bool parse_url(struct endpoint *endpoint, const char *text, CURLU *url)
 {
     if (libcurl.url_set(url, CURLUPART_URL, text, 0) != CURLUE_OK)
         return false;
     struct str scheme = url_part(endpoint, url, CURLUPART_SCHEME, 0);
-    bool stray_at = strchr(text, '@') && !url_part(endpoint, url, CURLUPART_USER, 0).size &&
-                    !url_part(endpoint, url, CURLUPART_PASSWORD, 0).size;
-    return !stray_at && (str_equal(scheme, STR("http")) || str_equal(scheme, STR("https")));
+    return !has_stray_at(text) &&
+           (str_equal(scheme, STR("http")) || str_equal(scheme, STR("https")));
 }
 
 struct error *endpoint_init(struct endpoint *endpoint, const struct protocol *protocol,
@@ -130,7 +135,7 @@ struct error *endpoint_init(struct endpoint *endpoint, const struct protocol *pr
         parse_url(endpoint, url, parts)
             ? add_credentials(endpoint, protocol, parts, credentials)
             : error_new("the URL for %s is not valid; write it as http://HOST[:PORT][/PATH], or "
-                        "with https://",
+                        "with https://, and any @ / ? # in a password as %%40 %%2F %%3F %%23",
                         protocol->name);
     if (!error)
         finish_urls(endpoint, protocol, parts);

@@ -230,6 +230,7 @@ write_run() {
     XHSTACK_PUSH_TOKEN=$'hunter2\nX: y' xhstack push small.folded --pyroscope "$URL" || true
     xhstack push small.folded --xhgui "ann:hunter2@127.0.0.1:$PORT" || true
     xhstack push small.folded --xhgui "$URL/hunter2@127.0.0.1:$PORT" || true
+    xhstack push small.folded --xhgui "http://ann:x@127.0.0.1:$PORT/hunter2@127.0.0.1:$PORT" || true
     xhstack push small.folded --xhgui "$URL" --credentials bare || true
   } 2>messages
   assert_equal "$(requests length)" 3
