@@ -34,19 +34,33 @@ static bool read_core_module(struct memory *memory, uint64_t bucket, struct modu
     return strcmp(name, "Core") == 0;
 }
 
+static struct error *read_modules(struct memory *memory, uint64_t address,
+                                  struct table_head *modules)
+{
+    /* A live process loses this memory only by exiting, or by running another program. */
+    if (!memory_read(memory, address, sizeof *modules, modules))
+        return error_coded(EAGAIN, "PHP's memory cannot be read");
+    /* The first entry is certain to be whole once there is a second. */
+    return modules->used < 2 ? error_coded(EAGAIN, "PHP is starting or ending") : NULL;
+}
+
 struct error *php_identify(struct memory *memory, uint64_t module_registry,
                            struct php_identity *identity)
 {
     struct table_head modules;
-    if (!memory_read(memory, module_registry, sizeof modules, &modules))
-        return error_new("PHP's memory cannot be read");
-    /* The first entry is certain to be whole once there is a second. */
-    if (modules.used < 2)
-        return error_coded(EAGAIN, "PHP is starting or ending");
+    struct error *error = read_modules(memory, module_registry, &modules);
+    if (error)
+        return error;
 
     struct module_head core;
-    if (!read_core_module(memory, modules.buckets, &core))
-        return error_new("cannot tell which version of PHP this is; xhstack reads 8.0 and later");
+    if (!read_core_module(memory, modules.buckets, &core)) {
+        uint64_t buckets = modules.buckets;
+        error = read_modules(memory, module_registry, &modules);
+        if (error)
+            return error;
+        return error_coded(modules.buckets == buckets ? 0 : EAGAIN,
+                           "cannot tell which version of PHP this is; xhstack reads 8.0 and later");
+    }
     *identity = (struct php_identity){
         .api = core.api, .debug = core.debug, .thread_safe = core.thread_safe};
     char *version = identity->version;

@@ -73,7 +73,8 @@
     X(op_do_fcall)                \
     X(op_do_fcall_by_name)        \
     X(op_do_icall)                \
-    X(op_do_ucall)
+    X(op_do_ucall)                \
+    X(op_return)
 
 struct php_layout {
 #define DECLARE(name) uint32_t name;

@@ -68,6 +68,7 @@
     .op_do_fcall_by_name = 131,
     .op_do_icall = 129,
     .op_do_ucall = 130,
+    .op_return = 62,
 },
 { /* PHP 8.1 */
     .api = 20210902,
@@ -138,6 +139,7 @@
     .op_do_fcall_by_name = 131,
     .op_do_icall = 129,
     .op_do_ucall = 130,
+    .op_return = 62,
 },
 { /* PHP 8.2 */
     .api = 20220829,
@@ -208,6 +210,7 @@
     .op_do_fcall_by_name = 131,
     .op_do_icall = 129,
     .op_do_ucall = 130,
+    .op_return = 62,
 },
 { /* PHP 8.4 */
     .api = 20240924,
@@ -278,6 +281,7 @@
     .op_do_fcall_by_name = 131,
     .op_do_icall = 129,
     .op_do_ucall = 130,
+    .op_return = 62,
 },
 { /* PHP 8.5 */
     .api = 20250925,
@@ -348,4 +352,5 @@
     .op_do_fcall_by_name = 131,
     .op_do_icall = 129,
     .op_do_ucall = 130,
+    .op_return = 62,
 },

@@ -16,7 +16,7 @@ struct error *php_options_check(const struct php_options *options) MUST_USE;
 struct php_reader;
 
 /* `*reader` is NULL for a process without PHP. An error says why a PHP can't be read, and what to
- * do about it; with the code EAGAIN, it has yet to start, and asking later may succeed.
+ * do about it; with the code EAGAIN, it is starting or ending, which is no fault.
  * `space` and `memory` must outlive the reader. */
 struct error *php_reader_new(struct address_space *space, struct memory *memory,
                              const struct php_options *options,

@@ -276,15 +276,18 @@ static bool add_delegating_generators(struct vm_snapshot *snapshot, uint64_t pla
                             snapshot->frames.items[first - 1].address;
 }
 
-/* A call that is being set up has no caller either, nor has a generator that has just yielded,
+/* A call that is being set up has no caller either, nor has a generator that is just being resumed,
  * nor memory that is all zeroes. A real root was entered from C, or is the placeholder that PHP 8.0
- * puts under such a frame. */
+ * puts under such a frame. A generator is one only when it is destroyed after the script, and is
+ * believed only if it is held still in a call of its own. */
 static bool ends_at_root(const struct vm_snapshot *snapshot)
 {
     const struct vm_frame *root = vector_last(&snapshot->frames);
     if (!root->function && snapshot->frames.count > 1)
         root--;
-    return root->function && root->entered_from_c && !(root->generator && snapshot->twice);
+    if (root->generator && (snapshot->twice || snapshot->frames.items[0].generator))
+        return false;
+    return root->function && root->entered_from_c;
 }
 
 bool vm_snapshot_walk(struct vm_snapshot *snapshot)

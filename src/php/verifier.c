@@ -46,6 +46,20 @@ static bool is_restless(struct verifier *verifier, size_t index)
     return restless;
 }
 
+/* A place that was never caught changing may still hold a call that is over: a leaf that last
+ * stood at its `return`, or a generator, which points to its last caller between resumes too. */
+static bool may_be_over(const struct verifier *verifier, const struct php_function *functions,
+                        size_t index)
+{
+    const struct php_layout *layout = &verifier->snapshot->build->layout;
+    const struct vm_frame *frame = &verifier->snapshot->frames.items[index];
+    if (frame->generator)
+        return index < RESTLESS_FRAMES;
+    return index == 0 && functions->kind == FUNCTION_USER &&
+           function_has_op(functions, layout, frame->op) &&
+           peek_u8(verifier->snapshot->peeker, frame->op + layout->op_code) == layout->op_return;
+}
+
 /* Whether the chain from `first` to the root has come up often enough in a row to be standing
  * still, however odd it looks. */
 static bool doubt_is_settled(struct verifier *verifier, size_t first)
@@ -72,7 +86,8 @@ bool verifier_accepts(struct verifier *verifier, const struct php_function *func
         enum link link = judge_link(verifier, functions, i);
         if (link == LINK_PROVEN)
             continue;
-        bool doubtful = link == LINK_WRONG || is_restless(verifier, i);
+        bool doubtful =
+            link == LINK_WRONG || is_restless(verifier, i) || may_be_over(verifier, functions, i);
         if (i < verifier->snapshot->moving)
             holds = false;
         else if (doubtful)

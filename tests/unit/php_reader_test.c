@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdio.h>
 
 #include "fake_php.h"
@@ -149,6 +150,48 @@ TEST(a_frame_that_has_returned_is_not_given_to_the_next_caller)
     assert_in_range(found, 50, 100);
 }
 
+/* The callback is over, but until a rival takes its caller's place nothing seems to move. */
+static void replace_caller_soon(struct fake_php *php)
+{
+    if (php->calls > 3)
+        fake_run(php, php->leaf - FAKE_FRAME_SIZE, rivals[1]);
+}
+
+TEST(a_call_that_may_be_over_is_not_believed_at_first_sight)
+{
+    struct fake_php *php = *state;
+    for (int is_generator = 0; is_generator < 2; is_generator++) {
+        fake_request(php, 2000 + is_generator);
+        rivals[0] = fake_function(php, "a", NULL);
+        rivals[1] = fake_function(php, "b", NULL);
+        uint64_t callback = fake_function(php, "f", NULL);
+        fake_call(php, fake_function(php, NULL, NULL));
+        uint64_t caller = fake_call(php, rivals[1]), leaf = fake_call(php, callback);
+        php->after_span = NULL;
+        for (int i = 0; i < 10; i++)
+            assert_string_equal(look(php), "main():12 b:12 f");
+
+        if (is_generator)
+            put(php, leaf + LAYOUT(frame_flags), LAYOUT(frame_flag_generator), 4);
+        else
+            put(php, fake_op(php, callback, FAKE_CALL_OP) + LAYOUT(op_code), LAYOUT(op_return), 1);
+        fake_run(php, caller, rivals[0]);
+        php->calls = 0;
+        php->after_span = replace_caller_soon;
+        assert_string_equal(look(php), "main():12 b:12 f");
+    }
+}
+
+TEST(a_generator_that_is_being_resumed_is_no_root)
+{
+    struct fake_php *php = *state;
+    uint64_t frame = fake_call(php, fake_function(php, "rows", "f"));
+    put(php, frame + LAYOUT(frame_flags), LAYOUT(frame_flag_top) | LAYOUT(frame_flag_generator), 4);
+    assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "unreadable");
+    fake_call(php, fake_function(php, "f", NULL));
+    assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "rows:12 f");
+}
+
 TEST(an_odd_stack_that_stands_still_is_believed)
 {
     struct fake_php *php = *state;
@@ -211,6 +254,38 @@ TEST(memory_may_hold_anything)
         assert_in_range(php->calls, 1, 1000);
     }
     assert_in_range(unreadable, 100, 2900);
+}
+
+static size_t read_nothing(struct memory *memory, const struct memory_span *spans, size_t count)
+{
+    (void)memory, (void)spans, (void)count;
+    return 0;
+}
+
+static size_t reads_before_exit;
+
+static void exit_soon(struct fake_php *php)
+{
+    if (php->calls == reads_before_exit)
+        php->memory.read = read_nothing;
+}
+
+TEST(a_php_that_exits_while_it_is_identified_is_no_fault)
+{
+    enum { BUCKETS = 16, USED = 24 };
+    struct fake_php *php = *state;
+    uint64_t registry = fake_alloc(php, 32), bucket = fake_alloc(php, 32);
+    put(php, registry + BUCKETS, bucket, 8);
+    put(php, registry + USED, 2, 4);
+    put(php, bucket, fake_alloc(php, 256), 8); /* a module that isn't Core */
+    php->after_span = exit_soon;
+    for (reads_before_exit = 0; reads_before_exit < 4; reads_before_exit++) {
+        php->memory.read = fake_read;
+        php->calls = 0;
+        struct error *error = php_identify(&php->memory, registry, &(struct php_identity){0});
+        assert_int_equal(error->code, reads_before_exit ? EAGAIN : 0);
+        error_free(error);
+    }
 }
 
 /* Where PHP's struct has them on x86-64. */
@@ -288,10 +363,13 @@ int main(void)
         FAKE_TEST(a_line_must_lie_within_its_function),
         FAKE_TEST(the_running_line_comes_from_registers_that_are_the_interpreters),
         FAKE_TEST(a_frame_that_has_returned_is_not_given_to_the_next_caller),
+        FAKE_TEST(a_call_that_may_be_over_is_not_believed_at_first_sight),
+        FAKE_TEST(a_generator_that_is_being_resumed_is_no_root),
         FAKE_TEST(an_odd_stack_that_stands_still_is_believed),
         FAKE_TEST(broken_chains_are_unreadable),
         FAKE_TEST(broken_names_are_unreadable),
         FAKE_TEST(memory_may_hold_anything),
+        FAKE_TEST(a_php_that_exits_while_it_is_identified_is_no_fault),
         FAKE_TEST(a_fastcgi_request_is_checked_on_each_read),
         cmocka_unit_test(a_query_keeps_only_its_names),
     };
