@@ -88,7 +88,7 @@ static void append_queues(struct buffer *text, const struct dump *dump)
             buffer_printf(&key, "%d ", thread->wait.holder);
             describe_wait(&key, &thread->wait);
             uint32_t id = string_table_intern(&locks, buffer_str(&key));
-            if (id == queues.count)
+            if (id >= queues.count)
                 vector_push(&queues, (struct queue){.first = thread});
             queues.items[id].count++;
         }
