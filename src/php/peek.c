@@ -118,7 +118,7 @@ static bool fetch(struct peeker *peeker, size_t first_block, size_t end_block)
     return true;
 }
 
-static void next_pass(struct peeker *peeker)
+void peek_forget(struct peeker *peeker)
 {
     peeker->pass++;
     peeker->failed = peeker->fetched_late = false;
@@ -131,7 +131,7 @@ bool peek_begin(struct peeker *peeker, const struct memory_span *spans, size_t c
         peeker_deinit(peeker);
         *peeker = (struct peeker){.memory = peeker->memory};
     }
-    next_pass(peeker);
+    peek_forget(peeker);
     vector_each (address, &peeker->habitual)
         peek_soon(peeker, *address, 1);
     peeker->habitual.count = 0;
@@ -142,7 +142,7 @@ bool peek_begin(struct peeker *peeker, const struct memory_span *spans, size_t c
     vector_push(&peeker->spans, spans[count - 1]);
     if (fetch(peeker, count - 1, peeker->spans.count - 1))
         return true;
-    next_pass(peeker); /* the blocks have their places, but not their bytes */
+    peek_forget(peeker); /* the blocks have their places, but not their bytes */
     return false;
 }
 

@@ -28,8 +28,11 @@ struct peeker {
 /* All zeroes but `memory` is ready for use. */
 void peeker_deinit(struct peeker *peeker);
 
-/* Forgets what was fetched. The same call fills `spans`, in order, the last after everything else.
- * Returns whether all of those were filled. */
+/* Forgets what was fetched, so that it is read anew. */
+void peek_forget(struct peeker *peeker);
+
+/* Forgets, and fetches what is habitual. The same call fills `spans`, in order, the last after
+ * everything else. Returns whether all of those were filled. */
 bool peek_begin(struct peeker *peeker, const struct memory_span *spans, size_t count);
 
 /* Has these bytes come along with the next fetch. */

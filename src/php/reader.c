@@ -208,6 +208,20 @@ static void take_line_from_registers(struct php_reader *reader, const struct reg
         reader->frames.items[0].line = reader->line_in_register;
 }
 
+static void read_request(struct php_reader *reader)
+{
+    request_read(&reader->snapshot, reader->show_query, &reader->request_text, &reader->request);
+}
+
+/* Reads the request's text as it is now, and returns a hash that is never 0. */
+static uint64_t reread_request(struct php_reader *reader)
+{
+    peek_forget(&reader->peeker);
+    read_request(reader);
+    struct str script = reader->request.script, uri = buffer_str(&reader->request_text.sent_uri);
+    return (hash_bytes(script.data, script.size) * 31 + hash_bytes(uri.data, uri.size)) | 1;
+}
+
 static bool read_frames(struct php_reader *reader, bool may_move)
 {
     struct vm_snapshot *snapshot = &reader->snapshot;
@@ -216,7 +230,7 @@ static bool read_frames(struct php_reader *reader, bool may_move)
         return false;
     list_frames(reader);
     if (!reader->request_is_read)
-        request_read(snapshot, reader->show_query, &reader->request_text, &reader->request);
+        read_request(reader);
     reader->request_is_read = true;
     return !may_move || late_reads_hold(reader);
 }
@@ -224,7 +238,7 @@ static bool read_frames(struct php_reader *reader, bool may_move)
 static enum php_state read_with_retries(struct php_reader *reader, bool may_move)
 {
     struct vm_snapshot *snapshot = &reader->snapshot;
-    uint64_t first_leaf = 0;
+    uint64_t first_leaf = 0, request_before = 0;
     unsigned misses = 0;
     /* Even a stack that stands still may have left the place where the first try looks. */
     for (unsigned tries = may_move ? MOST_TRIES : 2; tries > 0; tries--) {
@@ -234,13 +248,23 @@ static enum php_state read_with_retries(struct php_reader *reader, bool may_move
             return PHP_IDLE;
         if (!taken || !request_lasted)
             continue;
+        /* Requests without a start time may differ only in their text, so that is read before the
+         * frames as well as after. */
+        bool untimed = may_move && snapshot->request.method && snapshot->request.time <= 0;
+        if (untimed && !request_before) {
+            request_before = reread_request(reader);
+            continue;
+        }
         /* Deep frames fail more often than shallow ones. Taking whatever comes next would hand
          * their time to their callers, so a tight loop is given a chance to come round again. */
         if (first_leaf && snapshot->running_frame != first_leaf && misses++ < SAME_DEPTH_TRIES)
             continue;
-        if (read_frames(reader, may_move))
+        if (!read_frames(reader, may_move))
+            first_leaf = first_leaf ? first_leaf : snapshot->running_frame;
+        else if (untimed && reread_request(reader) != request_before)
+            request_before = 0;
+        else
             return PHP_RUNNING;
-        first_leaf = first_leaf ? first_leaf : snapshot->running_frame;
     }
     return PHP_UNREADABLE;
 }

@@ -73,6 +73,37 @@ TEST(names_follow_an_address_into_the_next_request)
     }
 }
 
+static void serve(struct fake_php *php, const char *name, const char *script)
+{
+    fake_request(php, 0);
+    call_from_main(php, name);
+    php->heap_end += 8192; /* so that the request's text takes a read of its own */
+    put(php, FAKE_REQUEST + LAYOUT(request_method), fake_text(php, "GET"), 8);
+    put(php, FAKE_REQUEST + LAYOUT(request_script), fake_text(php, script), 8);
+}
+
+static size_t last_span_of_request;
+
+static void serve_next(struct fake_php *php)
+{
+    if (php->spans == last_span_of_request)
+        serve(php, "b", "b.php");
+}
+
+TEST(frames_never_go_with_the_next_request)
+{
+    struct fake_php *php = *state;
+    php->after_span = serve_next;
+    for (last_span_of_request = 1; last_span_of_request < 40; last_span_of_request++) {
+        serve(php, "a", "a.php");
+        php->spans = 0;
+        struct php_stack stack;
+        php_read(php->reader, PHP_MAY_BE_RUNNING, NULL, &stack);
+        assert_int_equal(stack.frame_count, 2);
+        assert_int_equal(stack.frames[0].function.data[0], stack.request.script.data[0]);
+    }
+}
+
 TEST(a_closure_is_not_remembered_within_a_request)
 {
     struct fake_php *php = *state;
@@ -358,6 +389,7 @@ int main(void)
         FAKE_TEST(a_worker_between_requests_is_idle),
         FAKE_TEST(a_known_stack_takes_one_call_of_few_spans),
         FAKE_TEST(names_follow_an_address_into_the_next_request),
+        FAKE_TEST(frames_never_go_with_the_next_request),
         FAKE_TEST(a_closure_is_not_remembered_within_a_request),
         FAKE_TEST(a_name_never_holds_the_arrow_of_an_edge),
         FAKE_TEST(a_line_must_lie_within_its_function),
