@@ -15,7 +15,7 @@ or_name_missing = || { scripts/need-packages --check build; exit 1; }
 .PHONY: all everything demo test lint bench install install-links uninstall deb clean help
 
 all: $(BUILD)/build.ninja ## build the command and the extension; installs nothing
-	@ninja -C $(BUILD) xhstack xhprof.so $(or_name_missing)
+	@ninja -C $(BUILD) products $(or_name_missing)
 
 # With the tests' programs. Meson looks again for cmocka, which a plain `make` may have gone without.
 everything: $(BUILD)/build.ninja

@@ -70,7 +70,7 @@ core = static_library(
 )
 core_dependency = declare_dependency(link_with: core, include_directories: source_root, dependencies: libraries)
 
-executable('xhstack', command_sources, c_args: command_args, dependencies: core_dependency)
+products = [executable('xhstack', command_sources, c_args: command_args, dependencies: core_dependency)]
 
 # The extension. It builds alone with phpize too.
 
@@ -81,7 +81,7 @@ if php_config.found()
   foreach flag : run_command(php_config, '--includes', check: true).stdout().split()
     php_headers += '-isystem' + flag.substring(2)
   endforeach
-  shared_module(
+  products += shared_module(
     'xhprof',
     extension_sources,
     name_prefix: '',
@@ -93,6 +93,8 @@ if php_config.found()
   )
 endif
 
+alias_target('products', products)
+
 # The tests.
 
 cmocka = dependency('cmocka', required: get_option('tests'))
@@ -101,4 +103,13 @@ if cmocka.found()
   subdir('tests/targets')
   # tests/fuzz/run builds the real fuzzers; this keeps their source compiling, and linted.
   static_library('reader_fuzzer', 'tests/fuzz/reader_fuzzer.c', dependencies: core_dependency)
+  if php_config.found()
+    shared_module(
+      'other_xhprof',
+      'tests/data/extension/other_xhprof.c',
+      name_prefix: '',
+      c_args: php_headers,
+      override_options: ['b_sanitize=none'],
+    )
+  endif
 endif

@@ -77,8 +77,7 @@ calls_of() {
 }
 
 @test "another xhprof is left out, and every other setting kept" {
-  # shellcheck disable=SC2046 # several flags
-  cc -D_GNU_SOURCE -shared -fPIC $(php-config --includes) -o xhprof.so "$DATA/extension/other_xhprof.c"
+  cp "$BUILD/other_xhprof.so" xhprof.so
   printf '%s\n' "extension = \"$PWD/xhprof.so\"" precision=3 >ini/a.ini
   echo extension=ctype >ini/b.ini
   echo serialize_precision=4 >main.ini
