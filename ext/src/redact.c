@@ -23,6 +23,8 @@ struct redactor {
     struct buffer *out;
     size_t start;
     struct sql_token previous;
+    /* From BETWEEN up to what follows its AND. */
+    bool in_between;
     struct group groups[MAX_NESTING];
     size_t nesting;
     /* Empty once anything but a comma has followed it. */
@@ -60,7 +62,8 @@ static bool expects_value(struct redactor *redactor)
             is_symbol(redactor->previous, "(,"))
             return true;
     }
-    return is_symbol(redactor->previous, "=<>|");
+    return is_symbol(redactor->previous, "=<>|") ||
+           (redactor->in_between && is_word(redactor->previous, "AND"));
 }
 
 static bool is_value(struct redactor *redactor, struct sql_token token)
@@ -148,6 +151,8 @@ void redact_sql(struct buffer *out, const char *sql, size_t length, enum dialect
     size_t doubtful_from = SIZE_MAX;
     for (struct sql_token token; sql_next_token(&lexer, &token); redactor.previous = token) {
         put_token(&redactor, token);
+        redactor.in_between = is_word(token, "BETWEEN") ||
+                              (redactor.in_between && !is_word(redactor.previous, "AND"));
         if (lexer.saw_backslash_quote)
             doubtful_from = MIN(doubtful_from, out->length);
     }
@@ -169,8 +174,9 @@ static void redact_query(struct buffer *out, const char *at, const char *end)
     while (at < end) {
         const char *next = find_any(at + 1, end, "&");
         const char *equals = find_any(at, next, "=");
-        /* Without a name, the whole parameter is a value. */
-        buffer_append(out, at, equals < next ? equals + 1 - at : 1);
+        /* Without a name, the whole parameter is a value. One in base64 may end in "==". */
+        bool has_name = equals < next && !(next - equals == 2 && equals[1] == '=');
+        buffer_append(out, at, has_name ? equals + 1 - at : 1);
         buffer_append_byte(out, '?');
         at = next;
     }

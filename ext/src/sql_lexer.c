@@ -124,6 +124,21 @@ static bool skip_dollar_quoted(struct sql_lexer *lexer)
     return true;
 }
 
+/* SQLite's and SQL Server's [it's], whose lone quote would turn the rest inside out. Brackets that
+ * hold pairs of quotes may be another driver's array of strings. */
+static bool skip_bracketed_name(struct sql_lexer *lexer)
+{
+    if (lexer->dialect != DIALECT_SQLITE || *lexer->at != '[' || !is_letter(peek(lexer, 1)))
+        return false;
+    size_t length = 1, quotes = 0;
+    for (; peek(lexer, length) && !is_one_of(peek(lexer, length), "[]"); length++)
+        quotes += is_one_of(peek(lexer, length), "'\"`");
+    if (peek(lexer, length) != ']' || quotes % 2 == 0)
+        return false;
+    lexer->at += length + 1;
+    return true;
+}
+
 static bool at_placeholder(const struct sql_lexer *lexer)
 {
     bool is_named = is_letter(peek(lexer, 1)) || is_digit(peek(lexer, 1));
@@ -147,6 +162,8 @@ static enum sql_kind read_token(struct sql_lexer *lexer)
     char first = *lexer->at;
     if (is_one_of(first, "'\"`"))
         return read_quoted(lexer);
+    if (skip_bracketed_name(lexer))
+        return SQL_WORD;
     if (is_one_of(first, "bBeEnNxX") && peek(lexer, 1) == '\'') {
         lexer->at++;
         skip_quoted(lexer, lexer->dialect == DIALECT_MYSQL || is_one_of(first, "eE"));

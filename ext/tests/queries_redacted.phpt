@@ -21,6 +21,8 @@ foreach ([
     "INSERT INTO t (a, b) VALUES (1, NULL), (2, TRUE),(3, \"secret\")",
     'SELECT f(1, 2) WHERE (a, b) IN ((1, 2), (3, 4)) AND c NOT IN (?1, :b, $c) AND d IS NOT NULL',
     'SELECT 1 WHERE a IN (SELECT b FROM t WHERE c IN (1, 2))',
+    "SELECT [it's] FROM t WHERE a = 'secret' AND b = 'secret'",
+    'SELECT 1 WHERE "a" BETWEEN "x" AND "secret" AND "b"',
     "SELECT 'never closed secret",
     "SELECT 'wrong\\' escape', 'secret'",
     "SELECT \0 ))",
@@ -43,6 +45,8 @@ SELECT "name" FROM "t" WHERE "t"."a" = "u"."a" AND b = ? AND c IN (?)
 INSERT INTO t (a, b) VALUES (?, ?)
 SELECT f(?, ?) WHERE (a, b) IN (?) AND c NOT IN (?) AND d IS NOT NULL
 SELECT ? WHERE a IN (SELECT b FROM t WHERE c IN (?))
+SELECT [it's] FROM t WHERE a = ? AND b = ?
+SELECT ? WHERE "a" BETWEEN ? AND ? AND "b"
 SELECT ?
 SELECT ?
 SELECT ))

@@ -13,6 +13,7 @@ foreach ([
     [1, 'http://ann:se/cr?et@localhost/a'],
     [1, 'ann:secret@localhost?next=http://b/'],
     [1, 'http://[::1]:80/a@b'],
+    [1, 'http://localhost/?c2VjcmV0IQ==&a=c2VjcmV0IQ=='],
     [2, 'http://ann:secret@localhost/?token=secret'],
 ] as [$setting, $url]) {
     ini_set('xhprof.collect_additional_info', $setting);
@@ -26,4 +27,5 @@ main()==>curl_exec#http://localhost:8080/a@b?token=?&empty=?&? 1
 main()==>curl_exec#http://localhost/a 1
 main()==>curl_exec#localhost?next=? 1
 main()==>curl_exec#http://[::1]:80/a@b 1
+main()==>curl_exec#http://localhost/??&a=? 1
 main()==>curl_exec#http://ann:secret@localhost/?token=secret 1
