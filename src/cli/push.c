@@ -85,7 +85,7 @@ static void push_file(struct pusher *pusher, const char *path, bool in_folder)
     }
     struct packed_file file = {.options = &pusher->options,
                                .path = path,
-                               .sink = {pack_profile, &file.warnings},
+                               .sink = {.take = pack_profile, .warnings = &file.warnings},
                                .warnings = {note_incomplete}};
     bool is_regular =
         strcmp(path, "-") != 0 && stat(path, &file.status) == 0 && S_ISREG(file.status.st_mode);

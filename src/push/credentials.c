@@ -29,11 +29,18 @@ static struct error *assign(struct credentials *credentials, const struct variab
     return NULL;
 }
 
-static struct str unquote(struct str text)
+static struct error *assign_written(struct credentials *credentials,
+                                    const struct variable *variable, struct str text)
 {
-    bool quoted = text.size >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
-                  text.data[text.size - 1] == text.data[0];
-    return quoted ? str_take(str_drop(text, 1), text.size - 2) : text;
+    if (text.size >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
+        text.data[text.size - 1] == text.data[0])
+        return assign(credentials, variable, str_take(str_drop(text, 1), text.size - 2));
+    /* A shell would end the value there, and systemd wouldn't. */
+    if (str_contains(text, STR(" #")) || str_contains(text, STR("\t#")))
+        return error_new("the '#' in %s may begin a comment; move that to a line of its own, or "
+                         "put the value in quotes",
+                         variable->name);
+    return assign(credentials, variable, text);
 }
 
 /* A wrong line is never quoted, as it may well be a bare password. */
@@ -46,7 +53,7 @@ static struct error *read_line(struct str line, struct credentials *credentials)
     if (str_cut(line, STR("="), &name, &value))
         for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
             if (str_equal(str_trim(name), str_of(variables[i].name)))
-                return assign(credentials, &variables[i], unquote(str_trim(value)));
+                return assign_written(credentials, &variables[i], str_trim(value));
     return error_new("expected NAME=VALUE, where NAME is XHSTACK_PUSH_USER, XHSTACK_PUSH_PASSWORD, "
                      "XHSTACK_PUSH_TOKEN or XHSTACK_PUSH_TENANT");
 }

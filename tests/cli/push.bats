@@ -216,6 +216,9 @@ write_run() {
   printf '\xef\xbb\xbf# Ours\r\nXHSTACK_PUSH_USER = ann\r\n\r\nexport XHSTACK_PUSH_PASSWORD="pa/ss"\r\nXHSTACK_PUSH_TENANT=t1' >login
   XHSTACK_PUSH_USER=bob run -0 xhstack push small.folded --pyroscope "$URL" --credentials login
   assert_equal "$(requests 'last.headers["x-scope-orgid"]')" t1
+  echo 'XHSTACK_PUSH_PASSWORD=pa/ss # ours' >login
+  run -1 xhstack push small.folded --pyroscope "$URL" --credentials login
+  assert_contains "$output" "login, line 1: the '#' in XHSTACK_PUSH_PASSWORD may begin a comment"
   echo 'Bearer abc' >server/authorization
   XHSTACK_PUSH_TOKEN=abc run -0 xhstack push small.folded --pyroscope "$URL"
 }
