@@ -94,8 +94,8 @@ static struct error *find_runs(const char *folder, pid_t pid, glob_t *runs)
     free(own);
     free(any);
     return found ? NULL
-                 : error_new("no profile: PHP ended before it could save one, as after a signal; "
-                             "`xhstack record -- php SCRIPT` also works then");
+                 : error_new("no profile: PHP ran no script, or a signal or an exec cut it short; "
+                             "for those two, use `xhstack record -- php SCRIPT`");
 }
 
 static struct error *deliver(const struct request *request, const struct profile *profile,
