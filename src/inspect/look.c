@@ -1,5 +1,6 @@
 #include "inspect/look.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -52,7 +53,8 @@ static bool look_at_php_alone(struct look *look, bool only_running)
     if (look->sighting->php_failed) {
         /* Perhaps it has exited, or become another program. */
         enum refresh refresh = process_refresh_on_doubt(look->process);
-        motion = probe_call(&thread->probe, &call);
+        bool exiting = look->process->memory.failure == ESRCH; /* it still counts as running */
+        motion = exiting ? THREAD_GONE : probe_call(&thread->probe, &call);
         if (refresh != REFRESH_SAME_CODE || motion == THREAD_GONE || motion == THREAD_NO_USER_STACK)
             look->sighting->php_failed = false;
     }

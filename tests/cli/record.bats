@@ -280,3 +280,16 @@ needs_perf() {
   (ulimit -n 128 && xhstack record -p "$PID" -n 3 -r max -o out.folded)
   assert_equal "$(samples out.folded)" 6003
 }
+
+@test "a PHP process that is exiting is no failed sample" {
+  # Freeing a large heap keeps each child in its exit for a while.
+  # shellcheck disable=SC2016 # for PHP
+  xhstack record --children --frames php -r 2000 -o out.folded -- php -n -d extension=posix -d memory_limit=-1 -r '
+    $heap = str_repeat("x", 200 << 20);
+    for ($i = 0; $i < 10; $i++) {
+      if (pcntl_fork() === 0) { usleep(50000); posix_kill(getmypid(), SIGKILL); }
+      pcntl_wait($status);
+    }'
+  assert_between "$(samples out.folded usleep)" 1 100000000
+  assert_between "$(samples out.folded truncated)" 0 20
+}
