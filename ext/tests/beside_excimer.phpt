@@ -19,6 +19,12 @@ xhprof_enable();
 work();
 show(xhprof_disable(), '/work/');
 between('its samples during a trace', 2, PHP_INT_MAX, count($excimer->flush()));
+
+// Excimer starts a thread for each tick, and one that outlives its unloading crashes PHP.
+unset($excimer);
+for ($quiet = 0; $quiet < 10; usleep(2000)) {
+    $quiet = count(glob('/proc/self/task/*')) <= 2 ? $quiet + 1 : 0;
+}
 --EXPECT--
 main()==>work 1
 work==>burn 1
