@@ -38,6 +38,12 @@ static zend_always_inline struct edge **edge_bucket(const struct edge_table *tab
     return &table->buckets[key * 0x9e3779b97f4a7c15 >> table->shift];
 }
 
+static zend_always_inline void edge_prefetch(const struct edge_table *table, uint64_t caller,
+                                             uint64_t callee)
+{
+    __builtin_prefetch(edge_bucket(table, caller, callee));
+}
+
 static zend_always_inline struct edge *edge_find(const struct edge_table *table, uint64_t caller,
                                                  uint64_t callee)
 {

@@ -30,7 +30,7 @@ static void grow_stack(struct tracer *tracer)
 
 static uint32_t *depth_of(const struct tracer *tracer, const struct open_call *call)
 {
-    return &tracer->profile->functions.items[vertex_function(call->edge->callee)].depth;
+    return &tracer->profile->functions.items[vertex_function(call->vertex)].depth;
 }
 
 /* Once the tree is full, a call with a new path goes to "(truncated)", and its callees with it. */
@@ -57,23 +57,23 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
     const struct open_call *caller = tracer->top++;
     uint32_t namesake = profile->functions.items[function].namesake;
     uint64_t callee = vertex_make(namesake, profile->functions.items[namesake].depth++);
-    *tracer->top = (struct open_call){
-        .handle = handle,
-        .edge = edge_get(&profile->edges, caller->edge->callee, callee),
-        .path = caller->path ? extend_path(profile, caller->path, function) : NULL,
-    };
-    return tracer->top;
+    edge_prefetch(&profile->edges, caller->vertex, callee);
+    struct open_call *call = tracer->top;
+    call->handle = handle;
+    call->vertex = callee;
+    call->path = caller->path ? extend_path(profile, caller->path, function) : NULL;
+    call->is_resumed = false;
+    return call;
 }
 
-static zend_always_inline void start_counting(const struct open_call *call, int64_t calls,
-                                              const struct metrics *now)
+static zend_always_inline void charge(struct edge_table *table, struct edge *edge,
+                                      const struct open_call *call, const struct metrics *now)
 {
-    call->edge->calls += calls;
-    metrics_add(&call->edge->total, now, -1);
-    if (call->path) {
-        call->path->calls += calls;
-        metrics_add(&call->path->total, now, -1);
-    }
+    /* An edge can't have time without a call. */
+    edge->calls += !call->is_resumed || edge->calls == 0;
+    metrics_add(&edge->total, now, 1);
+    metrics_add(&edge->total, &call->start, -1);
+    edge_rank(table, edge);
 }
 
 /* Closes calls until `remaining` are left. */
@@ -83,13 +83,11 @@ static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
     struct metrics now = meter_read(&tracer->meter);
     for (size_t i = height(tracer); i > remaining; i--) {
         const struct open_call *call = &tracer->stack[i - 1];
+        uint64_t caller = i > 1 ? call[-1].vertex : 0;
         --*depth_of(tracer, call);
-        metrics_add(&call->edge->total, &now, 1);
-        edge_rank(&profile->edges, call->edge);
-        if (call->path) {
-            metrics_add(&call->path->total, &now, 1);
-            edge_rank(&profile->paths, call->path);
-        }
+        charge(&profile->edges, edge_get(&profile->edges, caller, call->vertex), call, &now);
+        if (call->path)
+            charge(&profile->paths, call->path, call, &now);
     }
     tracer->top = tracer->stack + MAX(remaining, 1) - 1;
 }
@@ -107,13 +105,12 @@ void tracer_start(struct tracer *tracer, struct profile *profile)
     tracer->last = tracer->stack + FIRST_STACK_SIZE - 1;
     zend_hash_init(&tracer->suspended, 0, NULL, free_suspended, true);
     *tracer->top = (struct open_call){
-        .edge = edge_add(&profile->edges, 0, vertex_make(FUNCTION_ROOT, 0)),
+        .vertex = vertex_make(FUNCTION_ROOT, 0),
         .path = profile->has_paths ? edge_add(&profile->paths, 0, FUNCTION_ROOT) : NULL,
     };
     meter_init(&tracer->meter, profile->flags);
     tracer->start = tracer->meter.origin;
-    struct metrics now = meter_read(&tracer->meter);
-    start_counting(tracer->top, 1, &now);
+    tracer->top->start = meter_read(&tracer->meter);
 }
 
 void tracer_stop(struct tracer *tracer)
@@ -132,7 +129,7 @@ void tracer_open(struct tracer *tracer, const void *handle, uint32_t function)
     if (function == FUNCTION_SKIPPED)
         return;
     struct metrics now = meter_read(&tracer->meter);
-    start_counting(push(tracer, handle, function), 1, &now);
+    push(tracer, handle, function)->start = now;
 }
 
 /* A call that isn't found began before the run. One that is not on top has callees that a fatal
@@ -188,10 +185,11 @@ void tracer_enter_fiber(struct tracer *tracer, const void *fiber)
         return;
     struct metrics now = meter_read(&tracer->meter);
     for (size_t i = 0; i < suspended->count; i++) {
-        const struct open_call *call =
+        struct open_call *call =
             push(tracer, suspended->calls[i].handle, suspended->calls[i].function);
-        /* Only the outermost call has a new caller, and an edge can't have time without a call. */
-        start_counting(call, i == 0 || call->edge->calls == 0, &now);
+        call->start = now;
+        /* Only the outermost call has a new caller. */
+        call->is_resumed = i > 0;
     }
     zend_hash_index_del(&tracer->suspended, (uintptr_t)fiber);
 }
@@ -205,7 +203,7 @@ static void set_aside(struct tracer *tracer, const void *fiber)
     const struct function *functions = tracer->profile->functions.items;
     for (size_t i = 0; i < count; i++) {
         const struct open_call *call = &tracer->stack[tracer->floor + i];
-        uint32_t namesake = vertex_function(call->edge->callee);
+        uint32_t namesake = vertex_function(call->vertex);
         bool has_path = call->path && functions[call->path->callee].namesake == namesake;
         suspended->calls[i].handle = call->handle;
         suspended->calls[i].function = has_path ? (uint32_t)call->path->callee : namesake;

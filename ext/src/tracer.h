@@ -1,7 +1,8 @@
 /* Counts and times every call.
  *
- * The tracer keeps a stack of the calls that began during the run. Opening a call subtracts the
- * meter's reading from its edge and closing it adds the next one, so no start time is stored. */
+ * The tracer keeps a stack of the calls that began during the run. A call's edge is looked up only
+ * when it ends: in a large application the table is seldom in the cache, and the fetch that the
+ * call's start asks for then overlaps with the call itself. */
 #pragma once
 
 #include "profile.h"
@@ -9,9 +10,12 @@
 struct open_call {
     /* What identifies the call when it ends: its frame, or what is being compiled. */
     const void *handle;
-    struct edge *edge;
+    uint64_t vertex;
+    struct metrics start;
     /* NULL without call paths, and past their limit. */
     struct edge *path;
+    /* It goes on in a resumed Fiber, under the same caller, and has been counted. */
+    bool is_resumed;
 };
 
 struct tracer {
@@ -63,18 +67,13 @@ static zend_always_inline void tracer_begin_plain(struct tracer *tracer, struct 
     struct open_call *top = tracer->top;
     uint32_t id;
     if (EXPECTED(function_is_noted(&profile->functions, slot, &id) && top != tracer->last)) {
-        struct function *function = &profile->functions.items[id];
-        struct edge *edge =
-            edge_find(&profile->edges, top->edge->callee, vertex_make(id, function->depth));
-        if (EXPECTED(edge)) {
-            function->depth++;
-            edge->calls++;
-            edge->total.wall -= now;
-            top[1].handle = frame;
-            top[1].edge = edge;
-            tracer->top = top + 1;
-            return;
-        }
+        top[1].handle = frame;
+        top[1].vertex = vertex_make(id, profile->functions.items[id].depth++);
+        top[1].start.wall = now;
+        top[1].is_resumed = false;
+        tracer->top = top + 1;
+        edge_prefetch(&profile->edges, top->vertex, top[1].vertex);
+        return;
     }
     tracer_begin(tracer, frame);
 }
@@ -84,13 +83,14 @@ static zend_always_inline void tracer_end_plain(struct tracer *tracer, struct pr
 {
     int64_t now = clock_tsc();
     struct open_call *top = tracer->top;
-    if (UNEXPECTED(top->handle != frame)) {
+    struct edge *edge =
+        top->handle == frame ? edge_find(&profile->edges, top[-1].vertex, top->vertex) : NULL;
+    if (UNEXPECTED(!edge)) {
         tracer_end(tracer, frame);
         return;
     }
-    struct edge *edge = top->edge;
-    edge->total.wall += now;
-    edge_rank(&profile->edges, edge);
-    profile->functions.items[vertex_function(edge->callee)].depth--;
+    edge->calls += !top->is_resumed;
+    edge->total.wall += now - top->start.wall;
+    profile->functions.items[vertex_function(top->vertex)].depth--;
     tracer->top = top - 1;
 }
