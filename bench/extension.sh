@@ -79,8 +79,13 @@ measure() {
     local is_application=
     [[ $workload == parser || $workload == mediawiki ]] && is_application=1
     [[ $is_application ]] && runners+=('seconds '{ours,excimer}' sample')
-    race --reported "$rounds" "${runners[@]}"
-    race --reported 1 'seconds tideways full'
+    if [[ $workload == mediawiki ]]; then
+        # A request is short, and its time varies by a third with what shares the machine's caches.
+        race --reported $((rounds * 6)) "${runners[@]}" 'seconds tideways full'
+    else
+        race --reported "$rounds" "${runners[@]}"
+        race --reported 1 'seconds tideways full'
+    fi
 
     heading "The extension on $workload: CPU time added to $(show_amount "${BEST[seconds none off]}" s)"
     compare tracing "$(added ours wall)" Tideways "$(added tideways wall)" s '<= 1/2'
@@ -112,5 +117,6 @@ for workload in "${workloads[@]}"; do
     [[ $workload != mediawiki ]] || start_wikis
     measure
 done
-note "the best of $rounds rounds, but of one for Tideways with CPU and memory; Tideways uses rdtsc"
+note "the best of $rounds rounds, or $((rounds * 6)) on MediaWiki; of one for Tideways with CPU and memory on a script"
+note 'Tideways uses rdtsc'
 [[ ${WORKLOADS-} ]] || measure_exactness
