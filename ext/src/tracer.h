@@ -66,7 +66,8 @@ static zend_always_inline void tracer_begin_plain(struct tracer *tracer, struct 
         is_builtin ? slot_of_builtin(slots, frame) : slot_of_user_code(slots, frame);
     struct open_call *top = tracer->top;
     uint32_t id;
-    if (EXPECTED(function_is_noted(&profile->functions, slot, &id) && top != tracer->last)) {
+    if (EXPECTED(function_is_noted(&profile->functions, slot, &id) && id != FUNCTION_SKIPPED &&
+                 top != tracer->last)) {
         top[1].handle = frame;
         top[1].vertex = vertex_make(id, profile->functions.items[id].depth++);
         top[1].start.wall = now;
