@@ -67,10 +67,10 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
 }
 
 static zend_always_inline void charge(struct edge_table *table, struct edge *edge,
-                                      const struct open_call *call, const struct metrics *now)
+                                      const struct open_call *call, int64_t calls,
+                                      const struct metrics *now)
 {
-    /* An edge can't have time without a call. */
-    edge->calls += !call->is_resumed || edge->calls == 0;
+    edge->calls += calls;
     metrics_add(&edge->total, now, 1);
     metrics_add(&edge->total, &call->start, -1);
     edge_rank(table, edge);
@@ -85,9 +85,12 @@ static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
         const struct open_call *call = &tracer->stack[i - 1];
         uint64_t caller = i > 1 ? call[-1].vertex : 0;
         --*depth_of(tracer, call);
-        charge(&profile->edges, edge_get(&profile->edges, caller, call->vertex), call, &now);
+        struct edge *edge = edge_get(&profile->edges, caller, call->vertex);
+        /* An edge can't have time without a call. */
+        int64_t calls = !call->is_resumed || edge->calls == 0;
+        charge(&profile->edges, edge, call, calls, &now);
         if (call->path)
-            charge(&profile->paths, call->path, call, &now);
+            charge(&profile->paths, call->path, call, calls, &now);
     }
     tracer->top = tracer->stack + MAX(remaining, 1) - 1;
 }
