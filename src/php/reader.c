@@ -222,12 +222,8 @@ static uint64_t reread_request(struct php_reader *reader)
     return (hash_bytes(script.data, script.size) * 31 + hash_bytes(uri.data, uri.size)) | 1;
 }
 
-static bool read_frames(struct php_reader *reader, bool may_move)
+static bool finish_frames(struct php_reader *reader, bool may_move)
 {
-    struct vm_snapshot *snapshot = &reader->snapshot;
-    if (!vm_snapshot_walk(snapshot) || !find_functions(reader) ||
-        (may_move && !verifier_accepts(&reader->verifier, reader->frame_functions.items)))
-        return false;
     list_frames(reader);
     if (!reader->request_is_read)
         read_request(reader);
@@ -235,15 +231,44 @@ static bool read_frames(struct php_reader *reader, bool may_move)
     return !may_move || late_reads_hold(reader);
 }
 
+static bool drop_unproven_frames(struct php_reader *reader)
+{
+    size_t dropped = reader->verifier.unproven, kept = reader->snapshot.frames.count - dropped;
+    if (kept == 0)
+        return false;
+    for (size_t i = 0; i < kept; i++) {
+        reader->snapshot.frames.items[i] = reader->snapshot.frames.items[dropped + i];
+        reader->frame_functions.items[i] = reader->frame_functions.items[dropped + i];
+    }
+    reader->snapshot.frames.count = reader->frame_functions.count = kept;
+    return true;
+}
+
+/* `*has_callers` says that the listed frames are the proven callers of an earlier try. */
+static bool read_frames(struct php_reader *reader, bool may_move, bool *has_callers)
+{
+    if (!vm_snapshot_walk(&reader->snapshot) || !find_functions(reader))
+        return false;
+    if (!may_move || verifier_accepts(&reader->verifier, reader->frame_functions.items)) {
+        *has_callers = false;
+        return finish_frames(reader, may_move);
+    }
+    if (!*has_callers)
+        *has_callers = drop_unproven_frames(reader) && finish_frames(reader, may_move);
+    return false;
+}
+
 static enum php_state read_with_retries(struct php_reader *reader, bool may_move)
 {
     struct vm_snapshot *snapshot = &reader->snapshot;
     uint64_t first_leaf = 0, request_before = 0;
     unsigned misses = 0;
+    bool has_callers = false;
     /* Even a stack that stands still may have left the place where the first try looks. */
     for (unsigned tries = may_move ? MOST_TRIES : 2; tries > 0; tries--) {
         bool taken = vm_snapshot_take(snapshot, may_move);
         bool request_lasted = follow_request(reader) || !may_move;
+        has_callers &= reader->request_is_read; /* else what they refer to was just forgotten */
         if (taken && !snapshot->in_request)
             return PHP_IDLE;
         if (!taken || !request_lasted)
@@ -257,9 +282,13 @@ static enum php_state read_with_retries(struct php_reader *reader, bool may_move
         }
         /* Deep frames fail more often than shallow ones. Taking whatever comes next would hand
          * their time to their callers, so a tight loop is given a chance to come round again. */
-        if (first_leaf && snapshot->running_frame != first_leaf && misses++ < SAME_DEPTH_TRIES)
+        bool moved_on = first_leaf && snapshot->running_frame != first_leaf;
+        if (moved_on && misses++ < SAME_DEPTH_TRIES)
             continue;
-        if (!read_frames(reader, may_move))
+        /* Trying on until a read holds would hand the time of brief calls to some slow one. */
+        if (moved_on && has_callers)
+            return PHP_RUNNING;
+        if (!read_frames(reader, may_move, &has_callers))
             first_leaf = first_leaf ? first_leaf : snapshot->running_frame;
         else if (untimed && reread_request(reader) != request_before)
             request_before = 0;

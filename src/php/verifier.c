@@ -82,12 +82,15 @@ bool verifier_accepts(struct verifier *verifier, const struct php_function *func
 {
     size_t count = verifier->snapshot->frames.count, first_doubt = count;
     bool holds = true;
+    verifier->unproven = 0;
     for (size_t i = count; holds && i-- > 0;) {
         enum link link = judge_link(verifier, functions, i);
         if (link == LINK_PROVEN)
             continue;
         bool doubtful =
             link == LINK_WRONG || is_restless(verifier, i) || may_be_over(verifier, functions, i);
+        if (!verifier->unproven && (doubtful || i < verifier->snapshot->moving))
+            verifier->unproven = i + 1;
         if (i < verifier->snapshot->moving)
             holds = false;
         else if (doubtful)

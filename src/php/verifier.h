@@ -14,6 +14,8 @@ struct verifier {
     struct function_table *functions;
     struct call_sites call_sites; /* of one request */
 
+    size_t unproven; /* by the last refusal: frames from the leaf; all their callers do hold */
+
     /* Private. */
     uint8_t unrest[256]; /* by a frame's address: how lately it was seen to change */
     uint64_t doubted_chain;

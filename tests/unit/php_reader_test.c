@@ -213,6 +213,34 @@ TEST(a_call_that_may_be_over_is_not_believed_at_first_sight)
     }
 }
 
+/* Once the first copy is made, both calls return, and a slow one begins. */
+static void move_on_to_a_slow_call(struct fake_php *php)
+{
+    if (php->calls < 4)
+        return;
+    php->after_span = NULL;
+    php->leaf -= 2 * FAKE_FRAME_SIZE;
+    php->stack_top -= 2 * FAKE_FRAME_SIZE;
+    fake_call(php, rivals[0]);
+}
+
+TEST(a_call_too_brief_to_prove_counts_for_its_caller_and_not_for_what_comes_next)
+{
+    struct fake_php *php = *state;
+    rivals[0] = fake_function(php, "slow", NULL);
+    uint64_t brief = fake_function(php, "brief", NULL);
+    fake_call(php, fake_function(php, NULL, NULL));
+    fake_call(php, fake_function(php, "a", NULL));
+    fake_call(php, brief);
+    assert_string_equal(look(php), "main():12 a:12 brief");
+
+    put(php, fake_op(php, brief, FAKE_CALL_OP) + LAYOUT(op_code), LAYOUT(op_return), 1);
+    php->calls = 0;
+    php->after_span = move_on_to_a_slow_call;
+    assert_string_equal(look(php), "main():12 a");
+    assert_string_equal(look(php), "main():12 slow");
+}
+
 TEST(a_generator_that_is_being_resumed_is_no_root)
 {
     struct fake_php *php = *state;
@@ -396,6 +424,7 @@ int main(void)
         FAKE_TEST(the_running_line_comes_from_registers_that_are_the_interpreters),
         FAKE_TEST(a_frame_that_has_returned_is_not_given_to_the_next_caller),
         FAKE_TEST(a_call_that_may_be_over_is_not_believed_at_first_sight),
+        FAKE_TEST(a_call_too_brief_to_prove_counts_for_its_caller_and_not_for_what_comes_next),
         FAKE_TEST(a_generator_that_is_being_resumed_is_no_root),
         FAKE_TEST(an_odd_stack_that_stands_still_is_believed),
         FAKE_TEST(broken_chains_are_unreadable),
