@@ -25,7 +25,7 @@ sample() {
 }
 
 small_read() {
-    "$XHSTACK_BUILD/tests/targets/php/small-reads"
+    "$XHSTACK_BUILD/tests/targets/php/small-reads" "$@"
 }
 
 # share PATTERN FOLDED_FILE: the percentage of samples whose chain matches.
@@ -36,11 +36,12 @@ share() {
 measure_cost() {
     heading 'A sample of 40 PHP frames, with --frames php'
     start_split 40 1000
-    race --reported 3 small_read 'sample max 50000' 'sample 1000 2000' 'sample 99 400'
+    race --reported 3 small_read 'small_read sleep' 'sample max 50000' 'sample 1000 2000' 'sample 99 400'
     local read=${BEST[small_read]}
     compare "xhstack's CPU, back to back" "${BEST[sample max 50000]}" 'a small read' "$read" s '<= 25'
     compare 'at 1,000 Hz, with waking up' "${BEST[sample 1000 2000]}" 'a small read' "$read" s '<= 25'
     compare 'at 99 Hz, with waking up' "${BEST[sample 99 400]}" 'a small read' "$read" s '<= 25'
+    compare 'a sleep of 10 ms, and nothing else' "${BEST[small_read sleep]}" 'a small read' "$read" s
     note 'a small read is one process_vm_readv of 64 bytes, in a loop'
     stop "$STARTED"
 }
@@ -98,7 +99,7 @@ measure_wiki() {
 }
 
 measure_agreement() {
-    local shared gap
+    local shared self_gap gap
     heading 'MediaWiki, as xhstack and Excimer see the same requests'
     start_wiki "php_admin_value[auto_prepend_file] = $HELPERS/excimer.php" \
         "env[EXCIMER_LOG] = $SCRATCH/excimer.folded"
@@ -106,8 +107,9 @@ measure_agreement() {
     start_recorder 997
     load 20
     stop "$STARTED"
-    read -r shared gap < <(php "$HELPERS/agreement.php" "$SCRATCH"/{wiki,excimer}.folded)
-    figure "of its top 10 by self time, in our top 20" "$shared" '' '>= 8'
+    read -r shared self_gap gap < <(php "$HELPERS/agreement.php" "$SCRATCH"/{wiki,excimer}.folded)
+    figure "of its top 10 by self time, in our top 20" "$shared" ''
+    figure 'widest gap in their self shares' "$self_gap" points '<= 3'
     figure 'widest gap in its top 50 inclusive shares' "$gap" points '<= 3'
     stop "$MASTER"
 }

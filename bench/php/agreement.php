@@ -1,9 +1,10 @@
 <?php
 // Usage: php agreement.php OURS.folded EXCIMER.folded
 //
-// Prints how many of Excimer's 10 top functions by self time are among our 20, and the widest gap,
-// in points, between the inclusive shares of its 50 top functions. Excimer never sees builtins and
-// has its own names for closures and files, so the time of all three goes to their callers.
+// Prints how many of Excimer's 10 top functions by self time are among our 20, the widest gap in
+// points between their self shares, and that between the inclusive shares of its 50 top functions.
+// Excimer never sees builtins and has its own names for closures and files, so the time of all three
+// goes to their callers.
 declare(strict_types=1);
 
 function is_comparable(string $name): bool
@@ -38,11 +39,20 @@ function read_shares(string $path): array
     return [array_map($percent, $self), array_map($percent, $inclusive)];
 }
 
+/**
+ * @param array<string, float> $theirs
+ * @param array<string, float> $ours
+ */
+function widest_gap(array $theirs, array $ours, int $top): float
+{
+    $gap = 0;
+    foreach (array_slice($theirs, 0, $top) as $name => $share) {
+        $gap = max($gap, abs($share - ($ours[$name] ?? 0)));
+    }
+    return $gap;
+}
+
 [$our_self, $our_inclusive] = read_shares($argv[1]);
 [$self, $inclusive] = read_shares($argv[2]);
-$gap = 0;
-foreach (array_slice($inclusive, 0, 50) as $name => $share) {
-    $gap = max($gap, abs($share - ($our_inclusive[$name] ?? 0)));
-}
 $shared = array_intersect_key(array_slice($self, 0, 10), array_slice($our_self, 0, 20));
-printf("%d %.2f\n", count($shared), $gap);
+printf("%d %.2f %.2f\n", count($shared), widest_gap($self, $our_self, 10), widest_gap($inclusive, $our_inclusive, 50));
