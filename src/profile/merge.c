@@ -13,7 +13,7 @@ static void note_missing_metrics(struct profile *sum, const struct profile *has,
     for (size_t i = 0; i < has->metric_count; i++) {
         if (profile_find_metric(lacks, has->metrics[i].name) >= 0)
             continue;
-        char *note = xasprintf("'%.*s' is left out, since only some of the profiles have it",
+        char *note = xasprintf("the metric '%.*s' is left out, since only some profiles have it",
                                STR_ARG(has->metrics[i].name));
         profile_add_note(sum, str_of(note));
         free(note);

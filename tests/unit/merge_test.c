@@ -68,7 +68,7 @@ TEST(a_metric_that_some_runs_lack_is_dropped_with_a_note)
     merge_and_release(&sum, one_call_measuring(STR("mu"), UNIT_BYTES));
     assert_int_equal(sum.metric_count, 2);
     assert_int_equal(sum.notes.count, 2);
-    assert_true(str_starts_with(sum.notes.items[0], STR("'cpu' is left out")));
+    assert_true(str_starts_with(sum.notes.items[0], STR("the metric 'cpu' is left out")));
     assert_functions(&sum, "main=20/20");
     profile_deinit(&sum);
 }
