@@ -52,16 +52,19 @@ static bool is_endless_stack(struct str line)
     return line.size > LONG_LINE && is_like_chain(line) && !memchr(line.data, '\0', line.size);
 }
 
-/* A sentence may end in a number too: "Taken during the outage of March 2026". */
+/* A sentence may end in a number too: "Taken during the outage of March 2026". Two words that
+ * start in lower case are more likely a function: "operator new". */
 static bool is_like_function(struct str name)
 {
-    bool has_letter = false, has_blank = false, has_syntax = false;
+    bool has_letter = false, has_syntax = false;
+    size_t blanks = 0;
     for (size_t i = 0; i < name.size; i++) {
         has_letter |= !is_digit(name.data[i]) && !is_one_of(name.data[i], " \t.,:+-");
-        has_blank |= is_blank(name.data[i]);
+        blanks += is_blank(name.data[i]);
         has_syntax |= is_one_of(name.data[i], "(<[") && (i == 0 || !is_blank(name.data[i - 1]));
     }
-    return has_letter && (!has_blank || has_syntax || str_contains(name, STR("::")));
+    size_t allowed_blanks = name.size && name.data[0] >= 'a' && name.data[0] <= 'z';
+    return has_letter && (blanks <= allowed_blanks || has_syntax || str_contains(name, STR("::")));
 }
 
 static bool recognise(struct str start)
