@@ -2,11 +2,14 @@
 
 #include <curses.h>
 #include <locale.h>
+#include <term.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
+
+#undef lines /* term.h has a macro for each capability */
 
 #define CONTROL(letter) ((letter)&0x1f)
 
@@ -61,9 +64,20 @@ void live_screen_rescue(void)
     (void)written;
 }
 
+/* Asked before newterm, which leaks when it doesn't know the terminal. */
+static bool can_move_cursor(void)
+{
+    int status;
+    if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+        return false;
+    bool can_move = capability("cup");
+    del_curterm(cur_term);
+    return can_move;
+}
+
 struct live_screen *live_screen_open(bool colour)
 {
-    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &rescue.modes) != 0)
+    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &rescue.modes) != 0 || !can_move_cursor())
         return NULL;
     setlocale(LC_CTYPE, "");
     /* Curses would let these outrank the real size, even after a resize. */
@@ -74,10 +88,6 @@ struct live_screen *live_screen_open(bool colour)
         return NULL;
     struct live_screen *screen = xcalloc(1, sizeof *screen);
     screen->terminal = terminal;
-    if (!capability("cup")) {
-        live_screen_close(screen);
-        return NULL;
-    }
     prepare_rescue();
     cbreak();
     noecho();
