@@ -44,11 +44,53 @@ assert_failure_because() {
     assert_failure_because 'exited with status 127'
 }
 
-@test "an include against the flow is named" {
-    mkdir -p src/profile
-    printf '#include "base/str.h"\n#include "process/maps.h"\n' >src/profile/a.c
+# write_source FILE HEADER...: writes a C file that includes the headers.
+write_source() {
+    mkdir -p "$(dirname "$1")"
+    printf '#include "%s"\n' "${@:2}" >"$1"
+}
+
+@test "the include lint names an include that goes against the direction of the layers" {
+    write_source src/profile/a.c base/str.h process/maps.h
     run -1 "$ROOT/scripts/check-includes" src/profile/a.c
     assert_equal "$output" 'src/profile/a.c:2: profile/ must not include process/'
+}
+
+@test "the include lint holds a sub-folder to its parent's rule, also through a relative path" {
+    write_source src/php/stack/a.c php/layout.h process/wait/lock.h unwind/cfi.h ../../capture/a.h
+    run -1 "$ROOT/scripts/check-includes" src/php/stack/a.c
+    assert_equal "$output" 'src/php/stack/a.c:3: php/ must not include unwind/
+src/php/stack/a.c:4: php/ must not include capture/'
+}
+
+@test "the include lint lets formats include formats/io, but not the reverse" {
+    write_source src/formats/pprof/a.c formats/io/a.h formats/folded.h
+    write_source src/formats/io/a.c formats/io/b.h formats/pprof/a.h
+    run -1 "$ROOT/scripts/check-includes" src/formats/*/a.c
+    assert_equal "$output" 'src/formats/io/a.c:2: formats/io/ must not include formats/'
+}
+
+@test "the include lint refuses a folder that has no rule" {
+    write_source src/new/a.c base/str.h
+    run ! "$ROOT/scripts/check-includes" src/new/a.c
+    assert_contains "$output" 'src/new has no place in the table'
+}
+
+@test "the include lint keeps the extension's folders from including its globals or each other" {
+    write_source ext/src/globals.h base/buffer.h
+    write_source ext/src/trace/a.c profile/edges.h globals.h sample/timer.h
+    run -1 "$ROOT/scripts/check-includes" ext/src/globals.h ext/src/trace/a.c
+    assert_equal "$output" 'ext/src/trace/a.c:2: trace/ must not include globals.h
+ext/src/trace/a.c:3: trace/ must not include sample/'
+}
+
+@test "the include lint finds a cycle among the extension's modules, x.c and x.h being one" {
+    write_source ext/src/store/a.c store/a.h store/b.h
+    write_source ext/src/store/b.h store/c.h
+    run -0 "$ROOT/scripts/check-includes" ext/src/store/a.c
+    write_source ext/src/store/c.c store/a.h
+    run -1 "$ROOT/scripts/check-includes" ext/src/store/a.c
+    assert_equal "$output" 'ext/src: these modules include each other in a cycle: store/a store/b store/c'
 }
 
 @test "only packages of which no alternative is installed count as missing" {
