@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "cli/files.h"
-#include "formats/html.h"
+#include "formats/html/html.h"
 #include "profile/metric.h"
 #include "report/changes.h"
 #include "report/figure.h"

@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/push_options.h"
-#include "formats/folder.h"
 #include "formats/format.h"
+#include "formats/io/directory.h"
 #include "push/courier.h"
 
 enum { OPTION_DELETE = LONG_ONLY, OPTION_RETRIES, OPTION_KEEP_TIME };
@@ -117,7 +117,7 @@ static void push_folder(struct pusher *pusher, const char *path, int fd)
                                  "try again later",
                                  path));
     else
-        report(pusher, folder_list_profiles(path, &files));
+        report(pusher, directory_list_profiles(path, &files));
     vector_each (file, &files)
         push_file(pusher, *file, true);
     path_list_deinit(&files);

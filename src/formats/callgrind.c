@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "formats/format.h"
-#include "formats/reading.h"
+#include "formats/io/interface.h"
+#include "formats/io/parse.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
 #include "profile/summary.h"

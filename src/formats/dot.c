@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "formats/format.h"
+#include "formats/io/interface.h"
 #include "profile/metric.h"
 #include "profile/summary.h"
 

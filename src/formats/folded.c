@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "formats/input.h"
-#include "formats/reading.h"
-#include "formats/terminal_text.h"
-#include "formats/writing.h"
+#include "formats/io/input_file.h"
+#include "formats/io/parse.h"
+#include "formats/io/stack_builder.h"
+#include "formats/io/terminal_text.h"
+#include "formats/io/weighted_stacks.h"
 #include "profile/copy.h"
 
 struct folded_reader {
@@ -122,7 +123,7 @@ static struct error *read_stack(struct folded_reader *reader, struct str line, b
     return error ? error : add_stack(&reader->profile, &reader->stack, NO_LABELS, &value);
 }
 
-static struct error *read_folded(struct input *input, struct profile_sink *sink)
+static struct error *read_folded(struct input_file *input, struct profile_sink *sink)
 {
     struct folded_reader reader = {0};
     profile_init(&reader.profile, PROFILE_TREE);
@@ -130,7 +131,7 @@ static struct error *read_folded(struct input *input, struct profile_sink *sink)
 
     struct error *error = NULL;
     struct buffer scratch = {0};
-    for (struct str line; !error && input_line(input, &line);) {
+    for (struct str line; !error && input_file_line(input, &line);) {
         line = str_trim(terminal_clean_line(line, &scratch));
         if (!is_noise(line))
             error = error_context(read_stack(&reader, line, input->line_is_open), "line %" PRIu64,
@@ -145,7 +146,7 @@ static struct error *read_folded(struct input *input, struct profile_sink *sink)
                      "was taken as the count, and the other as part of a name",
                      input->name);
     if (!error)
-        error = input_deliver(input, &reader.profile, sink);
+        error = input_file_deliver(input, &reader.profile, sink);
     buffer_deinit(&scratch);
     vector_deinit(&reader.stack);
     profile_deinit(&reader.profile);
@@ -226,7 +227,7 @@ static struct error *write_folded(const struct profile *profile,
 {
     struct profile tree;
     size_t metric;
-    struct error *error = stacks_with_widths(profile, options, &tree, &metric);
+    struct error *error = weighted_stacks_of(profile, options, &tree, &metric);
     if (!error && tree.estimated)
         warnings_add(options->warnings,
                      "these stacks are estimated from caller/callee pairs, which the folded "

@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "formats/folder.h"
-#include "formats/input.h"
+#include "formats/io/directory.h"
+#include "formats/io/input_file.h"
 
 enum { RECOGNITION_SIZE = 60 << 10 };
 
@@ -91,9 +91,9 @@ static const char *unreadable_kind(struct str start)
     return NULL;
 }
 
-static struct error *recognise_and_read(struct input *input, struct profile_sink *sink)
+static struct error *recognise_and_read(struct input_file *input, struct profile_sink *sink)
 {
-    struct str start = str_take(input_peek(input, RECOGNITION_SIZE), RECOGNITION_SIZE);
+    struct str start = str_take(input_file_peek(input, RECOGNITION_SIZE), RECOGNITION_SIZE);
     if (start.size == 0)
         return error_coded(FORMAT_FOREIGN, "the file is empty");
     const char *kind = unreadable_kind(start);
@@ -110,7 +110,7 @@ static struct error *recognise_and_read(struct input *input, struct profile_sink
                        "stacks nor a stack log");
 }
 
-static struct error *check_delivery(const struct input *input, struct warnings *warnings)
+static struct error *check_delivery(const struct input_file *input, struct warnings *warnings)
 {
     const char *reason = "a run that is shorter than the sampling interval has no samples";
     if (input->delivered == 0)
@@ -123,7 +123,7 @@ static struct error *check_delivery(const struct input *input, struct warnings *
 }
 
 /* Ends the input's use. */
-static struct error *read_input(struct input *input, struct profile_sink *sink)
+static struct error *read_input(struct input_file *input, struct profile_sink *sink)
 {
     struct error *error = recognise_and_read(input, sink);
     if (input->error) {
@@ -137,14 +137,14 @@ static struct error *read_input(struct input *input, struct profile_sink *sink)
     if (error && error->code == FORMAT_FOREIGN && input->delivered)
         error->code = 0;
     error = error_context(error, "%s", input->name);
-    input_deinit(input);
+    input_file_deinit(input);
     return error;
 }
 
 struct error *format_read_bytes(struct str bytes, const char *name, struct profile_sink *sink)
 {
-    struct input input;
-    input_init(&input, name, source_of_bytes(bytes));
+    struct input_file input;
+    input_file_init(&input, name, byte_stream_of_bytes(bytes));
     return read_input(&input, sink);
 }
 
@@ -153,8 +153,8 @@ static struct error *read_file(const char *path, struct profile_sink *sink)
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(errno, "cannot read %s", path);
-    struct input input;
-    input_init(&input, path, source_of_file(fd));
+    struct input_file input;
+    input_file_init(&input, path, byte_stream_of_file(fd));
     input.is_named_file = true;
     struct error *error = read_input(&input, sink);
     close(fd);
@@ -164,7 +164,7 @@ static struct error *read_file(const char *path, struct profile_sink *sink)
 static struct error *read_folder(const char *folder, struct profile_sink *sink)
 {
     path_list paths = {0};
-    struct error *error = folder_list_profiles(folder, &paths);
+    struct error *error = directory_list_profiles(folder, &paths);
     size_t skipped = 0;
     for (size_t i = 0; !error && i < paths.count; i++) {
         error = read_file(paths.items[i], sink);
@@ -184,8 +184,8 @@ static struct error *read_folder(const char *folder, struct profile_sink *sink)
 struct error *format_read_path(const char *path, struct profile_sink *sink)
 {
     if (strcmp(path, "-") == 0) {
-        struct input input;
-        input_init(&input, "standard input", source_of_file(STDIN_FILENO));
+        struct input_file input;
+        input_file_init(&input, "standard input", byte_stream_of_file(STDIN_FILENO));
         return read_input(&input, sink);
     }
     struct stat status;

@@ -1,6 +1,6 @@
 /* speedscope's JSON: a "sampled" profile for each metric, which its title bar switches between. */
 #include "base/json_writer.h"
-#include "formats/writing.h"
+#include "formats/io/weighted_stacks.h"
 #include "profile/metric.h"
 
 static void write_frames(const struct profile *tree, struct json_writer *writer)
@@ -103,7 +103,7 @@ static struct error *write_speedscope(const struct profile *profile,
 {
     struct profile tree;
     size_t metric;
-    struct error *error = stacks_with_widths(profile, options, &tree, &metric);
+    struct error *error = weighted_stacks_of(profile, options, &tree, &metric);
     if (!error)
         write_file(&tree, metric, options->title, &(struct json_writer){.stream = stream});
     profile_deinit(&tree);

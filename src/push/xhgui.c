@@ -2,7 +2,7 @@
 #include <jansson.h>
 
 #include "base/clock.h"
-#include "formats/xhprof_export.h"
+#include "formats/xhprof/export.h"
 #include "push/protocol.h"
 
 static struct str fact_or(const struct profile *profile, struct str key, struct str otherwise)

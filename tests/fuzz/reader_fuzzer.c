@@ -3,7 +3,8 @@
  * Whatever is read is written again, in a format that the input's size picks. */
 #include <assert.h>
 
-#include "formats/input.h"
+#include "formats/format.h"
+#include "formats/io/input_file.h"
 #include "profile/summary.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -72,11 +73,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct writing_sink writer = {{.take = write_back}, names[size % ARRAY_SIZE(names)]};
 #ifdef FUZZED_FORMAT
     extern const struct format FUZZED_FORMAT;
-    struct input input;
-    input_init(&input, "input", source_of_bytes(bytes));
+    struct input_file input;
+    input_file_init(&input, "input", byte_stream_of_bytes(bytes));
     FUZZED_FORMAT.recognise(bytes);
     error_free(FUZZED_FORMAT.read(&input, &writer.sink));
-    input_deinit(&input);
+    input_file_deinit(&input);
 #else
     error_free(format_read_bytes(bytes, "input", &writer.sink));
 #endif

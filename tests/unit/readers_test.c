@@ -1,7 +1,7 @@
 /* Damaged, foreign, odd and oversized files. */
 #include "formats.h"
-#include "formats/gzip.h"
-#include "formats/limits.h"
+#include "formats/io/gzip.h"
+#include "formats/io/limits.h"
 
 #define LEAF "#0  0x00007f01 in read () from /lib/libc.so.6\n"
 #define ROOT_2 "#2  0x00004e3b in main ()\n"

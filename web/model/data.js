@@ -1,5 +1,5 @@
 /**
- * What src/formats/html_data.c writes into the page. Tables go column by column, `values` has a
+ * What src/formats/html/data.c writes into the page. Tables go column by column, `values` has a
  * column for each metric, and a function is an index into `functions`.
  */
 import { part } from '../dom.js';

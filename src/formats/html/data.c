@@ -1,0 +1,321 @@
+#include "formats/html/data.h"
+
+#include <math.h>
+
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "profile/metric.h"
+#include "profile/shape.h"
+#include "profile/summary.h"
+
+struct page {
+    const struct page_content *content;
+    struct json_writer *json;
+    struct profile names; /* only functions, which a diff's two sides share */
+    struct buffer text;
+};
+
+static void open_member(struct page *page, const char *key, char bracket)
+{
+    jw_open(jw_key(page->json, key), bracket);
+}
+
+/* A browser would hide a control character, or let it reorder the text around it. */
+static struct str printable(struct page *page, struct str text)
+{
+    page->text.size = 0;
+    text_append_printable(&page->text, text);
+    return buffer_str(&page->text);
+}
+
+static void write_text(struct page *page, struct str text)
+{
+    jw_string(page->json, printable(page, text));
+}
+
+static void write_labels(struct page *page, const struct label *labels, size_t count)
+{
+    jw_open(page->json, '{');
+    for (size_t i = 0; i < count; i++) {
+        jw_key_str(page->json, printable(page, labels[i].key));
+        write_text(page, labels[i].value);
+    }
+    jw_close(page->json, '}');
+}
+
+static int64_t signed_id(uint32_t id)
+{
+    return id == NO_ID ? -1 : (int64_t)id;
+}
+
+/* Writes the index that the page has for one of a profile's functions. */
+static void write_function(struct page *page, const struct profile *profile, uint32_t function)
+{
+    if (function != NO_ID) {
+        const struct function *known = &profile->functions.items[function];
+        function = profile_function(&page->names, known->name);
+        profile_place_function(&page->names, function, known->file, known->line);
+    }
+    jw_int(page->json, signed_id(function));
+}
+
+/* Neighbours in a column of nodes are close, so their differences take fewer digits. */
+static void write_step(struct page *page, uint32_t node, int64_t *previous)
+{
+    jw_int(page->json, signed_id(node) - *previous);
+    *previous = signed_id(node);
+}
+
+/* A column for each of the page's metrics, from a profile's samples or edges. */
+static void write_values(struct page *page, const struct profile *profile, size_t row_count)
+{
+    open_member(page, "values", '[');
+    for (size_t i = 0; i < page->content->metric_count; i++) {
+        int metric = profile_find_metric(profile, page->content->metrics[i].name);
+        jw_open(page->json, '[');
+        for (size_t row = 0; row < row_count; row++)
+            jw_int(page->json, profile_values(profile, row)[metric]);
+        jw_close(page->json, ']');
+    }
+    jw_close(page->json, ']');
+}
+
+static void write_nodes(struct page *page, const struct profile *tree)
+{
+    int64_t previous = 0;
+    open_member(page, "parentSteps", '[');
+    vector_each (node, &tree->nodes)
+        write_step(page, node->parent, &previous);
+    jw_close(page->json, ']');
+
+    open_member(page, "functions", '[');
+    vector_each (node, &tree->nodes)
+        write_function(page, tree, node->function);
+    jw_close(page->json, ']');
+}
+
+static void write_samples(struct page *page, const struct profile *tree)
+{
+    int64_t previous = 0;
+    open_member(page, "sampleNodeSteps", '[');
+    vector_each (sample, &tree->samples)
+        write_step(page, sample->node, &previous);
+    jw_close(page->json, ']');
+
+    open_member(page, "sampleLabelSets", '[');
+    if (tree->label_sets.count > 1)
+        vector_each (sample, &tree->samples)
+            jw_int(page->json, sample->label_set);
+    jw_close(page->json, ']');
+
+    open_member(page, "labelSets", '[');
+    vector_each (set, &tree->label_sets)
+        write_labels(page, set->labels, set->count);
+    jw_close(page->json, ']');
+
+    write_values(page, tree, tree->samples.count);
+}
+
+static struct error *write_tree(struct page *page, const struct profile *profile)
+{
+    struct profile tree;
+    struct error *error = profile_to_tree(profile, &tree);
+    if (!error) {
+        open_member(page, "tree", '{');
+        jw_bool(jw_key(page->json, "estimated"), tree.estimated);
+        write_nodes(page, &tree);
+        write_samples(page, &tree);
+        jw_close(page->json, '}');
+    }
+    profile_deinit(&tree);
+    return error;
+}
+
+static void write_sums(struct page *page, const char *key, const struct summary *summary,
+                       const int64_t *(*sums_of)(const struct summary *, uint32_t))
+{
+    open_member(page, key, '[');
+    for (size_t i = 0; i < page->content->metric_count; i++) {
+        int metric = profile_find_metric(summary->profile, page->content->metrics[i].name);
+        jw_open(page->json, '[');
+        vector_each (function, &summary->functions)
+            jw_int(page->json, sums_of(summary, *function)[metric]);
+        jw_close(page->json, ']');
+    }
+    jw_close(page->json, ']');
+}
+
+static void write_graph(struct page *page, const struct summary *summary)
+{
+    const struct profile *graph = summary->profile;
+    open_member(page, "graph", '{');
+
+    open_member(page, "functions", '[');
+    vector_each (function, &summary->functions)
+        write_function(page, graph, *function);
+    jw_close(page->json, ']');
+    write_sums(page, "self", summary, summary_self);
+    write_sums(page, "inclusive", summary, summary_inclusive);
+
+    open_member(page, "callers", '[');
+    vector_each (edge, &graph->edges)
+        write_function(page, graph, edge->caller);
+    jw_close(page->json, ']');
+    open_member(page, "callees", '[');
+    vector_each (edge, &graph->edges)
+        write_function(page, graph, edge->callee);
+    jw_close(page->json, ']');
+    write_values(page, graph, graph->edges.count);
+
+    jw_close(page->json, '}');
+}
+
+static struct error *write_profile(struct page *page, const struct profile *profile)
+{
+    struct json_writer *json = page->json;
+    jw_open(json, '{');
+    jw_int(jw_key(json, "runs"), (int64_t)profile->runs);
+    jw_bool(jw_key(json, "estimated"), profile->estimated);
+    jw_int(jw_key(json, "startMs"), profile->start_ns / 1000000);
+    jw_int(jw_key(json, "durationNs"), profile->duration_ns);
+    jw_int(jw_key(json, "periodNs"), profile->period_ns);
+    jw_key(json, "facts");
+    write_labels(page, profile->facts.items, profile->facts.count);
+
+    struct error *error = write_tree(page, profile);
+    if (!error && profile->shape == PROFILE_GRAPH) {
+        struct summary summary;
+        error = summary_init(&summary, profile);
+        if (!error)
+            write_graph(page, &summary);
+        summary_deinit(&summary);
+    }
+    jw_close(json, '}');
+    return error;
+}
+
+/* A mean has more digits than the page ever shows. */
+static void write_mean(struct page *page, double mean)
+{
+    jw_double(page->json, round(mean * 1000) / 1000);
+}
+
+static void write_change(struct page *page, const struct change *change)
+{
+    jw_open(page->json, '[');
+    jw_int(page->json, change->verdict);
+    write_mean(page, change->before);
+    write_mean(page, change->after);
+    if (isfinite(change->low) && isfinite(change->high)) {
+        write_mean(page, change->low);
+        write_mean(page, change->high);
+    }
+    jw_close(page->json, ']');
+}
+
+/* The diff's index for one of the page's metrics. */
+static size_t diff_metric(const struct page_content *content, size_t index)
+{
+    size_t metric = 0;
+    while (!str_equal(content->diff->metrics[metric].name, content->metrics[index].name))
+        metric++;
+    return metric;
+}
+
+static void write_function_changes(struct page *page, bool inclusive)
+{
+    const struct diff *diff = page->content->diff;
+    open_member(page, inclusive ? "inclusive" : "self", '[');
+    for (size_t i = 0; i < diff->metric_count; i++) {
+        size_t metric = diff_metric(page->content, i);
+        jw_open(page->json, '[');
+        if (!inclusive || (int)metric != diff->calls_metric)
+            vector_each (function, &diff->functions)
+                write_change(page, &(inclusive ? function->inclusive : function->self)[metric]);
+        jw_close(page->json, ']');
+    }
+    jw_close(page->json, ']');
+}
+
+static void write_diff(struct page *page, const struct diff *diff)
+{
+    open_member(page, "diff", '{');
+    jw_bool(jw_key(page->json, "hasIntervals"), diff->has_intervals);
+    jw_bool(jw_key(page->json, "inShares"), diff->in_shares);
+
+    open_member(page, "totals", '[');
+    for (size_t i = 0; i < diff->metric_count; i++)
+        write_change(page, &diff->totals[diff_metric(page->content, i)]);
+    jw_close(page->json, ']');
+
+    open_member(page, "functions", '[');
+    vector_each (function, &diff->functions)
+        jw_int(page->json, profile_function(&page->names, function->name));
+    jw_close(page->json, ']');
+    write_function_changes(page, false);
+    write_function_changes(page, true);
+    jw_close(page->json, '}');
+}
+
+/* Comes last, when every function has been met. */
+static void write_function_table(struct page *page)
+{
+    open_member(page, "functions", '{');
+    open_member(page, "names", '[');
+    vector_each (function, &page->names.functions)
+        write_text(page, function->name);
+    jw_close(page->json, ']');
+    open_member(page, "files", '[');
+    vector_each (function, &page->names.functions)
+        write_text(page, function->file);
+    jw_close(page->json, ']');
+    open_member(page, "lines", '[');
+    vector_each (function, &page->names.functions)
+        jw_int(page->json, function->line);
+    jw_close(page->json, ']');
+    jw_close(page->json, '}');
+}
+
+static void write_heading(struct page *page)
+{
+    const struct page_content *content = page->content;
+    jw_string(jw_key(page->json, "version"), STR(XHSTACK_VERSION));
+    jw_string(jw_key(page->json, "title"), printable(page, content->title));
+
+    open_member(page, "notes", '[');
+    for (size_t i = 0; i < content->note_count; i++)
+        write_text(page, content->notes[i]);
+    jw_close(page->json, ']');
+
+    open_member(page, "metrics", '[');
+    for (size_t i = 0; i < content->metric_count; i++) {
+        jw_open(page->json, '{');
+        jw_string(jw_key(page->json, "name"), printable(page, content->metrics[i].name));
+        jw_string(jw_key(page->json, "unit"), str_of(unit_name(content->metrics[i].unit)));
+        jw_close(page->json, '}');
+    }
+    jw_close(page->json, ']');
+}
+
+struct error *html_write_data(const struct page_content *content, FILE *stream)
+{
+    struct json_writer json = {.stream = stream};
+    struct page page = {.content = content, .json = &json};
+    profile_init(&page.names, PROFILE_TREE);
+    jw_open(&json, '{');
+    write_heading(&page);
+
+    struct error *error = NULL;
+    open_member(&page, "profiles", '[');
+    for (size_t i = 0; !error && i < (content->diff ? 2 : 1); i++)
+        error = write_profile(&page, &content->profiles[i]);
+    jw_close(&json, ']');
+
+    if (content->diff)
+        write_diff(&page, content->diff);
+    write_function_table(&page);
+    jw_close(&json, '}');
+    profile_deinit(&page.names);
+    buffer_deinit(&page.text);
+    return error;
+}

@@ -1,0 +1,91 @@
+#include "formats/html/html.h"
+
+#include "formats/html/data.h"
+#include "formats/html/template.h"
+#include "profile/metric.h"
+
+static void put(struct str bytes, FILE *stream)
+{
+    fwrite(bytes.data, 1, bytes.size, stream);
+}
+
+/* Only "<" can end a script element, and JSON has it only in strings, which can spell it out. */
+static void put_in_script(struct str json, FILE *stream)
+{
+    struct str before;
+    while (str_cut(json, STR("<"), &before, &json)) {
+        put(before, stream);
+        put(STR("\\u003c"), stream);
+    }
+    put(json, stream);
+}
+
+static struct error *write_page(const struct page_content *content, FILE *stream)
+{
+    char *json = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&json, &size);
+    if (!memory)
+        return error_errno(errno, "cannot make the page");
+    struct error *error = html_write_data(content, memory);
+    bool failed = ferror(memory);
+    if ((fclose(memory) != 0 || failed) && !error)
+        error = error_errno(ENOMEM, "cannot make the page");
+    if (!error) {
+        put(html_before_profile, stream);
+        put_in_script((struct str){json, size}, stream);
+        put(html_after_profile, stream);
+    }
+    free(json);
+    return error;
+}
+
+/* Puts the metric that is called `first`, if any is, before the others. */
+static void set_metrics(struct page_content *content, const struct metric *metrics, size_t count,
+                        struct str first)
+{
+    for (size_t i = 0; i < count; i++)
+        if (str_equal(metrics[i].name, first))
+            content->metrics[content->metric_count++] = metrics[i];
+    for (size_t i = 0; i < count; i++)
+        if (!str_equal(metrics[i].name, first))
+            content->metrics[content->metric_count++] = metrics[i];
+}
+
+static struct error *write_html(const struct profile *profile, const struct write_options *options,
+                                FILE *stream)
+{
+    size_t metric;
+    struct error *error =
+        options->metric.size ? profile_pick_metric(profile, options->metric, &metric) : NULL;
+    if (error)
+        return error;
+    struct page_content content = {
+        .title = options->title,
+        .notes = profile->notes.items,
+        .note_count = profile->notes.count,
+        .profiles = profile,
+    };
+    set_metrics(&content, profile->metrics, profile->metric_count, options->metric);
+    return write_page(&content, stream);
+}
+
+struct error *html_write_diff(const struct diff *diff, const struct write_options *options,
+                              FILE *stream)
+{
+    struct page_content content = {
+        .title = options->title,
+        .notes = diff->notes.items,
+        .note_count = diff->notes.count,
+        .profiles = diff->sums,
+        .diff = diff,
+    };
+    set_metrics(&content, diff->metrics, diff->metric_count, options->metric);
+    return write_page(&content, stream);
+}
+
+const struct format html_format = {
+    .name = "html",
+    .suffixes = (const char *const[]){".html", ".htm", NULL},
+    .write = write_html,
+};

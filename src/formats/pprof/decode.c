@@ -1,0 +1,318 @@
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "formats/io/limits.h"
+#include "formats/io/stack_builder.h"
+#include "formats/pprof/comments.h"
+#include "formats/pprof/decode.h"
+#include "src/formats/pprof/pprof.pb-c.h"
+#include <errno.h>
+
+/* Where one of the profile's metrics comes from. */
+struct column {
+    size_t index;
+    int64_t factor;
+};
+
+/* A location's functions, outermost first, in `decoder.frames`. */
+struct location {
+    size_t start, count;
+};
+
+struct decoder {
+    const Pprof__Profile *message;
+    struct profile *profile;
+    struct column columns[PROFILE_MAX_METRICS];
+    struct id_map mappings_by_id, functions_by_id, locations_by_id;
+    VECTOR(struct location) locations;
+    function_chain frames, stack;
+    VECTOR(struct label) labels;
+    uint64_t frames_read;
+    bool string_is_missing;
+
+    struct arena arena; /* holds the message */
+    size_t arena_size;
+};
+
+static const struct known_unit {
+    const char *name;
+    enum unit unit;
+    int64_t factor;
+} known_units[] = {
+    {"", UNIT_COUNT, 1},
+    {"count", UNIT_COUNT, 1},
+    {"nanoseconds", UNIT_NANOSECONDS, 1},
+    {"ns", UNIT_NANOSECONDS, 1},
+    {"microseconds", UNIT_MICROSECONDS, 1},
+    {"us", UNIT_MICROSECONDS, 1},
+    {"milliseconds", UNIT_MICROSECONDS, 1000},
+    {"ms", UNIT_MICROSECONDS, 1000},
+    {"seconds", UNIT_MICROSECONDS, 1000000},
+    {"bytes", UNIT_BYTES, 1},
+    {"kilobytes", UNIT_BYTES, 1024},
+};
+
+static const struct known_unit *find_unit(struct str name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(known_units); i++)
+        if (str_equal(name, str_of(known_units[i].name)))
+            return &known_units[i];
+    return NULL;
+}
+
+static struct str string_at(struct decoder *decoder, int64_t index)
+{
+    if ((uint64_t)index >= decoder->message->n_string_table) {
+        decoder->string_is_missing = true;
+        return STR("");
+    }
+    ProtobufCBinaryData text = decoder->message->string_table[index];
+    return (struct str){(const char *)text.data, text.len};
+}
+
+/* The one that the file names, else the count of samples, else the last, as for pprof itself. */
+static size_t default_column(struct decoder *decoder)
+{
+    const Pprof__Profile *message = decoder->message;
+    const struct str choices[] = {string_at(decoder, message->default_sample_type), METRIC_SAMPLES};
+    for (size_t choice = 0; choice < ARRAY_SIZE(choices); choice++)
+        for (size_t i = 0; i < message->n_sample_type; i++)
+            if (str_equal(string_at(decoder, message->sample_type[i]->type), choices[choice]))
+                return i;
+    return message->n_sample_type - 1;
+}
+
+static void add_metric(struct decoder *decoder, size_t column)
+{
+    const Pprof__ValueType *type = decoder->message->sample_type[column];
+    struct str name = string_at(decoder, type->type), unit_name = string_at(decoder, type->unit);
+    const struct known_unit *unit = find_unit(unit_name);
+    /* A unit that the model lacks stays in the name, so that it is never added to another. */
+    if (!unit || name.size == 0 || profile_find_metric(decoder->profile, name) >= 0)
+        name = arena_printf(&decoder->arena, "%.*s/%.*s", STR_ARG(name), STR_ARG(unit_name));
+    size_t metric = profile_add_metric(decoder->profile, name, unit ? unit->unit : UNIT_COUNT);
+    decoder->columns[metric] = (struct column){column, unit ? unit->factor : 1};
+}
+
+static struct error *read_metrics(struct decoder *decoder)
+{
+    size_t count = decoder->message->n_sample_type;
+    if (count == 0)
+        return error_new("it names no sample type; was it cut off?");
+    if (count > PROFILE_MAX_METRICS)
+        return error_coded(EFBIG, "it has %zu sample types; the limit is %d", count,
+                           PROFILE_MAX_METRICS);
+    size_t first = default_column(decoder);
+    add_metric(decoder, first);
+    for (size_t i = 0; i < count; i++)
+        if (i != first)
+            add_metric(decoder, i);
+    return NULL;
+}
+
+static void read_times(struct decoder *decoder)
+{
+    const Pprof__Profile *message = decoder->message;
+    struct profile *profile = decoder->profile;
+    profile->start_ns = message->time_nanos > 0 ? message->time_nanos : 0;
+    profile->duration_ns = message->duration_nanos > 0 ? message->duration_nanos : 0;
+
+    const struct known_unit *unit =
+        message->period_type ? find_unit(string_at(decoder, message->period_type->unit)) : NULL;
+    if (!unit || (unit->unit != UNIT_NANOSECONDS && unit->unit != UNIT_MICROSECONDS))
+        return;
+    int64_t factor = unit->factor * (unit->unit == UNIT_MICROSECONDS ? NS_PER_US : 1);
+    if (message->period > 0 && message->period <= INT64_MAX / factor)
+        profile->period_ns = message->period * factor;
+}
+
+static void read_comment(struct profile *profile, struct str comment)
+{
+    struct str key, value;
+    uint64_t runs;
+    if (str_equal(comment, PPROF_COMMENT_ESTIMATED))
+        profile->estimated = true;
+    else if (str_consume(&comment, PPROF_COMMENT_NOTE))
+        profile_add_note(profile, comment);
+    else if (str_consume(&comment, PPROF_COMMENT_FACT) && str_cut(comment, STR("="), &key, &value))
+        profile_set_fact(profile, key, value);
+    else if (str_consume(&comment, PPROF_COMMENT_RUNS) && str_to_u64(comment, 10, &runs) &&
+             runs > 0 && runs <= UINT32_MAX)
+        profile->runs = runs;
+}
+
+/* NO_ID for a function without a name. */
+static uint32_t read_function(struct decoder *decoder, const Pprof__Function *function,
+                              int64_t sampled_line)
+{
+    struct str name = string_at(decoder, function->name ? function->name : function->system_name);
+    if (name.size == 0)
+        return NO_ID;
+    uint32_t id = profile_function(decoder->profile, name);
+    int64_t line = function->start_line ? function->start_line : sampled_line;
+    profile_place_function(decoder->profile, id, string_at(decoder, function->filename),
+                           line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0);
+    return id;
+}
+
+static uint32_t unnamed_function(struct decoder *decoder, const Pprof__Location *location)
+{
+    uint32_t index = id_map_get(&decoder->mappings_by_id, location->mapping_id);
+    return function_in_module(
+        decoder->profile,
+        index == NO_ID ? STR("") : string_at(decoder, decoder->message->mapping[index]->filename));
+}
+
+static struct error *read_location(struct decoder *decoder, const Pprof__Location *location)
+{
+    size_t start = decoder->frames.count;
+    for (size_t i = location->n_line; i-- > 0;) {
+        const Pprof__Line *line = location->line[i];
+        uint32_t index = id_map_get(&decoder->functions_by_id, line->function_id), function = NO_ID;
+        if (index != NO_ID)
+            function = read_function(decoder, decoder->message->function[index], line->line);
+        else if (line->function_id)
+            return error_new("location %" PRIu64 " refers to function %" PRIu64
+                             ", which is missing; was the file cut off?",
+                             location->id, line->function_id);
+        vector_push(&decoder->frames,
+                    function == NO_ID ? unnamed_function(decoder, location) : function);
+    }
+    if (location->n_line == 0)
+        vector_push(&decoder->frames, unnamed_function(decoder, location));
+
+    uint32_t fresh = (uint32_t)decoder->locations.count;
+    if (id_map_intern(&decoder->locations_by_id, location->id, fresh) != fresh)
+        return error_new("two locations have the id %" PRIu64, location->id);
+    vector_push(&decoder->locations, (struct location){start, decoder->frames.count - start});
+    return NULL;
+}
+
+static struct error *read_locations(struct decoder *decoder)
+{
+    const Pprof__Profile *message = decoder->message;
+    for (uint32_t i = 0; i < message->n_mapping; i++)
+        id_map_set(&decoder->mappings_by_id, message->mapping[i]->id, i);
+    for (uint32_t i = 0; i < message->n_function; i++)
+        if (id_map_intern(&decoder->functions_by_id, message->function[i]->id, i) != i)
+            return error_new("two functions have the id %" PRIu64, message->function[i]->id);
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < message->n_location; i++)
+        error = read_location(decoder, message->location[i]);
+    return error;
+}
+
+static struct error *read_stack(struct decoder *decoder, const Pprof__Sample *sample)
+{
+    struct error *error = NULL;
+    decoder->stack.count = 0;
+    for (size_t i = sample->n_location_id; !error && i-- > 0;) {
+        uint32_t index = id_map_get(&decoder->locations_by_id, sample->location_id[i]);
+        if (index == NO_ID)
+            return error_new("its location %" PRIu64 " is missing; was the file cut off?",
+                             sample->location_id[i]);
+        struct location location = decoder->locations.items[index];
+        for (size_t j = 0; !error && j < location.count; j++)
+            error = push_frame(&decoder->stack, decoder->frames.items[location.start + j]);
+    }
+    /* Through inlining, one byte of the file can stand for any number of frames. */
+    decoder->frames_read += decoder->stack.count;
+    if (!error && decoder->frames_read > MAX_PPROF_FRAMES)
+        return error_coded(EFBIG, "more than %s frames in all, the limit",
+                           grouped(MAX_PPROF_FRAMES).text);
+    return error;
+}
+
+static uint32_t read_labels(struct decoder *decoder, const Pprof__Sample *sample)
+{
+    decoder->labels.count = 0;
+    for (size_t i = 0; i < sample->n_label; i++) {
+        const Pprof__Label *label = sample->label[i];
+        struct str value = label->str ? string_at(decoder, label->str)
+                                      : arena_printf(&decoder->arena, "%" PRId64, label->num);
+        vector_push(&decoder->labels, (struct label){string_at(decoder, label->key), value});
+    }
+    return profile_label_set(decoder->profile, decoder->labels.items, decoder->labels.count);
+}
+
+static struct error *read_sample(struct decoder *decoder, const Pprof__Sample *sample)
+{
+    size_t count = decoder->profile->metric_count;
+    if (sample->n_value != count)
+        return error_new("it has %zu value%s for %zu sample type%s", sample->n_value,
+                         plural(sample->n_value), count, plural(count));
+    int64_t values[PROFILE_MAX_METRICS];
+    for (size_t i = 0; i < count; i++) {
+        struct column column = decoder->columns[i];
+        if (__builtin_mul_overflow(sample->value[column.index], column.factor, &values[i]))
+            return error_coded(EOVERFLOW, "a value is more than 64 bits hold");
+    }
+    struct error *error = read_stack(decoder, sample);
+    return error
+               ? error
+               : add_stack(decoder->profile, &decoder->stack, read_labels(decoder, sample), values);
+}
+
+static struct error *read_message(struct decoder *decoder)
+{
+    const Pprof__Profile *message = decoder->message;
+    if (message->n_comment > MAX_PPROF_COMMENTS)
+        return error_coded(EFBIG, "more than %s comments, the limit",
+                           grouped(MAX_PPROF_COMMENTS).text);
+    for (size_t i = 0; i < message->n_comment; i++)
+        read_comment(decoder->profile, string_at(decoder, message->comment[i]));
+    read_times(decoder);
+
+    struct error *error = read_metrics(decoder);
+    if (!error)
+        error = read_locations(decoder);
+    for (size_t i = 0; !error && i < message->n_sample; i++)
+        error = error_context(read_sample(decoder, message->sample[i]), "sample %zu", i + 1);
+    if (!error && decoder->string_is_missing)
+        return error_new("it refers to strings past the %zu in its table; was it cut off?",
+                         message->n_string_table);
+    return error;
+}
+
+/* Two bytes of the file can ask for a whole struct, so memory is rationed. */
+static void *allocate(void *context, size_t size)
+{
+    struct decoder *decoder = context;
+    decoder->arena_size += size;
+    return decoder->arena_size > MAX_UNPACKED_PPROF_SIZE ? NULL
+                                                         : arena_alloc(&decoder->arena, size);
+}
+
+static void leave_to_arena(void *context, void *pointer)
+{
+    (void)context;
+    (void)pointer;
+}
+
+struct error *pprof_decode(struct str bytes, struct profile *profile)
+{
+    profile_init(profile, PROFILE_TREE);
+    struct decoder decoder = {.profile = profile};
+    ProtobufCAllocator allocator = {allocate, leave_to_arena, &decoder};
+    decoder.message = pprof__profile__unpack(&allocator, bytes.size, (const uint8_t *)bytes.data);
+
+    struct error *error;
+    if (decoder.message)
+        error = read_message(&decoder);
+    else if (decoder.arena_size > MAX_UNPACKED_PPROF_SIZE)
+        error = error_coded(EFBIG, "it unpacks to more than %d MiB, the limit",
+                            MAX_UNPACKED_PPROF_SIZE / MIB);
+    else
+        error = error_new("damaged inside one of its pprof messages");
+
+    id_map_deinit(&decoder.mappings_by_id);
+    id_map_deinit(&decoder.functions_by_id);
+    id_map_deinit(&decoder.locations_by_id);
+    vector_deinit(&decoder.locations);
+    vector_deinit(&decoder.frames);
+    vector_deinit(&decoder.stack);
+    vector_deinit(&decoder.labels);
+    arena_deinit(&decoder.arena);
+    return error;
+}

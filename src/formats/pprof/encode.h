@@ -1,0 +1,16 @@
+/* From a profile to pprof's protocol buffer. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/profile.h"
+
+struct pprof_options {
+    struct str default_metric; /* to be shown first; empty for the profile's first */
+    /* With no name, wall or CPU time, as the fact "mode" says. In another unit than nanoseconds
+     * the period is 1. */
+    struct metric period_type;
+};
+
+/* Appends the profile, of either shape and with all its metrics, not gzipped. */
+struct error *pprof_encode(const struct profile *profile, const struct pprof_options *options,
+                           struct buffer *bytes) MUST_USE;
