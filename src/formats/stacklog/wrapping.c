@@ -1,5 +1,7 @@
 #include "formats/stacklog/wrapping.h"
 
+#include "base/vector.h"
+
 enum { NARROWEST_TERMINAL = 30, GDB_WRAP_INDENT = 4 };
 
 /* A frame, and the line after it. */
