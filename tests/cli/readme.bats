@@ -19,10 +19,32 @@ start_pool() {
     export FPM_PID=$PID
 }
 
+# Serves a page with the settings in the README's ini block. Sets SITE to its address, and RUNS to
+# the folder that takes the place of the README's.
+start_site() {
+    RUNS=$PWD/runs
+    mkdir "$RUNS"
+    sed -n '/^```ini$/,/^```$/{/^```/!p}' "$ROOT/README.md" | sed "s|/var/lib/xhprof|$RUNS|" >site.ini
+    echo '<?php function render() { echo "A page"; } render();' >index.php
+    start php -n -c site.ini -d "extension_dir=$BUILD" -S 127.0.0.1:0 index.php
+    eventually grep -q started "$LOG"
+    SITE=$(grep -o 'http://127[0-9.:]*' "$LOG")
+    export no_proxy=127.0.0.1
+}
+
+# Runs one of the README's commands on the site that start_site serves, and on no other server.
+run_on_site() {
+    local command=${1//'http://localhost/'/$SITE/}
+    assert_lacks "${command//"$SITE/"/}" ://
+    echo "\$ $command"
+    bash -eo pipefail -c "${command//'/var/lib/xhprof'/$RUNS}"
+}
+
 @test "the README's commands run as shown" {
     echo '<?php function nap() { usleep(1000); } nap();' >script.php
     xhstack run -o before.xhprof -- php script.php
     xhstack run -o after.xhprof -- php script.php
+    start_site
     start_pool
     start_redis
     export PID
@@ -30,9 +52,18 @@ start_pool() {
     mapfile -t commands < <(readme_commands)
     ((${#commands[@]} >= 5))
     for command in "${commands[@]}"; do
-        echo "\$ $command"
-        bash -eo pipefail -c "${command//'$(pidof redis-server)'/$PID}"
+        run_on_site "${command//'$(pidof redis-server)'/$PID}"
     done
+}
+
+@test "the README's site settings profile the request with the token, and no other" {
+    start_site
+    assert_equal "$(curl -sS "$SITE/other")" 'A page'
+    run_on_site "$(readme_commands | grep '^curl ')"
+
+    run -0 xhstack report "$RUNS" --group-by path --format json
+    assert_equal "$(jq -c '[.groups[].value]' <<<"$output")" '["/cart"]'
+    assert_equal "$(jq '.groups[0].functions[] | select(.name == "render").calls' <<<"$output")" 1
 }
 
 # Prints the anchor of each heading in a Markdown file.
