@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What the extension adds to a PHP program's CPU time, beside Tideways and Excimer.
-# WORKLOADS and ROUNDS narrow or lengthen the run.
+# Set WORKLOADS to run only some workloads, and ROUNDS to change how often each is repeated.
 # shellcheck disable=SC2317 # race calls the functions
 source "$(dirname "$0")/lib.bash"
 
@@ -23,19 +23,19 @@ options_for() {
     esac
 }
 
-# php_with PROFILER ARGUMENT...: becomes PHP.
+# php_with PROFILER ARGUMENT...: replaces this shell with PHP, with that profiler loaded.
 php_with() {
     local options
     mapfile -t options <"$SCRATCH/$1.options"
     exec php "${options[@]}" "${@:2}"
 }
 
-# script PROFILER ARGUMENT...
+# script PROFILER ARGUMENT...: runs workload.php with those arguments.
 script() {
     (php_with "$1" "$ROOT/bench/extension/workload.php" "${@:2}")
 }
 
-# fetch PROFILER MODE
+# fetch PROFILER MODE: requests MediaWiki's main page from that profiler's server.
 fetch() {
     curl --silent --fail --noproxy '*' --output /dev/null --header "X-Mode: $2" \
         "http://127.0.0.1:${port_of[$1]}/index.php?title=Main_Page"
@@ -60,7 +60,7 @@ seconds() {
         script "$1" "$workload" "$2" | cut -d ' ' -f 1
         return
     fi
-    # From the end of one request to the end of the next, which leaves nothing out.
+    # Measures from the end of one request to the end of the next, so start-up and shutdown count.
     for _ in 1 2 3 4; do fetch "$@"; done
     tail -n 4 "$SCRATCH/$1.cpu" |
         awk 'NR > 1 && (!best || $1 - last < best) { best = $1 - last } { last = $1 } END { print best }'
@@ -80,7 +80,7 @@ measure() {
     [[ $workload == parser || $workload == mediawiki ]] && is_application=1
     [[ $is_application ]] && runners+=('seconds '{ours,excimer}' sample')
     if [[ $workload == mediawiki ]]; then
-        # A request is short, and its time varies by a third with what shares the machine's caches.
+        # More rounds: a request is short, and other load on the machine varies its time by a third.
         race --reported $((rounds * 6)) "${runners[@]}" 'seconds tideways full'
     else
         race --reported "$rounds" "${runners[@]}"

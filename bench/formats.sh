@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Reading stack logs beside pt-pmp, and merging runs beside PHP.
+# How fast xhstack reads stack logs, compared with pt-pmp, and merges runs, compared with PHP.
 # shellcheck disable=SC2317 # race calls the functions
 source "$(dirname "$0")/lib.bash"
 
@@ -12,7 +12,7 @@ peak_mib() {
     calc "$(<"$SCRATCH/peak") / 1024"
 }
 
-# repeat FILE TIMES
+# repeat FILE TIMES: prints the file that many times.
 repeat() {
     awk -v times="$2" '{ text = text $0 "\n" } END { while (times--) printf "%s", text }' "$1"
 }

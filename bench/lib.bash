@@ -37,9 +37,10 @@ wall_seconds() {
 }
 
 # race [--reported] ROUNDS FUNCTION...
-# Runs the functions in turn, ROUNDS times over, so that a change in the machine's load meets them
-# all, and leaves the lowest wall seconds of each in BEST[FUNCTION]. With --reported the figure is
-# what the function prints. A FUNCTION may carry arguments: 'workload twig off'.
+# Runs the functions in turn, ROUNDS times over, so that a change in the machine's load affects them
+# all alike. Leaves each one's shortest wall time, in seconds, in BEST[FUNCTION]. With --reported, it
+# keeps the lowest number that the function prints instead. A FUNCTION may include arguments:
+# 'workload twig off'.
 race() {
     local measure=(wall_seconds) round runner words figure
     if [[ $1 == --reported ]]; then
@@ -63,13 +64,14 @@ heading() {
     print_row '' figure peer ratio target ''
 }
 
-# A remark on method, under the rows that it concerns.
+# Prints a remark on the method, under the rows that it concerns.
 note() {
     printf '  (%s)\n' "$*"
 }
 
 # compare WHAT FIGURE PEER PEER_FIGURE UNIT [TARGET]
-# One row. TARGET bounds FIGURE / PEER_FIGURE: '<= 1/200', '< 1', '>= 10'.
+# Prints a row that compares a figure with another tool's.
+# TARGET bounds FIGURE / PEER_FIGURE: '<= 1/200', '< 1', '>= 10'.
 compare() {
     local ratio=- verdict=${6:+MISSED}
     if holds "($4) > 0"; then
@@ -81,7 +83,7 @@ compare() {
 }
 
 # figure WHAT FIGURE UNIT [TARGET]
-# One row without a peer. TARGET bounds FIGURE itself: '== 2000', '<= 5'.
+# Prints a row with one figure. TARGET bounds FIGURE itself: '== 2000', '<= 5'.
 figure() {
     print_row "$1" "$(show_amount "$2" "$3")" '' '' "${4-}" "$(verdict "$2" "${4-}")"
 }

@@ -2,7 +2,7 @@
 # The size of MediaWiki's HTML report, and how fast Chromium draws it and one ten times as large.
 source "$(dirname "$0")/lib.bash"
 
-# Leaves the run of a second request, when the wiki's caches are full, in $SCRATCH/wiki.xhprof.
+# Saves the trace of the wiki's second request, when its caches are full, as $SCRATCH/wiki.xhprof.
 trace_main_page() {
     local web_root url
     web_root=$("$ROOT/scripts/mediawiki" "$SCRATCH/wiki" 80)
@@ -10,7 +10,7 @@ trace_main_page() {
         -d "auto_prepend_file=$ROOT/bench/formats/trace.php" 2>"$SCRATCH/server.log"
     wait_until grep -q started "$SCRATCH/server.log"
     url="$(grep -o 'http://[0-9.:]*' "$SCRATCH/server.log")/index.php?title=Main_Page"
-    # It serves one request at a time, so the static file comes after the run is saved.
+    # PHP serves one request at a time, so once a static file arrives, the run has been saved.
     curl --fail --silent --show-error "$url" "$url" "${url%/*}/resources/assets/poweredby_mediawiki_88x31.png" >/dev/null
     stop "$STARTED"
 }

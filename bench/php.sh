@@ -6,20 +6,20 @@ source "$(dirname "$0")/lib.bash"
 HELPERS=$ROOT/bench/php
 SOCKET=$SCRATCH/fpm.sock
 
-# start_split DEPTH STEPS
+# start_split DEPTH STEPS: starts a PHP script that splits its time 3 to 1 between two functions.
 start_split() {
     start php -n "$ROOT/tests/data/php/split.php" "$@" >"$SCRATCH/split.log"
     wait_until grep -q ready "$SCRATCH/split.log"
 }
 
-# cpu_seconds RATE ROUNDS
+# cpu_seconds RATE ROUNDS: prints the CPU time that xhstack takes to record that script.
 cpu_seconds() {
     local TIMEFORMAT='%3U + %3S'
     calc "$({ time "$XHSTACK" record -p "$STARTED" --frames php -r "$1" -n "$2" \
         -o "$SCRATCH/cost.folded" 2>/dev/null; } 2>&1)"
 }
 
-# sample RATE ROUNDS: the CPU seconds of one, without start-up.
+# sample RATE ROUNDS: prints the CPU seconds of one sample, without xhstack's start-up.
 sample() {
     calc "($(cpu_seconds "$1" "$2") - $(cpu_seconds "$1" 1)) / ($2 - 1)"
 }
@@ -62,7 +62,7 @@ measure_shares() {
     done
 }
 
-# start_wiki [POOL_SETTING...]: a pool of one worker, warmed up.
+# start_wiki [POOL_SETTING...]: starts a PHP-FPM pool of one worker, and warms it up.
 start_wiki() {
     printf '%s\n' '[global]' "error_log = $SCRATCH/fpm.log" '[www]' "listen = $SOCKET" 'pm = static' \
         'pm.max_children = 1' 'php_admin_value[opcache.file_update_protection] = 0' "$@" \
@@ -74,12 +74,12 @@ start_wiki() {
     load 3
 }
 
-# load SECONDS [RECORDER_PID]
+# load SECONDS [RECORDER_PID]: requests the main page for that long; see php/load.php.
 load() {
     php "$HELPERS/load.php" "$SOCKET" "$WIKI" "$@"
 }
 
-# start_recorder RATE: until `stop` writes wiki.folded.
+# start_recorder RATE: records the pool until `stop`, and then writes wiki.folded.
 start_recorder() {
     start "$XHSTACK" record -p "$MASTER" --children --frames php --no-idle -r "$1" \
         -o "$SCRATCH/wiki.folded" 2>/dev/null

@@ -46,7 +46,8 @@ push_runs() {
     "$XHSTACK" push runs --delete --retries 0 --xhgui "http://127.0.0.1:$PORT" 2>>push.log || true
 }
 
-# watch CYCLE TENTHS: spends that many tenths of a cycle noting what both processes hold.
+# watch CYCLE TENTHS: for that many tenths of a cycle, logs the memory and open files of xhstack
+# and of the pool's master.
 watch() {
     local i name
     for ((i = 0; i < $2; i++)); do
@@ -58,7 +59,7 @@ watch() {
     done
 }
 
-# The outages are of two kinds in turn, and long enough to overflow the queue.
+# In turn, the server is stopped or answers 503. Each outage is long enough to overflow the queue.
 run_cycles() {
     local cycle
     for ((cycle = 1; cycle <= CYCLES; cycle++)); do
@@ -71,7 +72,7 @@ run_cycles() {
     done
 }
 
-# peak NAME COLUMN FIRST_CYCLE LAST_CYCLE
+# peak NAME COLUMN FIRST_CYCLE LAST_CYCLE: prints the highest value that `watch` logged then.
 peak() {
     awk -v column="$2" -v first="$3" -v last="$4" \
         '$1 >= first && $1 <= last && $column > most { most = $column } END { print most }' "$1.usage"

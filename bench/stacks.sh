@@ -88,7 +88,7 @@ turn() {
     calc "($after - $before) / ($end - $begin)"
 }
 
-# The same, while a recording in mode $2 of process $1 runs; its start-up is over by then.
+# recorded_turn PID MODE: as `turn`, while xhstack records. The sleep lets xhstack finish starting.
 recorded_turn() {
     start "$XHSTACK" record -p "$1" --mode "$2" -o "$SCRATCH/busy.folded" 2>/dev/null
     sleep 0.15
@@ -96,13 +96,15 @@ recorded_turn() {
     stop "$STARTED"
 }
 
-# The median of a column of the turns, each over the turn without xhstack beside it.
+# Prints the median percentage by which the turns in a column are slower than those in column 2,
+# which ran without xhstack.
 median_loss() {
     awk -v column="$1" '{ print 100 * (1 - $column / $2) }' "$SCRATCH/turns" | sort -g |
         awk '{ losses[NR] = $1 } END { print losses[int((NR + 1) / 2)] }'
 }
 
-# The machine's speed drifts by more than is being measured, so the runs take many short turns.
+# The machine's speed drifts by more than the loss to be measured, so runs with and without xhstack
+# alternate in many short turns.
 bench_busy_redis() {
     heading 'Throughput that Redis loses under redis-benchmark, at 99 rounds a second'
     start_redis

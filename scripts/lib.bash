@@ -23,7 +23,7 @@ have() {
     command -v "$1" >/dev/null
 }
 
-# Prints the lines of the named lists in scripts/packages, less comments and repeats.
+# Prints the lines of the named lists in scripts/packages, without comments and repeats.
 # A name may be a pattern, such as 'test*'.
 package_lines() {
     local pattern files
@@ -35,8 +35,8 @@ package_lines() {
 }
 
 # cached NAME RECIPE COMMAND...
-# Has COMMAND fill the empty folder $CACHE/NAME, unless that was done before with the same RECIPE
-# (any text). Callers that arrive meanwhile wait; after an interrupted attempt it starts afresh.
+# Runs COMMAND to fill the empty folder $CACHE/NAME, unless it was filled before with the same RECIPE
+# (any text). Other callers wait until it is done. An interrupted attempt is redone from the start.
 cached() {
     local folder=$CACHE/$1 recipe=$2
     shift 2

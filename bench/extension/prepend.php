@@ -8,7 +8,7 @@ require __DIR__ . '/profilers.php';
 
 (function (): void {
     $stop = start_profiler($_SERVER['HTTP_X_MODE']);
-    // Registered late, to come after the application's own.
+    // Registered during shutdown, so that it runs after the application's shutdown functions.
     register_shutdown_function('register_shutdown_function', function () use ($stop): void {
         $stop();
         file_put_contents(getenv('CPU_LOG'), cpu_seconds() . "\n", FILE_APPEND);

@@ -1,5 +1,5 @@
 <?php
-// Starts and stops whichever profiler is loaded, so that peers run the very same code.
+// Starts and stops whichever profiler is loaded, so that all are measured on the same code.
 
 declare(strict_types=1);
 
@@ -43,7 +43,7 @@ function start_excimer(): Closure
     };
 }
 
-/** Of all threads. */
+/** The CPU time of all the process's threads. */
 function cpu_seconds(): float
 {
     $usage = getrusage();

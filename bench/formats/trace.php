@@ -1,5 +1,5 @@
 <?php
-// Put before a script, it saves the script's trace as the file $RUN_FILE.
+// As auto_prepend_file, saves the script's trace as the file $RUN_FILE.
 declare(strict_types=1);
 
 xhprof_enable(XHPROF_FLAGS_CPU | XHPROF_FLAGS_MEMORY);

@@ -20,8 +20,8 @@ const ACTIONS = [
 ];
 
 /**
- * Runs in the page. Goes to an address, and gives the milliseconds until its picture is painted;
- * without an address, those since the page was asked for.
+ * Runs in the page. Goes to the address `hash`, and returns the milliseconds until its picture is
+ * painted. If `hash` is empty, returns the milliseconds from opening the page to its first picture.
  * @param {string} hash
  * @returns {Promise<number>}
  */

@@ -1,10 +1,13 @@
 <?php
 // Usage: php agreement.php OURS.folded EXCIMER.folded
 //
-// Prints how many of Excimer's 10 top functions by self time are among our 20, the widest gap in
-// points between their self shares, and that between the inclusive shares of its 50 top functions.
-// Excimer never sees builtins and has its own names for closures and files, so the time of all three
-// goes to their callers.
+// Prints three numbers:
+// - how many of Excimer's top 10 functions by self time are among our top 20;
+// - the largest difference in self share among those 10, in percentage points;
+// - the largest difference in inclusive share among Excimer's top 50.
+//
+// Excimer doesn't see builtins, and has its own names for closures and included files. So the time
+// of those three kinds is credited to their callers before comparing.
 declare(strict_types=1);
 
 function is_comparable(string $name): bool

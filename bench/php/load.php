@@ -1,9 +1,9 @@
 <?php
 // Usage: php load.php SOCKET WEB_ROOT SECONDS [RECORDER_PID]
 //
-// Asks a PHP-FPM pool for MediaWiki's main page, one request after another. With a recorder, that
-// is paused for every other request, and this prints by how many percent a recorded request is
-// slower than the mean of its neighbours: the median of that, and its standard error.
+// Asks a PHP-FPM pool for MediaWiki's main page, one request after another. Given a recorder, it
+// pauses the recorder for every other request, and compares each recorded request with the mean of
+// the two around it. It prints the median slowdown in percent, and that median's standard error.
 declare(strict_types=1);
 
 function record(int $type, string $content): string
