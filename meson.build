@@ -50,11 +50,13 @@ foreach folder : [
   'capture',
   'php',
   'inspect',
+  'dump',
   'profile',
   'record',
   'formats',
   'report',
   'push',
+  'top',
   'cli',
 ]
   subdir('src' / folder)

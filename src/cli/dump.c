@@ -1,9 +1,8 @@
 /* xhstack dump: every thread's stack, once. */
-#include "cli/dump.h"
-
+#include "dump/dump.h"
 #include "base/text.h"
 #include "cli/target.h"
-#include "inspect/dump.h"
+#include "dump/write.h"
 
 enum { OPTION_UNIQUE = FIRST_OWN_OPTION, OPTION_FORMAT, OPTION_CORE, OPTION_EXE };
 
@@ -86,7 +85,7 @@ static void print_dump(const struct dump_request *request, const struct dump *du
     else if (request->format == FORMAT_GSTACK)
         dump_print_gstack(&folds);
     else
-        dump_print_text(dump, &folds, request->unique);
+        dump_print_text(dump, &folds, request->unique, cli_colour(stdout));
     folds_deinit(&folds);
 }
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/dump.h"
+#include "cli/gstack.h"
 
 static void print_usage(FILE *stream, const char *name)
 {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/str.h"
-#include "cli/dump.h"
+#include "cli/gstack.h"
 #include "cli/options.h"
 
 static const struct command *const commands[] = {

@@ -4,10 +4,6 @@ command_sources = files(
   'convert.c',
   'diff.c',
   'dump.c',
-  'dump_gstack.c',
-  'dump_json.c',
-  'dump_text.c',
-  'dump_verdict.c',
   'files.c',
   'gstack.c',
   'main.c',
@@ -23,5 +19,4 @@ command_sources = files(
   'target.c',
   'top.c',
   'top_guard.c',
-  'top_snapshot.c',
 )

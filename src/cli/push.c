@@ -9,7 +9,7 @@
 #include "cli/push_options.h"
 #include "formats/format.h"
 #include "formats/io/directory.h"
-#include "push/courier.h"
+#include "push/sender.h"
 
 enum { OPTION_DELETE = LONG_ONLY, OPTION_RETRIES, OPTION_KEEP_TIME };
 enum { DEFAULT_RETRIES = 5 };
@@ -17,7 +17,7 @@ enum { DEFAULT_RETRIES = 5 };
 struct pusher {
     struct push_options options;
     bool deletes;
-    struct courier courier;
+    struct sender sender;
     size_t sent, unsent;
     bool failed;
 };
@@ -79,7 +79,7 @@ static void report(struct pusher *pusher, struct error *error)
 
 static void push_file(struct pusher *pusher, const char *path, bool in_folder)
 {
-    if (pusher->courier.gave_up) {
+    if (pusher->sender.gave_up) {
         pusher->unsent++;
         return;
     }
@@ -91,7 +91,7 @@ static void push_file(struct pusher *pusher, const char *path, bool in_folder)
         strcmp(path, "-") != 0 && stat(path, &file.status) == 0 && S_ISREG(file.status.st_mode);
     struct error *error = format_read_path(path, &file.sink);
     if (!error)
-        error = error_context(courier_deliver(&pusher->courier, &file.parcels), "%s", path);
+        error = error_context(sender_deliver(&pusher->sender, &file.parcels), "%s", path);
     parcel_list_deinit(&file.parcels);
 
     if (error && in_folder && error->code == FORMAT_FOREIGN) {
@@ -140,7 +140,7 @@ static void read_options(struct pusher *pusher, struct options *options)
         if (key == OPTION_DELETE)
             pusher->deletes = true;
         else if (key == OPTION_RETRIES)
-            pusher->courier.retries = (unsigned)option_integer(options, 0, 1000000);
+            pusher->sender.retries = (unsigned)option_integer(options, 0, 1000000);
         else if (key == OPTION_KEEP_TIME)
             pusher->options.packing.keep_time = true;
         else
@@ -155,7 +155,7 @@ static void read_options(struct pusher *pusher, struct options *options)
 
 static void say_result(const struct pusher *pusher)
 {
-    const char *name = server_name(pusher->courier.server);
+    const char *name = server_name(pusher->sender.server);
     if (pusher->unsent)
         cli_say("sent %zu of %zu file%s to %s%s", pusher->sent, pusher->sent + pusher->unsent,
                 plural(pusher->sent + pusher->unsent), name,
@@ -176,11 +176,11 @@ static int run(int argc, char **argv)
 {
     struct options options = {.command = &push_command, .argc = argc, .argv = argv};
     struct cancellation cancellation = {is_interrupted};
-    struct pusher pusher = {.courier = {.retries = DEFAULT_RETRIES, .cancellation = &cancellation}};
+    struct pusher pusher = {.sender = {.retries = DEFAULT_RETRIES, .cancellation = &cancellation}};
     push_options_init(&pusher.options);
     read_options(&pusher, &options);
 
-    report(&pusher, server_open(&pusher.options.server, &pusher.courier.server));
+    report(&pusher, server_open(&pusher.options.server, &pusher.sender.server));
     if (!pusher.failed) {
         /* So that no signal comes between a file's acceptance and its deletion. */
         if (pusher.deletes)
@@ -189,7 +189,7 @@ static int run(int argc, char **argv)
             push_path(&pusher, *path);
         say_result(&pusher);
     }
-    server_close(pusher.courier.server);
+    server_close(pusher.sender.server);
     push_options_deinit(&pusher.options);
     return pusher.failed || pusher.unsent ? EXIT_FAILED : EXIT_DONE;
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "push/outbox.h"
-#include "record/restarts.h"
+#include "record/reattach.h"
 
 #define DEFAULT_INTERVAL_NS (5 * NS_PER_SECOND)
 #define RESTART_CHECK_NS (250 * NS_PER_MS)

@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "cli/target.h"
 #include "cli/top_guard.h"
-#include "cli/top_snapshot.h"
 #include "formats/format.h"
+#include "top/snapshot.h"
 
 enum { OPTION_INTERVAL = FIRST_OWN_OPTION };
 

@@ -2,7 +2,7 @@
  * terminal back however the program ends. */
 #pragma once
 
-#include "report/live_screen.h"
+#include "top/screen.h"
 
 /* Call `cli_catch_interrupts` first. */
 void top_guard_start(struct live_screen *screen);

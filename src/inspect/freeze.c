@@ -1,5 +1,5 @@
-#include "inspect/attempt.h"
-#include "inspect/look.h"
+#include "inspect/capture_retry.h"
+#include "inspect/take_stack.h"
 #include "process/task.h"
 
 /* A thread's capture, with the copy that it fills. */

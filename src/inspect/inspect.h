@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "php/php.h"
-#include "process/wait.h"
+#include "process/wait/wait.h"
 
 enum frames_shown { FRAMES_ALL, FRAMES_NATIVE, FRAMES_PHP };
 

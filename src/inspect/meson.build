@@ -1,14 +1,10 @@
 sources += files(
-  'attempt.c',
-  'dump.c',
-  'dump_core.c',
-  'dump_live.c',
-  'fold.c',
+  'capture_retry.c',
   'freeze.c',
   'group.c',
   'inspector.c',
-  'look.c',
   'process.c',
-  'recall.c',
-  'sighting.c',
+  'register_cache.c',
+  'take_stack.c',
+  'thread_stack.c',
 )

@@ -26,7 +26,7 @@ enum {
 static void thread_deinit(struct thread *thread)
 {
     probe_rest(&thread->probe);
-    recall_deinit(&thread->recall);
+    register_cache_deinit(&thread->register_cache);
     perf_close(thread->perf);
     free(thread->memo);
 }

@@ -3,7 +3,7 @@
 
 #include "capture/perf.h"
 #include "inspect/inspector.h"
-#include "inspect/recall.h"
+#include "inspect/register_cache.h"
 #include "process/live_memory.h"
 #include "process/maps_check.h"
 
@@ -12,7 +12,7 @@ struct thread {
     bool gone;      /* dropped at the next `process_update_threads` */
     bool stackless; /* at the last look, as an exited main thread is */
     struct stack_plan plan;
-    struct recall recall;
+    struct register_cache register_cache;
     int64_t settling_until_ns; /* a stop woke it, and it should soon be blocked again */
     struct activity at_stop;
     struct capture *frozen; /* between `freeze` and `freeze_release` */

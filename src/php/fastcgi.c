@@ -28,35 +28,35 @@ static uint32_t hash_name(struct str name)
            (uint32_t)name.size;
 }
 
-static bool is_named(struct peeker *peeker, const struct fastcgi_variable *variable,
+static bool is_named(struct read_cache *reads, const struct fastcgi_variable *variable,
                      struct str name)
 {
     char found[LONGEST_NAME];
     if (variable->hash != hash_name(name) || variable->name_length != name.size ||
         name.size > sizeof found)
         return false;
-    peek(peeker, variable->name, name.size, found);
+    read_bytes(reads, variable->name, name.size, found);
     return str_equal((struct str){found, name.size}, name);
 }
 
-bool fastcgi_read_variable(struct peeker *peeker, uint64_t request, struct str name, size_t limit,
-                           struct buffer *value)
+bool fastcgi_read_variable(struct read_cache *reads, uint64_t request, struct str name,
+                           size_t limit, struct buffer *value)
 {
-    peeker->failed = false;
+    reads->failed = false;
     uint64_t slot = request + offsetof(struct fastcgi_request, slots) +
                     hash_name(name) % SLOT_COUNT * sizeof(uint64_t);
-    peek_soon(peeker, slot, sizeof(uint64_t));
-    if (peek_u32(peeker, request + offsetof(struct fastcgi_request, has_variables)) != 1)
+    read_cache_prefetch(reads, slot, sizeof(uint64_t));
+    if (read_u32(reads, request + offsetof(struct fastcgi_request, has_variables)) != 1)
         return false;
 
-    struct fastcgi_variable variable = {.next_in_slot = peek_u64(peeker, slot)};
+    struct fastcgi_variable variable = {.next_in_slot = read_u64(reads, slot)};
     for (unsigned step = 0; step < LONGEST_CHAIN && variable.next_in_slot; step++) {
-        peek(peeker, variable.next_in_slot, sizeof variable, &variable);
-        if (!is_named(peeker, &variable, name))
+        read_bytes(reads, variable.next_in_slot, sizeof variable, &variable);
+        if (!is_named(reads, &variable, name))
             continue;
         size_t start = value->size, size = variable.value_length;
-        peek_c_string(peeker, variable.value, size < limit ? size + 1 : limit, value);
-        return !peeker->failed && value->size - start == (size < limit ? size : limit);
+        read_c_string(reads, variable.value, size < limit ? size + 1 : limit, value);
+        return !reads->failed && value->size - start == (size < limit ? size : limit);
     }
     return false;
 }

@@ -35,14 +35,14 @@ void request_hide_query(struct str uri, struct buffer *hidden)
     }
 }
 
-static struct str read_text(struct peeker *peeker, uint64_t address, size_t limit,
+static struct str read_text(struct read_cache *reads, uint64_t address, size_t limit,
                             struct buffer *text)
 {
     text->size = 0;
-    peeker->failed = false;
+    reads->failed = false;
     if (address)
-        peek_c_string(peeker, address, limit, text);
-    return peeker->failed ? STR("") : buffer_str(text);
+        read_c_string(reads, address, limit, text);
+    return reads->failed ? STR("") : buffer_str(text);
 }
 
 static bool is_method(struct str text)
@@ -55,49 +55,49 @@ static bool is_method(struct str text)
 
 /* PHP is told only the URI that rewriting led to. The client's is in the request line, which has
  * been the seventh pointer of Apache's request_rec since Apache 2.0. */
-static struct str read_apache_uri(struct peeker *peeker, uint64_t context, struct buffer *text)
+static struct str read_apache_uri(struct read_cache *reads, uint64_t context, struct buffer *text)
 {
     enum { CONTEXT_REQUEST = 8, REQUEST_LINE = 48 };
-    uint64_t address = peek_u64(peeker, peek_u64(peeker, context + CONTEXT_REQUEST) + REQUEST_LINE);
-    struct str line = read_text(peeker, address, LONGEST_URI, text);
+    uint64_t address = read_u64(reads, read_u64(reads, context + CONTEXT_REQUEST) + REQUEST_LINE);
+    struct str line = read_text(reads, address, LONGEST_URI, text);
     struct str method = str_next(&line, ' '), uri = str_next(&line, ' ');
     bool sound = is_method(method) &&
                  (str_starts_with(line, STR("HTTP/")) || (text->size == LONGEST_URI && !line.size));
     return sound ? uri : STR("");
 }
 
-static struct str read_uri(const struct vm_snapshot *snapshot, struct buffer *text)
+static struct str read_uri(const struct vm_copy *vm, struct buffer *text)
 {
-    struct peeker *peeker = snapshot->peeker;
-    uint64_t context = snapshot->request.context;
+    struct read_cache *reads = vm->reads;
+    uint64_t context = vm->request.context;
     text->size = 0;
-    switch (snapshot->build->server) {
+    switch (vm->build->server) {
     case SERVER_FASTCGI:
-        if (fastcgi_read_variable(peeker, context, STR("REQUEST_URI"), LONGEST_URI, text))
+        if (fastcgi_read_variable(reads, context, STR("REQUEST_URI"), LONGEST_URI, text))
             return buffer_str(text);
         break;
     case SERVER_APACHE:
-        return read_apache_uri(peeker, context, text);
+        return read_apache_uri(reads, context, text);
     case SERVER_BUILT_IN:
-        return read_text(peeker, snapshot->request.uri, LONGEST_URI, text);
+        return read_text(reads, vm->request.uri, LONGEST_URI, text);
     case SERVER_OTHER:
         break;
     }
     return STR("");
 }
 
-void request_read(const struct vm_snapshot *snapshot, bool show_query, struct request_text *text,
+void request_read(const struct vm_copy *vm, bool show_query, struct request_text *text,
                   struct php_request *request)
 {
-    const struct request_globals *globals = &snapshot->request;
-    struct peeker *peeker = snapshot->peeker;
+    const struct request_globals *globals = &vm->request;
+    struct read_cache *reads = vm->reads;
     if (globals->script)
-        peek_soon(peeker, globals->script, 1);
-    struct str method = read_text(peeker, globals->method, LONGEST_METHOD, &text->method);
+        read_cache_prefetch(reads, globals->script, 1);
+    struct str method = read_text(reads, globals->method, LONGEST_METHOD, &text->method);
     *request = (struct php_request){
         .method = is_method(method) ? method : STR(""),
-        .script = read_text(peeker, globals->script, LONGEST_PATH, &text->script),
-        .uri = read_uri(snapshot, &text->sent_uri),
+        .script = read_text(reads, globals->script, LONGEST_PATH, &text->script),
+        .uri = read_uri(vm, &text->sent_uri),
         .start_ns = (int64_t)(globals->time * 1e6) * NS_PER_US,
     };
     struct str rest = request->uri;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "php/php.h"
-#include "php/snapshot.h"
+#include "php/stack/vm_copy.h"
 
 /* All zeroes is empty. */
 struct request_text {
@@ -12,7 +12,7 @@ struct request_text {
 void request_text_deinit(struct request_text *text);
 
 /* What can't be read, or doesn't look right, is left empty. `request` borrows from `text`. */
-void request_read(const struct vm_snapshot *snapshot, bool show_query, struct request_text *text,
+void request_read(const struct vm_copy *vm, bool show_query, struct request_text *text,
                   struct php_request *request);
 
 /* Appends `uri` with each value in its query, and each part that has no name, as "***". */

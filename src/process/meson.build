@@ -6,14 +6,14 @@ sources += files(
   'probe.c',
   'task.c',
   'thread_pointer.c',
-  'wait.c',
-  'wait_descriptor.c',
-  'wait_file_lock.c',
-  'wait_futex.c',
-  'wait_proc.c',
-  'wait_socket.c',
-  'wait_thread.c',
-  'wait_unix_peer.c',
+  'wait/descriptor.c',
+  'wait/file_lock.c',
+  'wait/futex.c',
+  'wait/proc.c',
+  'wait/socket.c',
+  'wait/thread.c',
+  'wait/unix_peer.c',
+  'wait/wait.c',
 )
 
 sources += custom_target(

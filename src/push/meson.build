@@ -1,6 +1,5 @@
 sources += files(
   'base64.c',
-  'courier.c',
   'credentials.c',
   'endpoint.c',
   'libcurl.c',
@@ -8,6 +7,7 @@ sources += files(
   'protocol.c',
   'pyroscope.c',
   'pyroscope_series.c',
+  'sender.c',
   'server.c',
   'xhgui.c',
 )

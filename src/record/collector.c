@@ -55,19 +55,19 @@ static uint32_t add_frame(struct collector *collector, uint32_t parent, size_t d
 }
 
 static uint32_t add_frames(struct collector *collector, uint32_t node,
-                           const struct sighting *sighting)
+                           const struct thread_stack *stack)
 {
-    if (sighting->cut_reason) {
+    if (stack->cut_reason) {
         collector->scratch.size = 0;
-        buffer_printf(&collector->scratch, "[truncated: %s]", sighting->cut_reason);
+        buffer_printf(&collector->scratch, "[truncated: %s]", stack->cut_reason);
         node = descend(collector, node, buffer_str(&collector->scratch));
-    } else if (sighting->frames.count == 0) {
-        bool idle = sighting->php_stack.state == PHP_IDLE;
+    } else if (stack->frames.count == 0) {
+        bool idle = stack->php_stack.state == PHP_IDLE;
         node = descend(collector, node, idle ? STR("[idle]") : STR("[no PHP code]"));
     }
-    size_t count = sighting->frames.count;
+    size_t count = stack->frames.count;
     for (size_t depth = 0; depth < count; depth++)
-        node = add_frame(collector, node, depth, &sighting->frames.items[count - 1 - depth]);
+        node = add_frame(collector, node, depth, &stack->frames.items[count - 1 - depth]);
     return node;
 }
 
@@ -81,15 +81,15 @@ static struct str bounded_value(struct profile *profile, struct str value)
     return STR("(other)");
 }
 
-static uint32_t add_labels(struct collector *collector, const struct sighting *sighting,
+static uint32_t add_labels(struct collector *collector, const struct thread_stack *stack,
                            const struct probe *thread, struct str thread_name)
 {
     struct profile *profile = &collector->profile;
     struct label labels[4];
     size_t count = 0;
     labels[count++] = (struct label){STR("thread"), bounded_value(profile, thread_name)};
-    const struct php_stack *php = &sighting->php_stack;
-    if (sighting->php && php->state == PHP_RUNNING && php->request.path.size)
+    const struct php_stack *php = &stack->php_stack;
+    if (stack->php && php->state == PHP_RUNNING && php->request.path.size)
         labels[count++] = (struct label){STR("path"), bounded_value(profile, php->request.path)};
     char pid[16], tid[16];
     if (collector->per_thread) {
@@ -101,7 +101,7 @@ static uint32_t add_labels(struct collector *collector, const struct sighting *s
     return profile_label_set(profile, labels, count);
 }
 
-struct sample collector_classify(struct collector *collector, const struct sighting *sighting,
+struct sample collector_classify(struct collector *collector, const struct thread_stack *stack,
                                  const struct probe *thread, struct str thread_name)
 {
     uint32_t root = NO_ID;
@@ -110,8 +110,8 @@ struct sample collector_classify(struct collector *collector, const struct sight
         buffer_printf(&collector->scratch, "[thread %d %.*s]", thread->tid, STR_ARG(thread_name));
         root = descend(collector, root, buffer_str(&collector->scratch));
     }
-    return (struct sample){.node = add_frames(collector, root, sighting),
-                           .label_set = add_labels(collector, sighting, thread, thread_name)};
+    return (struct sample){.node = add_frames(collector, root, stack),
+                           .label_set = add_labels(collector, stack, thread, thread_name)};
 }
 
 void collector_count(struct collector *collector, struct sample sample)

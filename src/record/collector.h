@@ -1,7 +1,7 @@
 /* Turning sightings into a profile's samples. */
 #pragma once
 
-#include "inspect/sighting.h"
+#include "inspect/thread_stack.h"
 #include "profile/profile.h"
 
 struct collector {
@@ -17,8 +17,8 @@ void collector_deinit(struct collector *collector);
 /* Moves the profile out, and starts an empty one. Earlier samples mean nothing in that. */
 void collector_take(struct collector *collector, struct profile *profile);
 
-/* The sample that a named sighting of this thread counts towards. */
-struct sample collector_classify(struct collector *collector, const struct sighting *sighting,
+/* The sample that a named stack of this thread counts towards. */
+struct sample collector_classify(struct collector *collector, const struct thread_stack *stack,
                                  const struct probe *thread, struct str thread_name);
 
 void collector_count(struct collector *collector, struct sample sample);

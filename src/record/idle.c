@@ -17,10 +17,10 @@ static const long waits_for_work[] = {
     SYS_io_getevents, SYS_io_uring_enter,
 };
 
-static bool waits_for_a_lock(const struct sighting *sighting)
+static bool waits_for_a_lock(const struct thread_stack *stack)
 {
-    for (size_t i = 0; i < sighting->frames.count && i < LOCKING_FRAMES; i++) {
-        struct str function = sighting->frames.items[i].function;
+    for (size_t i = 0; i < stack->frames.count && i < LOCKING_FRAMES; i++) {
+        struct str function = stack->frames.items[i].function;
         if (str_starts_with(function, STR("pthread_cond_")))
             return false;
         if (str_contains(function, STR("lll_lock")) ||
@@ -31,16 +31,16 @@ static bool waits_for_a_lock(const struct sighting *sighting)
     return false;
 }
 
-bool sighting_is_idle(const struct sighting *sighting)
+bool thread_stack_is_idle(const struct thread_stack *stack)
 {
-    if (sighting->php)
-        return sighting->php_stack.state == PHP_IDLE && !sighting->running;
-    if (sighting->running)
+    if (stack->php)
+        return stack->php_stack.state == PHP_IDLE && !stack->running;
+    if (stack->running)
         return false;
-    if (sighting->call.number == SYS_futex)
-        return !waits_for_a_lock(sighting);
+    if (stack->call.number == SYS_futex)
+        return !waits_for_a_lock(stack);
     for (size_t i = 0; i < ARRAY_SIZE(waits_for_work); i++)
-        if (sighting->call.number == waits_for_work[i])
+        if (stack->call.number == waits_for_work[i])
             return true;
     return false;
 }

@@ -1,8 +1,8 @@
 sources += files(
   'collector.c',
   'idle.c',
+  'reattach.c',
   'recorder.c',
-  'restarts.c',
   'sampler.c',
   'schedule.c',
 )

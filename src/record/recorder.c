@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "inspect/dump.h"
-#include "inspect/look.h"
+#include "dump/dump.h"
+#include "inspect/take_stack.h"
 #include "process/task.h"
 #include "record/sampler.h"
 #include "record/schedule.h"

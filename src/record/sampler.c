@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "inspect/look.h"
+#include "inspect/take_stack.h"
 #include "process/task.h"
 #include "record/idle.h"
 
@@ -39,7 +39,7 @@ void sampler_init(struct sampler *sampler, const struct record_options *options,
 void sampler_deinit(struct sampler *sampler)
 {
     collector_deinit(&sampler->collector);
-    sighting_deinit(&sampler->sighting);
+    thread_stack_deinit(&sampler->stack);
     string_table_deinit(&sampler->caveats);
 }
 
@@ -74,23 +74,23 @@ static void update_name(const struct process *process, const struct probe *probe
         task_read_stat(probe->pid, probe->tid, &memo->stat);
 }
 
-static void count_sighting(struct sampler *sampler, const struct process *process,
-                           const struct thread *thread)
+static void count_stack(struct sampler *sampler, const struct process *process,
+                        const struct thread *thread)
 {
-    struct sighting *sighting = &sampler->sighting;
+    struct thread_stack *stack = &sampler->stack;
     const struct probe *probe = &thread->probe;
     struct memo *memo = thread->memo;
     update_name(process, probe, memo);
-    sighting_name(sighting, &sampler->options->inspect);
+    thread_stack_name(stack, &sampler->options->inspect);
     memo->generation = sampler->generation;
-    memo->settled = sighting->settled && sighting->activity.counts_arrivals;
-    memo->activity = sighting->activity;
-    memo->php_failed = sighting->php_failed;
-    memo->cut = sighting->cut_reason && !sighting->php_failed;
-    memo->idle = sampler->options->skip_idle && sighting_is_idle(sighting);
+    memo->settled = stack->settled && stack->activity.counts_arrivals;
+    memo->activity = stack->activity;
+    memo->php_failed = stack->php_failed;
+    memo->cut = stack->cut_reason && !stack->php_failed;
+    memo->idle = sampler->options->skip_idle && thread_stack_is_idle(stack);
     if (!memo->idle)
         memo->sample =
-            collector_classify(&sampler->collector, sighting, probe, str_of(memo->stat.name));
+            collector_classify(&sampler->collector, stack, probe, str_of(memo->stat.name));
     count(sampler, memo);
 }
 
@@ -105,8 +105,8 @@ static void poll_thread(struct sampler *sampler, struct process *process, struct
         return;
     }
     memo->settled = false;
-    if (look_at_thread(process, thread, sampler->options->mode == RECORD_CPU, &sampler->sighting))
-        count_sighting(sampler, process, thread);
+    if (take_stack(process, thread, sampler->options->mode == RECORD_CPU, &sampler->stack))
+        count_stack(sampler, process, thread);
 }
 
 static void note_perf_failure(struct sampler *sampler, int code)
@@ -142,9 +142,8 @@ static void count_perf_samples(struct sampler *sampler, struct process *process,
     struct memo *memo = thread->memo;
     uint64_t *lost = &sampler->counts.lost_samples;
     for (int i = 0;
-         i < MOST_PERF_SAMPLES && look_at_perf_sample(process, thread, &sampler->sighting, lost);
-         i++) {
-        count_sighting(sampler, process, thread);
+         i < MOST_PERF_SAMPLES && take_perf_sample(process, thread, &sampler->stack, lost); i++) {
+        count_stack(sampler, process, thread);
         memo->run_ns_at_sample = run_ns;
     }
     /* The event is dead if another thread called exec and took over this id, or if an exec gained

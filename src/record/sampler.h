@@ -14,7 +14,7 @@ struct sampler {
     bool polled; /* some thread in this round was sampled by the round itself, not by perf */
 
     /* Private. */
-    struct sighting sighting;
+    struct thread_stack stack;
     uint64_t generation;
     bool perf_forbidden;
 };

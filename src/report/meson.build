@@ -4,8 +4,6 @@ sources += files(
   'figure.c',
   'functions.c',
   'groups.c',
-  'live.c',
-  'live_screen.c',
   'neighbours.c',
   'parts.c',
   'queries.c',

@@ -24,9 +24,9 @@ void module_deinit(struct module *module)
     image_deinit(&module->mini_debug_file);
     image_deinit(&module->debug_file);
     image_deinit(&module->image);
-    memo_deinit(&module->rules);
-    memo_deinit(&module->locations[DETAIL_NAMES]);
-    memo_deinit(&module->locations[DETAIL_SOURCE]);
+    pointer_map_deinit(&module->rules);
+    pointer_map_deinit(&module->locations[DETAIL_NAMES]);
+    pointer_map_deinit(&module->locations[DETAIL_SOURCE]);
     arena_deinit(&module->arena);
 }
 
@@ -168,10 +168,10 @@ static const struct location *locate(struct module *module, uint64_t address, en
 
 const struct location *module_locate(struct module *module, uint64_t address, enum detail detail)
 {
-    const struct location *location = memo_get(&module->locations[detail], address);
+    const struct location *location = pointer_map_get(&module->locations[detail], address);
     if (!location) {
         location = locate(module, address, detail);
-        memo_set(&module->locations[detail], address, location);
+        pointer_map_set(&module->locations[detail], address, location);
     }
     return location;
 }

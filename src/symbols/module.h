@@ -6,7 +6,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
 #include "symbols/machine.h"
-#include "symbols/memo.h"
+#include "symbols/pointer_map.h"
 #include "symbols/symbol_table.h"
 
 struct module {
@@ -14,8 +14,8 @@ struct module {
     bool is_go;
     struct debug_search search;
     struct arena arena;
-    struct memo rules;        /* kept by unwind/rule.c */
-    struct memo locations[2]; /* by `enum detail` */
+    struct pointer_map rules;        /* kept by unwind/rule.c */
+    struct pointer_map locations[2]; /* by `enum detail` */
 
     struct symbol_table exports, symbols;
     struct image debug_file, mini_debug_file;

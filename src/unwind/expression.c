@@ -18,7 +18,7 @@ static void push(struct machine *machine, uint64_t value)
         machine->values[machine->depth++] = value;
 }
 
-static uint64_t peek(struct machine *machine, uint64_t below_top)
+static uint64_t read_bytes(struct machine *machine, uint64_t below_top)
 {
     if (below_top < machine->depth)
         return machine->values[machine->depth - 1 - below_top];
@@ -28,7 +28,7 @@ static uint64_t peek(struct machine *machine, uint64_t below_top)
 
 static uint64_t pop(struct machine *machine)
 {
-    uint64_t value = peek(machine, 0);
+    uint64_t value = read_bytes(machine, 0);
     machine->depth -= machine->depth > 0;
     return value;
 }
@@ -109,11 +109,11 @@ static uint64_t compute(struct machine *machine, const Dwarf_Op *operation, uint
     case DW_OP_deref_size:
         return dereference(machine, inputs, operation->number);
     case DW_OP_dup:
-        return peek(machine, 0);
+        return read_bytes(machine, 0);
     case DW_OP_over:
-        return peek(machine, 1);
+        return read_bytes(machine, 1);
     case DW_OP_pick:
-        return peek(machine, operation->number);
+        return read_bytes(machine, operation->number);
     case DW_OP_swap: {
         uint64_t top = pop(machine), second = pop(machine);
         push(machine, top);

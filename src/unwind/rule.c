@@ -144,10 +144,10 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
 const struct rule *rule_for(struct module *module, uint64_t pc, bool interrupted)
 {
     uint64_t key = pc << 1 | interrupted;
-    const struct rule *rule = memo_get(&module->rules, key);
+    const struct rule *rule = pointer_map_get(&module->rules, key);
     if (!rule) {
         rule = compile(module, pc, interrupted);
-        memo_set(&module->rules, key, rule);
+        pointer_map_set(&module->rules, key, rule);
     }
     return rule;
 }

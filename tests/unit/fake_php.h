@@ -1,7 +1,7 @@
 /* The memory of a PHP 8.2 that never was, for tests to arrange and to spoil. */
 #pragma once
 
-#include "php/reader.h"
+#include "php/stack/reader.h"
 
 enum {
     FAKE_BASE = 0x7000000,

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "profiles.h"
 #include "report/figure.h"
-#include "report/live.h"
+#include "top/figures.h"
 
 static void check_fitted(struct str text, size_t width, const char *expected)
 {

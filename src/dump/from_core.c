@@ -1,0 +1,123 @@
+#include "capture/core.h"
+#include "dump/dump.h"
+
+struct core_dumper {
+    struct dump *dump;
+    struct core *core;
+    const struct inspect_options *options;
+    struct php_reader *php;
+    struct wait_reader *waits;
+    struct thread_stack stack;
+};
+
+static void sight(struct core_dumper *dumper, const struct core_thread *thread)
+{
+    struct core *core = dumper->core;
+    struct thread_stack *stack = &dumper->stack;
+    thread_stack_reset(stack, core->space);
+    stack->thread_pointer = thread->registers.thread_pointer;
+    if (dumper->options->frames != FRAMES_PHP) {
+        unwind(core->space, &thread->registers, core->memory, &stack->native);
+        thread_stack_note_end(stack);
+    }
+    if (dumper->php && thread->tid == core->pid) {
+        struct php_stack php_stack;
+        php_read(dumper->php, PHP_HELD_STILL, &thread->registers, &php_stack);
+        thread_stack_add_php(stack, dumper->php, &php_stack);
+    }
+    thread_stack_name(stack, dumper->options);
+}
+
+static bool has_thread(const struct core *core, pid_t tid)
+{
+    vector_each (thread, &core->threads)
+        if (thread->tid == tid)
+            return true;
+    return false;
+}
+
+static struct thread_dump dump_thread(struct core_dumper *dumper, const struct core_thread *thread)
+{
+    struct core *core = dumper->core;
+    struct thread_dump result = {.tid = thread->tid};
+    sight(dumper, thread);
+    dump_keep_stack(dumper->dump, &dumper->stack, &result);
+    if (thread->call.number == NOT_IN_A_SYSCALL)
+        return result;
+
+    struct waiting_thread waiter = {
+        .pid = core->pid, .tid = thread->tid, .call = &thread->call, .memory = core->memory};
+    result.wait = dump_read_wait(dumper->dump, dumper->waits, &result, waiter);
+    /* Ids in memory are those of the process's own namespace, which the core's may not be. */
+    if (!has_thread(core, result.wait.holder))
+        result.wait.holder = result.wait.holder_pid = 0;
+    if (!has_thread(core, result.wait.awaited))
+        result.wait.awaited = 0;
+    return result;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    const struct thread_dump *a = left, *b = right;
+    return COMPARE(a->tid, b->tid);
+}
+
+static void dump_process(struct core_dumper *dumper)
+{
+    const struct core *core = dumper->core;
+    struct arena *arena = &dumper->dump->arena;
+    struct process_dump process = {
+        .pid = core->pid,
+        .command = arena_str(arena, str_trim(core->command.size ? core->command : core->name)),
+        .signal = core->signal,
+        .threads = arena_alloc(arena, core->threads.count * sizeof *process.threads),
+    };
+    if (core->signal && core->threads.count)
+        process.signalled_tid = core->threads.items[0].tid;
+    vector_each (mapping, &core->maps.mappings)
+        if (!process.executable.size && str_starts_with(mapping->path, STR("/")))
+            process.executable = arena_str(arena, mapping->path);
+    vector_each (thread, &core->threads)
+        if (dumper->options->frames != FRAMES_PHP || (dumper->php && thread->tid == core->pid))
+            process.threads[process.thread_count++] = dump_thread(dumper, thread);
+    qsort(process.threads, process.thread_count, sizeof *process.threads, compare_ids);
+    if (process.thread_count)
+        vector_push(&dumper->dump->processes, process);
+}
+
+static void dump_opened_core(struct core_dumper *dumper, struct warnings *warnings)
+{
+    struct core *core = dumper->core;
+    if (dumper->options->frames != FRAMES_NATIVE) {
+        struct error *error =
+            php_reader_new(core->space, core->memory, &dumper->options->php, &dumper->php);
+        if (error)
+            warnings_add(warnings, "%s", error->message);
+        error_free(error);
+    }
+    dumper->waits = wait_reader_new();
+    dump_process(dumper);
+    dump_mark_deadlocks(dumper->dump);
+
+    wait_reader_free(dumper->waits);
+    thread_stack_deinit(&dumper->stack);
+    if (dumper->php)
+        php_reader_free(dumper->php);
+}
+
+struct error *dump_core(const char *path, const char *executable,
+                        const struct inspect_options *options, struct warnings *warnings,
+                        struct dump *dump, bool *incomplete)
+{
+    *dump = (struct dump){0};
+    struct core_dumper dumper = {.dump = dump, .options = options};
+    struct module_cache *modules = module_cache_new(warnings);
+    struct error *error = core_open(path, executable, modules, warnings, &dumper.core);
+    if (!error) {
+        dump_opened_core(&dumper, warnings);
+        *incomplete = dumper.core->incomplete;
+        core_close(dumper.core);
+    }
+    module_cache_free(modules);
+    return error;
+}

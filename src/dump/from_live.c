@@ -1,0 +1,187 @@
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "dump/dump.h"
+#include "inspect/take_stack.h"
+#include "process/task.h"
+#include "process/thread_pointer.h"
+
+/* A thread that a stop woke needs a moment to get back into its call. */
+enum { RETURN_CHECKS = 50, RETURN_CHECK_GAP_US = 200 };
+
+struct dumper {
+    struct dump *dump;
+    struct wait_reader *waits;
+    struct thread_stack stack;
+    struct buffer text;
+};
+
+static struct wait read_wait(struct dumper *dumper, const struct thread_dump *thread,
+                             const struct probe *probe, const struct blocked_call *call)
+{
+    struct live_memory live;
+    live_memory_init(&live, probe->tid);
+    struct waiting_thread waiter = {
+        .pid = probe->pid, .tid = probe->tid, .call = call, .memory = &live.memory, .live = true};
+    return dump_read_wait(dumper->dump, dumper->waits, thread, waiter);
+}
+
+/* The number isn't compared: after a stop, some calls go on as restart_syscall. */
+static bool is_still_in(struct probe *probe, const struct blocked_call *call, bool was_woken)
+{
+    struct blocked_call now;
+    enum thread_motion motion = probe_call(probe, &now);
+    for (int i = 0; was_woken && motion == THREAD_RUNNING && i < RETURN_CHECKS; i++) {
+        usleep(RETURN_CHECK_GAP_US);
+        motion = probe_call(probe, &now);
+    }
+    return motion == THREAD_BLOCKED && now.sp == call->sp && now.pc == call->pc &&
+           memcmp(now.arguments, call->arguments, sizeof now.arguments) == 0;
+}
+
+static void add_wait(struct dumper *dumper, struct probe *probe, struct thread_dump *thread)
+{
+    const struct thread_stack *stack = &dumper->stack;
+    if (stack->running || stack->call.number == NOT_IN_A_SYSCALL)
+        return;
+    struct wait wait = read_wait(dumper, thread, probe, &stack->call);
+    /* Descriptors and holders were read after the stack, and mean nothing if it has moved on. */
+    bool has_details = wait.path.size || wait.object.size || wait.holder || wait.awaited;
+    if (has_details && !is_still_in(probe, &stack->call, !stack->settled))
+        wait = (struct wait){.syscall = wait.syscall};
+    thread->wait = wait;
+}
+
+/* A look at PHP alone doesn't ask what the thread is doing, so ask around it. */
+static bool look_with_call(struct process *process, struct thread *thread,
+                           struct thread_stack *stack)
+{
+    if (process->inspector->options.frames != FRAMES_PHP)
+        return take_stack(process, thread, false, stack);
+
+    struct activity activity;
+    struct blocked_call call;
+    bool blocked = probe_activity(&thread->probe, &activity) &&
+                   probe_call(&thread->probe, &call) == THREAD_BLOCKED;
+    if (!take_stack(process, thread, false, stack))
+        return false;
+    stack->settled = blocked && probe_unmoved(&thread->probe, &activity, &call);
+    stack->running = !stack->settled;
+    if (stack->settled)
+        stack->call = call;
+    return true;
+}
+
+static bool dump_thread(struct dumper *dumper, struct process *process, struct thread *thread,
+                        struct thread_dump *result)
+{
+    struct probe *probe = &thread->probe;
+    struct thread_stack *stack = &dumper->stack;
+    struct task_stat stat;
+    thread->gone = !task_read_stat(probe->pid, probe->tid, &stat);
+    if (thread->gone)
+        return false;
+    if (thread->state_before_freeze)
+        stat.state = thread->state_before_freeze;
+    *result = (struct thread_dump){.tid = probe->tid,
+                                   .name = arena_str(&dumper->dump->arena, str_of(stat.name)),
+                                   .state = stat.state};
+    if (!look_with_call(process, thread, stack))
+        return thread->stackless && (probe->tid == probe->pid || !stat.exiting);
+
+    thread_stack_name(stack, &process->inspector->options);
+    dump_keep_stack(dumper->dump, stack, result);
+    add_wait(dumper, probe, result);
+    if (!result->thread_pointer)
+        result->thread_pointer = thread_pointer_find(probe->tid, &process->memory.memory);
+    /* The state was read before the stack, and should agree with it. */
+    if (stack->running != (stat.state == 'R') && stat.state != 'T')
+        result->state = stack->running ? 'R' : 'S';
+    return true;
+}
+
+static void dump_process(struct dumper *dumper, struct process *process)
+{
+    struct arena *arena = &dumper->dump->arena;
+    struct process_dump result = {.pid = process->pid};
+    task_read_command(process->pid, process->memory.tid, &dumper->text);
+    result.command = arena_str(arena, buffer_str(&dumper->text));
+    task_read_executable(process->memory.tid, &dumper->text);
+    result.executable = arena_str(arena, buffer_str(&dumper->text));
+    result.threads = arena_alloc(arena, process->threads.count * sizeof *result.threads);
+
+    freeze(process);
+    vector_each (thread, &process->threads) {
+        result.thread_count +=
+            dump_thread(dumper, process, thread, &result.threads[result.thread_count]);
+        probe_rest(&thread->probe);
+    }
+    freeze_release(process);
+    if (result.thread_count)
+        vector_push(&dumper->dump->processes, result);
+}
+
+struct suspect {
+    struct thread_dump *thread;
+    struct probe probe;
+    struct activity activity;
+    struct blocked_call call;
+};
+
+/* The waits were read one after another, and may never have held at once. They did if all are
+ * the same when read again, while none of the threads runs. */
+static bool is_proven(struct dumper *dumper, struct suspect *suspects, size_t count)
+{
+    bool proven = true;
+    for (struct suspect *one = suspects; proven && one < suspects + count; one++)
+        proven = probe_activity(&one->probe, &one->activity) &&
+                 probe_call(&one->probe, &one->call) == THREAD_BLOCKED;
+    wait_reader_free(dumper->waits);
+    dumper->waits = wait_reader_new();
+    for (struct suspect *one = suspects; proven && one < suspects + count; one++) {
+        struct wait wait = read_wait(dumper, one->thread, &one->probe, &one->call);
+        proven =
+            wait.holder == one->thread->wait.holder && wait.awaited == one->thread->wait.awaited;
+    }
+    for (struct suspect *one = suspects; proven && one < suspects + count; one++)
+        proven = probe_unmoved(&one->probe, &one->activity, &one->call);
+    return proven;
+}
+
+static void confirm_cycle(struct dumper *dumper, const struct thread_dump *first)
+{
+    VECTOR(struct suspect) suspects = {0};
+    pid_t tid = first->tid;
+    do {
+        const struct process_dump *process;
+        struct suspect suspect = {.thread = dump_find_thread(dumper->dump, tid, &process)};
+        probe_init(&suspect.probe, process->pid, tid);
+        vector_push(&suspects, suspect);
+        tid = thread_waits_for(suspect.thread);
+    } while (tid != first->tid);
+
+    bool proven = is_proven(dumper, suspects.items, suspects.count);
+    vector_each (suspect, &suspects) {
+        suspect->thread->deadlocked = proven;
+        probe_rest(&suspect->probe);
+    }
+    vector_deinit(&suspects);
+}
+
+void dump_group(struct group *group, struct dump *dump)
+{
+    *dump = (struct dump){0};
+    struct dumper dumper = {.dump = dump, .waits = wait_reader_new()};
+    vector_each (process, &group->processes)
+        dump_process(&dumper, *process);
+    dump->time_ns = clock_ns(CLOCK_REALTIME);
+
+    dump_mark_deadlocks(dump);
+    vector_each (process, &dump->processes)
+        for (size_t i = 0; i < process->thread_count; i++)
+            if (dump_leads_deadlock(dump, &process->threads[i]))
+                confirm_cycle(&dumper, &process->threads[i]);
+    wait_reader_free(dumper.waits);
+    thread_stack_deinit(&dumper.stack);
+    buffer_deinit(&dumper.text);
+}

@@ -1,0 +1,137 @@
+/* A dump for programs. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/json_writer.h"
+#include "dump/write.h"
+
+static void write_hex(struct json_writer *json, const char *key, uint64_t number)
+{
+    char text[24];
+    snprintf(text, sizeof text, "0x%" PRIx64, number);
+    jw_string(jw_key(json, key), str_of(text));
+}
+
+static void write_nonzero(struct json_writer *json, const char *key, int64_t number)
+{
+    if (number)
+        jw_int(jw_key(json, key), number);
+}
+
+static void write_if_true(struct json_writer *json, const char *key, bool value)
+{
+    if (value)
+        jw_bool(jw_key(json, key), true);
+}
+
+static void write_frame(struct json_writer *json, const struct frame *frame)
+{
+    jw_open(json, '{');
+    jw_string(jw_key(json, "kind"), frame->kind == FRAME_PHP ? STR("php") : STR("native"));
+    if (frame->signal_trampoline)
+        jw_string(jw_key(json, "function"), SIGNAL_FRAME_NAME);
+    else if (frame->function.size)
+        jw_string(jw_key(json, "function"), frame->function);
+    else
+        jw_null(jw_key(json, "function"));
+    jw_optional(json, "module", frame->module);
+    if (frame->kind == FRAME_NATIVE)
+        write_hex(json, "address", frame->address);
+    if (frame->module.size)
+        write_hex(json, "offset", frame->function_offset);
+    jw_optional(json, "file", frame->file);
+    write_nonzero(json, "line", frame->line);
+    write_if_true(json, "inlined", frame->inlined);
+    jw_close(json, '}');
+}
+
+static void write_wait(struct json_writer *json, const struct wait *wait)
+{
+    if (wait->syscall.size == 0)
+        return;
+    jw_open(jw_key(json, "wait"), '{');
+    jw_optional(json, "syscall", wait->syscall);
+    jw_optional(json, "path", wait->path);
+    jw_optional(json, "object", wait->object);
+    write_nonzero(json, "holder", wait->holder);
+    jw_close(json, '}');
+}
+
+static void write_request(struct json_writer *json, const struct php_request *request,
+                          int64_t now_ns)
+{
+    if (request->uri.size == 0 && request->script.size == 0)
+        return;
+    jw_open(jw_key(json, "request"), '{');
+    jw_optional(json, "method", request->method);
+    jw_optional(json, "uri", request->uri);
+    jw_optional(json, "script", request->script);
+    if (request->start_ns && now_ns >= request->start_ns) {
+        int64_t age_ms = (now_ns - request->start_ns) / NS_PER_MS;
+        jw_double(jw_key(json, "seconds"), (double)age_ms / 1000);
+    }
+    jw_close(json, '}');
+}
+
+static void write_own_members(struct json_writer *json, const struct thread_dump *thread,
+                              int64_t now_ns)
+{
+    jw_int(jw_key(json, "tid"), thread->tid);
+    jw_optional(json, "name", thread->name);
+    jw_optional(json, "state", (struct str){&thread->state, thread->state != 0});
+    write_wait(json, &thread->wait);
+    write_if_true(json, "deadlocked", thread->deadlocked);
+    write_request(json, &thread->request, now_ns);
+    write_if_true(json, "idle", thread->php_idle);
+}
+
+/* A fold is its first thread, with the rest as "members". */
+static void write_fold(struct json_writer *json, const struct fold *fold, bool unique,
+                       int64_t now_ns)
+{
+    const struct thread_dump *thread = fold_first(fold);
+    jw_open(json, '{');
+    write_own_members(json, thread, now_ns);
+    if (unique) {
+        jw_int(jw_key(json, "count"), (int64_t)fold->members.count);
+        jw_open(jw_key(json, "members"), '[');
+        vector_each (member, &fold->members) {
+            jw_open(json, '{');
+            jw_int(jw_key(json, "pid"), member->process->pid);
+            write_own_members(json, member->thread, now_ns);
+            jw_close(json, '}');
+        }
+        jw_close(json, ']');
+    }
+    jw_open(jw_key(json, "frames"), '[');
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        struct frame frame = fold_frame(fold, i);
+        write_frame(json, &frame);
+    }
+    jw_close(json, ']');
+    jw_optional(json, "truncated", thread->cut_reason);
+    jw_close(json, '}');
+}
+
+void dump_print_json(const struct dump *dump, const fold_list *folds, bool unique)
+{
+    struct json_writer json = {.stream = stdout};
+    jw_open(&json, '{');
+    jw_open(jw_key(&json, "processes"), '[');
+    vector_each (process, &dump->processes) {
+        jw_open(&json, '{');
+        jw_int(jw_key(&json, "pid"), process->pid);
+        jw_string(jw_key(&json, "command"), process->command);
+        write_nonzero(&json, "signal", process->signal);
+        write_nonzero(&json, "signalled_tid", process->signalled_tid);
+        jw_open(jw_key(&json, "threads"), '[');
+        vector_each (fold, folds)
+            if (fold->members.items[0].process == process)
+                write_fold(&json, fold, unique, dump->time_ns);
+        jw_close(&json, ']');
+        jw_close(&json, '}');
+    }
+    jw_close(&json, ']');
+    jw_close(&json, '}');
+    putchar('\n');
+}

@@ -1,0 +1,306 @@
+/* A dump for people. */
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "dump/write.h"
+
+enum {
+    WIDEST_NAME_COLUMN = 44, /* a longer name pushes only its own place to the right */
+    LISTED_IDS = 8,
+    LISTED_DETAILS = 5,
+};
+
+struct printer {
+    const struct dump *dump;
+    const char *bold, *dim, *php, *alarm, *plain;
+    struct buffer line, scratch;
+};
+
+static void flush_line(struct printer *printer)
+{
+    buffer_append_byte(&printer->line, '\n');
+    fwrite(printer->line.data, 1, printer->line.size, stdout);
+    printer->line.size = 0;
+}
+
+static const char *state_in_words(char state)
+{
+    switch (state) {
+    case 'R':
+        return "running";
+    case 'D':
+        return "uninterruptible, state D";
+    case 'T':
+        return "stopped";
+    case 't':
+        return "stopped by a tracer";
+    case 'Z':
+    case 'X':
+        return "exited";
+    default:
+        return "sleeping";
+    }
+}
+
+/* The distinct texts among a fold's threads, with how many have each. */
+struct variety {
+    struct string_table texts;
+    VECTOR(size_t) counts;
+};
+
+typedef void describe_fn(struct buffer *text, const struct thread_dump *thread);
+
+static void variety_init(struct variety *variety, const struct fold *fold, describe_fn *describe)
+{
+    *variety = (struct variety){0};
+    struct buffer text = {0};
+    vector_each (member, &fold->members) {
+        text.size = 0;
+        describe(&text, member->thread);
+        if (text.size == 0)
+            continue;
+        uint32_t id = string_table_intern(&variety->texts, buffer_str(&text));
+        if (id == variety->counts.count)
+            vector_push(&variety->counts, 0);
+        variety->counts.items[id]++;
+    }
+    buffer_deinit(&text);
+}
+
+static void variety_deinit(struct variety *variety)
+{
+    string_table_deinit(&variety->texts);
+    vector_deinit(&variety->counts);
+}
+
+static void describe_name(struct buffer *text, const struct thread_dump *thread)
+{
+    if (thread->name.size == 0)
+        return;
+    buffer_append_byte(text, '"');
+    text_append_printable(text, thread->name);
+    buffer_append_byte(text, '"');
+}
+
+static void describe_state(struct buffer *text, const struct thread_dump *thread)
+{
+    if (thread->state)
+        buffer_append(text, str_of(state_in_words(thread->state)));
+}
+
+void describe_wait(struct buffer *text, const struct wait *wait)
+{
+    text_append_printable(text, wait->syscall);
+    struct str thing = wait->path.size ? wait->path : wait->object;
+    if (thing.size) {
+        buffer_append(text, STR(" on "));
+        text_append_printable(text, thing);
+    }
+}
+
+static void describe_wait_and_holder(struct buffer *text, const struct thread_dump *thread)
+{
+    if (thread->wait.syscall.size == 0)
+        return;
+    buffer_append(text, STR("waits in "));
+    describe_wait(text, &thread->wait);
+    if (thread->wait.holder)
+        buffer_printf(text, ", held by %s %d", waits_for_a_thread(thread) ? "thread" : "process",
+                      thread->wait.holder);
+    if (thread->deadlocked)
+        buffer_append(text, STR(" (deadlocked)"));
+}
+
+static void describe_request(struct buffer *text, const struct thread_dump *thread)
+{
+    const struct php_request *request = &thread->request;
+    if (thread->php_idle)
+        buffer_append(text, STR("idle"));
+    if (request->uri.size == 0 && request->script.size) {
+        buffer_append(text, STR("runs "));
+        text_append_printable(text, request->script);
+    }
+    if (request->uri.size == 0)
+        return;
+    buffer_append(text, STR("serves "));
+    text_append_printable(text, request->method);
+    buffer_append(text, request->method.size ? STR(" ") : STR(""));
+    text_append_printable(text, request->uri);
+    if (request->script.size) {
+        buffer_append(text, STR(" ("));
+        text_append_printable(text, request->script);
+        buffer_append_byte(text, ')');
+    }
+}
+
+static void append_list(struct printer *printer, const struct fold *fold, describe_fn *describe,
+                        const char *before, const char *after)
+{
+    struct variety variety;
+    variety_init(&variety, fold, describe);
+    size_t count = variety.counts.count;
+    for (size_t i = 0; i < count && i < LISTED_IDS; i++)
+        buffer_printf(&printer->line, "%s%s", i ? ", " : before,
+                      variety.texts.strings.items[i].data);
+    if (count)
+        buffer_printf(&printer->line, "%s%s", count > LISTED_IDS ? ", …" : "", after);
+    variety_deinit(&variety);
+}
+
+static void print_heading(struct printer *printer, const struct fold *fold)
+{
+    size_t count = fold->members.count;
+    if (count == 1)
+        buffer_printf(&printer->line, "%sThread %d", printer->bold, fold_first(fold)->tid);
+    else
+        buffer_printf(&printer->line, "%s%zu threads", printer->bold, count);
+    append_list(printer, fold, describe_name, " ", "");
+    buffer_append(&printer->line, str_of(printer->plain));
+    append_list(printer, fold, describe_state, " (", ")");
+    for (size_t i = 0; count > 1 && i < count && i < LISTED_IDS; i++)
+        buffer_printf(&printer->line, "%s %d", i ? "," : ":", fold->members.items[i].thread->tid);
+    if (count > LISTED_IDS)
+        buffer_append(&printer->line, STR(", …"));
+    flush_line(printer);
+}
+
+/* The age of the oldest of the fold's requests that read as `description`. */
+static void append_age(struct printer *printer, const struct fold *fold, struct str description,
+                       bool several)
+{
+    int64_t longest_ns = -1;
+    vector_each (member, &fold->members) {
+        int64_t start_ns = member->thread->request.start_ns;
+        printer->scratch.size = 0;
+        describe_request(&printer->scratch, member->thread);
+        if (start_ns && str_equal(buffer_str(&printer->scratch), description) &&
+            printer->dump->time_ns - start_ns > longest_ns)
+            longest_ns = printer->dump->time_ns - start_ns;
+    }
+    if (longest_ns < 0)
+        return;
+    buffer_append(&printer->line, several ? STR(" for up to ") : STR(" for "));
+    if (longest_ns < NS_PER_SECOND)
+        buffer_printf(&printer->line, "%.0f ms", (double)longest_ns / NS_PER_MS);
+    else
+        buffer_printf(&printer->line, "%.1f s", (double)longest_ns / NS_PER_SECOND);
+}
+
+/* A line for each of the commonest texts. */
+static void print_details(struct printer *printer, const struct fold *fold, describe_fn *describe)
+{
+    struct variety variety;
+    variety_init(&variety, fold, describe);
+    size_t *counts = variety.counts.items, kinds = variety.counts.count;
+    for (size_t listed = 0; listed < kinds && listed < LISTED_DETAILS; listed++) {
+        size_t commonest = 0;
+        for (size_t i = 1; i < kinds; i++)
+            commonest = counts[i] > counts[commonest] ? i : commonest;
+        struct str text = variety.texts.strings.items[commonest];
+        buffer_printf(&printer->line, "  %s", text.data);
+        append_age(printer, fold, text, counts[commonest] > 1);
+        if (counts[commonest] < fold->members.count)
+            buffer_printf(&printer->line, " %s[%zu of them]%s", printer->dim, counts[commonest],
+                          printer->plain);
+        flush_line(printer);
+        counts[commonest] = 0;
+    }
+    if (kinds > LISTED_DETAILS)
+        printf("  and %zu more like that\n", kinds - LISTED_DETAILS);
+    variety_deinit(&variety);
+}
+
+static void append_place(struct printer *printer, const struct frame *frame, size_t padding)
+{
+    struct buffer *line = &printer->line;
+    bool is_php = frame->kind == FRAME_PHP;
+    struct str place = frame->file;
+    if (place.size == 0 && frame->function.size)
+        place = str_basename(frame->module);
+    if (frame->signal_trampoline || (!is_php && place.size == 0))
+        return;
+    memset(buffer_reserve(line, padding), ' ', padding);
+    line->size += padding;
+    buffer_append(line, str_of(printer->dim));
+    if (is_php)
+        buffer_append(line, place.size ? STR("[php] ") : STR("[php]"));
+    text_append_printable(line, place);
+    if (frame->file.size && frame->line)
+        buffer_printf(line, ":%u", frame->line);
+    if (frame->inlined)
+        buffer_append(line, STR(" (inlined)"));
+    buffer_append(line, str_of(printer->plain));
+}
+
+static void print_frames(struct printer *printer, const struct fold *fold)
+{
+    const struct thread_dump *thread = fold_first(fold);
+    size_t column = 0;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        size_t size = frame_name(&thread->frames[i], &printer->scratch).size;
+        column = size > column && size <= WIDEST_NAME_COLUMN ? size : column;
+    }
+    int digits = snprintf(NULL, 0, "%zu", thread->frame_count - 1);
+
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        struct frame frame = fold_frame(fold, i);
+        bool is_php = frame.kind == FRAME_PHP;
+        struct str name = frame_name(&frame, &printer->scratch);
+        buffer_printf(&printer->line, "  %s#%-*zu%s  %s", printer->dim, digits, i, printer->plain,
+                      is_php ? printer->php : "");
+        text_append_printable(&printer->line, name);
+        buffer_append(&printer->line, str_of(is_php ? printer->plain : ""));
+        append_place(printer, &frame, 2 + (column > name.size ? column - name.size : 0));
+        flush_line(printer);
+    }
+    if (thread->cut_reason.size)
+        printf("  %s[truncated: %.*s]%s\n", printer->alarm, STR_ARG(thread->cut_reason),
+               printer->plain);
+}
+
+static void print_process(struct printer *printer, const struct process_dump *process)
+{
+    buffer_printf(&printer->line, "%sProcess %d:%s ", printer->bold, process->pid, printer->plain);
+    text_append_printable(&printer->line, process->command);
+    flush_line(printer);
+    if (process->signal)
+        printf("Ended by signal %d (%s) in thread %d\n", process->signal,
+               strsignal(process->signal), process->signalled_tid);
+}
+
+static void print_group(struct printer *printer, const struct dump *dump)
+{
+    size_t others = dump->processes.count - 1;
+    print_process(printer, &dump->processes.items[0]);
+    if (others)
+        printf("and %zu more process%s\n", others, others == 1 ? "" : "es");
+}
+
+void dump_print_text(const struct dump *dump, const fold_list *folds, bool unique, bool colour)
+{
+    struct printer printer = {dump, "", "", "", "", "", {0}, {0}};
+    if (colour)
+        printer = (struct printer){dump,       "\033[1m", "\033[2m", "\033[36m",
+                                   "\033[33m", "\033[0m", {0},       {0}};
+    if (unique)
+        print_group(&printer, dump);
+    const struct process_dump *current = NULL;
+    vector_each (fold, folds) {
+        if (!unique && fold->members.items[0].process != current) {
+            if (current)
+                putchar('\n');
+            current = fold->members.items[0].process;
+            print_process(&printer, current);
+        }
+        putchar('\n');
+        print_heading(&printer, fold);
+        print_details(&printer, fold, describe_wait_and_holder);
+        print_details(&printer, fold, describe_request);
+        print_frames(&printer, fold);
+    }
+    dump_print_verdict(dump);
+    buffer_deinit(&printer.line);
+    buffer_deinit(&printer.scratch);
+}

@@ -1,0 +1,133 @@
+/* The sentences that end a dump, and say who is holding up whom. */
+#include "base/hash.h"
+#include "base/text.h"
+#include "dump/write.h"
+
+/* The threads that wait for one lock. */
+struct queue {
+    const struct thread_dump *first;
+    size_t count;
+};
+
+static const char *noun_for(const struct thread_dump *thread, bool is_one_thread)
+{
+    if (thread && thread->runs_php && (thread->request.uri.size || thread->php_idle))
+        return "worker";
+    return is_one_thread ? "thread" : "process";
+}
+
+static bool is_c_library(struct str module)
+{
+    struct str name = str_basename(module);
+    return str_starts_with(name, STR("libc.so")) || str_starts_with(name, STR("libc-")) ||
+           str_starts_with(name, STR("libpthread"));
+}
+
+/* The frame that best says what a thread is doing: PHP's innermost, else the program's own. */
+static struct str telling_function(const struct thread_dump *thread)
+{
+    struct str function = {0};
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        const struct frame *frame = &thread->frames[i];
+        if (frame->kind == FRAME_PHP)
+            return frame->function;
+        if (function.size == 0 && !frame->inlined && !is_c_library(frame->module))
+            function = frame->function;
+    }
+    return function;
+}
+
+static void append_doing(struct buffer *text, const struct thread_dump *thread)
+{
+    struct str function = telling_function(thread);
+    if (function.size) {
+        buffer_append(text, STR(", in "));
+        text_append_printable(text, function);
+    }
+    if (thread->request.uri.size) {
+        buffer_append(text, STR(", serving "));
+        text_append_printable(text, thread->request.uri);
+    }
+}
+
+static void append_queue(struct buffer *text, const struct dump *dump, const struct queue *queue)
+{
+    const struct thread_dump *first = queue->first;
+    buffer_printf(text, "%zu %s%s wait%s in ", queue->count, noun_for(first, true),
+                  plural(queue->count), queue->count == 1 ? "s" : "");
+    describe_wait(text, &first->wait);
+
+    const struct process_dump *process;
+    const struct thread_dump *holder = dump_find_thread(dump, first->wait.holder, &process);
+    bool by_thread = waits_for_a_thread(first);
+    buffer_printf(text, ", which %s %d holds", noun_for(holder, by_thread), first->wait.holder);
+    /* Any of a process's threads could be the one that works under its file lock. */
+    if (holder && (by_thread || holder->runs_php || process->thread_count == 1))
+        append_doing(text, holder);
+    buffer_append(text, STR(".\n"));
+}
+
+static int compare_queues(const void *left, const void *right)
+{
+    const struct queue *a = left, *b = right;
+    int order = COMPARE(b->count, a->count);
+    return order ? order : COMPARE(a->first->tid, b->first->tid);
+}
+
+static void append_queues(struct buffer *text, const struct dump *dump)
+{
+    VECTOR(struct queue) queues = {0};
+    struct string_table locks = {0};
+    struct buffer key = {0};
+    vector_each (process, &dump->processes) {
+        for (size_t i = 0; i < process->thread_count; i++) {
+            const struct thread_dump *thread = &process->threads[i];
+            if (!thread->wait.holder || thread->deadlocked)
+                continue;
+            key.size = 0;
+            buffer_printf(&key, "%d ", thread->wait.holder);
+            describe_wait(&key, &thread->wait);
+            uint32_t id = string_table_intern(&locks, buffer_str(&key));
+            if (id >= queues.count)
+                vector_push(&queues, (struct queue){.first = thread});
+            queues.items[id].count++;
+        }
+    }
+    vector_sort(&queues, compare_queues);
+    vector_each (queue, &queues)
+        append_queue(text, dump, queue);
+    buffer_deinit(&key);
+    string_table_deinit(&locks);
+    vector_deinit(&queues);
+}
+
+static void append_deadlock(struct buffer *text, const struct dump *dump,
+                            const struct thread_dump *first)
+{
+    const struct thread_dump *thread = first;
+    do {
+        const struct thread_dump *next = dump_find_thread(dump, thread_waits_for(thread), NULL);
+        buffer_printf(text, "%s %s %d waits in ", thread == first ? "Deadlock:" : ";",
+                      noun_for(thread, true), thread->tid);
+        describe_wait(text, &thread->wait);
+        if (thread->wait.holder && next == thread)
+            buffer_append(text, STR(", which it holds itself"));
+        else if (thread->wait.holder)
+            buffer_printf(text, ", which %s %d holds", noun_for(next, true), next->tid);
+        thread = next;
+    } while (thread != first);
+    buffer_append(text, STR(".\n"));
+}
+
+void dump_print_verdict(const struct dump *dump)
+{
+    struct buffer text = {0};
+    append_queues(&text, dump);
+    vector_each (process, &dump->processes)
+        for (size_t i = 0; i < process->thread_count; i++)
+            if (dump_leads_deadlock(dump, &process->threads[i]))
+                append_deadlock(&text, dump, &process->threads[i]);
+    if (text.size)
+        printf("\n%s", buffer_c_string(&text));
+    buffer_deinit(&text);
+}

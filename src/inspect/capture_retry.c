@@ -1,0 +1,46 @@
+#include "inspect/capture_retry.h"
+
+static void read_php(void *context, const struct registers *registers)
+{
+    struct process *process = context;
+    php_read(process->php, PHP_HELD_STILL, registers, &process->php_stack);
+}
+
+struct capture attempt_prepare(struct process *process, struct thread *thread,
+                               struct snapshot *snapshot)
+{
+    return (struct capture){.probe = &thread->probe,
+                            .plan = &thread->plan,
+                            .maps = &process->maps,
+                            .snapshot = snapshot,
+                            .read_more = thread_runs_php(process, thread) ? read_php : NULL,
+                            .context = process};
+}
+
+static uint64_t bytes_used(const struct native_stack *stack)
+{
+    uint64_t used = 0;
+    for (size_t i = 1; i < stack->frames.count; i++) {
+        const struct native_frame *callee = &stack->frames.items[i - 1];
+        if (!callee->signal_trampoline)
+            used += callee[1].sp - callee->sp;
+    }
+    return used;
+}
+
+bool attempt_fell_short(struct process *process, struct thread *thread,
+                        const struct snapshot *snapshot, const struct native_stack *stack)
+{
+    /* The copy may be from before the change or after it, so it can't just be unwound again. */
+    if (process_count_current_frames(process, stack) < stack->frames.count)
+        return process_refresh(process) != REFRESH_FAILED;
+    if (stack->end == UNWIND_ROOT && thread->plan.depth)
+        stack_plan_narrow(&thread->plan, snapshot, bytes_used(stack));
+    if (stack->end != UNWIND_NOT_MAPPED && stack->end != UNWIND_NEEDS_MEMORY)
+        return false;
+    if (process_refresh_on_doubt(process) == REFRESH_NEW_CODE)
+        return true;
+    return stack->end == UNWIND_NEEDS_MEMORY && stack->frames.count > 0 &&
+           stack_plan_widen(&thread->plan, snapshot, &process->maps,
+                            vector_last(&stack->frames)->sp, stack->end_address);
+}

@@ -1,0 +1,31 @@
+/* Unwinding a blocked thread with registers from an earlier stop.
+ *
+ * Code with frame pointers needs a register that /proc doesn't show. A thread that blocks at the
+ * same place again is unwound with the registers that it had before, and the result is believed
+ * only if every frame, down to the root, is then where and what it was. */
+#pragma once
+
+#include "capture/snapshot.h"
+#include "unwind/unwind.h"
+
+struct cached_stack {
+    struct registers registers;
+    size_t frame_count;
+    uint64_t fingerprint; /* of its frames */
+    enum unwind_end end;
+};
+
+/* All zeroes is empty. */
+struct register_cache {
+    VECTOR(struct cached_stack) stacks;
+    size_t next_to_replace;
+};
+
+void register_cache_deinit(struct register_cache *cache);
+
+void register_cache_remember(struct register_cache *cache, const struct registers *registers,
+                             const struct native_stack *stack);
+
+/* On failure `stack` holds what the snapshot's own registers give. */
+bool register_cache_unwind(struct register_cache *cache, struct address_space *space,
+                           struct snapshot *snapshot, struct native_stack *stack);

@@ -1,0 +1,105 @@
+#include "inspect/thread_stack.h"
+
+#include <inttypes.h>
+
+void thread_stack_deinit(struct thread_stack *stack)
+{
+    vector_deinit(&stack->native.frames);
+    vector_deinit(&stack->frames);
+    vector_deinit(&stack->mixed);
+}
+
+void thread_stack_reset(struct thread_stack *stack, struct address_space *space)
+{
+    *stack = (struct thread_stack){.space = space,
+                                   .call.number = NOT_IN_A_SYSCALL,
+                                   .native.frames = stack->native.frames,
+                                   .frames = stack->frames,
+                                   .mixed = stack->mixed};
+    stack->native.frames.count = stack->frames.count = 0;
+}
+
+void thread_stack_note_end(struct thread_stack *stack)
+{
+    enum unwind_end end = stack->native.end;
+    stack->cut_reason = end == UNWIND_ROOT ? NULL : unwind_end_reason(end);
+}
+
+void thread_stack_add_php(struct thread_stack *stack, struct php_reader *php,
+                          const struct php_stack *php_stack)
+{
+    stack->php_failed = php_stack->state == PHP_UNREADABLE;
+    if (!stack->php_failed) {
+        stack->php = php;
+        stack->php_stack = *php_stack;
+    } else if (!stack->cut_reason) {
+        stack->cut_reason = "PHP's stack could not be read";
+    }
+}
+
+static void name_native(struct thread_stack *stack, size_t index, enum detail detail)
+{
+    const struct native_frame *native = &stack->native.frames.items[index];
+    const struct location *location =
+        address_space_locate(stack->space, frame_lookup_address(native), detail);
+    size_t first = native->signal_trampoline ? location->frame_count - 1 : 0;
+    for (size_t i = first; i < location->frame_count; i++) {
+        const struct source_frame *source = &location->frames[i];
+        vector_push(&stack->frames, (struct frame){
+                                        .kind = FRAME_NATIVE,
+                                        .function = source->function,
+                                        .file = source->file,
+                                        .line = source->line,
+                                        .first_line = source->first_line,
+                                        .address = native->pc,
+                                        .module = location->module,
+                                        .function_offset = location->function_offset,
+                                        .inlined = i + 1 < location->frame_count,
+                                        .signal_trampoline = native->signal_trampoline,
+                                    });
+    }
+}
+
+static void name_php(struct thread_stack *stack, size_t index)
+{
+    const struct php_frame *php = &stack->php_stack.frames[index];
+    vector_push(&stack->frames, (struct frame){.kind = FRAME_PHP,
+                                               .function = php->function,
+                                               .file = php->file,
+                                               .line = php->line,
+                                               .first_line = php->first_line});
+}
+
+void thread_stack_name(struct thread_stack *stack, const struct inspect_options *options)
+{
+    enum detail detail = options->names_only ? DETAIL_NAMES : DETAIL_SOURCE;
+    stack->frames.count = 0;
+    if (!stack->php || stack->native.frames.count == 0) {
+        for (size_t i = 0; i < stack->native.frames.count; i++)
+            name_native(stack, i, detail);
+        for (size_t i = 0; i < stack->php_stack.frame_count; i++)
+            name_php(stack, i);
+        return;
+    }
+    php_join(stack->php, &stack->native, !options->vm_frames, &stack->mixed);
+    vector_each (mixed, &stack->mixed) {
+        if (mixed->is_php)
+            name_php(stack, mixed->index);
+        else
+            name_native(stack, mixed->index, detail);
+    }
+}
+
+struct str frame_name(const struct frame *frame, struct buffer *scratch)
+{
+    if (frame->signal_trampoline)
+        return SIGNAL_FRAME_NAME;
+    if (frame->function.size)
+        return frame->function;
+    if (frame->module.size == 0)
+        return STR("??");
+    scratch->size = 0;
+    buffer_printf(scratch, "%.*s+0x%" PRIx64, STR_ARG(str_basename(frame->module)),
+                  frame->function_offset);
+    return buffer_str(scratch);
+}

@@ -1,0 +1,41 @@
+/* One thread's stack at one instant, from any source, and its names. */
+#pragma once
+
+#include "inspect/inspect.h"
+#include "process/probe.h"
+
+typedef VECTOR(struct frame) frame_list;
+
+/* All zeroes is ready to be filled, again and again. */
+struct thread_stack {
+    struct address_space *space;
+    struct native_stack native;
+    struct php_reader *php; /* NULL for a thread without PHP, or if its stack was unreadable */
+    struct php_stack php_stack;
+    bool php_failed;
+    const char *cut_reason; /* NULL for a whole stack */
+
+    bool running;
+    struct blocked_call call;
+    uint64_t thread_pointer; /* 0 if unknown */
+    bool settled;            /* it was blocked, and this stack stands as long as `activity` does */
+    struct activity activity;
+
+    frame_list frames; /* from `thread_stack_name`: leaf first, borrowed until the next look */
+    mixed_stack mixed;
+};
+
+void thread_stack_deinit(struct thread_stack *stack);
+
+/* Empties it for a stack in `space`. */
+void thread_stack_reset(struct thread_stack *stack, struct address_space *space);
+
+/* Takes in how unwinding into `native` ended. */
+void thread_stack_note_end(struct thread_stack *stack);
+
+/* Takes in the PHP stack of the same instant. */
+void thread_stack_add_php(struct thread_stack *stack, struct php_reader *php,
+                          const struct php_stack *php_stack);
+
+/* Fills `frames`. It may open files, so no thread should be stopped. */
+void thread_stack_name(struct thread_stack *stack, const struct inspect_options *options);

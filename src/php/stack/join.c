@@ -1,0 +1,243 @@
+/* PHP frames hold no C addresses, so the two stacks are matched by their order. Each time C code
+ * calls PHP code, it starts one more interpreter loop (execute_ex) and flags the frame that it
+ * pushes; PHP code that calls PHP code stays in the same loop. A builtin is a C function. */
+#include "php/stack/reader.h"
+
+enum code_kind {
+    CODE_OTHER,
+    CODE_LOOP,     /* execute_ex */
+    CODE_JIT,      /* runs in the frame of a loop, and so stands for it */
+    CODE_LAUNCHER, /* calls a loop, or a builtin */
+    CODE_DISPATCH, /* the rest of what only leads from one PHP frame to the next */
+    CODE_NAMELESS, /* in PHP's own file, without a symbol */
+};
+
+struct joiner {
+    struct php_reader *reader;
+    const struct native_frame *frames;
+    uint8_t *kinds;
+    size_t left; /* native frames not yet placed; they are taken from the root */
+    bool fold;
+    mixed_stack *mixed;
+};
+
+static const struct location *locate(const struct php_reader *reader, uint64_t address)
+{
+    return address_space_locate(reader->space, address, DETAIL_NAMES);
+}
+
+static enum code_kind kind_of_name(struct str name)
+{
+    static const struct {
+        const char *name;
+        enum code_kind kind;
+    } known[] = {
+        {"execute_ex", CODE_LOOP},
+        {"zend_execute", CODE_LAUNCHER},
+        {"zend_call_function", CODE_LAUNCHER},
+        {"zend_generator_resume", CODE_LAUNCHER},
+        {"zend_call_known_function", CODE_DISPATCH},
+        {"zend_call_known_function_ex", CODE_DISPATCH},
+        {"execute_internal", CODE_DISPATCH},
+        {"dtrace_execute_ex", CODE_DISPATCH},
+        {"dtrace_execute_internal", CODE_DISPATCH},
+    };
+    name = str_next(&name, '.'); /* execute_ex.cold */
+    for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+        if (str_equal(name, str_of(known[i].name)))
+            return known[i].kind;
+    bool handles_op = str_contains(name, STR("_SPEC")) &&
+                      (str_starts_with(name, STR("ZEND_")) || str_starts_with(name, STR("zend_")));
+    return handles_op ? CODE_DISPATCH : CODE_OTHER;
+}
+
+static enum code_kind kind_of_code(const struct php_reader *reader, uint64_t address)
+{
+    const struct exported_symbol *loop = &reader->build.execute_ex;
+    if (address - loop->address < loop->size)
+        return CODE_LOOP;
+    const struct location *location = locate(reader, address);
+    if (!location->module.size || str_starts_with(location->module, STR("/dev/zero")))
+        return CODE_JIT;
+    if (!str_equal(location->module, loop->module))
+        return CODE_OTHER;
+    struct str name = location->frames[location->frame_count - 1].function;
+    return name.size ? kind_of_name(name) : CODE_NAMELESS;
+}
+
+static uint8_t *classify(struct php_reader *reader, const struct native_stack *native)
+{
+    reader->native_kinds.count = 0;
+    vector_each (frame, &native->frames) {
+        uint64_t address = frame_lookup_address(frame);
+        uint32_t kind = id_map_get(&reader->code_kinds, address);
+        if (kind == NO_ID) {
+            kind = kind_of_code(reader, address);
+            id_map_set(&reader->code_kinds, address, kind);
+        }
+        vector_push(&reader->native_kinds, (uint8_t)kind);
+    }
+    /* Generated code that nothing could be unwound past may as well be a regular expression's. */
+    if (native->frames.count && *vector_last(&reader->native_kinds) == CODE_JIT)
+        *vector_last(&reader->native_kinds) = CODE_OTHER;
+    return reader->native_kinds.items;
+}
+
+static bool is_loop(uint8_t kind)
+{
+    return kind == CODE_LOOP || kind == CODE_JIT;
+}
+
+static bool needs_loop(const struct frame_role *role)
+{
+    return role->entered_from_c && !role->builtin;
+}
+
+static size_t count_loops(const struct joiner *joiner)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < joiner->left; i++)
+        count += is_loop(joiner->kinds[i]);
+    return count;
+}
+
+/* The compiler moves the loop's rare paths, such as those that raise warnings, out of it, and in a
+ * stripped PHP they have no name. They are what launchers called, where loops are missing. */
+static void find_nameless_loops(struct joiner *joiner, size_t missing)
+{
+    for (size_t i = joiner->left; missing && i-- > 1;) {
+        if (joiner->kinds[i] == CODE_LAUNCHER && joiner->kinds[i - 1] == CODE_NAMELESS &&
+            (i < 2 || joiner->kinds[i - 2] != CODE_LOOP)) {
+            joiner->kinds[i - 1] = CODE_LOOP;
+            missing--;
+        }
+    }
+}
+
+static bool same_function(const struct location *a, const struct location *b)
+{
+    return a->function_offset == b->function_offset && str_equal(a->module, b->module);
+}
+
+/* The outermost frame still to be placed, outside any further loop, that runs `handler`. */
+static bool find_handler(const struct joiner *joiner, uint64_t handler, size_t *index)
+{
+    const struct location *wanted = locate(joiner->reader, handler);
+    for (size_t i = joiner->left; i-- > 0 && !is_loop(joiner->kinds[i]);) {
+        *index = i;
+        if (same_function(wanted, locate(joiner->reader, frame_lookup_address(&joiner->frames[i]))))
+            return true;
+    }
+    return false;
+}
+
+/* How many PHP frames, from the leaf, belong among these native frames: those of the running
+ * Fiber, and where the native stack is cut, those that its loops account for. */
+static size_t count_joinable(struct joiner *joiner, bool whole)
+{
+    const struct frame_role *roles = joiner->reader->roles.items;
+    size_t count = 0, needed = 0;
+    while (count < joiner->reader->roles.count && !(count && roles[count - 1].starts_fiber))
+        needed += needs_loop(&roles[count++]);
+
+    size_t loops = count_loops(joiner);
+    if (needed > loops)
+        find_nameless_loops(joiner, needed - loops);
+    if (whole)
+        return count;
+    loops = count_loops(joiner);
+    size_t covered = 0;
+    while (covered < count && loops)
+        loops -= needs_loop(&roles[covered++]);
+    return covered;
+}
+
+static bool is_dispatch(const struct joiner *joiner, size_t index)
+{
+    uint8_t kind = joiner->kinds[index];
+    if (kind != CODE_NAMELESS)
+        return kind != CODE_OTHER;
+    /* What a loop calls directly is the handler of an instruction. */
+    return index + 1 < joiner->reader->native_kinds.count && is_loop(joiner->kinds[index + 1]);
+}
+
+/* Places native frames until only `left` remain. */
+static void place_native(struct joiner *joiner, size_t left)
+{
+    while (joiner->left > left) {
+        size_t index = --joiner->left;
+        if (!joiner->fold || !is_dispatch(joiner, index))
+            vector_push(joiner->mixed, (struct mixed_frame){false, (uint32_t)index});
+    }
+}
+
+static void place_up_to_loop(struct joiner *joiner)
+{
+    size_t left = joiner->left;
+    while (left > 0 && !is_loop(joiner->kinds[--left]))
+        continue;
+    place_native(joiner, left);
+}
+
+/* A handler that ended in a jump has left no frame; the builtin then goes just after its caller. */
+static void place_up_to_builtin(struct joiner *joiner, const struct frame_role *role)
+{
+    size_t index;
+    if (find_handler(joiner, role->handler, &index)) {
+        joiner->kinds[index] = CODE_DISPATCH;
+        place_native(joiner, index);
+        return;
+    }
+    for (size_t i = joiner->left; role->entered_from_c && i-- > 0 && !is_loop(joiner->kinds[i]);) {
+        if (joiner->kinds[i] == CODE_LAUNCHER) {
+            place_native(joiner, i);
+            return;
+        }
+    }
+}
+
+static void confirm_leaf_line(struct joiner *joiner)
+{
+    struct php_reader *reader = joiner->reader;
+    size_t index = 0;
+    while (index < joiner->left && !is_loop(joiner->kinds[index]))
+        index++;
+    if (reader->line_in_register && index < joiner->left && joiner->kinds[index] == CODE_LOOP)
+        reader->frames.items[0].line = reader->line_in_register;
+}
+
+static void reverse(mixed_stack *mixed)
+{
+    for (size_t i = 0, j = mixed->count; i + 1 < j--; i++) {
+        struct mixed_frame frame = mixed->items[i];
+        mixed->items[i] = mixed->items[j];
+        mixed->items[j] = frame;
+    }
+}
+
+void php_join(struct php_reader *reader, const struct native_stack *native, bool fold,
+              mixed_stack *mixed)
+{
+    struct joiner joiner = {
+        .reader = reader,
+        .frames = native->frames.items,
+        .kinds = classify(reader, native),
+        .left = native->frames.count,
+        .fold = fold && reader->frames.count > 0,
+        .mixed = mixed,
+    };
+    size_t joinable = count_joinable(&joiner, native->end == UNWIND_ROOT);
+    confirm_leaf_line(&joiner);
+
+    mixed->count = 0;
+    for (size_t i = reader->roles.count; i-- > 0;) {
+        const struct frame_role *role = &reader->roles.items[i];
+        if (role->builtin && (i < joinable || (i == 0 && joinable == 0)))
+            place_up_to_builtin(&joiner, role);
+        else if (i < joinable && needs_loop(role))
+            place_up_to_loop(&joiner);
+        vector_push(mixed, (struct mixed_frame){true, (uint32_t)i});
+    }
+    place_native(&joiner, 0);
+    reverse(mixed);
+}

@@ -1,0 +1,322 @@
+#include "php/stack/vm_copy.h"
+
+enum {
+    MOST_FRAMES = 1 << 21,
+    LARGEST_WINDOW = 32 * 1024,
+    WINDOW_SLACK = 1024,
+    READ_AHEAD = 32 * 1024,
+    NEIGHBOUR_DISTANCE = 4096,
+};
+
+void vm_copy_deinit(struct vm_copy *vm)
+{
+    vector_deinit(&vm->frames);
+    buffer_deinit(&vm->copies);
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t greatest(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The part of a struct that holds these members, to be copied to the same part of `copy`. */
+static struct memory_span span_of_members(uint64_t address, const uint32_t *offsets, size_t count,
+                                          char *copy)
+{
+    uint64_t first = offsets[0], last = offsets[0];
+    for (size_t i = 1; i < count; i++) {
+        first = least(first, offsets[i]);
+        last = greatest(last, offsets[i]);
+    }
+    return (struct memory_span){address + first, last - first + sizeof(uint64_t), copy + first};
+}
+
+static struct memory_span executor_span(const struct php_build *build, char *copy)
+{
+    const struct php_layout *layout = &build->layout;
+    const uint32_t offsets[] = {layout->executor_frame, layout->executor_stack_page,
+                                layout->executor_stack_top, layout->executor_stack_end,
+                                layout->executor_active};
+    return span_of_members(build->executor_globals, offsets, ARRAY_SIZE(offsets), copy);
+}
+
+static struct memory_span request_span(const struct php_build *build, char *copy)
+{
+    const struct php_layout *layout = &build->layout;
+    const uint32_t offsets[] = {layout->request_context, layout->request_method,
+                                layout->request_script,  layout->request_uri,
+                                layout->request_started, layout->request_time};
+    return span_of_members(build->sapi_globals, offsets, ARRAY_SIZE(offsets), copy);
+}
+
+static struct request_globals parse_request(const struct php_layout *layout, const char *copy)
+{
+    struct request_globals request = {
+        .context = load_u64(copy + layout->request_context),
+        .method = load_u64(copy + layout->request_method),
+        .script = load_u64(copy + layout->request_script),
+        .uri = load_u64(copy + layout->request_uri),
+    };
+    memcpy(&request.time, copy + layout->request_time, sizeof request.time);
+    if (!(request.time > 0 && request.time < UINT32_MAX))
+        request.time = 0;
+    return request;
+}
+
+static struct vm_frame parse_frame(const struct php_layout *layout, uint64_t address,
+                                   const char *copy)
+{
+    return (struct vm_frame){
+        .address = address,
+        .function = load_u64(copy + layout->frame_function),
+        .op = load_u64(copy + layout->frame_op),
+        .caller = load_u64(copy + layout->frame_caller),
+        .cache = load_u64(copy + layout->frame_cache),
+        .entered_from_c = load_u32(copy + layout->frame_flags) & layout->frame_flag_top,
+        .generator = load_u32(copy + layout->frame_flags) & layout->frame_flag_generator,
+    };
+}
+
+/* PHP keeps frames side by side in pages. Aims the next copy at the used part of the current page,
+ * shrinking only slowly, and returns whether the last copy held its top. */
+static bool aim_window(struct vm_copy *vm, const char *executor)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    uint64_t page = load_u64(executor + layout->executor_stack_page);
+    uint64_t top = load_u64(executor + layout->executor_stack_top);
+    uint64_t page_end = load_u64(executor + layout->executor_stack_end);
+    struct region last = vm->window;
+    if (top <= page || top > page_end || page_end > INT64_MAX)
+        return false; /* between two pages */
+
+    bool held = last.start >= page && last.start < top && top <= last.end &&
+                (last.start == page || top - last.start >= LARGEST_WINDOW / 4);
+    uint64_t end = top + WINDOW_SLACK;
+    if (held && last.end > end)
+        end = last.end - (last.end - end) / 16;
+    end = least(end, page_end);
+    vm->window = (struct region){end - least(end - page, LARGEST_WINDOW), end};
+    return held;
+}
+
+/* Adds a span for each region, and returns the new count. */
+static size_t add_regions(const struct vm_copy *vm, char *copy, struct memory_span *spans,
+                          size_t count)
+{
+    for (size_t i = 0; i < vm->region_count; i++) {
+        size_t size = vm->regions[i].end - vm->regions[i].start;
+        spans[count++] = (struct memory_span){vm->regions[i].start, size, copy};
+        copy += size;
+    }
+    return count;
+}
+
+static bool region_holds(struct region region, uint64_t address, size_t size)
+{
+    return address >= region.start && address < region.end && region.end - address >= size;
+}
+
+/* The window, and the frames near the last leaf that were elsewhere, as generators' are. */
+static void choose_regions(struct vm_copy *vm)
+{
+    size_t frame_size = vm->build->layout.frame_size, count = 0;
+    if (vm->window.end)
+        vm->regions[count++] = vm->window;
+    for (size_t i = 0; vm->twice && i < least(vm->frames.count, RESTLESS_FRAMES); i++) {
+        uint64_t address = vm->frames.items[i].address;
+        if (region_holds(vm->window, address, frame_size))
+            continue;
+        struct region *last = count > 1 ? &vm->regions[count - 1] : NULL;
+        if (last && address < last->start && last->start - address < NEIGHBOUR_DISTANCE)
+            last->start = address;
+        else
+            vm->regions[count++] = (struct region){address, address + frame_size};
+    }
+    vm->region_count = count;
+    vm->copies.size = 0;
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += vm->regions[i].end - vm->regions[i].start;
+    buffer_reserve(&vm->copies, 2 * size + 1);
+    vm->copies.size = 2 * size;
+}
+
+bool vm_copy_take(struct vm_copy *vm, bool may_move)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    vm->twice = may_move;
+    choose_regions(vm);
+
+    char executor[PHP_LARGEST_STRUCT], request[PHP_LARGEST_STRUCT];
+    struct memory_span spans[2 * ARRAY_SIZE(vm->regions) + 3];
+    spans[0] = executor_span(vm->build, executor);
+    size_t count = add_regions(vm, vm->copies.data, spans, 1);
+    if (may_move) {
+        spans[count++] = (struct memory_span){vm->build->executor_globals + layout->executor_frame,
+                                              sizeof vm->running_later, &vm->running_later};
+        count = add_regions(vm, vm->copies.data + vm->copies.size / 2, spans, count);
+    }
+    /* Last, so that a request known from before is known to have lasted throughout. */
+    spans[count++] = request_span(vm->build, request);
+    if (!read_cache_begin(vm->reads, spans, count)) {
+        vm->window = (struct region){0};
+        vm->frames.count = 0;
+        return false;
+    }
+
+    vm->running_frame = load_u64(executor + layout->executor_frame);
+    vm->request = parse_request(layout, request);
+    vm->in_request = executor[layout->executor_active] || request[layout->request_started];
+    if (!vm->in_request || !vm->running_frame)
+        return true;
+    return aim_window(vm, executor) || !may_move;
+}
+
+/* The frame's bytes in the first copy, or NULL. */
+static const char *find_copy(const struct vm_copy *vm, uint64_t address)
+{
+    const char *copy = vm->copies.data;
+    for (size_t i = 0; i < vm->region_count; i++) {
+        struct region region = vm->regions[i];
+        if (region_holds(region, address, vm->build->layout.frame_size))
+            return copy + (address - region.start);
+        copy += region.end - region.start;
+    }
+    return NULL;
+}
+
+/* For the frame that is about to be added. */
+static void note_motion(struct vm_copy *vm, const struct vm_frame *frame, const char *copy)
+{
+    size_t index = vm->frames.count;
+    if (frame->address == vm->running_later)
+        vm->moving = index;
+    if (copy) {
+        struct vm_frame later =
+            parse_frame(&vm->build->layout, frame->address, copy + vm->copies.size / 2);
+        if (later.function != frame->function || later.caller != frame->caller)
+            vm->changed = vm->moving = index + 1;
+        else if (later.op != frame->op)
+            vm->changed = vm->moving = index;
+    } else if (index < RESTLESS_FRAMES) {
+        vm->moving = index + 1;
+    }
+}
+
+/* A frame just below its callee is on a page, with its own callers below it in turn. */
+static void read_ahead(struct vm_copy *vm, uint64_t address)
+{
+    size_t count = vm->frames.count;
+    uint64_t callee = count ? vm->frames.items[count - 1].address : 0;
+    if (count >= 4 * RESTLESS_FRAMES && callee - address < NEIGHBOUR_DISTANCE &&
+        callee / READ_AHEAD != address / READ_AHEAD)
+        read_cache_prefetch(vm->reads, address - address % READ_AHEAD, READ_AHEAD);
+}
+
+static bool add_frame(struct vm_copy *vm, uint64_t address)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    if (address % sizeof(uint64_t) || vm->frames.count == MOST_FRAMES)
+        return false;
+    char fetched[PHP_LARGEST_STRUCT];
+    const char *copy = find_copy(vm, address);
+    if (!copy) {
+        read_ahead(vm, address);
+        read_bytes(vm->reads, address, layout->frame_size, fetched);
+        if (vm->reads->failed)
+            return false;
+    }
+    struct vm_frame frame = parse_frame(layout, address, copy ? copy : fetched);
+    if (vm->twice)
+        note_motion(vm, &frame, copy);
+    vector_push(&vm->frames, frame);
+
+    /* Any loop comes back to the frame at the last power of two (Brent's method). */
+    size_t count = vm->frames.count;
+    size_t mark = ((size_t)1 << (63 - __builtin_clzll(count))) - 1;
+    return mark == count - 1 || vm->frames.items[mark].address != address;
+}
+
+static void reverse(struct vm_frame *frames, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        struct vm_frame frame = frames[i];
+        frames[i] = frames[count - 1 - i];
+        frames[count - 1 - i] = frame;
+    }
+}
+
+/* Under `yield from`, the running generator's caller is a placeholder inside the outermost one. It
+ * stands for the generators in between, each of which points to the next one in. */
+static bool add_delegating_generators(struct vm_copy *vm, uint64_t placeholder)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    struct read_cache *reads = vm->reads;
+    uint64_t generator = read_u64(reads, placeholder + layout->frame_this);
+    if (generator + layout->generator_placeholder != placeholder)
+        return !reads->failed;
+
+    size_t first = vm->frames.count - 1;
+    for (uint64_t inner; (inner = read_u64(reads, generator + layout->generator_delegate));) {
+        if (!add_frame(vm, read_u64(reads, generator + layout->generator_frame)))
+            return false;
+        vector_last(&vm->frames)->delegating = true;
+        generator = inner;
+    }
+    reverse(vm->frames.items + first, vm->frames.count - first);
+    return first > 0 && read_u64(reads, generator + layout->generator_frame) ==
+                            vm->frames.items[first - 1].address;
+}
+
+/* A call that is being set up has no caller either, nor has a generator that is just being resumed,
+ * nor memory that is all zeroes. A real root was entered from C, or is the placeholder that PHP 8.0
+ * puts under such a frame. A generator is one only when it is destroyed after the script, and is
+ * believed only if it is held still in a call of its own. */
+static bool ends_at_root(const struct vm_copy *vm)
+{
+    const struct vm_frame *root = vector_last(&vm->frames);
+    if (!root->function && vm->frames.count > 1)
+        root--;
+    if (root->generator && (vm->twice || vm->frames.items[0].generator))
+        return false;
+    return root->function && root->entered_from_c;
+}
+
+bool vm_copy_walk(struct vm_copy *vm)
+{
+    vm->frames.count = vm->changed = vm->moving = 0;
+    vm->reads->failed = false;
+    for (uint64_t address = vm->running_frame; address;) {
+        if (!add_frame(vm, address))
+            return false;
+        struct vm_frame frame = *vector_last(&vm->frames);
+        if (!frame.function && !add_delegating_generators(vm, address))
+            return false;
+        address = frame.caller;
+    }
+    return vm->frames.count == 0 || ends_at_root(vm);
+}
+
+bool vm_copy_still_holds(const struct vm_copy *vm, const struct vm_frame *frame)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    char request[PHP_LARGEST_STRUCT], copy[PHP_LARGEST_STRUCT];
+    struct memory_span spans[] = {
+        request_span(vm->build, request),
+        {frame ? frame->address : 0, frame ? layout->frame_size : 0, copy}};
+    struct memory *memory = vm->reads->memory;
+    if (memory->read(memory, spans, frame ? 2 : 1) != spans[0].size + spans[1].size)
+        return false;
+    struct request_globals globals = parse_request(layout, request);
+    if (!request_globals_equal(&globals, &vm->request))
+        return false;
+    if (!frame)
+        return true;
+    struct vm_frame now = parse_frame(layout, frame->address, copy);
+    return now.function == frame->function && now.caller == frame->caller;
+}

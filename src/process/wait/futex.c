@@ -1,0 +1,193 @@
+/* Which futexes are pthread mutexes or joins, and whom they wait for.
+ *
+ * Any word can be a futex, so two things must agree. The memory must be exactly that of a locked
+ * glibc mutex. And the stack must show a function that locks one; or, where the code that waits
+ * has no symbols, the owner on record must be a living thread. */
+#include <linux/futex.h>
+
+#include "process/maps.h"
+#include "process/wait/parts.h"
+
+/* pthread_mutex_t in a 64-bit glibc. Static initializers make it part of the ABI. */
+struct mutex {
+    uint32_t word;  /* the futex */
+    uint32_t depth; /* of a recursive one */
+    int32_t owner;
+    uint32_t users;
+    uint32_t kind;
+    uint32_t spins;
+    uint64_t robust_list[2];
+};
+
+enum {
+    KIND_TYPE = 3,
+    TYPE_RECURSIVE = 1,
+    KIND_ROBUST = 16,
+    KIND_INHERITS_PRIORITY = 32,
+    KIND_PROTECTS_PRIORITY = 64,
+    KIND_SHARED = 128,
+    KIND_ELISION = 256 | 512,
+    KIND_ALL = KIND_TYPE | KIND_ROBUST | KIND_INHERITS_PRIORITY | KIND_PROTECTS_PRIORITY |
+               KIND_SHARED | KIND_ELISION,
+
+    WORD_CONTENDED = 2,
+    WORD_BELOW_CEILING = (1 << 19) - 1, /* a protecting mutex keeps its priority above these */
+    LARGEST_STATE = 3,                  /* that glibc's other locks wait on */
+    FUTEX_LOCK_PI_MONOTONIC = 13,       /* FUTEX_LOCK_PI2, which older headers lack */
+};
+
+enum caller { CALLER_UNKNOWN, CALLER_MUTEX, CALLER_JOIN, CALLER_OTHER };
+
+struct futex_call {
+    uint64_t address;
+    int command;
+    bool is_private;
+    uint32_t expected;
+    enum caller caller;
+};
+
+static bool is_plumbing(struct str function)
+{
+    return !function.size || str_contains(function, STR("futex_")) ||
+           str_contains(function, STR("lll_")) || str_contains(function, STR("syscall_cancel"));
+}
+
+static enum caller find_caller(const struct waiting_thread *thread)
+{
+    for (size_t i = 0; i < thread->function_count; i++) {
+        struct str function = thread->functions[i];
+        if (is_plumbing(function))
+            continue;
+        if (str_contains(function, STR("pthread_mutex_")))
+            return CALLER_MUTEX;
+        if (str_contains(function, STR("pthread_")) && str_contains(function, STR("join")))
+            return CALLER_JOIN;
+        /* Tail calls lead from glibc's exported functions into nameless ones. */
+        return i > 0 && !thread->functions[i - 1].size ? CALLER_UNKNOWN : CALLER_OTHER;
+    }
+    return CALLER_UNKNOWN;
+}
+
+static bool is_plain_wait(const struct futex_call *call)
+{
+    return call->command == FUTEX_WAIT || call->command == FUTEX_WAIT_BITSET;
+}
+
+/* The thread that has it locked, in the target's ids; 0 if this is no mutex that `call` fits. */
+static pid_t mutex_owner(const struct futex_call *call, const struct mutex *mutex)
+{
+    if (mutex->kind & ~(uint32_t)KIND_ALL)
+        return 0;
+    /* These two kinds keep the owner in the futex itself, by a rule of the kernel's. */
+    pid_t in_word = (pid_t)(mutex->word & FUTEX_TID_MASK);
+    if (mutex->kind & KIND_INHERITS_PRIORITY)
+        return call->command == FUTEX_LOCK_PI || call->command == FUTEX_LOCK_PI_MONOTONIC ? in_word
+                                                                                          : 0;
+    if (!is_plain_wait(call) || call->expected != mutex->word)
+        return 0;
+    if (mutex->kind & KIND_ROBUST)
+        return (mutex->word & FUTEX_WAITERS) && mutex->depth && mutex->robust_list[1] ? in_word : 0;
+
+    bool protects = mutex->kind & KIND_PROTECTS_PRIORITY;
+    bool counts_depth = protects || (mutex->kind & KIND_TYPE) == TYPE_RECURSIVE;
+    bool fits = (protects ? mutex->word & WORD_BELOW_CEILING : mutex->word) == WORD_CONTENDED &&
+                (mutex->depth > 0) == counts_depth && mutex->users > 0 &&
+                call->is_private == !(mutex->kind & KIND_SHARED) && !mutex->robust_list[0] &&
+                !mutex->robust_list[1];
+    return fits && mutex->owner > 0 ? mutex->owner : 0;
+}
+
+static bool maps_same_memory(const struct maps *maps, const struct mapping *shared)
+{
+    vector_each (mapping, &maps->mappings)
+        if (mapping->inode == shared->inode && mapping->device == shared->device)
+            return true;
+    return false;
+}
+
+/* Guards against an id that was reused, and against a copy of the mutex made by fork. */
+static bool shares_memory(const struct wait_query *query, uint64_t address, pid_t tid)
+{
+    struct maps ours = {0}, theirs = {0};
+    struct error *error = maps_read(query->thread->tid, &ours);
+    if (!error)
+        error = maps_read(tid, &theirs);
+    const struct mapping *mapping = error ? NULL : maps_find(&ours, address);
+    bool shares = mapping && mapping->inode && maps_same_memory(&theirs, mapping);
+    error_free(error);
+    maps_deinit(&ours);
+    maps_deinit(&theirs);
+    return shares;
+}
+
+/* A core file has no /proc to ask, so only the stack can vouch for an id. */
+static struct thread_id find_sibling(const struct wait_query *query, const struct futex_call *call,
+                                     pid_t inner_tid)
+{
+    if (query->thread->live)
+        return wait_find_sibling(query, inner_tid);
+    if (call->caller == CALLER_UNKNOWN)
+        return (struct thread_id){0};
+    return (struct thread_id){query->thread->pid, inner_tid};
+}
+
+static struct thread_id find_owner(const struct wait_query *query, const struct futex_call *call,
+                                   pid_t owner)
+{
+    struct thread_id found = find_sibling(query, call, owner);
+    if (found.tid || call->is_private || !query->thread->live)
+        return found;
+    found = wait_find_thread(query, owner);
+    return found.tid && shares_memory(query, call->address, found.tid) ? found
+                                                                       : (struct thread_id){0};
+}
+
+static bool wait_on_mutex(const struct wait_query *query, const struct futex_call *call)
+{
+    struct mutex mutex;
+    if (!memory_read(query->thread->memory, call->address, sizeof mutex, &mutex))
+        return false;
+    pid_t owner = mutex_owner(call, &mutex);
+    if (!owner)
+        return false;
+    struct thread_id holder = find_owner(query, call, owner);
+    if (!holder.tid && call->caller != CALLER_MUTEX)
+        return false;
+    bool abandoned = !holder.tid && call->is_private;
+    query->wait->object = arena_printf(query->arena, "mutex 0x%jx%s", (uintmax_t)call->address,
+                                       abandoned ? ", left locked by a thread that is gone" : "");
+    query->wait->holder = holder.tid;
+    query->wait->holder_pid = holder.pid;
+    return true;
+}
+
+/* A join waits on the word that holds the other thread's id until the kernel clears it. */
+static void wait_on_thread(const struct wait_query *query, const struct futex_call *call)
+{
+    if (!is_plain_wait(call) || call->is_private || call->expected <= LARGEST_STATE ||
+        call->expected > FUTEX_TID_MASK)
+        return;
+    pid_t tid = find_sibling(query, call, (pid_t)call->expected).tid;
+    if (!tid || tid == query->thread->tid)
+        return;
+    query->wait->object = arena_printf(query->arena, "thread %d", tid);
+    query->wait->awaited = tid;
+}
+
+void wait_in_futex(const struct wait_query *query)
+{
+    int operation = (int)query->arguments[1];
+    const struct futex_call call = {
+        .address = query->arguments[0],
+        .command = operation & FUTEX_CMD_MASK,
+        .is_private = operation & FUTEX_PRIVATE_FLAG,
+        .expected = (uint32_t)query->arguments[2],
+        .caller = find_caller(query->thread),
+    };
+    query->wait->times_out = query->arguments[3] != 0;
+    bool unknown = call.caller == CALLER_UNKNOWN;
+    if ((unknown || call.caller == CALLER_MUTEX) && wait_on_mutex(query, &call))
+        return;
+    if (unknown || call.caller == CALLER_JOIN)
+        wait_on_thread(query, &call);
+}

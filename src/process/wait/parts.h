@@ -1,0 +1,91 @@
+/* What the files behind wait.h share. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "process/task.h"
+#include "process/wait/wait.h"
+
+/* Each table is read when first needed. */
+struct wait_reader {
+    struct buffer text; /* what `wait_read_proc` read last */
+    struct socket_tables *sockets;
+    struct lock_tables *locks;
+    struct thread_tables *threads;
+};
+
+/* One thread's wait, being worked out. */
+struct wait_query {
+    struct wait_reader *reader;
+    const struct waiting_thread *thread;
+    const uint64_t *arguments; /* of its system call */
+    struct arena *arena;
+    struct wait *wait;
+};
+
+/* wait_proc.c: reading /proc. What can't be read is empty. */
+
+struct proc_path {
+    char text[96];
+};
+
+/* The path of one of a thread's files: `proc_path(thread, "fd/%d", fd).text`. */
+struct proc_path proc_path(const struct waiting_thread *thread, const char *format, ...)
+    PRINTF_LIKE(2);
+
+/* The file's text, until the next call. */
+struct str wait_read_proc(struct wait_reader *reader, const char *path);
+
+struct str wait_read_link(struct arena *arena, const char *path);
+
+/* The value in a line such as "Tgid:\t812"; `key` includes the colon. */
+struct str proc_field(struct str text, struct str key);
+
+/* 0 for what isn't a decimal number. */
+uint64_t proc_number(struct str text);
+
+/* Tells the thread's namespace of a `kind` ("net", "pid") from others; 0 if unknown. */
+uint64_t proc_namespace(const struct waiting_thread *thread, const char *kind);
+
+/* wait_descriptor.c: each sets the wait's path or object. */
+
+void wait_on_descriptor(const struct wait_query *query, int fd);
+void wait_on_path(const struct wait_query *query, int folder_fd, uint64_t path_address);
+void wait_in_poll(const struct wait_query *query);
+void wait_in_select(const struct wait_query *query);
+
+/* wait_socket.c */
+
+/* The socket in words, with its addresses where they can be found. */
+struct str wait_describe_socket(const struct wait_query *query, int fd, uint64_t inode);
+void wait_in_connect(const struct wait_query *query);
+void socket_tables_free(struct socket_tables *tables);
+
+/* wait_unix_peer.c */
+
+/* A descriptor for `unix_peer_find` in the thread's network namespace, or -1. */
+int unix_peer_open(const struct waiting_thread *thread);
+/* The inode of the socket at the other end; 0 if unknown. */
+uint64_t unix_peer_find(int netlink, uint64_t inode);
+
+/* wait_file_lock.c */
+
+void wait_in_flock(const struct wait_query *query);
+void wait_in_fcntl(const struct wait_query *query);
+void lock_tables_free(struct lock_tables *tables);
+
+/* wait_futex.c */
+
+void wait_in_futex(const struct wait_query *query);
+
+/* wait_thread.c: from the ids that a target uses, in its PID namespace, to ours. */
+
+struct thread_id {
+    pid_t pid, tid; /* both 0 for no such thread, or one that has exited */
+};
+
+/* Among the threads of the waiting thread's own process. */
+struct thread_id wait_find_sibling(const struct wait_query *query, pid_t inner_tid);
+/* Among all the threads in its PID namespace. */
+struct thread_id wait_find_thread(const struct wait_query *query, pid_t inner_tid);
+void thread_tables_free(struct thread_tables *tables);

@@ -1,0 +1,105 @@
+/* Finds the thread that a target means by an id. In a container, that isn't the id that we see. */
+#include "process/wait/parts.h"
+
+/* The threads of one process, or of one PID namespace. */
+struct thread_table {
+    pid_t pid;          /* 0 for a namespace's */
+    uint64_t namespace; /* 0 for a process's */
+    bool nested;        /* its ids aren't ours; only then is `tids` filled */
+    struct id_map tids; /* ours, by the inner one */
+};
+
+struct thread_tables {
+    VECTOR(struct thread_table) tables;
+};
+
+void thread_tables_free(struct thread_tables *tables)
+{
+    if (!tables)
+        return;
+    vector_each (table, &tables->tables)
+        id_map_deinit(&table->tids);
+    vector_deinit(&tables->tables);
+    free(tables);
+}
+
+static struct str read_status(struct wait_reader *reader, pid_t tid)
+{
+    const struct waiting_thread thread = {.pid = tid, .tid = tid};
+    return wait_read_proc(reader, proc_path(&thread, "status").text);
+}
+
+/* 0 unless the thread is in a namespace below ours. */
+static pid_t nested_id(struct wait_reader *reader, pid_t tid)
+{
+    struct str ids = proc_field(read_status(reader, tid), STR("NSpid:")), innermost = STR("");
+    str_next_word(&ids);
+    while (ids.size)
+        innermost = str_next_word(&ids);
+    return (pid_t)proc_number(innermost);
+}
+
+static void add_process(struct wait_reader *reader, pid_t pid, struct thread_table *table)
+{
+    pid_list tids = {0};
+    task_list_threads(pid, &tids);
+    vector_each (tid, &tids)
+        id_map_set(&table->tids, (uint64_t)nested_id(reader, *tid), (uint32_t)*tid);
+    vector_deinit(&tids);
+}
+
+static void add_namespace(struct wait_reader *reader, struct thread_table *table)
+{
+    pid_list pids = {0};
+    task_list_processes(&pids);
+    vector_each (pid, &pids) {
+        const struct waiting_thread process = {.pid = *pid, .tid = *pid};
+        if (table->namespace && proc_namespace(&process, "pid") == table->namespace)
+            add_process(reader, *pid, table);
+    }
+    vector_deinit(&pids);
+}
+
+static const struct thread_table *table_of(const struct wait_query *query, struct thread_table key)
+{
+    struct wait_reader *reader = query->reader;
+    if (!reader->threads)
+        reader->threads = xcalloc(1, sizeof *reader->threads);
+    vector_each (table, &reader->threads->tables)
+        if (table->pid == key.pid && table->namespace == key.namespace)
+            return table;
+    key.nested = nested_id(reader, query->thread->tid) != 0;
+    if (key.nested && key.pid)
+        add_process(reader, key.pid, &key);
+    else if (key.nested)
+        add_namespace(reader, &key);
+    vector_push(&reader->threads->tables, key);
+    return vector_last(&reader->threads->tables);
+}
+
+static struct thread_id find_in(const struct wait_query *query, struct thread_table key,
+                                pid_t inner)
+{
+    const struct thread_table *table = table_of(query, key);
+    uint32_t tid = table->nested ? id_map_get(&table->tids, (uint64_t)inner) : (uint32_t)inner;
+    if (inner <= 0 || tid == NO_ID)
+        return (struct thread_id){0};
+    struct str status = read_status(query->reader, (pid_t)tid);
+    pid_t pid = (pid_t)task_status_number(status, "Tgid");
+    if (!pid || str_starts_with(proc_field(status, STR("State:")), STR("Z")))
+        return (struct thread_id){0};
+    return (struct thread_id){pid, (pid_t)tid};
+}
+
+struct thread_id wait_find_sibling(const struct wait_query *query, pid_t inner_tid)
+{
+    pid_t pid = query->thread->pid;
+    struct thread_id found = find_in(query, (struct thread_table){.pid = pid}, inner_tid);
+    return found.pid == pid ? found : (struct thread_id){0};
+}
+
+struct thread_id wait_find_thread(const struct wait_query *query, pid_t inner_tid)
+{
+    struct thread_table key = {.namespace = proc_namespace(query->thread, "pid")};
+    return find_in(query, key, inner_tid);
+}

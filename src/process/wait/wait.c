@@ -1,0 +1,140 @@
+/* Names a thread's system call, and hands it to the code that understands its arguments. */
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "process/wait/parts.h"
+
+static const char *const syscall_names[] = {
+#include "src/process/syscall_names.inc"
+};
+
+struct wait_reader *wait_reader_new(void)
+{
+    return xcalloc(1, sizeof(struct wait_reader));
+}
+
+void wait_reader_free(struct wait_reader *reader)
+{
+    if (!reader)
+        return;
+    buffer_deinit(&reader->text);
+    socket_tables_free(reader->sockets);
+    lock_tables_free(reader->locks);
+    thread_tables_free(reader->threads);
+    free(reader);
+}
+
+static void wait_on_first_descriptor(const struct wait_query *query)
+{
+    wait_on_descriptor(query, (int)query->arguments[0]);
+}
+
+static void wait_on_first_path(const struct wait_query *query)
+{
+    wait_on_path(query, AT_FDCWD, query->arguments[0]);
+}
+
+static void wait_on_path_at(const struct wait_query *query)
+{
+    wait_on_path(query, (int)query->arguments[0], query->arguments[1]);
+}
+
+static void wait_on_child(const struct wait_query *query, pid_t inner_pid)
+{
+    if (inner_pid <= 0 || !query->thread->live)
+        return;
+    pid_t child = wait_find_thread(query, inner_pid).tid;
+    if (!child)
+        return;
+    query->wait->object = arena_printf(query->arena, "child %d", child);
+    query->wait->awaited = child;
+}
+
+static void wait_in_wait4(const struct wait_query *query)
+{
+    wait_on_child(query, (pid_t)query->arguments[0]);
+}
+
+static void wait_in_waitid(const struct wait_query *query)
+{
+    if ((idtype_t)query->arguments[0] == P_PID)
+        wait_on_child(query, (pid_t)query->arguments[1]);
+}
+
+/* Calls go by name, since each CPU has its own numbers, and lacks some of the calls. */
+static const struct {
+    void (*explain)(const struct wait_query *query);
+    const char *syscalls;
+} explainers[] = {
+    {wait_in_futex, "futex"},
+    {wait_in_poll, "poll ppoll"},
+    {wait_in_select, "select pselect6"},
+    {wait_in_flock, "flock"},
+    {wait_in_fcntl, "fcntl"},
+    {wait_in_connect, "connect"},
+    {wait_in_wait4, "wait4"},
+    {wait_in_waitid, "waitid"},
+    {wait_on_first_descriptor,
+     "read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 accept accept4 "
+     "recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg sendfile fsync fdatasync syncfs "
+     "sync_file_range fallocate ftruncate fstat fstatfs getdents64 ioctl"},
+    {wait_on_first_path,
+     "open creat stat lstat statfs access readlink chdir mkdir rmdir unlink rename truncate"},
+    {wait_on_path_at, "openat openat2 newfstatat statx faccessat faccessat2 readlinkat mkdirat "
+                      "unlinkat renameat renameat2"},
+};
+
+static bool has_word(struct str words, struct str word)
+{
+    while (words.size)
+        if (str_equal(str_next(&words, ' '), word))
+            return true;
+    return false;
+}
+
+static struct str restartable_call_in(struct str function)
+{
+    static const struct str calls[] = {STR_INIT("clock_nanosleep"), STR_INIT("nanosleep"),
+                                       STR_INIT("poll"), STR_INIT("futex")};
+    for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+        if (str_contains(function, calls[i]))
+            return calls[i];
+    return STR("");
+}
+
+/* After a stop, a few calls go on as restart_syscall, with their arguments still in place. The
+ * function that made the call tells which, or else the kernel function that it sleeps in. */
+static struct str restarted_call(struct wait_reader *reader, const struct waiting_thread *thread)
+{
+    struct str name = thread->function_count ? restartable_call_in(thread->functions[0]) : STR("");
+    if (!name.size && thread->live)
+        name = restartable_call_in(wait_read_proc(reader, proc_path(thread, "wchan").text));
+    return name.size ? name : STR("restart_syscall");
+}
+
+static struct str syscall_name(const struct wait_query *query)
+{
+    long number = query->thread->call->number;
+    if (number == SYS_restart_syscall)
+        return restarted_call(query->reader, query->thread);
+    if ((size_t)number < ARRAY_SIZE(syscall_names) && syscall_names[number])
+        return str_of(syscall_names[number]);
+    return arena_printf(query->arena, "syscall_%ld", number);
+}
+
+void wait_read(struct wait_reader *reader, const struct waiting_thread *thread, struct arena *arena,
+               struct wait *wait)
+{
+    *wait = (struct wait){0};
+    if (!thread->call || thread->call->number < 0)
+        return;
+    struct wait_query query = {reader, thread, thread->call->arguments, arena, wait};
+    wait->syscall = syscall_name(&query);
+    for (size_t i = 0; i < ARRAY_SIZE(explainers); i++) {
+        if (has_word(str_of(explainers[i].syscalls), wait->syscall)) {
+            explainers[i].explain(&query);
+            return;
+        }
+    }
+}

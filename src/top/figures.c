@@ -1,0 +1,224 @@
+#include "top/figures.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/parts.h"
+
+enum { PLAIN_FUNCTIONS = 20, PLAIN_THREADS = 50, PLAIN_WIDTH = 1000, WIDEST_THREAD_NAME = 16 };
+enum { NARROW = 50 }; /* below this width, only the main columns are shown */
+
+typedef VECTOR(const struct live_thread *) thread_list;
+
+struct sheet {
+    struct live_page *page;
+    size_t width;
+    struct buffer line;
+};
+
+void live_page_deinit(struct live_page *page)
+{
+    vector_deinit(&page->lines);
+    arena_deinit(&page->arena);
+}
+
+/* Ends the line with as much of `text` as fits. */
+static void end_line(struct sheet *sheet, struct str text, enum tint tint, bool is_header)
+{
+    size_t used = display_width(buffer_str(&sheet->line));
+    append_fitted(&sheet->line, text, sheet->width > used ? sheet->width - used : 0);
+    struct str line = clip_to_width(buffer_str(&sheet->line), sheet->width);
+    vector_push(&sheet->page->lines,
+                (struct live_line){arena_str(&sheet->page->arena, line), tint, is_header});
+    sheet->line.size = 0;
+}
+
+static void add_cell(struct sheet *sheet, struct str text, size_t width)
+{
+    size_t start = sheet->line.size;
+    append_fitted(&sheet->line, text, width);
+    size_t used = display_width(str_drop(buffer_str(&sheet->line), start));
+    buffer_printf(&sheet->line, "%*s", (int)(width - used + 2), "");
+}
+
+static bool passes(struct str text, struct str filter)
+{
+    return filter.size == 0 || str_contains(text, filter);
+}
+
+static entry_list list_functions(const struct live_data *data, const struct live_choices *choices)
+{
+    struct report_options options = {.order = choices->order};
+    struct report report = {&options, data->summary->profile, *data->summary, 0, NO_ID};
+    entry_list entries = {0};
+    vector_each (function, &data->summary->functions) {
+        struct entry entry = report_entry(&report, *function);
+        if (passes(entry.name, choices->filter))
+            vector_push(&entries, entry);
+    }
+    entries_sort(&entries);
+    return entries;
+}
+
+static thread_list list_threads(const struct live_data *data, const struct live_choices *choices)
+{
+    thread_list threads = {0};
+    for (size_t i = 0; !choices->hide_threads && i < data->thread_count; i++) {
+        const struct live_thread *thread = &data->threads[i];
+        if (passes(thread->name, choices->filter) || passes(thread->request, choices->filter) ||
+            passes(thread->wait, choices->filter))
+            vector_push(&threads, thread);
+    }
+    return threads;
+}
+
+/* The rows of a pane that are in sight. */
+struct window {
+    size_t first, count, all;
+};
+
+static struct window scroll_to(size_t *scroll, size_t room, size_t all)
+{
+    size_t count = room < all ? room : all;
+    if (*scroll > all - count)
+        *scroll = all - count;
+    return (struct window){*scroll, count, all};
+}
+
+static void end_header(struct sheet *sheet, const char *title, struct window window)
+{
+    buffer_printf(&sheet->line, "%s", title);
+    if (window.count < window.all && window.count && sheet->width >= NARROW)
+        buffer_printf(&sheet->line, " (%zu-%zu of %zu)", window.first + 1,
+                      window.first + window.count, window.all);
+    end_line(sheet, STR(""), TINT_STRONG, true);
+}
+
+static void add_functions(struct sheet *sheet, const struct live_data *data,
+                          const entry_list *entries, struct window window)
+{
+    double total = (double)data->summary->totals[0];
+    bool wide = sheet->width >= NARROW;
+    buffer_printf(&sheet->line, "%6s %6s  %s", "self", "total", wide ? "  samples  " : "");
+    end_header(sheet, "function", window);
+    for (size_t i = 0; i < window.count; i++) {
+        const struct entry *entry = &entries->items[window.first + i];
+        buffer_printf(&sheet->line, "%6s %6s  ", figure_share((double)entry->self[0], total).text,
+                      figure_share((double)entry->inclusive[0], total).text);
+        if (wide)
+            buffer_printf(&sheet->line, "%9s  ", grouped(entry->self[0]).text);
+        end_line(sheet, entry->name, TINT_NONE, false);
+    }
+}
+
+static size_t widen(size_t width, struct str text, size_t most)
+{
+    size_t wanted = display_width(text);
+    if (wanted > most)
+        wanted = most;
+    return wanted > width ? wanted : width;
+}
+
+static void add_thread_cells(struct sheet *sheet, struct str name, size_t name_width,
+                             struct str request, size_t request_width)
+{
+    if (sheet->width >= NARROW)
+        add_cell(sheet, name, name_width);
+    if (request_width)
+        add_cell(sheet, request, request_width);
+}
+
+static void add_threads(struct sheet *sheet, const thread_list *threads, struct window window)
+{
+    size_t name_width = strlen("thread"), request_width = 0;
+    vector_each (thread, threads) {
+        name_width = widen(name_width, (*thread)->name, WIDEST_THREAD_NAME);
+        request_width = widen(request_width, (*thread)->request, sheet->width / 3);
+    }
+    if (request_width)
+        request_width = widen(request_width, STR("request"), sheet->width / 3);
+
+    buffer_printf(&sheet->line, "%7s S  ", "id");
+    add_thread_cells(sheet, STR("thread"), name_width, STR("request"), request_width);
+    end_header(sheet, "waits in, or runs", window);
+    for (size_t i = 0; i < window.count; i++) {
+        const struct live_thread *thread = threads->items[window.first + i];
+        buffer_printf(&sheet->line, "%7" PRId64 " %c  ", thread->id,
+                      thread->state ? thread->state : '?');
+        add_thread_cells(sheet, thread->name, name_width, thread->request, request_width);
+        end_line(sheet, thread->wait, TINT_NONE, false);
+    }
+}
+
+/* Notes may take a quarter of the page. */
+static void add_heading(struct sheet *sheet, const struct live_data *data, size_t height)
+{
+    const struct profile *profile = data->summary->profile;
+    append_fitted(&sheet->line, data->title, SIZE_MAX);
+    end_line(sheet, STR(""), TINT_STRONG, false);
+    for (size_t i = 0; i < profile->notes.count && i < height / 4; i++) {
+        buffer_append(&sheet->line, STR("Note: "));
+        append_fitted(&sheet->line, profile->notes.items[i], SIZE_MAX);
+        end_line(sheet, STR(""), TINT_WARNING, false);
+    }
+}
+
+/* Divides rows between the panes: a half each, and what one doesn't need goes to the other. */
+static void share_rows(size_t rows, size_t functions, size_t threads, size_t room[2])
+{
+    size_t spare = rows > functions ? rows - functions : 0;
+    size_t offered = spare > rows / 2 ? spare : rows / 2;
+    room[PANE_THREADS] = threads < offered ? threads : offered;
+    room[PANE_FUNCTIONS] = rows - room[PANE_THREADS];
+}
+
+/* With `height` 0, the panes have their plain sizes. */
+static void fill_page(const struct live_data *data, struct live_choices *choices, size_t width,
+                      size_t height, struct live_page *page)
+{
+    enum { HEADERS_AND_GAP = 3, FEWEST_ROWS = 2 };
+    struct sheet sheet = {page, width, {0}};
+    entry_list functions = list_functions(data, choices);
+    thread_list threads = list_threads(data, choices);
+    add_heading(&sheet, data, height ? height : SIZE_MAX);
+
+    size_t room[2] = {PLAIN_FUNCTIONS, threads.count ? PLAIN_THREADS : 0};
+    size_t left = height - page->lines.count;
+    if (height && threads.count && left >= HEADERS_AND_GAP + FEWEST_ROWS) {
+        share_rows(left - HEADERS_AND_GAP, functions.count, threads.count, room);
+    } else if (height) {
+        room[PANE_FUNCTIONS] = left ? left - 1 : 0;
+        room[PANE_THREADS] = 0;
+    }
+    if (left)
+        add_functions(
+            &sheet, data, &functions,
+            scroll_to(&choices->scroll[PANE_FUNCTIONS], room[PANE_FUNCTIONS], functions.count));
+    if (room[PANE_THREADS]) {
+        end_line(&sheet, STR(""), TINT_NONE, false);
+        add_threads(&sheet, &threads,
+                    scroll_to(&choices->scroll[PANE_THREADS], room[PANE_THREADS], threads.count));
+    }
+    buffer_deinit(&sheet.line);
+    vector_deinit(&threads);
+    vector_deinit(&functions);
+}
+
+void live_lay_out(const struct live_data *data, struct live_choices *choices, size_t width,
+                  size_t height, struct live_page *page)
+{
+    if (height)
+        fill_page(data, choices, width, height, page);
+}
+
+void live_print(const struct live_data *data, const struct view *view)
+{
+    struct live_page page = {0};
+    fill_page(data, &(struct live_choices){0}, view->columns ? view->columns : PLAIN_WIDTH, 0,
+              &page);
+    vector_each (line, &page.lines) {
+        view_print(view, line->tint, line->text);
+        fputc('\n', view->stream);
+    }
+    live_page_deinit(&page);
+}

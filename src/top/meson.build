@@ -1,0 +1,5 @@
+sources += files(
+  'figures.c',
+  'screen.c',
+  'snapshot.c',
+)

@@ -1,0 +1,23 @@
+/* A recorder's state at one moment, as the plain rows that the live view takes. */
+#pragma once
+
+#include "record/recorder.h"
+#include "top/figures.h"
+
+/* It refers to itself, so it may not be moved. All zeroes is empty. */
+struct top_snapshot {
+    struct live_data data;
+    struct profile profile; /* with its facts and notes */
+
+    /* Private. */
+    struct summary summary;
+    VECTOR(struct live_thread) threads;
+    struct dump dump;
+    struct buffer title;
+};
+
+void top_snapshot_deinit(struct top_snapshot *snapshot);
+
+/* Replaces what `snapshot` held. Unless it may `look` at the threads, they stay as last seen. */
+struct error *top_snapshot_take(struct top_snapshot *snapshot, struct recorder *recorder,
+                                bool look) MUST_USE;
