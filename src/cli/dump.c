@@ -78,15 +78,15 @@ static int take_dump(const struct dump_request *request, struct dump *dump)
 
 static void print_dump(const struct dump_request *request, const struct dump *dump)
 {
-    fold_list folds = {0};
-    folds_make(dump, request->unique, &folds);
+    unique_stack_list stacks = {0};
+    unique_stacks_make(dump, request->unique, &stacks);
     if (request->format == FORMAT_JSON)
-        dump_print_json(dump, &folds, request->unique);
+        dump_write_json(stdout, dump, &stacks, request->unique);
     else if (request->format == FORMAT_GSTACK)
-        dump_print_gstack(&folds);
+        dump_write_gstack(stdout, &stacks);
     else
-        dump_print_text(dump, &folds, request->unique, cli_colour(stdout));
-    folds_deinit(&folds);
+        dump_write_text(stdout, dump, &stacks, request->unique, cli_colour(stdout));
+    unique_stacks_deinit(&stacks);
 }
 
 static int run_dump(int argc, char **argv)

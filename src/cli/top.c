@@ -14,7 +14,7 @@ struct top {
     struct recorder *recorder;
     struct top_snapshot snapshot;
     int64_t interval_ns, end_ns;
-    struct live_screen *screen; /* NULL for plain tables */
+    struct top_screen *screen; /* NULL for plain tables */
     bool paused;
 };
 
@@ -59,7 +59,7 @@ static struct error *print_tables(struct top *top)
         if (error)
             return error;
         fputs(first ? "" : "\n", stdout);
-        live_print(&top->snapshot.data, &view);
+        top_print(&top->snapshot.data, &view);
         fflush(stdout);
         reset(top);
         recorder_resume(top->recorder);
@@ -71,7 +71,7 @@ static struct error *print_tables(struct top *top)
 
 static void save(struct top *top)
 {
-    const char *path = live_screen_save_path(top->screen);
+    const char *path = top_screen_save_path(top->screen);
     const struct profile *profile = &top->snapshot.profile;
     struct write_options options = {.title = profile_fact(profile, STR("program")),
                                     .warnings = &cli_warnings};
@@ -80,7 +80,7 @@ static void save(struct top *top)
     if (!error)
         error = format_write_file(format, profile, &options, path);
     if (error)
-        live_screen_say(top->screen, str_of(error->message));
+        top_screen_say(top->screen, str_of(error->message));
     else
         warnings_add(&cli_warnings, "saved %s", path);
     error_free(error);
@@ -89,8 +89,8 @@ static void save(struct top *top)
 static void draw(struct top *top)
 {
     struct str status = top->paused ? STR("paused") : STR("");
-    live_screen_draw(top->screen, &top->snapshot.data,
-                     has_target(top) ? status : STR("the target has ended"));
+    top_screen_draw(top->screen, &top->snapshot.data,
+                    has_target(top) ? status : STR("the target has ended"));
 }
 
 /* The time that this takes is a pause, not a run of missed rounds. */
@@ -104,17 +104,17 @@ static struct error *update(struct top *top)
     return error;
 }
 
-static struct error *obey(struct top *top, enum live_request request)
+static struct error *obey(struct top *top, enum top_request request)
 {
-    if (request == LIVE_PAUSE)
+    if (request == TOP_PAUSE)
         top->paused = !top->paused;
-    else if (request == LIVE_RESET)
+    else if (request == TOP_RESET)
         reset(top);
-    else if (request == LIVE_QUIT)
+    else if (request == TOP_QUIT)
         top->end_ns = 0;
-    bool needs_figures = request != LIVE_REDRAW && request != LIVE_QUIT;
+    bool needs_figures = request != TOP_REDRAW && request != TOP_QUIT;
     struct error *error = needs_figures ? update(top) : NULL;
-    if (!error && request == LIVE_SAVE)
+    if (!error && request == TOP_SAVE)
         save(top);
     if (!error)
         draw(top);
@@ -136,7 +136,7 @@ static struct error *show_screen(struct top *top)
                 update_ns = monotonic_ns() + top->interval_ns;
             }
         }
-        for (enum live_request request; !error && (request = live_screen_poll(top->screen));)
+        for (enum top_request request; !error && (request = top_screen_poll(top->screen));)
             error = obey(top, request);
     }
     return error;
@@ -145,12 +145,12 @@ static struct error *show_screen(struct top *top)
 static struct error *watch(struct top *top)
 {
     cli_catch_interrupts();
-    top->screen = live_screen_open(cli_colour(stdout));
+    top->screen = top_screen_open(cli_colour(stdout));
     if (!top->screen)
         return print_tables(top);
     top_guard_start(top->screen);
     struct error *error = show_screen(top);
-    live_screen_close(top->screen);
+    top_screen_close(top->screen);
     top_guard_end();
     return error;
 }

@@ -12,7 +12,7 @@ static const int fatal_signals[] = {SIGQUIT, SIGILL,  SIGABRT, SIGBUS,  SIGFPE, 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 
 static struct {
-    struct live_screen *screen;
+    struct top_screen *screen;
     struct warnings usual_warnings;
     struct string_table warnings;
     struct sigaction usual_interrupt;
@@ -21,14 +21,14 @@ static struct {
 static void show_warning(struct warnings *warnings, const char *message)
 {
     (void)warnings;
-    live_screen_say(guard.screen, str_of(message));
+    top_screen_say(guard.screen, str_of(message));
     if (guard.warnings.strings.count < MOST_KEPT_WARNINGS)
         string_table_intern(&guard.warnings, str_of(message));
 }
 
 static void on_fatal_signal(int number)
 {
-    live_screen_rescue();
+    top_screen_rescue();
     raise(number);
 }
 
@@ -36,18 +36,18 @@ static void on_fatal_signal(int number)
 static void on_interrupt(int number, siginfo_t *info, void *context)
 {
     if (cli_interrupted())
-        live_screen_rescue();
+        top_screen_rescue();
     guard.usual_interrupt.sa_sigaction(number, info, context);
 }
 
 static void on_memory_exhausted(void)
 {
-    live_screen_rescue();
+    top_screen_rescue();
     fputs("xhstack: out of memory\n", stderr);
     _exit(EXIT_FAILED);
 }
 
-void top_guard_start(struct live_screen *screen)
+void top_guard_start(struct top_screen *screen)
 {
     guard.screen = screen;
     guard.usual_warnings = cli_warnings;

@@ -5,7 +5,7 @@
 #include "top/screen.h"
 
 /* Call `cli_catch_interrupts` first. */
-void top_guard_start(struct live_screen *screen);
+void top_guard_start(struct top_screen *screen);
 
 /* Once the screen is closed. Says the warnings again, where they will stay. */
 void top_guard_end(void);

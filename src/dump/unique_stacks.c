@@ -8,7 +8,7 @@ static void append_sized(struct buffer *key, struct str text)
     buffer_append(key, text);
 }
 
-static void describe_stack(const struct thread_dump *thread, struct buffer *key)
+static void make_key(const struct thread_dump *thread, struct buffer *key)
 {
     struct buffer scratch = {0};
     key->size = 0;
@@ -21,48 +21,48 @@ static void describe_stack(const struct thread_dump *thread, struct buffer *key)
     buffer_deinit(&scratch);
 }
 
-static int compare_folds(const void *left, const void *right)
+static int compare_stacks(const void *left, const void *right)
 {
-    const struct fold *a = left, *b = right;
+    const struct unique_stack *a = left, *b = right;
     int order = COMPARE(b->members.count, a->members.count);
-    return order ? order : COMPARE(fold_first(a)->tid, fold_first(b)->tid);
+    return order ? order : COMPARE(unique_stack_first(a)->tid, unique_stack_first(b)->tid);
 }
 
-void folds_make(const struct dump *dump, bool unique, fold_list *folds)
+void unique_stacks_make(const struct dump *dump, bool merge, unique_stack_list *stacks)
 {
-    struct string_table stacks = {0};
+    struct string_table keys = {0};
     struct buffer key = {0};
     vector_each (process, &dump->processes) {
         for (size_t i = 0; i < process->thread_count; i++) {
-            size_t index = folds->count;
-            if (unique) {
-                describe_stack(&process->threads[i], &key);
-                index = string_table_intern(&stacks, buffer_str(&key));
+            size_t index = stacks->count;
+            if (merge) {
+                make_key(&process->threads[i], &key);
+                index = string_table_intern(&keys, buffer_str(&key));
             }
-            if (index == folds->count)
-                vector_push(folds, (struct fold){0});
-            vector_push(&folds->items[index].members,
-                        (struct fold_member){process, &process->threads[i]});
+            if (index == stacks->count)
+                vector_push(stacks, (struct unique_stack){0});
+            vector_push(&stacks->items[index].members,
+                        (struct stack_member){process, &process->threads[i]});
         }
     }
-    if (unique)
-        vector_sort(folds, compare_folds);
+    if (merge)
+        vector_sort(stacks, compare_stacks);
     buffer_deinit(&key);
-    string_table_deinit(&stacks);
+    string_table_deinit(&keys);
 }
 
-void folds_deinit(fold_list *folds)
+void unique_stacks_deinit(unique_stack_list *stacks)
 {
-    vector_each (fold, folds)
-        vector_deinit(&fold->members);
-    vector_deinit(folds);
+    vector_each (stack, stacks)
+        vector_deinit(&stack->members);
+    vector_deinit(stacks);
 }
 
-struct frame fold_frame(const struct fold *fold, size_t index)
+struct frame unique_stack_frame(const struct unique_stack *stack, size_t index)
 {
-    struct frame shared = fold_first(fold)->frames[index];
-    for (size_t i = 1; i < fold->members.count; i++) {
-        const struct frame *frame = &fold->members.items[i].thread->frames[index];
+    struct frame shared = unique_stack_first(stack)->frames[index];
+    for (size_t i = 1; i < stack->members.count; i++) {
+        const struct frame *frame = &stack->members.items[i].thread->frames[index];
         if (!str_equal(frame->file, shared.file))
             shared.file = STR("");
         if (frame->line != shared.line || shared.file.size == 0)

@@ -1,28 +1,29 @@
-/* Folding threads with the same stack into one. Stacks are compared by function names. */
+/* Groups the threads that have the same stack. Stacks are compared by function names. */
 #pragma once
 
-#include "inspect/inspect.h"
+#include "dump/model.h"
 
-struct fold_member {
+struct stack_member {
     const struct process_dump *process;
     const struct thread_dump *thread;
 };
 
-struct fold {
-    VECTOR(struct fold_member) members; /* in the dump's order; never none */
+struct unique_stack {
+    VECTOR(struct stack_member) members; /* at least one, in the dump's order */
 };
 
 /* All zeroes is empty. It borrows from the dump. */
-typedef VECTOR(struct fold) fold_list;
+typedef VECTOR(struct unique_stack) unique_stack_list;
 
-/* With `unique`, the largest fold comes first. Without, each thread is a fold of its own. */
-void folds_make(const struct dump *dump, bool unique, fold_list *folds);
-void folds_deinit(fold_list *folds);
+/* With `merge`, threads with the same stack share an entry, and the entry with the most threads
+ * comes first. Without it, each thread has an entry of its own, in the dump's order. */
+void unique_stacks_make(const struct dump *dump, bool merge, unique_stack_list *stacks);
+void unique_stacks_deinit(unique_stack_list *stacks);
 
-/* A frame of the fold's stack, without a line that its threads don't share. */
-struct frame fold_frame(const struct fold *fold, size_t index);
+/* One frame of the stack. Its file and line are left out if they differ among the threads. */
+struct frame unique_stack_frame(const struct unique_stack *stack, size_t index);
 
-static inline const struct thread_dump *fold_first(const struct fold *fold)
+static inline const struct thread_dump *unique_stack_first(const struct unique_stack *stack)
 {
-    return fold->members.items[0].thread;
+    return stack->members.items[0].thread;
 }

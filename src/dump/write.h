@@ -1,14 +1,19 @@
-/* The forms that a dump is printed in. */
+/* Writes a dump in each of its formats. `stacks` comes from `unique_stacks_make`, and `unique`
+ * says whether that merged threads. The caller checks the stream for errors. */
 #pragma once
+
+#include <stdio.h>
 
 #include "dump/unique_stacks.h"
 
-void dump_print_text(const struct dump *dump, const fold_list *folds, bool unique, bool colour);
-void dump_print_gstack(const fold_list *folds);
-void dump_print_json(const struct dump *dump, const fold_list *folds, bool unique);
+void dump_write_text(FILE *stream, const struct dump *dump, const unique_stack_list *stacks,
+                     bool unique, bool colour);
+void dump_write_gstack(FILE *stream, const unique_stack_list *stacks);
+void dump_write_json(FILE *stream, const struct dump *dump, const unique_stack_list *stacks,
+                     bool unique);
 
-/* The end of the text form: a sentence for each lock that is waited for, and each deadlock. */
-void dump_print_verdict(const struct dump *dump);
+/* The end of the text format: a sentence for each lock that is waited for, and each deadlock. */
+void dump_write_verdict(FILE *stream, const struct dump *dump);
 
-/* "flock on /srv/app/cache.lock", made printable. */
+/* Appends words such as "flock on /srv/app/cache.lock", with unprintable bytes escaped. */
 void describe_wait(struct buffer *text, const struct wait *wait);

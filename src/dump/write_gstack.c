@@ -1,13 +1,13 @@
-/* A dump as gstack prints it, for the scripts that read that. */
+/* Writes a dump as gstack does, for scripts that parse gstack's output. */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "dump/write.h"
 
-static void append_heading(struct buffer *text, const struct fold *fold)
+static void append_heading(struct buffer *text, const struct unique_stack *stack)
 {
-    const struct thread_dump *thread = fold_first(fold);
-    buffer_printf(text, "Thread %td (", thread - fold->members.items[0].process->threads + 1);
+    const struct thread_dump *thread = unique_stack_first(stack);
+    buffer_printf(text, "Thread %td (", thread - stack->members.items[0].process->threads + 1);
     if (thread->thread_pointer)
         buffer_printf(text, "Thread 0x%" PRIx64 " (LWP %d)", thread->thread_pointer, thread->tid);
     else
@@ -18,8 +18,8 @@ static void append_heading(struct buffer *text, const struct fold *fold)
         buffer_append_byte(text, '"');
     }
     buffer_append_byte(text, ')');
-    if (fold->members.count > 1)
-        buffer_printf(text, " and %zu more", fold->members.count - 1);
+    if (stack->members.count > 1)
+        buffer_printf(text, " and %zu more", stack->members.count - 1);
     buffer_append(text, STR(":\n"));
 }
 
@@ -45,16 +45,16 @@ static void append_frame(struct buffer *text, const struct frame *frame, bool wi
     }
 }
 
-static void append_stack(struct buffer *text, const struct fold *fold)
+static void append_stack(struct buffer *text, const struct unique_stack *stack)
 {
-    const struct thread_dump *thread = fold_first(fold);
-    append_heading(text, fold);
+    const struct thread_dump *thread = unique_stack_first(stack);
+    append_heading(text, stack);
     for (size_t i = 0; i < thread->frame_count; i++) {
-        struct frame frame = fold_frame(fold, i);
+        struct frame frame = unique_stack_frame(stack, i);
         bool shares_address = i > 0 && thread->frames[i - 1].inlined;
         buffer_printf(text, "#%-2zu ", i);
         append_frame(text, &frame, frame.kind == FRAME_NATIVE && !shares_address,
-                     fold->members.items[0].process->executable);
+                     stack->members.items[0].process->executable);
         buffer_append_byte(text, '\n');
     }
     if (thread->cut_reason.size)
@@ -63,26 +63,26 @@ static void append_stack(struct buffer *text, const struct fold *fold)
 }
 
 /* Process by process, with the highest thread number first. */
-static int compare_folds(const void *left, const void *right)
+static int compare_stacks(const void *left, const void *right)
 {
-    const struct fold_member *a = ((const struct fold *)left)->members.items;
-    const struct fold_member *b = ((const struct fold *)right)->members.items;
+    const struct stack_member *a = ((const struct unique_stack *)left)->members.items;
+    const struct stack_member *b = ((const struct unique_stack *)right)->members.items;
     return a->process != b->process ? COMPARE(a->process, b->process)
                                     : COMPARE(b->thread, a->thread);
 }
 
-void dump_print_gstack(const fold_list *folds)
+void dump_write_gstack(FILE *stream, const unique_stack_list *stacks)
 {
-    fold_list ordered = {0};
-    vector_each (fold, folds)
-        vector_push(&ordered, *fold);
-    vector_sort(&ordered, compare_folds);
+    unique_stack_list ordered = {0};
+    vector_each (stack, stacks)
+        vector_push(&ordered, *stack);
+    vector_sort(&ordered, compare_stacks);
 
     struct buffer text = {0};
-    vector_each (fold, &ordered) {
+    vector_each (stack, &ordered) {
         text.size = 0;
-        append_stack(&text, fold);
-        fwrite(text.data, 1, text.size, stdout);
+        append_stack(&text, stack);
+        fwrite(text.data, 1, text.size, stream);
     }
     buffer_deinit(&text);
     vector_deinit(&ordered);

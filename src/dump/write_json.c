@@ -1,4 +1,4 @@
-/* A dump for programs. */
+/* Writes a dump as JSON, for other programs. */
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -85,17 +85,17 @@ static void write_own_members(struct json_writer *json, const struct thread_dump
     write_if_true(json, "idle", thread->php_idle);
 }
 
-/* A fold is its first thread, with the rest as "members". */
-static void write_fold(struct json_writer *json, const struct fold *fold, bool unique,
-                       int64_t now_ns)
+/* A stack is written as its first thread. With `unique`, "members" lists all of its threads. */
+static void write_stack(struct json_writer *json, const struct unique_stack *stack, bool unique,
+                        int64_t now_ns)
 {
-    const struct thread_dump *thread = fold_first(fold);
+    const struct thread_dump *thread = unique_stack_first(stack);
     jw_open(json, '{');
     write_own_members(json, thread, now_ns);
     if (unique) {
-        jw_int(jw_key(json, "count"), (int64_t)fold->members.count);
+        jw_int(jw_key(json, "count"), (int64_t)stack->members.count);
         jw_open(jw_key(json, "members"), '[');
-        vector_each (member, &fold->members) {
+        vector_each (member, &stack->members) {
             jw_open(json, '{');
             jw_int(jw_key(json, "pid"), member->process->pid);
             write_own_members(json, member->thread, now_ns);
@@ -105,7 +105,7 @@ static void write_fold(struct json_writer *json, const struct fold *fold, bool u
     }
     jw_open(jw_key(json, "frames"), '[');
     for (size_t i = 0; i < thread->frame_count; i++) {
-        struct frame frame = fold_frame(fold, i);
+        struct frame frame = unique_stack_frame(stack, i);
         write_frame(json, &frame);
     }
     jw_close(json, ']');
@@ -113,9 +113,10 @@ static void write_fold(struct json_writer *json, const struct fold *fold, bool u
     jw_close(json, '}');
 }
 
-void dump_print_json(const struct dump *dump, const fold_list *folds, bool unique)
+void dump_write_json(FILE *stream, const struct dump *dump, const unique_stack_list *stacks,
+                     bool unique)
 {
-    struct json_writer json = {.stream = stdout};
+    struct json_writer json = {.stream = stream};
     jw_open(&json, '{');
     jw_open(jw_key(&json, "processes"), '[');
     vector_each (process, &dump->processes) {
@@ -125,13 +126,13 @@ void dump_print_json(const struct dump *dump, const fold_list *folds, bool uniqu
         write_nonzero(&json, "signal", process->signal);
         write_nonzero(&json, "signalled_tid", process->signalled_tid);
         jw_open(jw_key(&json, "threads"), '[');
-        vector_each (fold, folds)
-            if (fold->members.items[0].process == process)
-                write_fold(&json, fold, unique, dump->time_ns);
+        vector_each (stack, stacks)
+            if (stack->members.items[0].process == process)
+                write_stack(&json, stack, unique, dump->time_ns);
         jw_close(&json, ']');
         jw_close(&json, '}');
     }
     jw_close(&json, ']');
     jw_close(&json, '}');
-    putchar('\n');
+    fputc('\n', stream);
 }

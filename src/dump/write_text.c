@@ -1,4 +1,4 @@
-/* A dump for people. */
+/* Writes a dump as text, for people. */
 #include <signal.h>
 
 #include "base/clock.h"
@@ -7,12 +7,13 @@
 #include "dump/write.h"
 
 enum {
-    WIDEST_NAME_COLUMN = 44, /* a longer name pushes only its own place to the right */
+    WIDEST_NAME_COLUMN = 44, /* a longer name shifts only its own file and line */
     LISTED_IDS = 8,
     LISTED_DETAILS = 5,
 };
 
 struct printer {
+    FILE *stream;
     const struct dump *dump;
     const char *bold, *dim, *php, *alarm, *plain;
     struct buffer line, scratch;
@@ -21,7 +22,7 @@ struct printer {
 static void flush_line(struct printer *printer)
 {
     buffer_append_byte(&printer->line, '\n');
-    fwrite(printer->line.data, 1, printer->line.size, stdout);
+    fwrite(printer->line.data, 1, printer->line.size, printer->stream);
     printer->line.size = 0;
 }
 
@@ -44,35 +45,35 @@ static const char *state_in_words(char state)
     }
 }
 
-/* The distinct texts among a fold's threads, with how many have each. */
-struct variety {
+/* The distinct texts that describe a stack's threads, and how many threads have each. */
+struct tally {
     struct string_table texts;
     VECTOR(size_t) counts;
 };
 
 typedef void describe_fn(struct buffer *text, const struct thread_dump *thread);
 
-static void variety_init(struct variety *variety, const struct fold *fold, describe_fn *describe)
+static void tally_init(struct tally *tally, const struct unique_stack *stack, describe_fn *describe)
 {
-    *variety = (struct variety){0};
+    *tally = (struct tally){0};
     struct buffer text = {0};
-    vector_each (member, &fold->members) {
+    vector_each (member, &stack->members) {
         text.size = 0;
         describe(&text, member->thread);
         if (text.size == 0)
             continue;
-        uint32_t id = string_table_intern(&variety->texts, buffer_str(&text));
-        if (id == variety->counts.count)
-            vector_push(&variety->counts, 0);
-        variety->counts.items[id]++;
+        uint32_t id = string_table_intern(&tally->texts, buffer_str(&text));
+        if (id == tally->counts.count)
+            vector_push(&tally->counts, 0);
+        tally->counts.items[id]++;
     }
     buffer_deinit(&text);
 }
 
-static void variety_deinit(struct variety *variety)
+static void tally_deinit(struct tally *tally)
 {
-    string_table_deinit(&variety->texts);
-    vector_deinit(&variety->counts);
+    string_table_deinit(&tally->texts);
+    vector_deinit(&tally->counts);
 }
 
 static void describe_name(struct buffer *text, const struct thread_dump *thread)
@@ -135,43 +136,42 @@ static void describe_request(struct buffer *text, const struct thread_dump *thre
     }
 }
 
-static void append_list(struct printer *printer, const struct fold *fold, describe_fn *describe,
-                        const char *before, const char *after)
+static void append_list(struct printer *printer, const struct unique_stack *stack,
+                        describe_fn *describe, const char *before, const char *after)
 {
-    struct variety variety;
-    variety_init(&variety, fold, describe);
-    size_t count = variety.counts.count;
+    struct tally tally;
+    tally_init(&tally, stack, describe);
+    size_t count = tally.counts.count;
     for (size_t i = 0; i < count && i < LISTED_IDS; i++)
-        buffer_printf(&printer->line, "%s%s", i ? ", " : before,
-                      variety.texts.strings.items[i].data);
+        buffer_printf(&printer->line, "%s%s", i ? ", " : before, tally.texts.strings.items[i].data);
     if (count)
         buffer_printf(&printer->line, "%s%s", count > LISTED_IDS ? ", …" : "", after);
-    variety_deinit(&variety);
+    tally_deinit(&tally);
 }
 
-static void print_heading(struct printer *printer, const struct fold *fold)
+static void print_heading(struct printer *printer, const struct unique_stack *stack)
 {
-    size_t count = fold->members.count;
+    size_t count = stack->members.count;
     if (count == 1)
-        buffer_printf(&printer->line, "%sThread %d", printer->bold, fold_first(fold)->tid);
+        buffer_printf(&printer->line, "%sThread %d", printer->bold, unique_stack_first(stack)->tid);
     else
         buffer_printf(&printer->line, "%s%zu threads", printer->bold, count);
-    append_list(printer, fold, describe_name, " ", "");
+    append_list(printer, stack, describe_name, " ", "");
     buffer_append(&printer->line, str_of(printer->plain));
-    append_list(printer, fold, describe_state, " (", ")");
+    append_list(printer, stack, describe_state, " (", ")");
     for (size_t i = 0; count > 1 && i < count && i < LISTED_IDS; i++)
-        buffer_printf(&printer->line, "%s %d", i ? "," : ":", fold->members.items[i].thread->tid);
+        buffer_printf(&printer->line, "%s %d", i ? "," : ":", stack->members.items[i].thread->tid);
     if (count > LISTED_IDS)
         buffer_append(&printer->line, STR(", …"));
     flush_line(printer);
 }
 
-/* The age of the oldest of the fold's requests that read as `description`. */
-static void append_age(struct printer *printer, const struct fold *fold, struct str description,
-                       bool several)
+/* Appends the age of the oldest request among those that `description` describes. */
+static void append_age(struct printer *printer, const struct unique_stack *stack,
+                       struct str description, bool several)
 {
     int64_t longest_ns = -1;
-    vector_each (member, &fold->members) {
+    vector_each (member, &stack->members) {
         int64_t start_ns = member->thread->request.start_ns;
         printer->scratch.size = 0;
         describe_request(&printer->scratch, member->thread);
@@ -188,31 +188,32 @@ static void append_age(struct printer *printer, const struct fold *fold, struct 
         buffer_printf(&printer->line, "%.1f s", (double)longest_ns / NS_PER_SECOND);
 }
 
-/* A line for each of the commonest texts. */
-static void print_details(struct printer *printer, const struct fold *fold, describe_fn *describe)
+/* Describes each thread, and prints a line for each of the most common descriptions. */
+static void print_details(struct printer *printer, const struct unique_stack *stack,
+                          describe_fn *describe)
 {
-    struct variety variety;
-    variety_init(&variety, fold, describe);
-    size_t *counts = variety.counts.items, kinds = variety.counts.count;
+    struct tally tally;
+    tally_init(&tally, stack, describe);
+    size_t *counts = tally.counts.items, kinds = tally.counts.count;
     for (size_t listed = 0; listed < kinds && listed < LISTED_DETAILS; listed++) {
         size_t commonest = 0;
         for (size_t i = 1; i < kinds; i++)
             commonest = counts[i] > counts[commonest] ? i : commonest;
-        struct str text = variety.texts.strings.items[commonest];
+        struct str text = tally.texts.strings.items[commonest];
         buffer_printf(&printer->line, "  %s", text.data);
-        append_age(printer, fold, text, counts[commonest] > 1);
-        if (counts[commonest] < fold->members.count)
+        append_age(printer, stack, text, counts[commonest] > 1);
+        if (counts[commonest] < stack->members.count)
             buffer_printf(&printer->line, " %s[%zu of them]%s", printer->dim, counts[commonest],
                           printer->plain);
         flush_line(printer);
         counts[commonest] = 0;
     }
     if (kinds > LISTED_DETAILS)
-        printf("  and %zu more like that\n", kinds - LISTED_DETAILS);
-    variety_deinit(&variety);
+        fprintf(printer->stream, "  and %zu more like that\n", kinds - LISTED_DETAILS);
+    tally_deinit(&tally);
 }
 
-static void append_place(struct printer *printer, const struct frame *frame, size_t padding)
+static void append_location(struct printer *printer, const struct frame *frame, size_t padding)
 {
     struct buffer *line = &printer->line;
     bool is_php = frame->kind == FRAME_PHP;
@@ -234,9 +235,9 @@ static void append_place(struct printer *printer, const struct frame *frame, siz
     buffer_append(line, str_of(printer->plain));
 }
 
-static void print_frames(struct printer *printer, const struct fold *fold)
+static void print_frames(struct printer *printer, const struct unique_stack *stack)
 {
-    const struct thread_dump *thread = fold_first(fold);
+    const struct thread_dump *thread = unique_stack_first(stack);
     size_t column = 0;
     for (size_t i = 0; i < thread->frame_count; i++) {
         size_t size = frame_name(&thread->frames[i], &printer->scratch).size;
@@ -245,19 +246,19 @@ static void print_frames(struct printer *printer, const struct fold *fold)
     int digits = snprintf(NULL, 0, "%zu", thread->frame_count - 1);
 
     for (size_t i = 0; i < thread->frame_count; i++) {
-        struct frame frame = fold_frame(fold, i);
+        struct frame frame = unique_stack_frame(stack, i);
         bool is_php = frame.kind == FRAME_PHP;
         struct str name = frame_name(&frame, &printer->scratch);
         buffer_printf(&printer->line, "  %s#%-*zu%s  %s", printer->dim, digits, i, printer->plain,
                       is_php ? printer->php : "");
         text_append_printable(&printer->line, name);
         buffer_append(&printer->line, str_of(is_php ? printer->plain : ""));
-        append_place(printer, &frame, 2 + (column > name.size ? column - name.size : 0));
+        append_location(printer, &frame, 2 + (column > name.size ? column - name.size : 0));
         flush_line(printer);
     }
     if (thread->cut_reason.size)
-        printf("  %s[truncated: %.*s]%s\n", printer->alarm, STR_ARG(thread->cut_reason),
-               printer->plain);
+        fprintf(printer->stream, "  %s[truncated: %.*s]%s\n", printer->alarm,
+                STR_ARG(thread->cut_reason), printer->plain);
 }
 
 static void print_process(struct printer *printer, const struct process_dump *process)
@@ -266,8 +267,8 @@ static void print_process(struct printer *printer, const struct process_dump *pr
     text_append_printable(&printer->line, process->command);
     flush_line(printer);
     if (process->signal)
-        printf("Ended by signal %d (%s) in thread %d\n", process->signal,
-               strsignal(process->signal), process->signalled_tid);
+        fprintf(printer->stream, "Ended by signal %d (%s) in thread %d\n", process->signal,
+                strsignal(process->signal), process->signalled_tid);
 }
 
 static void print_group(struct printer *printer, const struct dump *dump)
@@ -275,32 +276,33 @@ static void print_group(struct printer *printer, const struct dump *dump)
     size_t others = dump->processes.count - 1;
     print_process(printer, &dump->processes.items[0]);
     if (others)
-        printf("and %zu more process%s\n", others, others == 1 ? "" : "es");
+        fprintf(printer->stream, "and %zu more process%s\n", others, others == 1 ? "" : "es");
 }
 
-void dump_print_text(const struct dump *dump, const fold_list *folds, bool unique, bool colour)
+void dump_write_text(FILE *stream, const struct dump *dump, const unique_stack_list *stacks,
+                     bool unique, bool colour)
 {
-    struct printer printer = {dump, "", "", "", "", "", {0}, {0}};
+    struct printer printer = {stream, dump, "", "", "", "", "", {0}, {0}};
     if (colour)
-        printer = (struct printer){dump,       "\033[1m", "\033[2m", "\033[36m",
+        printer = (struct printer){stream,     dump,      "\033[1m", "\033[2m", "\033[36m",
                                    "\033[33m", "\033[0m", {0},       {0}};
     if (unique)
         print_group(&printer, dump);
     const struct process_dump *current = NULL;
-    vector_each (fold, folds) {
-        if (!unique && fold->members.items[0].process != current) {
+    vector_each (stack, stacks) {
+        if (!unique && stack->members.items[0].process != current) {
             if (current)
-                putchar('\n');
-            current = fold->members.items[0].process;
+                fputc('\n', stream);
+            current = stack->members.items[0].process;
             print_process(&printer, current);
         }
-        putchar('\n');
-        print_heading(&printer, fold);
-        print_details(&printer, fold, describe_wait_and_holder);
-        print_details(&printer, fold, describe_request);
-        print_frames(&printer, fold);
+        fputc('\n', stream);
+        print_heading(&printer, stack);
+        print_details(&printer, stack, describe_wait_and_holder);
+        print_details(&printer, stack, describe_request);
+        print_frames(&printer, stack);
     }
-    dump_print_verdict(dump);
+    dump_write_verdict(stream, dump);
     buffer_deinit(&printer.line);
     buffer_deinit(&printer.scratch);
 }

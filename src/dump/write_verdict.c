@@ -1,6 +1,7 @@
 /* The sentences that end a dump, and say who is holding up whom. */
 #include "base/hash.h"
 #include "base/text.h"
+#include "dump/deadlock.h"
 #include "dump/write.h"
 
 /* The threads that wait for one lock. */
@@ -23,8 +24,9 @@ static bool is_c_library(struct str module)
            str_starts_with(name, STR("libpthread"));
 }
 
-/* The frame that best says what a thread is doing: PHP's innermost, else the program's own. */
-static struct str telling_function(const struct thread_dump *thread)
+/* The function that best says what a thread is doing: the innermost PHP function, or else the
+ * innermost one that is neither inlined nor in the C library. */
+static struct str most_relevant_function(const struct thread_dump *thread)
 {
     struct str function = {0};
     for (size_t i = 0; i < thread->frame_count; i++) {
@@ -37,9 +39,9 @@ static struct str telling_function(const struct thread_dump *thread)
     return function;
 }
 
-static void append_doing(struct buffer *text, const struct thread_dump *thread)
+static void append_activity(struct buffer *text, const struct thread_dump *thread)
 {
-    struct str function = telling_function(thread);
+    struct str function = most_relevant_function(thread);
     if (function.size) {
         buffer_append(text, STR(", in "));
         text_append_printable(text, function);
@@ -61,9 +63,10 @@ static void append_queue(struct buffer *text, const struct dump *dump, const str
     const struct thread_dump *holder = dump_find_thread(dump, first->wait.holder, &process);
     bool by_thread = waits_for_a_thread(first);
     buffer_printf(text, ", which %s %d holds", noun_for(holder, by_thread), first->wait.holder);
-    /* Any of a process's threads could be the one that works under its file lock. */
+    /* A file lock belongs to a whole process. If that has several threads, we can't tell which of
+     * them works under the lock. */
     if (holder && (by_thread || holder->runs_php || process->thread_count == 1))
-        append_doing(text, holder);
+        append_activity(text, holder);
     buffer_append(text, STR(".\n"));
 }
 
@@ -119,7 +122,7 @@ static void append_deadlock(struct buffer *text, const struct dump *dump,
     buffer_append(text, STR(".\n"));
 }
 
-void dump_print_verdict(const struct dump *dump)
+void dump_write_verdict(FILE *stream, const struct dump *dump)
 {
     struct buffer text = {0};
     append_queues(&text, dump);
@@ -128,6 +131,6 @@ void dump_print_verdict(const struct dump *dump)
             if (dump_leads_deadlock(dump, &process->threads[i]))
                 append_deadlock(&text, dump, &process->threads[i]);
     if (text.size)
-        printf("\n%s", buffer_c_string(&text));
+        fprintf(stream, "\n%s", buffer_c_string(&text));
     buffer_deinit(&text);
 }

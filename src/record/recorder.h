@@ -1,7 +1,7 @@
 /* Takes stacks from processes, round after round, and adds them up in a profile. */
 #pragma once
 
-#include "inspect/inspect.h"
+#include "dump/model.h"
 #include "profile/profile.h"
 
 enum record_mode {

@@ -8,15 +8,15 @@
 enum { PLAIN_FUNCTIONS = 20, PLAIN_THREADS = 50, PLAIN_WIDTH = 1000, WIDEST_THREAD_NAME = 16 };
 enum { NARROW = 50 }; /* below this width, only the main columns are shown */
 
-typedef VECTOR(const struct live_thread *) thread_list;
+typedef VECTOR(const struct top_thread *) thread_list;
 
 struct sheet {
-    struct live_page *page;
+    struct top_page *page;
     size_t width;
     struct buffer line;
 };
 
-void live_page_deinit(struct live_page *page)
+void top_page_deinit(struct top_page *page)
 {
     vector_deinit(&page->lines);
     arena_deinit(&page->arena);
@@ -29,7 +29,7 @@ static void end_line(struct sheet *sheet, struct str text, enum tint tint, bool 
     append_fitted(&sheet->line, text, sheet->width > used ? sheet->width - used : 0);
     struct str line = clip_to_width(buffer_str(&sheet->line), sheet->width);
     vector_push(&sheet->page->lines,
-                (struct live_line){arena_str(&sheet->page->arena, line), tint, is_header});
+                (struct top_line){arena_str(&sheet->page->arena, line), tint, is_header});
     sheet->line.size = 0;
 }
 
@@ -46,7 +46,7 @@ static bool passes(struct str text, struct str filter)
     return filter.size == 0 || str_contains(text, filter);
 }
 
-static entry_list list_functions(const struct live_data *data, const struct live_choices *choices)
+static entry_list list_functions(const struct top_data *data, const struct top_choices *choices)
 {
     struct report_options options = {.order = choices->order};
     struct report report = {&options, data->summary->profile, *data->summary, 0, NO_ID};
@@ -60,11 +60,11 @@ static entry_list list_functions(const struct live_data *data, const struct live
     return entries;
 }
 
-static thread_list list_threads(const struct live_data *data, const struct live_choices *choices)
+static thread_list list_threads(const struct top_data *data, const struct top_choices *choices)
 {
     thread_list threads = {0};
     for (size_t i = 0; !choices->hide_threads && i < data->thread_count; i++) {
-        const struct live_thread *thread = &data->threads[i];
+        const struct top_thread *thread = &data->threads[i];
         if (passes(thread->name, choices->filter) || passes(thread->request, choices->filter) ||
             passes(thread->wait, choices->filter))
             vector_push(&threads, thread);
@@ -94,7 +94,7 @@ static void end_header(struct sheet *sheet, const char *title, struct window win
     end_line(sheet, STR(""), TINT_STRONG, true);
 }
 
-static void add_functions(struct sheet *sheet, const struct live_data *data,
+static void add_functions(struct sheet *sheet, const struct top_data *data,
                           const entry_list *entries, struct window window)
 {
     double total = (double)data->summary->totals[0];
@@ -142,7 +142,7 @@ static void add_threads(struct sheet *sheet, const thread_list *threads, struct 
     add_thread_cells(sheet, STR("thread"), name_width, STR("request"), request_width);
     end_header(sheet, "waits in, or runs", window);
     for (size_t i = 0; i < window.count; i++) {
-        const struct live_thread *thread = threads->items[window.first + i];
+        const struct top_thread *thread = threads->items[window.first + i];
         buffer_printf(&sheet->line, "%7" PRId64 " %c  ", thread->id,
                       thread->state ? thread->state : '?');
         add_thread_cells(sheet, thread->name, name_width, thread->request, request_width);
@@ -151,7 +151,7 @@ static void add_threads(struct sheet *sheet, const thread_list *threads, struct 
 }
 
 /* Notes may take a quarter of the page. */
-static void add_heading(struct sheet *sheet, const struct live_data *data, size_t height)
+static void add_heading(struct sheet *sheet, const struct top_data *data, size_t height)
 {
     const struct profile *profile = data->summary->profile;
     append_fitted(&sheet->line, data->title, SIZE_MAX);
@@ -173,8 +173,8 @@ static void share_rows(size_t rows, size_t functions, size_t threads, size_t roo
 }
 
 /* With `height` 0, the panes have their plain sizes. */
-static void fill_page(const struct live_data *data, struct live_choices *choices, size_t width,
-                      size_t height, struct live_page *page)
+static void fill_page(const struct top_data *data, struct top_choices *choices, size_t width,
+                      size_t height, struct top_page *page)
 {
     enum { HEADERS_AND_GAP = 3, FEWEST_ROWS = 2 };
     struct sheet sheet = {page, width, {0}};
@@ -204,21 +204,21 @@ static void fill_page(const struct live_data *data, struct live_choices *choices
     vector_deinit(&functions);
 }
 
-void live_lay_out(const struct live_data *data, struct live_choices *choices, size_t width,
-                  size_t height, struct live_page *page)
+void top_lay_out(const struct top_data *data, struct top_choices *choices, size_t width,
+                 size_t height, struct top_page *page)
 {
     if (height)
         fill_page(data, choices, width, height, page);
 }
 
-void live_print(const struct live_data *data, const struct view *view)
+void top_print(const struct top_data *data, const struct view *view)
 {
-    struct live_page page = {0};
-    fill_page(data, &(struct live_choices){0}, view->columns ? view->columns : PLAIN_WIDTH, 0,
+    struct top_page page = {0};
+    fill_page(data, &(struct top_choices){0}, view->columns ? view->columns : PLAIN_WIDTH, 0,
               &page);
     vector_each (line, &page.lines) {
         view_print(view, line->tint, line->text);
         fputc('\n', view->stream);
     }
-    live_page_deinit(&page);
+    top_page_deinit(&page);
 }

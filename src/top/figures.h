@@ -6,7 +6,7 @@
 #include "report/report.h"
 
 /* The texts may be any bytes. */
-struct live_thread {
+struct top_thread {
     int64_t id;
     char state;
     struct str name, request;
@@ -14,40 +14,40 @@ struct live_thread {
 };
 
 /* One moment's contents, all borrowed. */
-struct live_data {
+struct top_data {
     struct str title;
     const struct summary *summary; /* of samples; its profile's notes are shown too */
-    const struct live_thread *threads;
+    const struct top_thread *threads;
     size_t thread_count;
 };
 
-enum live_pane { PANE_FUNCTIONS, PANE_THREADS };
+enum top_pane { PANE_FUNCTIONS, PANE_THREADS };
 
 /* What the user chose. All zeroes is the default. */
-struct live_choices {
+struct top_choices {
     enum report_order order;
     struct str filter; /* show only the rows that hold this */
     bool hide_threads;
     size_t scroll[2]; /* by pane: rows to skip */
 };
 
-struct live_line {
+struct top_line {
     struct str text; /* printable, and no wider than was asked for */
     enum tint tint;
     bool is_header;
 };
 
 /* All zeroes is empty. */
-struct live_page {
-    VECTOR(struct live_line) lines;
+struct top_page {
+    VECTOR(struct top_line) lines;
     struct arena arena;
 };
 
-void live_page_deinit(struct live_page *page);
+void top_page_deinit(struct top_page *page);
 
 /* Fills an empty page with at most `height` lines, and brings the scrolling back into range. */
-void live_lay_out(const struct live_data *data, struct live_choices *choices, size_t width,
-                  size_t height, struct live_page *page);
+void top_lay_out(const struct top_data *data, struct top_choices *choices, size_t width,
+                 size_t height, struct top_page *page);
 
 /* The same as a plain table, for a stream that is no screen. */
-void live_print(const struct live_data *data, const struct view *view);
+void top_print(const struct top_data *data, const struct view *view);

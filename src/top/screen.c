@@ -17,11 +17,11 @@ enum { ESCAPE = 27, DELETE = 127, ESCAPE_DELAY_MS = 25, PAGE_ROWS = 10, WARNING_
 
 enum prompt { NO_PROMPT, FILTER_PROMPT, SAVE_PROMPT };
 
-struct live_screen {
+struct top_screen {
     SCREEN *terminal;
     bool colour;
-    struct live_choices choices;
-    enum live_pane pane; /* the one that scrolls */
+    struct top_choices choices;
+    enum top_pane pane; /* the one that scrolls */
     enum prompt prompt;
     struct buffer filter, path, message;
 };
@@ -55,7 +55,7 @@ static void prepare_rescue(void)
     rescue.armed = true;
 }
 
-void live_screen_rescue(void)
+void top_screen_rescue(void)
 {
     if (!rescue.armed)
         return;
@@ -75,7 +75,7 @@ static bool can_move_cursor(void)
     return can_move;
 }
 
-struct live_screen *live_screen_open(bool colour)
+struct top_screen *top_screen_open(bool colour)
 {
     if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &rescue.modes) != 0 || !can_move_cursor())
         return NULL;
@@ -86,7 +86,7 @@ struct live_screen *live_screen_open(bool colour)
     SCREEN *terminal = newterm(NULL, stdout, stdin);
     if (!terminal)
         return NULL;
-    struct live_screen *screen = xcalloc(1, sizeof *screen);
+    struct top_screen *screen = xcalloc(1, sizeof *screen);
     screen->terminal = terminal;
     prepare_rescue();
     cbreak();
@@ -99,7 +99,7 @@ struct live_screen *live_screen_open(bool colour)
     return screen;
 }
 
-void live_screen_close(struct live_screen *screen)
+void top_screen_close(struct top_screen *screen)
 {
     endwin();
     rescue.armed = false;
@@ -122,7 +122,7 @@ static void draw_line(int row, struct str printable, chtype attributes, bool fil
     attrset(A_NORMAL);
 }
 
-static void append_keys(struct buffer *line, const struct live_screen *screen)
+static void append_keys(struct buffer *line, const struct top_screen *screen)
 {
     static const char *const orders[] = {"self", "total", "name"};
     buffer_printf(line, "q quit  s sort:%s  / filter", orders[screen->choices.order]);
@@ -133,7 +133,7 @@ static void append_keys(struct buffer *line, const struct live_screen *screen)
     buffer_append(line, STR("  p pause  r reset  w save  t threads  Tab pane"));
 }
 
-static void draw_footer(const struct live_screen *screen, struct str status)
+static void draw_footer(const struct top_screen *screen, struct str status)
 {
     struct buffer line = {0};
     if (screen->prompt != NO_PROMPT) {
@@ -154,14 +154,14 @@ static void draw_footer(const struct live_screen *screen, struct str status)
     buffer_deinit(&line);
 }
 
-void live_screen_draw(struct live_screen *screen, const struct live_data *data, struct str status)
+void top_screen_draw(struct top_screen *screen, const struct top_data *data, struct str status)
 {
-    struct live_page page = {0};
+    struct top_page page = {0};
     screen->choices.filter = buffer_str(&screen->filter);
-    live_lay_out(data, &screen->choices, (size_t)COLS, (size_t)LINES - 1, &page);
+    top_lay_out(data, &screen->choices, (size_t)COLS, (size_t)LINES - 1, &page);
     erase();
     for (size_t row = 0; row < page.lines.count; row++) {
-        const struct live_line *line = &page.lines.items[row];
+        const struct top_line *line = &page.lines.items[row];
         chtype attributes = line->tint == TINT_STRONG ? A_BOLD : A_NORMAL;
         if (line->tint == TINT_WARNING && screen->colour)
             attributes = COLOR_PAIR(WARNING_PAIR);
@@ -169,16 +169,16 @@ void live_screen_draw(struct live_screen *screen, const struct live_data *data, 
     }
     draw_footer(screen, status);
     refresh();
-    live_page_deinit(&page);
+    top_page_deinit(&page);
 }
 
-void live_screen_say(struct live_screen *screen, struct str message)
+void top_screen_say(struct top_screen *screen, struct str message)
 {
     screen->message.size = 0;
     buffer_append(&screen->message, message);
 }
 
-const char *live_screen_save_path(struct live_screen *screen)
+const char *top_screen_save_path(struct top_screen *screen)
 {
     return buffer_c_string(&screen->path);
 }
@@ -189,7 +189,7 @@ static void drop_last_character(struct buffer *text)
         continue;
 }
 
-static enum live_request edit_prompt(struct live_screen *screen, int key)
+static enum top_request edit_prompt(struct top_screen *screen, int key)
 {
     bool saving = screen->prompt == SAVE_PROMPT;
     struct buffer *text = saving ? &screen->path : &screen->filter;
@@ -202,10 +202,10 @@ static enum live_request edit_prompt(struct live_screen *screen, int key)
         buffer_append_byte(text, (char)key);
     if (accepts || key == ESCAPE)
         screen->prompt = NO_PROMPT;
-    return accepts && saving && text->size ? LIVE_SAVE : LIVE_REDRAW;
+    return accepts && saving && text->size ? TOP_SAVE : TOP_REDRAW;
 }
 
-static void ask_for_path(struct live_screen *screen)
+static void ask_for_path(struct top_screen *screen)
 {
     char name[64];
     struct tm now;
@@ -228,25 +228,25 @@ static void scroll_pane(size_t *scroll, int key)
         *scroll = key == KEY_HOME ? 0 : UINT32_MAX;
 }
 
-static void switch_pane(struct live_screen *screen)
+static void switch_pane(struct top_screen *screen)
 {
     bool to_threads = screen->pane == PANE_FUNCTIONS && !screen->choices.hide_threads;
     screen->pane = to_threads ? PANE_THREADS : PANE_FUNCTIONS;
-    live_screen_say(screen, to_threads ? STR("the arrows now scroll the threads")
-                                       : STR("the arrows now scroll the functions"));
+    top_screen_say(screen, to_threads ? STR("the arrows now scroll the threads")
+                                      : STR("the arrows now scroll the functions"));
 }
 
-static enum live_request act_on(struct live_screen *screen, int key)
+static enum top_request act_on(struct top_screen *screen, int key)
 {
-    struct live_choices *choices = &screen->choices;
+    struct top_choices *choices = &screen->choices;
     switch (key) {
     case 'q':
-        return LIVE_QUIT;
+        return TOP_QUIT;
     case 'p':
     case ' ':
-        return LIVE_PAUSE;
+        return TOP_PAUSE;
     case 'r':
-        return LIVE_RESET;
+        return TOP_RESET;
     case 's':
         choices->order = choices->order == ORDER_NAME ? ORDER_SELF : choices->order + 1;
         choices->scroll[PANE_FUNCTIONS] = 0;
@@ -273,16 +273,16 @@ static enum live_request act_on(struct live_screen *screen, int key)
     default:
         scroll_pane(&choices->scroll[screen->pane], key);
     }
-    return LIVE_REDRAW;
+    return TOP_REDRAW;
 }
 
-enum live_request live_screen_poll(struct live_screen *screen)
+enum top_request top_screen_poll(struct top_screen *screen)
 {
     int key = getch();
     if (key == ERR)
-        return LIVE_NOTHING;
+        return TOP_NOTHING;
     if (key == KEY_RESIZE)
-        return LIVE_REDRAW;
+        return TOP_REDRAW;
     screen->message.size = 0;
     return screen->prompt == NO_PROMPT ? act_on(screen, key) : edit_prompt(screen, key);
 }

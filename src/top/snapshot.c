@@ -84,9 +84,9 @@ static void list_threads(struct top_snapshot *snapshot)
     snapshot->threads.count = 0;
     vector_each (thread, &sorted)
         vector_push(&snapshot->threads,
-                    (struct live_thread){(*thread)->tid, (*thread)->state, (*thread)->name,
-                                         describe_request(dump, *thread),
-                                         describe_wait(dump, *thread)});
+                    (struct top_thread){(*thread)->tid, (*thread)->state, (*thread)->name,
+                                        describe_request(dump, *thread),
+                                        describe_wait(dump, *thread)});
     vector_deinit(&sorted);
 }
 
@@ -127,7 +127,7 @@ struct error *top_snapshot_take(struct top_snapshot *snapshot, struct recorder *
         error = summary_init(&snapshot->summary, &snapshot->profile);
     recorder_describe(recorder, &snapshot->profile);
     write_title(snapshot);
-    snapshot->data = (struct live_data){buffer_str(&snapshot->title), &snapshot->summary,
-                                        snapshot->threads.items, snapshot->threads.count};
+    snapshot->data = (struct top_data){buffer_str(&snapshot->title), &snapshot->summary,
+                                       snapshot->threads.items, snapshot->threads.count};
     return error;
 }

@@ -6,12 +6,12 @@
 
 /* It refers to itself, so it may not be moved. All zeroes is empty. */
 struct top_snapshot {
-    struct live_data data;
+    struct top_data data;
     struct profile profile; /* with its facts and notes */
 
     /* Private. */
     struct summary summary;
-    VECTOR(struct live_thread) threads;
+    VECTOR(struct top_thread) threads;
     struct dump dump;
     struct buffer title;
 };

@@ -65,18 +65,18 @@ TEST(the_live_view_fits_every_size)
     profile_add_note(&tree, STR("2 of 100 rounds were missed"));
     struct summary summary;
     assert_ok(summary_init(&summary, &tree));
-    struct live_thread thread = {812, 'S', STR("php-fpm\n"), STR("GET /checkout"), STR("flock")};
-    struct live_thread threads[] = {thread, thread, thread};
-    struct live_data data = {STR("title"), &summary, threads, ARRAY_SIZE(threads)};
+    struct top_thread thread = {812, 'S', STR("php-fpm\n"), STR("GET /checkout"), STR("flock")};
+    struct top_thread threads[] = {thread, thread, thread};
+    struct top_data data = {STR("title"), &summary, threads, ARRAY_SIZE(threads)};
     for (size_t height = 0; height < 20; height++) {
         for (size_t width = 0; width < 70; width++) {
-            struct live_page page = {0};
-            struct live_choices choices = {.scroll = {1000, 1}};
-            live_lay_out(&data, &choices, width, height, &page);
+            struct top_page page = {0};
+            struct top_choices choices = {.scroll = {1000, 1}};
+            top_lay_out(&data, &choices, width, height, &page);
             assert_int_equal(page.lines.count, height < 15 ? height : 15);
             vector_each (line, &page.lines)
                 assert_true(display_width(line->text) <= width);
-            live_page_deinit(&page);
+            top_page_deinit(&page);
         }
     }
     summary_deinit(&summary);
