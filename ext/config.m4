@@ -7,34 +7,47 @@ if test "$PHP_XHPROF" != "no"; then
   PHP_ADD_LIBRARY([pthread], [], [XHPROF_SHARED_LIBADD])
   PHP_SUBST([XHPROF_SHARED_LIBADD])
   PHP_NEW_EXTENSION([xhprof], m4_normalize([
+      src/api.c
       src/automatic.c
-      src/buffer.c
-      src/builtins.c
-      src/clock.c
-      src/details.c
-      src/edges.c
-      src/encoding.c
-      src/functions.c
+      src/control.c
+      src/globals.c
       src/hooks.c
-      src/log.c
-      src/meter.c
-      src/names.c
-      src/pprof.c
-      src/profile.c
-      src/redact.c
-      src/request.c
-      src/run.c
-      src/sampler.c
+      src/ini.c
       src/settings.c
-      src/slots.c
-      src/sql_lexer.c
-      src/statements.c
-      src/store.c
-      src/timer.c
-      src/tracer.c
       src/xhprof.c
+      src/base/buffer.c
+      src/base/builtins.c
+      src/base/clock.c
+      src/base/log.c
+      src/base/random.c
+      src/base/request.c
+      src/details/details.c
+      src/details/redact.c
+      src/details/sql_lexer.c
+      src/details/statements.c
+      src/profile/edges.c
+      src/profile/functions.c
+      src/profile/names.c
+      src/profile/profile.c
+      src/profile/slots.c
+      src/sample/sampler.c
+      src/sample/timer.c
+      src/store/encoding.c
+      src/store/folder.c
+      src/store/meta.c
+      src/store/pprof.c
+      src/store/store.c
+      src/trace/meter.c
+      src/trace/tracer.c
     ]),
     [$ext_shared], [],
     [-std=gnu11 -D_GNU_SOURCE -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 -fvisibility=hidden])
+  PHP_ADD_INCLUDE([$ext_srcdir/src])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/base])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/details])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/profile])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/sample])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/store])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/trace])
 fi

@@ -63,5 +63,5 @@ builds_and_passes_on() {
 @test "the code compiles for thread-safe PHP" {
     read -ra headers <<<"$(php-config --includes | sed 's/-I/-isystem/g')"
     cc -fsyntax-only -Wall -Werror -D_GNU_SOURCE -DZTS -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 \
-        "${headers[@]}" ext/src/*.c
+        "${headers[@]}" -Iext/src ext/src/*.c ext/src/*/*.c
 }

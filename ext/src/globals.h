@@ -1,26 +1,37 @@
-/* The state of one PHP thread. */
+/* The state of one PHP thread. Only the files beside this one may use it: the folders below are
+ * handed the part that they work on. */
 #pragma once
 
-#include "automatic.h"
-#include "hooks.h"
+#include "details/details.h"
 #include "run.h"
 #include "settings.h"
+#include "store/store.h"
+
+/* Where the hooks send each call and return. The common cases have a shortcut. */
+enum route {
+    /* No run is under way. */
+    ROUTE_NOWHERE,
+    /* One run is under way. The commonest kind has a route of its own, on which the run's address
+     * is a constant. The other two find the run in `only_run`. */
+    ROUTE_PLAIN_TRACER_OF_PROGRAM,
+    ROUTE_PLAIN_TRACER,
+    ROUTE_SAMPLER,
+    /* Two runs are under way, or one tracer that can't use its fast path. */
+    ROUTE_EVERY_RUN,
+};
 
 ZEND_BEGIN_MODULE_GLOBALS(xhprof)
 enum route route;
 struct run *only_run;
 struct run runs[OWNER_COUNT];
 struct settings settings;
-struct automatic automatic;
+struct details details;
+struct store store;
 
-/* The functions that were first called while nothing ran; see hooks.c. */
+/* The functions that were first called while no run was under way; see choose_handlers(). */
 struct buffer unobserved;
-/* See function_table.base. */
-uintptr_t used_ids[OWNER_COUNT];
-/* See builtins.h. */
-uintptr_t *builtin_slots;
-/* See statements.h. */
-HashTable *statements;
+/* Automatic profiling logs no problem before this time, on CLOCK_MONOTONIC. */
+int64_t log_quiet_until_ns;
 ZEND_END_MODULE_GLOBALS(xhprof)
 
 #pragma GCC visibility push(hidden)
@@ -28,6 +39,10 @@ ZEND_EXTERN_MODULE_GLOBALS(xhprof)
 #pragma GCC visibility pop
 
 #define XHPROF_G(field) ZEND_MODULE_GLOBALS_ACCESSOR(xhprof, field)
+
+/* PHP calls these when a thread starts and ends. */
+void globals_init(void *globals);
+void globals_deinit(void *globals);
 
 static inline struct run *program_run(void)
 {

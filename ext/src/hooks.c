@@ -1,8 +1,8 @@
 #include "hooks.h"
 
+#include "base/builtins.h"
+#include "base/log.h"
 #include "globals.h"
-#include "log.h"
-#include "statements.h"
 
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(COMPAT_EVAL_PARAMETERS);
@@ -12,6 +12,24 @@ static zend_result (*next_post_startup)(void);
 #define for_each_run(each) \
     for (struct run *each = XHPROF_G(runs); (each) < XHPROF_G(runs) + OWNER_COUNT; (each)++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* Runs `cleanup` after `work`, even if a fatal error jumps out of it. */
+#define TRY_FINALLY(work, cleanup) \
+    do {                           \
+        bool bailed_out = false;   \
+        zend_try                   \
+        {                          \
+            work;                  \
+        }                          \
+        zend_catch                 \
+        {                          \
+            bailed_out = true;     \
+        }                          \
+        zend_end_try();            \
+        cleanup;                   \
+        if (bailed_out)            \
+            zend_bailout();        \
+    } while (0)
 
 static enum route route_to(const struct run *run)
 {
@@ -90,12 +108,12 @@ static void get_hook_begin(zend_execute_data *frame)
     user_code_begin(frame);
 }
 
-void hooks_builtin_begin(zend_execute_data *frame)
+static void builtin_begin(zend_execute_data *frame)
 {
     begin(frame, true);
 }
 
-void hooks_end(zend_execute_data *frame, zval *result)
+static void call_end(zend_execute_data *frame, zval *result)
 {
     (void)result;
     enum route route = XHPROF_G(route);
@@ -114,8 +132,8 @@ void hooks_end(zend_execute_data *frame, zval *result)
 static zend_observer_fcall_handlers handlers_for(const zend_function *function)
 {
     return (zend_observer_fcall_handlers){
-        .begin = ZEND_USER_CODE(function->type) ? user_code_begin : hooks_builtin_begin,
-        .end = hooks_end,
+        .begin = ZEND_USER_CODE(function->type) ? user_code_begin : builtin_begin,
+        .end = call_end,
     };
 }
 
@@ -124,7 +142,7 @@ static zend_observer_fcall_handlers handlers_for(const zend_function *function)
 static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
 {
     if (compat_is_get_hook(frame->func))
-        return (zend_observer_fcall_handlers){get_hook_begin, hooks_end};
+        return (zend_observer_fcall_handlers){get_hook_begin, call_end};
     bool is_idle = !run_is_active(program_run()) && !run_is_active(settings_run());
     if (!is_idle || !compat_can_observe_later(frame->func))
         return handlers_for(frame->func);
@@ -138,6 +156,30 @@ void hooks_observe_all(void)
     for (size_t i = 0; i < XHPROF_G(unobserved).length / sizeof *functions; i++)
         compat_observe(functions[i], handlers_for(functions[i]));
     XHPROF_G(unobserved).length = 0;
+}
+
+/* Builtins whose handler is wrapped */
+
+static zend_never_inline void call_observed(zif_handler original, INTERNAL_FUNCTION_PARAMETERS)
+{
+    builtin_begin(execute_data);
+    TRY_FINALLY(original(INTERNAL_FUNCTION_PARAM_PASSTHRU), call_end(execute_data, NULL));
+}
+
+static ZEND_NAMED_FUNCTION(builtin_wrapper)
+{
+    zif_handler original = builtin_original(execute_data->func);
+    if (XHPROF_G(route) == ROUTE_NOWHERE)
+        original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    else
+        call_observed(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+}
+
+static ZEND_NAMED_FUNCTION(prepare_wrapper)
+{
+    struct details *details = &XHPROF_G(details);
+    statements_prepare(&details->statements, details_level(details) != DETAIL_NONE,
+                       INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
 /* Compiling */
@@ -192,7 +234,7 @@ static zend_op_array *compile_file_observed(zend_file_handle *file, int type)
     struct compilation compilation = {"load::", name};
     zend_op_array *volatile code = NULL;
     begin_compiling(&compilation);
-    HOOKS_TRY_FINALLY(code = next_compile_file(file, type), end_compiling(&compilation));
+    TRY_FINALLY(code = next_compile_file(file, type), end_compiling(&compilation));
     return code;
 }
 
@@ -203,8 +245,7 @@ static zend_op_array *compile_string_observed(COMPAT_EVAL_PARAMETERS)
     struct compilation compilation = {"eval::", description};
     zend_op_array *volatile code = NULL;
     begin_compiling(&compilation);
-    HOOKS_TRY_FINALLY(code = next_compile_string(COMPAT_EVAL_ARGUMENTS),
-                      end_compiling(&compilation));
+    TRY_FINALLY(code = next_compile_string(COMPAT_EVAL_ARGUMENTS), end_compiling(&compilation));
     return code;
 }
 
@@ -240,8 +281,8 @@ static void on_fork_in_child(void)
 /* Other extensions' functions are all there by now, and opcache has preloaded nothing yet. */
 static zend_result on_post_startup(void)
 {
-    statements_install();
-    if (!COMPAT_OBSERVES_BUILTINS && !builtins_wrap())
+    statements_wrap_builtins(prepare_wrapper);
+    if (!COMPAT_OBSERVES_BUILTINS && !builtins_wrap(builtin_wrapper))
         log_line("builtins will be missing from profiles: too many other extensions are loaded");
     return next_post_startup ? next_post_startup() : SUCCESS;
 }

@@ -2,8 +2,11 @@
  * settings another, and neither disturbs the other. */
 #pragma once
 
-#include "sampler.h"
-#include "tracer.h"
+#include "sample/sampler.h"
+#include "trace/tracer.h"
+
+/* Who started a run: the program, by calling a function, or the xhprof.auto_* settings. */
+enum run_owner { OWNER_PROGRAM, OWNER_SETTINGS, OWNER_COUNT };
 
 enum run_state {
     RUN_NONE,
@@ -18,26 +21,11 @@ struct run {
     struct tracer tracer;
     struct sampler sampler;
     struct profile profile;
-};
-
-struct trace_options {
-    unsigned flags;
-    bool call_paths;
-    /* A string, an array of them, or NULL. */
-    zval *ignored;
+    /* Kept from one run to the next. */
+    struct slots slots;
 };
 
 static inline bool run_is_active(const struct run *run)
 {
     return run->state == RUN_TRACING || run->state == RUN_SAMPLING;
 }
-
-/* Both discard the owner's previous run. */
-void run_trace(enum run_owner owner, struct trace_options options);
-/* Returns 0, or why the timer could not start. */
-int run_sample(enum run_owner owner, struct sampling settings);
-
-/* A sampler's last sample is of `frame`. */
-void run_stop(struct run *run, const zend_execute_data *frame);
-/* Stops the run if need be, and frees it. */
-void run_discard(struct run *run);

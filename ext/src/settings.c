@@ -1,161 +1,24 @@
 #include "settings.h"
 
-#include "globals.h"
+enum { MIN_INTERVAL_US = 100, MAX_INTERVAL_US = INT32_MAX };
 
-#include <php_ini.h>
-
-enum {
-    MIN_INTERVAL_US = 100,
-    MAX_INTERVAL_US = INT32_MAX,
-    MAX_NAMESPACE_LENGTH = 64,
-};
-
-static int refuse(const zend_ini_entry *entry, const zend_string *value, const char *expected)
+struct sampling settings_sampling(const struct settings *settings, warn_function *warn)
 {
-    zend_error(E_WARNING, "%s must be %s, not \"%s\"", ZSTR_VAL(entry->name), expected,
-               ZSTR_VAL(value));
-    return FAILURE;
-}
-
-static bool is_number_between(const zend_string *text, double low, double high)
-{
-    zend_long whole;
-    double number;
-    int type = is_numeric_string(ZSTR_VAL(text), ZSTR_LEN(text), &whole, &number, false);
-    if (type == IS_LONG)
-        number = (double)whole;
-    return type && number >= low && number <= high;
-}
-
-#define STORE_WITH(handler) handler(entry, new_value, mh_arg1, mh_arg2, mh_arg3, stage)
-
-static PHP_INI_MH(update_share)
-{
-    if (!is_number_between(new_value, 0, 1))
-        return refuse(entry, new_value, "a number from 0 to 1");
-    return STORE_WITH(OnUpdateReal);
-}
-
-static PHP_INI_MH(update_flags)
-{
-    if (!is_number_between(new_value, 0, FLAG_ALL))
-        return refuse(entry, new_value, "a sum of 1 (no builtins), 2 (CPU) and 4 (memory)");
-    return STORE_WITH(OnUpdateLong);
-}
-
-static PHP_INI_MH(update_milliseconds)
-{
-    if (!is_number_between(new_value, 0, INT32_MAX))
-        return refuse(entry, new_value, "a number of milliseconds");
-    return STORE_WITH(OnUpdateLong);
-}
-
-static PHP_INI_MH(update_count)
-{
-    if (!is_number_between(new_value, 1, INT32_MAX))
-        return refuse(entry, new_value, "a number above 0");
-    return STORE_WITH(OnUpdateLong);
-}
-
-static PHP_INI_MH(update_size)
-{
-    size_t digits = strspn(ZSTR_VAL(new_value), "0123456789");
-    size_t units = strspn(ZSTR_VAL(new_value) + digits, "KMGkmg");
-    if (digits == 0 || units > 1 || digits + units != ZSTR_LEN(new_value))
-        return refuse(entry, new_value, "a size such as 500M");
-    return STORE_WITH(OnUpdateLong);
-}
-
-static PHP_INI_MH(update_mode)
-{
-    if (!zend_string_equals_literal(new_value, "trace") &&
-        !zend_string_equals_literal(new_value, "sample"))
-        return refuse(entry, new_value, "trace or sample");
-    return STORE_WITH(OnUpdateString);
-}
-
-static PHP_INI_MH(update_namespace)
-{
-    size_t length = strspn(ZSTR_VAL(new_value),
-                           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
-    if (length == 0 || length > MAX_NAMESPACE_LENGTH || length != ZSTR_LEN(new_value))
-        return refuse(entry, new_value, "1 to 64 letters, digits, - and _");
-    return STORE_WITH(OnUpdateString);
-}
-
-static ZEND_INI_DISP(display_secret)
-{
-    bool original = type == ZEND_INI_DISPLAY_ORIG && ini_entry->modified;
-    const zend_string *value = original ? ini_entry->orig_value : ini_entry->value;
-    php_printf("%s", value && ZSTR_LEN(value) > 0 ? "(hidden)" : "no value");
-}
-
-#define AT_START (PHP_INI_SYSTEM | PHP_INI_PERDIR)
-#define SHOWN_BY(displayer, name, value, access, handler)                        \
-    STD_PHP_INI_ENTRY_EX("xhprof." #name, value, access, handler, settings.name, \
-                         zend_xhprof_globals, xhprof_globals, displayer)
-#define SETTING(name, value, access, handler) SHOWN_BY(NULL, name, value, access, handler)
-#define SWITCH(name, value, access) \
-    SHOWN_BY(zend_ini_boolean_displayer_cb, name, value, access, OnUpdateBool)
-
-// clang-format off
-PHP_INI_BEGIN()
-    SETTING(output_dir, "", PHP_INI_ALL, OnUpdateString)
-    SETTING(sampling_interval, "100000", PHP_INI_ALL, OnUpdateLong)
-    SETTING(sampling_depth, "2147483647", PHP_INI_ALL, OnUpdateLong)
-    SETTING(collect_additional_info, "0", PHP_INI_ALL, OnUpdateLong)
-
-    SETTING(sampling_limit, "100000", PHP_INI_ALL, update_count)
-    SWITCH(trace_includes, "1", PHP_INI_ALL)
-    SWITCH(use_tsc, "1", PHP_INI_SYSTEM)
-
-    SETTING(auto_share, "0", AT_START, update_share)
-    SHOWN_BY(display_secret, auto_token, "", AT_START, OnUpdateString)
-    SETTING(auto_mode, "trace", AT_START, update_mode)
-    SETTING(auto_flags, "0", AT_START, update_flags)
-    SWITCH(auto_call_paths, "0", AT_START)
-    SETTING(auto_min_ms, "0", AT_START, update_milliseconds)
-    SETTING(auto_namespace, "xhprof", AT_START, update_namespace)
-    SETTING(output_limit, "1G", AT_START, update_size)
-PHP_INI_END()
-// clang-format on
-
-void settings_register(int type, int module_number)
-{
-    (void)type;
-    REGISTER_INI_ENTRIES();
-}
-
-void settings_unregister(int type, int module_number)
-{
-    (void)type;
-    UNREGISTER_INI_ENTRIES();
-}
-
-struct sampling settings_sampling(complaint *complain)
-{
-    const struct settings *settings = &XHPROF_G(settings);
     struct sampling sampling = {
         .interval_us = MIN(MAX(settings->sampling_interval, MIN_INTERVAL_US), MAX_INTERVAL_US),
         .max_depth = settings->sampling_depth > 0 ? settings->sampling_depth : INT32_MAX,
         .max_samples = settings->sampling_limit,
     };
     if (sampling.interval_us != settings->sampling_interval)
-        complain("xhprof.sampling_interval must be from %d to %d microseconds; using %d",
-                 MIN_INTERVAL_US, MAX_INTERVAL_US, (int)sampling.interval_us);
+        warn("xhprof.sampling_interval must be from %d to %d microseconds; using %d",
+             MIN_INTERVAL_US, MAX_INTERVAL_US, (int)sampling.interval_us);
     if (sampling.max_depth != settings->sampling_depth)
-        complain("xhprof.sampling_depth must be above 0; keeping whole stacks");
+        warn("xhprof.sampling_depth must be above 0; keeping whole stacks");
     return sampling;
 }
 
-enum detail_level settings_detail_level(void)
+void settings_check_details(const struct details *details, warn_function *warn)
 {
-    zend_long level = XHPROF_G(settings).collect_additional_info;
-    return level == DETAIL_NONE || level == DETAIL_VERBATIM ? level : DETAIL_REDACTED;
-}
-
-void settings_check_detail_level(complaint *complain)
-{
-    if (settings_detail_level() != XHPROF_G(settings).collect_additional_info)
-        complain("xhprof.collect_additional_info must be 0, 1 or 2; using 1");
+    if (details_level(details) != details->setting)
+        warn("xhprof.collect_additional_info must be 0, 1 or 2; using 1");
 }

@@ -1,14 +1,13 @@
-/* The ini settings. */
+/* The values of the ini settings. Each field is named after its setting, without "xhprof.". */
 #pragma once
 
-#include "sampler.h"
-
-enum detail_level { DETAIL_NONE, DETAIL_REDACTED, DETAIL_VERBATIM };
+#include "base/log.h"
+#include "details/details.h"
+#include "sample/sampler.h"
 
 struct settings {
     char *output_dir;
     zend_long sampling_interval, sampling_depth, sampling_limit;
-    zend_long collect_additional_info;
     bool trace_includes, use_tsc;
 
     char *auto_mode, *auto_token, *auto_namespace;
@@ -17,12 +16,8 @@ struct settings {
     bool auto_call_paths;
 };
 
-void settings_register(int type, int module_number);
-void settings_unregister(int type, int module_number);
-
-/* PECL's settings take any value, so they are checked when they are used. These give `complain`
- * each one that is out of range, and go on with a usable value. */
-typedef void complaint(const char *format, ...) __attribute__((format(printf, 1, 2)));
-struct sampling settings_sampling(complaint *complain);
-void settings_check_detail_level(complaint *complain);
-enum detail_level settings_detail_level(void);
+/* The settings that come from PECL's xhprof accept any value there, so here they are checked only
+ * when they are used. These functions warn of each value that is out of range, and the run goes on
+ * with a usable one. */
+struct sampling settings_sampling(const struct settings *settings, warn_function *warn);
+void settings_check_details(const struct details *details, warn_function *warn);

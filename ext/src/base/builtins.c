@@ -1,0 +1,66 @@
+#include "base/builtins.h"
+
+struct wrapped_builtins wrapped_builtins;
+
+static void wrap_all(struct wrapped_builtins *wrapped, HashTable *functions)
+{
+    zend_internal_function *builtin;
+    ZEND_HASH_FOREACH_PTR (functions, builtin) {
+        if (builtin->type != ZEND_INTERNAL_FUNCTION || !builtin->handler ||
+            builtin->handler == wrapped->wrapper)
+            continue;
+        size_t number = ++wrapped->count;
+        wrapped->originals =
+            safe_perealloc(wrapped->originals, number + 1, sizeof *wrapped->originals, 0, true);
+        wrapped->originals[number] = builtin->handler;
+        builtin->reserved[wrapped->resource] = (void *)number;
+        builtin->handler = wrapped->wrapper;
+    }
+    ZEND_HASH_FOREACH_END();
+}
+
+bool builtins_wrap(zif_handler wrapper)
+{
+    int resource = zend_get_resource_handle("xhprof");
+    if (resource < 0)
+        return false;
+    wrapped_builtins = (struct wrapped_builtins){.wrapper = wrapper, .resource = resource};
+    wrap_all(&wrapped_builtins, CG(function_table));
+    zend_class_entry *class;
+    ZEND_HASH_FOREACH_PTR (CG(class_table), class) {
+        wrap_all(&wrapped_builtins, &class->function_table);
+    }
+    ZEND_HASH_FOREACH_END();
+    return true;
+}
+
+void builtins_shutdown(void)
+{
+    pefree(wrapped_builtins.originals, true);
+    wrapped_builtins = (struct wrapped_builtins){0};
+}
+
+/* Goes by the number, not by the handler: another extension may have wrapped our wrapper. */
+static zif_handler unwrapped_handler(const zend_function *builtin)
+{
+    bool has_number = builtins_count() > 0 && builtin_number(builtin) > 0;
+    return has_number ? builtin_original(builtin) : builtin->internal_function.handler;
+}
+
+void builtins_call_unobserved(zend_function *builtin, const zval *arguments, uint32_t count,
+                              zval *result)
+{
+    zend_execute_data *frame =
+        zend_vm_stack_push_call_frame(ZEND_CALL_TOP_FUNCTION, builtin, count, NULL);
+    for (uint32_t i = 0; i < count; i++)
+        ZVAL_COPY(ZEND_CALL_ARG(frame, i + 1), &arguments[i]);
+    ZVAL_NULL(result);
+
+    frame->prev_execute_data = EG(current_execute_data);
+    EG(current_execute_data) = frame;
+    unwrapped_handler(builtin)(frame, result);
+    EG(current_execute_data) = frame->prev_execute_data;
+
+    zend_vm_stack_free_args(frame);
+    zend_vm_stack_free_call_frame(frame);
+}

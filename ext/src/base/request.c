@@ -1,0 +1,41 @@
+#include "base/request.h"
+
+#include <SAPI.h>
+
+static const char *string_in(int superglobal, const char *name)
+{
+    const zval *array = &PG(http_globals)[superglobal];
+    if (Z_TYPE_P(array) != IS_ARRAY)
+        return NULL;
+    const zval *value = zend_hash_str_find(Z_ARRVAL_P(array), name, strlen(name));
+    return value && Z_TYPE_P(value) == IS_STRING ? Z_STRVAL_P(value) : NULL;
+}
+
+/* Asks the server if it can be asked, which is cheaper than having PHP build $_SERVER. */
+const char *request_variable(const char *name)
+{
+    if (sapi_module.getenv)
+        return sapi_module.getenv(name, strlen(name));
+    zend_is_auto_global_str(ZEND_STRL("_SERVER"));
+    return string_in(TRACK_VARS_SERVER, name);
+}
+
+/* Loops over the guess, so that the token's length stays secret too. */
+static bool equals_in_constant_time(const char *token, const char *guess)
+{
+    if (!guess)
+        return false;
+    size_t length = strlen(token), guess_length = strlen(guess);
+    volatile size_t difference = length ^ guess_length;
+    for (size_t i = 0; i < guess_length; i++)
+        difference |= (unsigned char)(token[i % length] ^ guess[i]);
+    return difference == 0;
+}
+
+bool request_has_token(const char *token)
+{
+    if (!token || !*token)
+        return false;
+    return equals_in_constant_time(token, request_variable("HTTP_X_XHPROF_TOKEN")) ||
+           equals_in_constant_time(token, string_in(TRACK_VARS_COOKIE, "xhprof_token"));
+}

@@ -1,0 +1,11 @@
+/* What the web server says about the request. */
+#pragma once
+
+#include "base/compat.h"
+
+/* Whether the X-Xhprof-Token header or the xhprof_token cookie holds the token. The time taken does
+ * not depend on how much of a guess is right. */
+bool request_has_token(const char *token);
+
+/* A CGI variable such as REQUEST_URI, or NULL. */
+const char *request_variable(const char *name);

@@ -1,0 +1,88 @@
+#include "control.h"
+
+#include "globals.h"
+#include "hooks.h"
+
+static struct slot_index slot_of_owner[OWNER_COUNT];
+
+void control_startup(void)
+{
+    for (enum run_owner owner = 0; owner < OWNER_COUNT; owner++)
+        slot_of_owner[owner] = slots_reserve();
+}
+
+static void set_state(struct run *run, enum run_state state)
+{
+    run->state = state;
+    hooks_reroute();
+}
+
+static struct run *prepare(enum run_owner owner, unsigned flags, bool has_paths)
+{
+    struct run *run = &XHPROF_G(runs)[owner];
+    control_discard(run);
+    hooks_observe_all();
+    slots_prepare(&run->slots, slot_of_owner[owner]);
+    profile_init(&run->profile, &run->slots, flags, has_paths);
+    run->profile.functions.skip_builtins = flags & FLAG_NO_BUILTINS;
+    run->profile.functions.skip_includes = !XHPROF_G(settings).trace_includes;
+    run->profile.functions.details = &XHPROF_G(details);
+    return run;
+}
+
+static void ignore(struct function_table *functions, zval *names)
+{
+    if (Z_TYPE_P(names) == IS_STRING) {
+        function_table_ignore(functions, Z_STR_P(names));
+        return;
+    }
+    zval *name;
+    ZEND_HASH_FOREACH_VAL (Z_ARRVAL_P(names), name) {
+        ZVAL_DEREF(name);
+        if (Z_TYPE_P(name) == IS_STRING)
+            function_table_ignore(functions, Z_STR_P(name));
+    }
+    ZEND_HASH_FOREACH_END();
+}
+
+void control_start_tracing(enum run_owner owner, struct trace_options options)
+{
+    struct run *run = prepare(owner, options.flags, options.call_paths);
+    run->profile.functions.keep_places = options.call_paths;
+    if (options.ignored)
+        ignore(&run->profile.functions, options.ignored);
+    tracer_start(&run->tracer, &run->profile);
+    set_state(run, RUN_TRACING);
+}
+
+int control_start_sampling(enum run_owner owner, struct sampling settings)
+{
+    struct run *run = prepare(owner, 0, true);
+    int error = sampler_start(&run->sampler, &run->profile, settings);
+    if (error)
+        profile_deinit(&run->profile);
+    else
+        set_state(run, RUN_SAMPLING);
+    return error;
+}
+
+void control_stop(struct run *run, const zend_execute_data *frame)
+{
+    if (run->state == RUN_TRACING)
+        tracer_stop(&run->tracer);
+    else
+        sampler_stop(&run->sampler, frame);
+    function_table_retire(&run->profile.functions, &run->slots);
+    set_state(run, RUN_STOPPED);
+}
+
+void control_discard(struct run *run)
+{
+    if (run_is_active(run))
+        control_stop(run, NULL);
+    if (run->state == RUN_STOPPED) {
+        sampler_deinit(&run->sampler);
+        profile_deinit(&run->profile);
+        run->state = RUN_NONE;
+    }
+}

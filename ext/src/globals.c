@@ -1,0 +1,21 @@
+#include "globals.h"
+
+ZEND_DECLARE_MODULE_GLOBALS(xhprof)
+
+#ifdef ZTS
+ZEND_TSRMLS_CACHE_DEFINE()
+#endif
+
+void globals_init(void *globals)
+{
+#ifdef ZTS
+    ZEND_TSRMLS_CACHE_UPDATE();
+#endif
+    memset(globals, 0, sizeof(zend_xhprof_globals));
+}
+
+void globals_deinit(void *globals)
+{
+    for (enum run_owner owner = 0; owner < OWNER_COUNT; owner++)
+        slots_deinit(&((zend_xhprof_globals *)globals)->runs[owner].slots);
+}

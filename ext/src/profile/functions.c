@@ -1,0 +1,186 @@
+#include "profile/functions.h"
+
+/* A program that builds its SQL from table names could otherwise make names without end. */
+#define MAX_DETAILED_NAMES 1000
+
+static uint32_t append(struct function_table *table, struct function function)
+{
+    if (table->count == table->capacity) {
+        table->capacity = MAX(2 * table->capacity, 16);
+        table->items = safe_perealloc(table->items, table->capacity, sizeof function, 0, true);
+    }
+    table->items[table->count] = function;
+    return table->count++;
+}
+
+static zval *find(const HashTable *index, const struct buffer *key)
+{
+    return zend_hash_str_find(index, key->bytes, key->length);
+}
+
+/* The id of the name in the scratch buffer. */
+static uint32_t intern(struct function_table *table)
+{
+    name_sanitize(&table->scratch);
+    zend_string *name = zend_string_init(table->scratch.bytes, table->scratch.length, true);
+    GC_MAKE_PERSISTENT_LOCAL(name);
+    zval id, *known;
+    ZVAL_LONG(&id, table->count);
+    if (zend_hash_add(&table->by_name, name, &id))
+        append(table, (struct function){.name = name, .namesake = table->count});
+    else if ((known = zend_hash_find(&table->by_name, name)))
+        id = *known;
+    zend_string_release(name);
+    return (uint32_t)Z_LVAL(id);
+}
+
+void function_table_init(struct function_table *table, const struct slots *slots)
+{
+    *table = (struct function_table){
+        .base = slots->used_ids + 1,
+        .slots = *slots,
+    };
+    zend_hash_init(&table->by_name, 0, NULL, NULL, true);
+    zend_hash_init(&table->by_place, 0, NULL, NULL, true);
+    append(table, (struct function){.namesake = FUNCTION_SKIPPED});
+    function_id_of_name(table, NAME_ROOT, "");
+}
+
+void function_table_retire(const struct function_table *table, struct slots *slots)
+{
+    slots->used_ids += table->count;
+}
+
+void function_table_deinit(struct function_table *table)
+{
+    for (uint32_t id = 0; id < table->count; id++) {
+        if (table->items[id].file)
+            zend_string_release(table->items[id].file);
+    }
+    pefree(table->items, true);
+    zend_hash_destroy(&table->by_name);
+    zend_hash_destroy(&table->by_place);
+    buffer_deinit(&table->scratch);
+}
+
+void function_table_ignore(struct function_table *table, const zend_string *name)
+{
+    zval id;
+    ZVAL_LONG(&id, FUNCTION_SKIPPED);
+    zend_hash_str_add(&table->by_name, ZSTR_VAL(name), ZSTR_LEN(name), &id);
+}
+
+uint32_t function_id_of_name(struct function_table *table, const char *prefix, const char *text)
+{
+    table->scratch.length = 0;
+    buffer_append_text(&table->scratch, prefix);
+    buffer_append_text(&table->scratch, text);
+    return intern(table);
+}
+
+/* Tells closures on one line apart, and is the same when their file is compiled again. */
+static uint64_t fingerprint(const zend_op_array *code)
+{
+    uint64_t hash = code->line_end;
+    for (uint32_t i = 0; i < code->last; i++)
+        hash = hash * 33 + code->opcodes[i].opcode;
+    for (int i = 0; i < (int)code->last_literal; i++) {
+        const zval *literal = &code->literals[i];
+        if (Z_TYPE_P(literal) == IS_STRING)
+            hash = hash * 33 + zend_hash_func(Z_STRVAL_P(literal), Z_STRLEN_P(literal));
+        else if (Z_TYPE_P(literal) == IS_LONG || Z_TYPE_P(literal) == IS_DOUBLE)
+            hash = hash * 33 + (uint64_t)Z_LVAL_P(literal);
+    }
+    return hash;
+}
+
+/* The id of one particular function among those with the name of `namesake`. */
+static uint32_t intern_place(struct function_table *table, uint32_t namesake,
+                             const zend_function *function)
+{
+    const zend_op_array *code = &function->op_array;
+    bool anonymous = name_is_anonymous(function);
+    uint64_t numbers[] = {namesake, code->line_start, anonymous ? fingerprint(code) : 0};
+    struct buffer *key = &table->scratch;
+    key->length = 0;
+    buffer_append(key, numbers, sizeof numbers);
+    buffer_append_string(key, code->filename);
+    const zval *known = find(&table->by_place, key);
+    if (known)
+        return (uint32_t)Z_LVAL_P(known);
+
+    zval id;
+    ZVAL_LONG(&id, table->count);
+    zend_hash_str_add_new(&table->by_place, key->bytes, key->length, &id);
+    return append(table, (struct function){
+                             .name = table->items[namesake].name,
+                             .namesake = namesake,
+                             .file = zend_string_init(ZSTR_VAL(code->filename),
+                                                      ZSTR_LEN(code->filename), true),
+                             .line = code->line_start,
+                             .anonymous = anonymous,
+                         });
+}
+
+static uint32_t identify(struct function_table *table, const zend_execute_data *frame)
+{
+    if (!name_exists(frame))
+        return FUNCTION_SKIPPED;
+    const zend_function *function = frame->func;
+    bool is_builtin = !ZEND_USER_CODE(function->type);
+    if (is_builtin ? table->skip_builtins : table->skip_includes && !function->common.function_name)
+        return FUNCTION_SKIPPED;
+
+    table->scratch.length = 0;
+    name_function(&table->scratch, function);
+    uint32_t id = intern(table);
+    if (table->keep_places && !is_builtin && id != FUNCTION_SKIPPED)
+        return intern_place(table, id, function);
+    return id;
+}
+
+static uint32_t note(const struct function_table *table, const zend_execute_data *frame,
+                     uint32_t id)
+{
+    uintptr_t *slot = slot_of(&table->slots, frame);
+    if (slot)
+        *slot = table->base + id;
+    return id;
+}
+
+uint32_t function_resolve(struct function_table *table, const zend_execute_data *frame)
+{
+    return note(table, frame, identify(table, frame));
+}
+
+static uint32_t intern_detailed(struct function_table *table, size_t plain_length)
+{
+    name_sanitize(&table->scratch);
+    if (!find(&table->by_name, &table->scratch)) {
+        if (table->detailed_count < MAX_DETAILED_NAMES) {
+            table->detailed_count++;
+        } else {
+            table->scratch.length = plain_length;
+            buffer_append_text(&table->scratch, "#(other)");
+        }
+    }
+    return intern(table);
+}
+
+uint32_t function_resolve_call(struct function_table *table, zend_execute_data *frame)
+{
+    uint32_t id = identify(table, frame);
+    const struct detail_source *source = NULL;
+    if (id != FUNCTION_SKIPPED && !ZEND_USER_CODE(frame->func->type))
+        source = details_find_source(table->items[id].name);
+    if (!source)
+        return note(table, frame, id);
+
+    /* Not noted, so that the next call comes here too. */
+    const zend_string *name = table->items[id].name;
+    table->scratch.length = 0;
+    buffer_append_string(&table->scratch, name);
+    if (!details_append(table->details, source, frame, &table->scratch))
+        return id;
+    return intern_detailed(table, ZSTR_LEN(name));
+}

@@ -1,0 +1,20 @@
+/* What is measured for a call. */
+#pragma once
+
+#include <stdint.h>
+
+/* The values of the XHPROF_FLAGS_* constants. */
+enum { FLAG_NO_BUILTINS = 1, FLAG_CPU = 2, FLAG_MEMORY = 4, FLAG_ALL = 7 };
+
+/* Times are ticks, and the others bytes. */
+struct metrics {
+    int64_t wall, cpu, memory, peak;
+};
+
+static inline void metrics_add(struct metrics *sum, const struct metrics *term, int64_t factor)
+{
+    sum->wall += factor * term->wall;
+    sum->cpu += factor * term->cpu;
+    sum->memory += factor * term->memory;
+    sum->peak += factor * term->peak;
+}

@@ -1,0 +1,134 @@
+#include "profile/profile.h"
+
+enum { MAX_COLUMNS = 5 };
+
+/* An edge as users see it. */
+struct entry {
+    struct buffer key;
+    const char *columns[MAX_COLUMNS];
+    int64_t values[MAX_COLUMNS];
+    int count;
+};
+
+void profile_init(struct profile *profile, const struct slots *slots, unsigned flags,
+                  bool has_paths)
+{
+    *profile = (struct profile){
+        .has_paths = has_paths,
+        .flags = flags,
+        .start_ns = clock_ns(CLOCK_REALTIME),
+        .ticks_per_ns = 1,
+    };
+    function_table_init(&profile->functions, slots);
+    edge_table_init(&profile->edges);
+    edge_table_init(&profile->paths);
+}
+
+void profile_deinit(struct profile *profile)
+{
+    function_table_deinit(&profile->functions);
+    edge_table_deinit(&profile->edges);
+    edge_table_deinit(&profile->paths);
+}
+
+void profile_append_vertex(const struct profile *profile, uint64_t vertex, struct buffer *text)
+{
+    buffer_append_string(text, profile->functions.items[vertex_function(vertex)].name);
+    if (vertex_depth(vertex) > 0) {
+        buffer_append_byte(text, '@');
+        buffer_append_integer(text, vertex_depth(vertex));
+    }
+}
+
+static void add_column(struct entry *entry, const char *column, int64_t value)
+{
+    entry->columns[entry->count] = column;
+    entry->values[entry->count++] = value;
+}
+
+static void describe(const struct profile *profile, const struct edge *edge, struct entry *entry)
+{
+    entry->key.length = 0;
+    if (edge->caller) {
+        profile_append_vertex(profile, edge->caller, &entry->key);
+        buffer_append_text(&entry->key, NAME_SEPARATOR);
+    }
+    profile_append_vertex(profile, edge->callee, &entry->key);
+
+    entry->count = 0;
+    add_column(entry, "ct", edge->calls);
+    add_column(entry, "wt", profile_microseconds(profile, edge->total.wall));
+    if (profile->flags & FLAG_CPU)
+        add_column(entry, "cpu", profile_microseconds(profile, edge->total.cpu));
+    if (profile->flags & FLAG_MEMORY) {
+        add_column(entry, "mu", edge->total.memory);
+        add_column(entry, "pmu", edge->total.peak);
+    }
+}
+
+/* Copying a finished array is cheaper than inserting the same keys again. */
+static zend_array *make_metrics(const struct entry *entry, zend_array *model)
+{
+    zend_array *metrics = model ? zend_array_dup(model) : zend_new_array(MAX_COLUMNS);
+    for (int i = 0; i < entry->count; i++) {
+        zval value;
+        ZVAL_LONG(&value, (zend_long)entry->values[i]);
+        if (model)
+            Z_LVAL(metrics->arData[i].val) = Z_LVAL(value);
+        else
+            zend_hash_str_add_new(metrics, entry->columns[i], strlen(entry->columns[i]), &value);
+    }
+    return metrics;
+}
+
+void profile_to_array(const struct profile *profile, zval *array)
+{
+    array_init_size(array, (uint32_t)profile->edges.count);
+    const struct edge **edges = edge_table_ranked(&profile->edges);
+    struct entry entry = {0};
+    zend_array *previous = NULL;
+    for (size_t i = 0; i < profile->edges.count; i++) {
+        describe(profile, edges[i], &entry);
+        previous = make_metrics(&entry, previous);
+        zval metrics;
+        ZVAL_ARR(&metrics, previous);
+        zend_hash_str_update(Z_ARRVAL_P(array), entry.key.bytes, entry.key.length, &metrics);
+    }
+    buffer_deinit(&entry.key);
+    pefree(edges, true);
+}
+
+static void serialize_number(struct buffer *out, const char *before, int64_t number,
+                             const char *after)
+{
+    buffer_append_text(out, before);
+    buffer_append_integer(out, number);
+    buffer_append_text(out, after);
+}
+
+static void serialize_string(struct buffer *out, const char *bytes, size_t length)
+{
+    serialize_number(out, "s:", (int64_t)length, ":\"");
+    buffer_append(out, bytes, length);
+    buffer_append_text(out, "\";");
+}
+
+void profile_serialize(const struct profile *profile, struct buffer *out)
+{
+    const struct edge **edges = edge_table_ranked(&profile->edges);
+    struct entry entry = {0};
+    serialize_number(out, "a:", (int64_t)profile->edges.count, ":{");
+    for (size_t i = 0; i < profile->edges.count; i++) {
+        describe(profile, edges[i], &entry);
+        serialize_string(out, entry.key.bytes, entry.key.length);
+        serialize_number(out, "a:", entry.count, ":{");
+        for (int column = 0; column < entry.count; column++) {
+            serialize_string(out, entry.columns[column], strlen(entry.columns[column]));
+            serialize_number(out, "i:", entry.values[column], ";");
+        }
+        buffer_append_byte(out, '}');
+    }
+    buffer_append_byte(out, '}');
+    buffer_deinit(&entry.key);
+    pefree(edges, true);
+}

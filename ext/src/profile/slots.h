@@ -1,0 +1,54 @@
+/* A word in each PHP function where a run notes that function's id, so that a call costs no
+ * look-up by name. The words are in run-time caches, which belong to one thread, also with opcache.
+ */
+#pragma once
+
+#include "base/builtins.h"
+
+/* Where a slot lies in the run-time cache of user code, and in that of a builtin. */
+struct slot_index {
+    int user, builtin;
+};
+
+/* One slot in every function, for one thread. Runs that follow each other share a set of slots, but
+ * runs that may be under way at the same time need one each. All zeros to begin with. */
+struct slots {
+    struct slot_index index;
+    /* On PHP 8.0 and 8.1 builtins have no run-time cache. Their slots are here, by their number. */
+    uintptr_t *of_wrapped_builtins;
+    /* How many ids earlier runs have used up; see function_table.base. */
+    uintptr_t used_ids;
+};
+
+/* Reserves one more slot in every function. Call from MINIT. */
+struct slot_index slots_reserve(void);
+
+/* Call before each run. */
+void slots_prepare(struct slots *slots, struct slot_index index);
+void slots_deinit(struct slots *slots);
+
+static zend_always_inline uintptr_t *slot_of_user_code(const struct slots *slots,
+                                                       const zend_execute_data *frame)
+{
+    uintptr_t *slot = (uintptr_t *)&frame->run_time_cache[slots->index.user];
+    ZEND_ASSUME(slot);
+    return slot;
+}
+
+/* NULL for the few builtins that are made up at run time. */
+static zend_always_inline uintptr_t *slot_of_builtin(const struct slots *slots,
+                                                     const zend_execute_data *frame)
+{
+    if (!COMPAT_OBSERVES_BUILTINS)
+        return builtin_is_wrapped(frame->func)
+                   ? &slots->of_wrapped_builtins[builtin_number(frame->func)]
+                   : NULL;
+    void **cache = compat_builtin_cache(frame->func);
+    return cache ? (uintptr_t *)&cache[slots->index.builtin] : NULL;
+}
+
+static inline uintptr_t *slot_of(const struct slots *slots, const zend_execute_data *frame)
+{
+    return ZEND_USER_CODE(frame->func->type) ? slot_of_user_code(slots, frame)
+                                             : slot_of_builtin(slots, frame);
+}

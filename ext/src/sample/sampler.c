@@ -1,0 +1,231 @@
+#include "sample/sampler.h"
+
+#include "base/log.h"
+
+/* For the distinct stacks, as paths and as text. The result must still fit in memory_limit. */
+#define MAX_STACK_MB 48
+
+/* Samples in a row with one stack. */
+struct streak {
+    const struct edge *path;
+    int64_t count;
+};
+
+static int start_timer(struct sampler *sampler)
+{
+    int64_t interval_ns = sampler->profile->interval_ns;
+    return timer_start(&sampler->timer, sampler->first_ns + sampler->taken * interval_ns,
+                       interval_ns);
+}
+
+static int64_t first_point_since_1970(const struct profile *profile)
+{
+    return (profile->start_ns / profile->interval_ns + 1) * profile->interval_ns;
+}
+
+int sampler_start(struct sampler *sampler, struct profile *profile, struct sampling settings)
+{
+    profile->interval_ns = settings.interval_us * NS_PER_US;
+    profile->start_ns = clock_ns(CLOCK_REALTIME);
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    *sampler = (struct sampler){
+        .profile = profile,
+        .settings = settings,
+        .start_ns = now_ns,
+        .first_ns = now_ns + first_point_since_1970(profile) - profile->start_ns,
+    };
+    return start_timer(sampler);
+}
+
+static void end_sampling(struct sampler *sampler)
+{
+    timer_stop(&sampler->timer);
+    sampler->has_ended = true;
+    sampler->profile->duration_ns = clock_ns(CLOCK_MONOTONIC) - sampler->start_ns;
+}
+
+static void push_function(struct sampler *sampler, uint32_t function)
+{
+    uint64_t vertex = vertex_make(function, 0);
+    if (function != FUNCTION_SKIPPED)
+        buffer_append(&sampler->stack, &vertex, sizeof vertex);
+}
+
+/* Gives each of the stack's functions from `start` on its level of recursion. */
+static void number_recursion(struct sampler *sampler, size_t start)
+{
+    struct function *functions = sampler->profile->functions.items;
+    uint64_t *stack = (uint64_t *)sampler->stack.bytes;
+    size_t end = sampler->stack.length / sizeof *stack;
+    for (size_t i = end; i-- > start;) {
+        uint32_t function = vertex_function(stack[i]);
+        stack[i] = vertex_make(function, functions[function].depth++);
+    }
+    for (size_t i = start; i < end; i++)
+        functions[vertex_function(stack[i])].depth = 0;
+}
+
+static bool is_bottom_of_fiber(const zend_execute_data *frame)
+{
+    return frame->func->type == ZEND_INTERNAL_FUNCTION && !frame->func->common.function_name;
+}
+
+/* Fills sampler->stack with vertices, leaf first, and returns their number. */
+static size_t read_stack(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf)
+{
+    struct function_table *functions = &sampler->profile->functions;
+    size_t fiber_start = 0;
+    sampler->stack.length = 0;
+    push_function(sampler, leaf);
+    for (; frame && sampler->outermost; frame = frame->prev_execute_data) {
+        uint32_t id;
+        if (!frame->func)
+            continue;
+        if (is_bottom_of_fiber(frame)) {
+            number_recursion(sampler, fiber_start);
+            fiber_start = sampler->stack.length / sizeof(uint64_t);
+        } else if (name_exists(frame)) {
+            if (!function_is_noted(functions, slot_of(&functions->slots, frame), &id))
+                id = function_resolve(functions, frame);
+            push_function(sampler, id);
+        }
+        if (frame == sampler->outermost)
+            break;
+    }
+    push_function(sampler, FUNCTION_ROOT);
+    number_recursion(sampler, fiber_start);
+    return sampler->stack.length / sizeof(uint64_t);
+}
+
+static struct edge *count_in(struct edge_table *table, uint64_t caller, uint64_t callee,
+                             int64_t samples, int64_t interval_ns)
+{
+    struct edge *edge = edge_get(table, caller, callee);
+    edge->calls += samples;
+    edge->total.wall += samples * interval_ns;
+    edge_rank(table, edge);
+    return edge;
+}
+
+static void record(struct sampler *sampler, size_t depth, int64_t samples)
+{
+    struct profile *profile = sampler->profile;
+    const uint64_t *stack = (const uint64_t *)sampler->stack.bytes;
+    size_t paths_before = profile->paths.count, text_size = 0;
+    uint64_t caller = 0;
+    struct streak streak = {.count = samples};
+    for (size_t i = (size_t)MIN((int64_t)depth, sampler->settings.max_depth); i-- > 0;) {
+        count_in(&profile->edges, caller, stack[i], samples, profile->interval_ns);
+        streak.path = count_in(&profile->paths, (uintptr_t)streak.path, stack[i], samples,
+                               profile->interval_ns);
+        caller = stack[i];
+        text_size += ZSTR_LEN(profile->functions.items[vertex_function(caller)].name) +
+                     sizeof NAME_SEPARATOR;
+    }
+    if (profile->paths.count > paths_before)
+        sampler->text_size += text_size;
+    buffer_append(&sampler->streaks, &streak, sizeof streak);
+    sampler->taken += samples;
+}
+
+static void enforce_limits(struct sampler *sampler)
+{
+    size_t size = sampler->text_size + sampler->profile->paths.count * sizeof(struct edge);
+    if (sampler->taken >= sampler->settings.max_samples) {
+        end_sampling(sampler);
+        log_line("sampling stopped at the limit of %" PRId64 " samples; call "
+                 "xhprof_sample_disable() sooner, or raise xhprof.sampling_limit",
+                 sampler->taken);
+    } else if (size > (size_t)MAX_STACK_MB << 20) {
+        end_sampling(sampler);
+        log_line("sampling stopped at the limit of %d MB of distinct stacks; call "
+                 "xhprof_sample_disable() sooner, or lower xhprof.sampling_depth",
+                 MAX_STACK_MB);
+    }
+}
+
+static void take_due(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf)
+{
+    int64_t since_first_ns = clock_ns(CLOCK_MONOTONIC) - sampler->first_ns;
+    int64_t passed = since_first_ns < 0 ? 0 : since_first_ns / sampler->profile->interval_ns + 1;
+    int64_t samples = MIN(passed, sampler->settings.max_samples) - sampler->taken;
+    if (samples > 0) {
+        record(sampler, read_stack(sampler, frame, leaf), samples);
+        enforce_limits(sampler);
+    }
+}
+
+void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf)
+{
+    timer_acknowledge(&sampler->timer);
+    take_due(sampler, frame, leaf);
+    if (sampler->has_ended || sampler->timer.has_thread)
+        return;
+    int error = start_timer(sampler);
+    if (error) {
+        end_sampling(sampler);
+        log_line("sampling stopped after a fork: cannot start a thread: %s", strerror(error));
+    }
+}
+
+void sampler_stop(struct sampler *sampler, const zend_execute_data *frame)
+{
+    if (!sampler->has_ended)
+        take_due(sampler, frame, FUNCTION_SKIPPED);
+    if (!sampler->has_ended)
+        end_sampling(sampler);
+
+    /* main() ran once and its time is known, even if no sample fell in it. */
+    struct profile *profile = sampler->profile;
+    struct edge *root = count_in(&profile->edges, 0, vertex_make(FUNCTION_ROOT, 0), 0, 0);
+    root->calls = 1;
+    root->total.wall = MAX(root->total.wall, profile->duration_ns);
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+    buffer_deinit(&sampler->streaks);
+    buffer_deinit(&sampler->stack);
+}
+
+static zend_string *describe_path(const struct profile *profile, const struct edge *path)
+{
+    struct buffer vertices = {0}, text = {0};
+    for (; path; path = path_parent(path))
+        buffer_append(&vertices, &path->callee, sizeof path->callee);
+    for (size_t i = vertices.length / sizeof path->callee; i-- > 0;) {
+        profile_append_vertex(profile, ((const uint64_t *)vertices.bytes)[i], &text);
+        if (i > 0)
+            buffer_append_text(&text, NAME_SEPARATOR);
+    }
+    zend_string *string = zend_string_init_fast(text.bytes, text.length);
+    buffer_deinit(&vertices);
+    buffer_deinit(&text);
+    return string;
+}
+
+void sampler_to_array(const struct sampler *sampler, zval *array)
+{
+    const struct profile *profile = sampler->profile;
+    const struct streak *streaks = (const struct streak *)sampler->streaks.bytes;
+    int64_t time_us = first_point_since_1970(profile) / NS_PER_US;
+    /* Equal stacks share one string. */
+    zend_string **texts = ecalloc(profile->paths.count + 1, sizeof *texts);
+    array_init_size(array, (uint32_t)sampler->taken);
+    for (size_t i = 0; i < sampler->streaks.length / sizeof *streaks; i++) {
+        zend_string **text = &texts[streaks[i].path->rank];
+        if (!*text)
+            *text = describe_path(profile, streaks[i].path);
+        for (int64_t n = 0; n < streaks[i].count; n++, time_us += sampler->settings.interval_us) {
+            char key[32];
+            snprintf(key, sizeof key, "%" PRId64 ".%06d", time_us / US_PER_S,
+                     (int)(time_us % US_PER_S));
+            add_assoc_str(array, key, zend_string_copy(*text));
+        }
+    }
+    for (size_t rank = 1; rank <= profile->paths.count; rank++) {
+        if (texts[rank])
+            zend_string_release(texts[rank]);
+    }
+    efree(texts);
+}

@@ -1,0 +1,85 @@
+#include "sample/timer.h"
+
+#include "base/clock.h"
+
+#include <signal.h>
+
+static void ring(struct timer *timer)
+{
+    __atomic_store_n(&timer->due, true, __ATOMIC_SEQ_CST);
+}
+
+static void *keep_time(void *argument)
+{
+    struct timer *timer = argument;
+    pthread_mutex_lock(&timer->mutex);
+    while (!timer->stopping) {
+        int64_t late_ns = clock_ns(CLOCK_MONOTONIC) - timer->next_ns;
+        if (late_ns >= 0) {
+            ring(timer);
+            timer->next_ns += (late_ns / timer->interval_ns + 1) * timer->interval_ns;
+        }
+        struct timespec until = {timer->next_ns / NS_PER_S, timer->next_ns % NS_PER_S};
+        pthread_cond_timedwait(&timer->stop, &timer->mutex, &until);
+    }
+    pthread_mutex_unlock(&timer->mutex);
+    return NULL;
+}
+
+/* The new thread blocks every signal, so that they all still reach the program. */
+static int start_thread(struct timer *timer)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&timer->thread, NULL, keep_time, timer);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static void destroy_locks(struct timer *timer)
+{
+    pthread_cond_destroy(&timer->stop);
+    pthread_mutex_destroy(&timer->mutex);
+}
+
+int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns)
+{
+    *timer = (struct timer){
+        .next_ns = first_ns,
+        .interval_ns = interval_ns,
+    };
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&timer->stop, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_mutex_init(&timer->mutex, NULL);
+
+    int error = start_thread(timer);
+    timer->has_thread = error == 0;
+    if (error)
+        destroy_locks(timer);
+    return error;
+}
+
+void timer_stop(struct timer *timer)
+{
+    if (!timer->has_thread)
+        return;
+    pthread_mutex_lock(&timer->mutex);
+    timer->stopping = true;
+    pthread_mutex_unlock(&timer->mutex);
+    pthread_cond_signal(&timer->stop);
+    pthread_join(timer->thread, NULL);
+    destroy_locks(timer);
+    timer->has_thread = false;
+    timer_acknowledge(timer);
+}
+
+void timer_after_fork(struct timer *timer)
+{
+    if (timer->has_thread)
+        ring(timer);
+    timer->has_thread = false;
+}

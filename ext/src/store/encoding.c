@@ -1,0 +1,62 @@
+#include "store/encoding.h"
+
+#include <ext/standard/crc32.h>
+#include <ext/standard/html.h>
+
+void encode_utf8(struct buffer *out, const char *bytes, size_t length)
+{
+    for (size_t at = 0; at < length;) {
+        size_t start = at;
+        int status;
+        php_next_utf8_char((const unsigned char *)bytes, length, &at, &status);
+        if (status == SUCCESS)
+            buffer_append(out, bytes + start, at - start);
+        else
+            buffer_append_text(out, "\xef\xbf\xbd");
+    }
+}
+
+void encode_json_string(struct buffer *out, const char *bytes, size_t length)
+{
+    struct buffer text = {0};
+    encode_utf8(&text, bytes, length);
+    buffer_append_byte(out, '"');
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char byte = text.bytes[i];
+        if (byte < ' ' || byte == '"' || byte == '\\') {
+            char escape[sizeof "\\u0000"];
+            snprintf(escape, sizeof escape, "\\u%04x", byte);
+            buffer_append_text(out, escape);
+        } else {
+            buffer_append_byte(out, (char)byte);
+        }
+    }
+    buffer_append_byte(out, '"');
+    buffer_deinit(&text);
+}
+
+static void put_little_endian(struct buffer *out, uint32_t value, int size)
+{
+    for (int i = 0; i < size; i++)
+        buffer_append_byte(out, (char)(value >> 8 * i));
+}
+
+void encode_gzip(struct buffer *out, const char *bytes, size_t length)
+{
+    static const unsigned char header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
+    buffer_append(out, header, sizeof header);
+    for (size_t at = 0; at < length;) {
+        uint32_t size = MIN(length - at, UINT16_MAX);
+        bool is_last = at + size == length;
+        put_little_endian(out, is_last, 1);
+        put_little_endian(out, size, 2);
+        put_little_endian(out, ~size, 2);
+        buffer_append(out, bytes + at, size);
+        at += size;
+    }
+    uint32_t crc = UINT32_MAX;
+    for (size_t i = 0; i < length; i++)
+        CRC32(crc, (unsigned char)bytes[i]);
+    put_little_endian(out, ~crc, 4);
+    put_little_endian(out, (uint32_t)length, 4);
+}

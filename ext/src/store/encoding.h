@@ -1,0 +1,11 @@
+/* The encodings that saved runs need, without a library. Each function appends. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Bytes that are not UTF-8 become U+FFFD. */
+void encode_utf8(struct buffer *out, const char *bytes, size_t length);
+/* With its quotes. */
+void encode_json_string(struct buffer *out, const char *bytes, size_t length);
+/* A gzip file whose blocks are stored, not compressed. `length` must not be 0. */
+void encode_gzip(struct buffer *out, const char *bytes, size_t length);

@@ -1,0 +1,117 @@
+#include "store/folder.h"
+
+#include "base/clock.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A count of the folder is trusted for this many times as long as it took. */
+enum { COUNT_LIFETIME = 50 };
+
+static int count_bytes(int folder, int64_t *bytes)
+{
+    int listing_fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = listing_fd < 0 ? NULL : fdopendir(listing_fd);
+    if (!listing) {
+        int error = errno;
+        if (listing_fd >= 0)
+            close(listing_fd);
+        return error;
+    }
+    *bytes = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        struct stat status;
+        if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode))
+            *bytes += status.st_size;
+    }
+    closedir(listing);
+    return 0;
+}
+
+static int refresh_usage(struct folder_usage *usage, int folder)
+{
+    struct stat status;
+    if (fstat(folder, &status) != 0)
+        return errno;
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    if (status.st_dev == usage->device && status.st_ino == usage->inode &&
+        start_ns < usage->valid_until_ns)
+        return 0;
+
+    /* CPU time, so that a busy machine doesn't stretch the count's life. */
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    *usage = (struct folder_usage){.device = status.st_dev, .inode = status.st_ino};
+    int error = count_bytes(folder, &usage->bytes);
+    if (!error)
+        usage->valid_until_ns =
+            start_ns + COUNT_LIFETIME * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
+    return error;
+}
+
+static int write_all(int fd, const struct buffer *content)
+{
+    /* Writing past this limit would kill the process with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && content->length > limit.rlim_cur)
+        return EFBIG;
+    for (size_t done = 0; done < content->length;) {
+        ssize_t written = write(fd, content->bytes + done, content->length - done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += MAX(written, 0);
+    }
+    return 0;
+}
+
+static int write_whole(int folder, const char *name, const struct buffer *content)
+{
+    char temporary[NAME_MAX + 1];
+    snprintf(temporary, sizeof temporary, ".%s.tmp", name);
+    int fd = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return errno;
+    int error = write_all(fd, content);
+    if (close(fd) != 0 && !error)
+        error = errno;
+    if (!error && renameat(folder, temporary, folder, name) != 0)
+        error = errno;
+    if (error)
+        unlinkat(folder, temporary, 0);
+    return error;
+}
+
+static const char *save_in(struct folder_usage *usage, int folder, int64_t limit, const char *name,
+                           const struct buffer *run, const struct buffer *meta)
+{
+    int64_t size = (int64_t)(run->length + meta->length);
+    int error = limit > 0 ? refresh_usage(usage, folder) : 0;
+    if (error)
+        return strerror(error);
+    if (limit > 0 && usage->bytes + size > limit)
+        return "it would pass xhprof.output_limit; delete old runs, or raise that";
+
+    char meta_name[NAME_MAX + 1];
+    snprintf(meta_name, sizeof meta_name, "%s.meta", name);
+    error = write_whole(folder, meta_name, meta);
+    if (!error && (error = write_whole(folder, name, run)))
+        unlinkat(folder, meta_name, 0);
+    if (error)
+        return strerror(error);
+    usage->bytes += size;
+    return NULL;
+}
+
+const char *folder_save(struct folder_usage *usage, const char *folder, int64_t limit,
+                        const char *name, const struct buffer *run, const struct buffer *meta)
+{
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return strerror(errno);
+    const char *failure = save_in(usage, fd, limit, name, run, meta);
+    close(fd);
+    return failure;
+}

@@ -1,0 +1,17 @@
+/* The folder that runs are saved in. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* What one thread knows of the folder's size. All zeros to begin with. */
+struct folder_usage {
+    dev_t device;
+    ino_t inode;
+    int64_t bytes;
+    int64_t valid_until_ns;
+};
+
+/* Writes `name`.meta and then `name`, each whole or not at all, unless the folder's files would
+ * then take more than `limit` bytes; 0 is no limit. Returns NULL, or why nothing was written. */
+const char *folder_save(struct folder_usage *usage, const char *folder, int64_t limit,
+                        const char *name, const struct buffer *run, const struct buffer *meta);

@@ -1,0 +1,229 @@
+#include "trace/tracer.h"
+
+enum {
+    FIRST_STACK_SIZE = 64,
+    /* About 200 MB. A call tree, unlike the edges, can grow for as long as the program runs. */
+    MAX_PATHS = 2000000,
+};
+
+struct suspended_fiber {
+    size_t count;
+    struct {
+        const void *handle;
+        uint32_t function;
+    } calls[];
+};
+
+static size_t height(const struct tracer *tracer)
+{
+    return tracer->top - tracer->stack + 1;
+}
+
+static void grow_stack(struct tracer *tracer)
+{
+    size_t size = height(tracer);
+    tracer->stack = safe_perealloc(tracer->stack, 2 * size, sizeof *tracer->stack, 0, true);
+    memset(tracer->stack + size, 0, size * sizeof *tracer->stack);
+    tracer->top = tracer->stack + size - 1;
+    tracer->last = tracer->stack + 2 * size - 1;
+}
+
+static uint32_t *depth_of(const struct tracer *tracer, const struct open_call *call)
+{
+    return &tracer->profile->functions.items[vertex_function(call->vertex)].depth;
+}
+
+/* Once the tree is full, a call with a new path goes to "(truncated)", and its callees with it. */
+static struct edge *extend_path(struct profile *profile, const struct edge *parent,
+                                uint32_t function)
+{
+    struct edge *path = edge_find(&profile->paths, (uintptr_t)parent, function);
+    if (path)
+        return path;
+    if (profile->paths.count < MAX_PATHS)
+        return edge_add(&profile->paths, (uintptr_t)parent, function);
+    uint32_t truncated = function_id_of_name(&profile->functions, "(truncated)", "");
+    if (parent->callee == truncated || truncated == FUNCTION_SKIPPED)
+        return NULL;
+    return edge_get(&profile->paths, (uintptr_t)parent, truncated);
+}
+
+static zend_always_inline struct open_call *push(struct tracer *tracer, const void *handle,
+                                                 uint32_t function)
+{
+    if (UNEXPECTED(tracer->top == tracer->last))
+        grow_stack(tracer);
+    struct profile *profile = tracer->profile;
+    const struct open_call *caller = tracer->top++;
+    uint32_t namesake = profile->functions.items[function].namesake;
+    uint64_t callee = vertex_make(namesake, profile->functions.items[namesake].depth++);
+    edge_prefetch(&profile->edges, caller->vertex, callee);
+    struct open_call *call = tracer->top;
+    call->handle = handle;
+    call->vertex = callee;
+    call->path = caller->path ? extend_path(profile, caller->path, function) : NULL;
+    call->is_resumed = false;
+    return call;
+}
+
+static zend_always_inline void charge(struct edge_table *table, struct edge *edge,
+                                      const struct open_call *call, int64_t calls,
+                                      const struct metrics *now)
+{
+    edge->calls += calls;
+    metrics_add(&edge->total, now, 1);
+    metrics_add(&edge->total, &call->start, -1);
+    edge_rank(table, edge);
+}
+
+/* Closes calls until `remaining` are left. */
+static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
+{
+    struct profile *profile = tracer->profile;
+    struct metrics now = meter_read(&tracer->meter);
+    for (size_t i = height(tracer); i > remaining; i--) {
+        const struct open_call *call = &tracer->stack[i - 1];
+        uint64_t caller = i > 1 ? call[-1].vertex : 0;
+        --*depth_of(tracer, call);
+        struct edge *edge = edge_get(&profile->edges, caller, call->vertex);
+        /* An edge can't have time without a call. */
+        int64_t calls = !call->is_resumed || edge->calls == 0;
+        charge(&profile->edges, edge, call, calls, &now);
+        if (call->path)
+            charge(&profile->paths, call->path, call, calls, &now);
+    }
+    tracer->top = tracer->stack + MAX(remaining, 1) - 1;
+}
+
+static void free_suspended(zval *entry)
+{
+    pefree(Z_PTR_P(entry), true);
+}
+
+void tracer_start(struct tracer *tracer, struct profile *profile)
+{
+    *tracer = (struct tracer){.profile = profile, .floor = 1};
+    tracer->stack = pecalloc(FIRST_STACK_SIZE, sizeof *tracer->stack, true);
+    tracer->top = tracer->stack;
+    tracer->last = tracer->stack + FIRST_STACK_SIZE - 1;
+    zend_hash_init(&tracer->suspended, 0, NULL, free_suspended, true);
+    *tracer->top = (struct open_call){
+        .vertex = vertex_make(FUNCTION_ROOT, 0),
+        .path = profile->has_paths ? edge_add(&profile->paths, 0, FUNCTION_ROOT) : NULL,
+    };
+    meter_init(&tracer->meter, profile->flags);
+    tracer->start = tracer->meter.origin;
+    tracer->top->start = meter_read(&tracer->meter);
+}
+
+void tracer_stop(struct tracer *tracer)
+{
+    pop_to(tracer, 0);
+    struct clock_stamp end = clock_stamp();
+    tracer->profile->duration_ns = end.ns - tracer->start.ns;
+    tracer->profile->ticks_per_ns = clock_ticks_per_ns(tracer->start, end);
+    pefree(tracer->stack, true);
+    buffer_deinit(&tracer->floors);
+    zend_hash_destroy(&tracer->suspended);
+}
+
+void tracer_open(struct tracer *tracer, const void *handle, uint32_t function)
+{
+    if (function == FUNCTION_SKIPPED)
+        return;
+    struct metrics now = meter_read(&tracer->meter);
+    push(tracer, handle, function)->start = now;
+}
+
+/* A call that isn't found began before the run. One that is not on top has callees that a fatal
+ * error cut short. */
+void tracer_close(struct tracer *tracer, const void *handle)
+{
+    for (size_t i = height(tracer); i > tracer->floor; i--) {
+        if (tracer->stack[i - 1].handle == handle) {
+            pop_to(tracer, i - 1);
+            return;
+        }
+    }
+}
+
+void tracer_begin(struct tracer *tracer, zend_execute_data *frame)
+{
+    struct function_table *functions = &tracer->profile->functions;
+    uint32_t id;
+    if (!function_is_noted(functions, slot_of(&functions->slots, frame), &id))
+        id = function_resolve_call(functions, frame);
+    tracer_open(tracer, frame, id);
+}
+
+static bool is_skipped(const struct function_table *functions, const zend_execute_data *frame)
+{
+    uint32_t id;
+    return function_is_noted(functions, slot_of(&functions->slots, frame), &id) &&
+           id == FUNCTION_SKIPPED;
+}
+
+void tracer_end(struct tracer *tracer, const zend_execute_data *frame)
+{
+    if (tracer->top->handle == frame || !is_skipped(&tracer->profile->functions, frame))
+        tracer_close(tracer, frame);
+}
+
+/* Each Fiber has its own recursion depths: those of the stack that it interrupts are set aside. */
+static void adjust_depths(const struct tracer *tracer, int change)
+{
+    for (size_t i = tracer->floor; i < height(tracer); i++)
+        *depth_of(tracer, &tracer->stack[i]) += change;
+}
+
+void tracer_enter_fiber(struct tracer *tracer, const void *fiber)
+{
+    adjust_depths(tracer, -1);
+    buffer_append(&tracer->floors, &tracer->floor, sizeof tracer->floor);
+    tracer->floor = height(tracer);
+
+    const struct suspended_fiber *suspended =
+        zend_hash_index_find_ptr(&tracer->suspended, (uintptr_t)fiber);
+    if (!suspended)
+        return;
+    struct metrics now = meter_read(&tracer->meter);
+    for (size_t i = 0; i < suspended->count; i++) {
+        struct open_call *call =
+            push(tracer, suspended->calls[i].handle, suspended->calls[i].function);
+        call->start = now;
+        /* Only the outermost call has a new caller. */
+        call->is_resumed = i > 0;
+    }
+    zend_hash_index_del(&tracer->suspended, (uintptr_t)fiber);
+}
+
+static void set_aside(struct tracer *tracer, const void *fiber)
+{
+    size_t count = height(tracer) - tracer->floor;
+    struct suspended_fiber *suspended =
+        safe_pemalloc(count, sizeof suspended->calls[0], sizeof *suspended, true);
+    suspended->count = count;
+    const struct function *functions = tracer->profile->functions.items;
+    for (size_t i = 0; i < count; i++) {
+        const struct open_call *call = &tracer->stack[tracer->floor + i];
+        uint32_t namesake = vertex_function(call->vertex);
+        bool has_path = call->path && functions[call->path->callee].namesake == namesake;
+        suspended->calls[i].handle = call->handle;
+        suspended->calls[i].function = has_path ? (uint32_t)call->path->callee : namesake;
+    }
+    zend_hash_index_update_ptr(&tracer->suspended, (uintptr_t)fiber, suspended);
+}
+
+void tracer_leave_fiber(struct tracer *tracer, const void *fiber, bool has_ended)
+{
+    if (!has_ended)
+        set_aside(tracer, fiber);
+    pop_to(tracer, tracer->floor);
+
+    /* With no floor to go back to, the run began inside this Fiber. */
+    if (tracer->floors.length > 0) {
+        tracer->floors.length -= sizeof tracer->floor;
+        memcpy(&tracer->floor, tracer->floors.bytes + tracer->floors.length, sizeof tracer->floor);
+        adjust_depths(tracer, 1);
+    }
+}
