@@ -26,14 +26,15 @@ function xhprof_enable(int $flags = 0, ?array $options = []): void
  * Ends a trace.
  *
  * @return array<string, array{ct: int, wt: int, cpu?: int, mu?: int, pmu?: int}>|null
- *     an entry for each `caller==>callee`, and `main()` for the whole run; null without a trace
+ *     an entry for each `caller==>callee`, and `main()` for the whole run; null if the program
+ *     was not tracing
  */
 function xhprof_disable(): ?array
 {
 }
 
 /**
- * Starts to note the stack every xhprof.sampling_interval microseconds of wall time, up to
+ * Starts to record the stack every xhprof.sampling_interval microseconds of wall time, up to
  * xhprof.sampling_limit times. Changes nothing while a run is under way.
  */
 function xhprof_sample_enable(): void
@@ -44,7 +45,8 @@ function xhprof_sample_enable(): void
  * Ends sampling.
  *
  * @return array<string, string>|null
- *     stacks such as `main()==>sleep` by times such as `1429660621.200000`; null without sampling
+ *     stacks such as `main()==>sleep`, keyed by times such as `1429660621.200000`; null if the
+ *     program was not sampling
  */
 function xhprof_sample_disable(): ?array
 {

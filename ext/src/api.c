@@ -14,7 +14,8 @@ static __attribute__((format(printf, 1, 2))) void warn(const char *format, ...)
     php_error_docref(NULL, E_WARNING, "%s", message);
 }
 
-/* Ask after the last warning: the program's error handler may throw, or start a run itself. */
+/* Call this after the last warning, because a warning runs the program's error handler, which may
+ * throw or start a run itself. */
 static bool may_start(void)
 {
     return !EG(exception) && !run_is_active(program_run());
@@ -83,6 +84,7 @@ static PHP_FUNCTION(xhprof_disable)
         RETURN_NULL();
     control_stop(run, NULL);
     profile_to_array(&run->profile, return_value);
+    /* A run with call paths is kept for xhprof_pprof(). */
     if (!run->profile.has_paths)
         control_discard(run);
 }
@@ -102,6 +104,7 @@ static PHP_FUNCTION(xhprof_sample_disable)
     struct run *run = program_run();
     if (run->state != RUN_SAMPLING)
         RETURN_NULL();
+    /* If this very call is the outermost one, the program is back in main(). */
     if (run->sampler.outermost == execute_data)
         run->sampler.outermost = NULL;
     control_stop(run, execute_data->prev_execute_data);
@@ -109,9 +112,10 @@ static PHP_FUNCTION(xhprof_sample_disable)
     control_discard(run);
 }
 
+/* How long a string can be made without passing memory_limit. */
 static size_t heap_left(void)
 {
-    /* PHP takes memory from the system in chunks. */
+    /* PHP's heap grows a whole chunk at a time, so leave room for one. */
     size_t used = zend_memory_usage(true) + ZEND_MM_CHUNK_SIZE;
     size_t limit = (size_t)PG(memory_limit);
     return limit > used ? limit - used : ZEND_MM_PAGE_SIZE;

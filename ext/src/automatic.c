@@ -7,7 +7,8 @@
 
 enum { QUIET_SECONDS = 60 };
 
-/* A fault that every request meets must not flood the log. */
+/* Logs at most one line a minute, so that a problem that every request meets does not flood the
+ * log. */
 static __attribute__((format(printf, 1, 2))) void log_sparingly(const char *format, ...)
 {
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -24,6 +25,7 @@ static __attribute__((format(printf, 1, 2))) void log_sparingly(const char *form
 
 static bool is_chosen(const struct settings *settings)
 {
+    /* A double holds 53 random bits exactly. */
     if (settings->auto_share > 0 && (double)(random_bits() >> 11) < settings->auto_share * 0x1p53)
         return true;
     return request_has_token(settings->auto_token);
@@ -50,7 +52,7 @@ static bool start(const struct settings *settings)
 void automatic_begin(void)
 {
     const struct settings *settings = &XHPROF_G(settings);
-    /* Preloading is no request. */
+    /* PHP also calls RINIT for opcache's preloading, which is not a request. */
     if (php_during_module_startup() || !is_chosen(settings))
         return;
     if (!store_begin(&XHPROF_G(store), settings->output_dir)) {

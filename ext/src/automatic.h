@@ -1,5 +1,5 @@
-/* Profiles whole requests as the xhprof.auto_* settings say, and saves them. Whatever goes wrong
- * costs a line in the log, never the request. */
+/* Profiles whole requests as the xhprof.auto_* settings say, and saves the runs. If anything goes
+ * wrong, a line is logged and the request goes on unharmed. */
 #pragma once
 
 /* From RINIT and RSHUTDOWN. */

@@ -48,7 +48,7 @@ static void ignore(struct function_table *functions, zval *names)
 void control_start_tracing(enum run_owner owner, struct trace_options options)
 {
     struct run *run = prepare(owner, options.flags, options.call_paths);
-    run->profile.functions.keep_places = options.call_paths;
+    run->profile.functions.keep_definitions = options.call_paths;
     if (options.ignored)
         ignore(&run->profile.functions, options.ignored);
     tracer_start(&run->tracer, &run->profile);

@@ -6,7 +6,7 @@
 struct trace_options {
     unsigned flags;
     bool call_paths;
-    /* A string, an array of them, or NULL. */
+    /* The names of functions to leave out: a string, an array of strings, or NULL. */
     zval *ignored;
 };
 

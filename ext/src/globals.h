@@ -13,8 +13,8 @@ enum route {
     ROUTE_NOWHERE,
     /* One run is under way. The commonest kind has a route of its own, on which the run's address
      * is a constant. The other two find the run in `only_run`. */
-    ROUTE_PLAIN_TRACER_OF_PROGRAM,
-    ROUTE_PLAIN_TRACER,
+    ROUTE_FAST_TRACER_OF_PROGRAM,
+    ROUTE_FAST_TRACER,
     ROUTE_SAMPLER,
     /* Two runs are under way, or one tracer that can't use its fast path. */
     ROUTE_EVERY_RUN,
@@ -54,7 +54,7 @@ static inline struct run *settings_run(void)
     return &XHPROF_G(runs)[OWNER_SETTINGS];
 }
 
-/* False on a thread that runs no PHP. */
+/* False on a thread of a thread-safe build that has never run PHP code. */
 static inline bool globals_exist(void)
 {
 #ifdef ZTS

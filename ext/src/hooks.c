@@ -35,9 +35,9 @@ static enum route route_to(const struct run *run)
 {
     if (run->state == RUN_SAMPLING)
         return ROUTE_SAMPLER;
-    if (!tracer_is_plain(&run->tracer))
+    if (!tracer_has_fast_path(&run->tracer))
         return ROUTE_EVERY_RUN;
-    return run == program_run() ? ROUTE_PLAIN_TRACER_OF_PROGRAM : ROUTE_PLAIN_TRACER;
+    return run == program_run() ? ROUTE_FAST_TRACER_OF_PROGRAM : ROUTE_FAST_TRACER;
 }
 
 void hooks_reroute(void)
@@ -80,18 +80,18 @@ static zend_never_inline void end_in_every_run(const zend_execute_data *frame)
 static zend_never_inline void begin_in_only_tracer(zend_execute_data *frame, bool is_builtin)
 {
     struct run *run = XHPROF_G(only_run);
-    tracer_begin_plain(&run->tracer, &run->profile, frame, is_builtin);
+    tracer_begin_fast(&run->tracer, &run->profile, frame, is_builtin);
 }
 
 static zend_always_inline void begin(zend_execute_data *frame, bool is_builtin)
 {
     enum route route = XHPROF_G(route);
-    if (EXPECTED(route == ROUTE_PLAIN_TRACER_OF_PROGRAM))
-        tracer_begin_plain(&program_run()->tracer, &program_run()->profile, frame, is_builtin);
-    else if (route == ROUTE_SAMPLER ? sampler_can_pass_begin(&XHPROF_G(only_run)->sampler)
+    if (EXPECTED(route == ROUTE_FAST_TRACER_OF_PROGRAM))
+        tracer_begin_fast(&program_run()->tracer, &program_run()->profile, frame, is_builtin);
+    else if (route == ROUTE_SAMPLER ? sampler_can_skip_begin(&XHPROF_G(only_run)->sampler)
                                     : route == ROUTE_NOWHERE)
         return;
-    else if (route == ROUTE_PLAIN_TRACER)
+    else if (route == ROUTE_FAST_TRACER)
         begin_in_only_tracer(frame, is_builtin);
     else
         begin_in_every_run(frame);
@@ -104,7 +104,7 @@ static void user_code_begin(zend_execute_data *frame)
 
 static void get_hook_begin(zend_execute_data *frame)
 {
-    compat_forget_property(frame->prev_execute_data);
+    compat_clear_property_cache(frame->prev_execute_data);
     user_code_begin(frame);
 }
 
@@ -118,13 +118,13 @@ static void call_end(zend_execute_data *frame, zval *result)
     (void)result;
     enum route route = XHPROF_G(route);
     struct run *run = XHPROF_G(only_run);
-    if (EXPECTED(route == ROUTE_PLAIN_TRACER_OF_PROGRAM))
-        tracer_end_plain(&program_run()->tracer, &program_run()->profile, frame);
-    else if (route == ROUTE_SAMPLER ? sampler_can_pass_end(&run->sampler, frame)
+    if (EXPECTED(route == ROUTE_FAST_TRACER_OF_PROGRAM))
+        tracer_end_fast(&program_run()->tracer, &program_run()->profile, frame);
+    else if (route == ROUTE_SAMPLER ? sampler_can_skip_end(&run->sampler, frame)
                                     : route == ROUTE_NOWHERE)
         return;
-    else if (route == ROUTE_PLAIN_TRACER)
-        tracer_end_plain(&run->tracer, &run->profile, frame);
+    else if (route == ROUTE_FAST_TRACER)
+        tracer_end_fast(&run->tracer, &run->profile, frame);
     else
         end_in_every_run(frame);
 }
@@ -137,8 +137,9 @@ static zend_observer_fcall_handlers handlers_for(const zend_function *function)
     };
 }
 
-/* PHP asks once for each function and request. Even handlers that return at once double what an
- * idle observer costs, so where PHP can add them later, that waits until a run starts. */
+/* PHP asks this once for each function in each request. Even handlers that return at once double
+ * the cost of an idle observer. So if no run is under way and PHP lets us add the handlers later,
+ * the function is only remembered, for hooks_observe_all(). */
 static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
 {
     if (compat_is_get_hook(frame->func))
@@ -193,12 +194,12 @@ static void poll_samplers(const zend_execute_data *frame)
     }
 }
 
-/* Compiling has no frame; this stands for one. */
+/* Compiling shows as a call in profiles, but has no frame. This takes the frame's place. */
 struct compilation {
     const char *prefix, *name;
 };
 
-static uint32_t identify(struct run *run, const struct compilation *compilation)
+static uint32_t compilation_id(struct run *run, const struct compilation *compilation)
 {
     return function_id_of_name(&run->profile.functions, compilation->prefix, compilation->name);
 }
@@ -209,7 +210,7 @@ static void begin_compiling(const struct compilation *compilation)
     for_each_run(run)
     {
         if (run->state == RUN_TRACING)
-            tracer_open(&run->tracer, compilation, identify(run, compilation));
+            tracer_open(&run->tracer, compilation, compilation_id(run, compilation));
     }
 }
 
@@ -220,7 +221,7 @@ static void end_compiling(const struct compilation *compilation)
         if (run->state == RUN_TRACING)
             tracer_close(&run->tracer, compilation);
         else if (run->state == RUN_SAMPLING && timer_is_due(&run->sampler.timer))
-            sampler_take(&run->sampler, EG(current_execute_data), identify(run, compilation));
+            sampler_take(&run->sampler, EG(current_execute_data), compilation_id(run, compilation));
     }
 }
 
@@ -228,7 +229,7 @@ static zend_op_array *compile_file_observed(zend_file_handle *file, int type)
 {
     if (XHPROF_G(route) == ROUTE_NOWHERE)
         return next_compile_file(file, type);
-    /* A copy, since compiling an archive replaces the handle. */
+    /* The name is copied, because compiling a Phar archive replaces the handle's own. */
     char name[MAXPATHLEN];
     strlcpy(name, name_short_path(compat_file_name(file)), sizeof name);
     struct compilation compilation = {"load::", name};
@@ -249,7 +250,7 @@ static zend_op_array *compile_string_observed(COMPAT_EVAL_PARAMETERS)
     return code;
 }
 
-/* The rest */
+/* Fibers, forks and start-up */
 
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 {
@@ -278,7 +279,8 @@ static void on_fork_in_child(void)
     }
 }
 
-/* Other extensions' functions are all there by now, and opcache has preloaded nothing yet. */
+/* The moment to wrap builtins: every extension has registered its functions, and opcache has not
+ * preloaded anything yet. */
 static zend_result on_post_startup(void)
 {
     statements_wrap_builtins(prepare_wrapper);

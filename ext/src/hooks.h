@@ -1,11 +1,13 @@
-/* Where the engine's events come in, and are passed to the runs under way. */
+/* Receives PHP's events (calls, returns, compiling, Fiber switches and forks), and passes them to
+ * the runs that are under way. */
 #pragma once
 
 /* From MINIT and MSHUTDOWN. */
 void hooks_install(void);
 void hooks_uninstall(void);
 
-/* Call before a run starts. */
+/* Starts to observe the functions that were left unobserved while no run was under way. Call before
+ * a run starts. */
 void hooks_observe_all(void);
-/* Call whenever a run has started or stopped. */
+/* Chooses the route for calls and returns. Call whenever a run has started or stopped. */
 void hooks_reroute(void);

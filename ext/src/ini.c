@@ -86,7 +86,7 @@ static ZEND_INI_DISP(display_secret)
     php_printf("%s", value && ZSTR_LEN(value) > 0 ? "(hidden)" : "no value");
 }
 
-#define AT_START (PHP_INI_SYSTEM | PHP_INI_PERDIR)
+#define BEFORE_REQUEST (PHP_INI_SYSTEM | PHP_INI_PERDIR)
 #define SHOWN_BY(displayer, name, value, access, handler)                        \
     STD_PHP_INI_ENTRY_EX("xhprof." #name, value, access, handler, settings.name, \
                          zend_xhprof_globals, xhprof_globals, displayer)
@@ -106,14 +106,14 @@ PHP_INI_BEGIN()
     SWITCH(trace_includes, "1", PHP_INI_ALL)
     SWITCH(use_tsc, "1", PHP_INI_SYSTEM)
 
-    SETTING(auto_share, "0", AT_START, update_share)
-    SHOWN_BY(display_secret, auto_token, "", AT_START, OnUpdateString)
-    SETTING(auto_mode, "trace", AT_START, update_mode)
-    SETTING(auto_flags, "0", AT_START, update_flags)
-    SWITCH(auto_call_paths, "0", AT_START)
-    SETTING(auto_min_ms, "0", AT_START, update_milliseconds)
-    SETTING(auto_namespace, "xhprof", AT_START, update_namespace)
-    SETTING(output_limit, "1G", AT_START, update_size)
+    SETTING(auto_share, "0", BEFORE_REQUEST, update_share)
+    SHOWN_BY(display_secret, auto_token, "", BEFORE_REQUEST, OnUpdateString)
+    SETTING(auto_mode, "trace", BEFORE_REQUEST, update_mode)
+    SETTING(auto_flags, "0", BEFORE_REQUEST, update_flags)
+    SWITCH(auto_call_paths, "0", BEFORE_REQUEST)
+    SETTING(auto_min_ms, "0", BEFORE_REQUEST, update_milliseconds)
+    SETTING(auto_namespace, "xhprof", BEFORE_REQUEST, update_namespace)
+    SETTING(output_limit, "1G", BEFORE_REQUEST, update_size)
 PHP_INI_END()
 // clang-format on
 

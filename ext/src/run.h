@@ -1,5 +1,5 @@
-/* A run is the time from an enable to its disable. The program may have one under way and the ini
- * settings another, and neither disturbs the other. */
+/* A run is the time from enabling the profiler to disabling it. Two can be under way at once, one
+ * started by the program and one by the ini settings, and neither disturbs the other. */
 #pragma once
 
 #include "sample/sampler.h"
@@ -12,7 +12,7 @@ enum run_state {
     RUN_NONE,
     RUN_TRACING,
     RUN_SAMPLING,
-    /* The profile is there to be read. */
+    /* The run has ended, and its profile can be read. */
     RUN_STOPPED,
 };
 

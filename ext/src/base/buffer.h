@@ -1,4 +1,5 @@
-/* A growing run of bytes outside PHP's heap, so that it shows in neither `mu` nor memory_limit. */
+/* A growing array of bytes. It is outside PHP's heap, so it counts neither in the `mu` metric nor
+ * against memory_limit. */
 #pragma once
 
 #include "base/compat.h"

@@ -37,7 +37,8 @@ struct clock_stamp clock_stamp(void)
         stamp.ticks = stamp.ns = clock_ns(CLOCK_MONOTONIC);
         return stamp;
     }
-    /* Losing the CPU between the two readings would skew the rate. */
+    /* If the thread loses the CPU between reading the two clocks, the rate comes out wrong. So try
+     * again if the readings are far apart. */
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         int64_t before = clock_tsc();
         stamp.ns = clock_ns(CLOCK_MONOTONIC);

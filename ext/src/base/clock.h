@@ -1,5 +1,6 @@
-/* The tracer's clock counts ticks: cycles of the TSC where the kernel trusts it, and nanoseconds
- * elsewhere. Nothing is calibrated ahead; two stamps give the rate for the time between them. */
+/* The tracer's clock counts ticks. A tick is a cycle of the CPU's time stamp counter (TSC) where
+ * the kernel trusts that, and a nanosecond elsewhere. The TSC is not calibrated in advance: two
+ * stamps give its rate for the time between them. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +9,7 @@
 
 enum { NS_PER_US = 1000, US_PER_S = 1000000, NS_PER_S = 1000000000 };
 
-/* One moment on both scales. */
+/* One moment, both in ticks and in nanoseconds of CLOCK_MONOTONIC. */
 struct clock_stamp {
     int64_t ticks, ns;
 };
@@ -22,7 +23,7 @@ int64_t clock_ns(clockid_t clock);
 struct clock_stamp clock_stamp(void);
 double clock_ticks_per_ns(struct clock_stamp from, struct clock_stamp to);
 
-/* Only where clock_uses_tsc. */
+/* The result is meaningful only if clock_uses_tsc. */
 static inline int64_t clock_tsc(void)
 {
 #ifdef __x86_64__

@@ -1,4 +1,4 @@
-/* All that differs between PHP 8.0 and 8.5. */
+/* Hides the differences between PHP versions, from 8.0 to 8.5. */
 #pragma once
 
 #include <php.h>
@@ -27,8 +27,9 @@ static inline void **compat_builtin_cache(const zend_function *builtin)
 }
 
 #if PHP_VERSION_ID >= 80200
-/* Whether compat_observe() can be given the function at any time in this request. Closures, files
- * and the builtins that drivers make up may be freed before that. */
+/* Whether the function lives until the request ends, so that it can be passed to compat_observe()
+ * at any later time. Closures, files, and the builtins that PDO drivers create at run time may be
+ * freed earlier. */
 static inline bool compat_can_observe_later(const zend_function *function)
 {
     if (!function->common.function_name || (function->common.fn_flags & ZEND_ACC_CLOSURE))
@@ -47,7 +48,8 @@ static inline void compat_observe(zend_function *function, zend_observer_fcall_h
 #define compat_observe(function, handlers) ((void)0)
 #endif
 
-/* Reserves a word in every builtin's run-time cache, given the one reserved for user code. */
+/* Reserves a word in every builtin's run-time cache, and returns its index. Before PHP 8.4,
+ * reserving `user_slot` in user code has reserved the same index in builtins. */
 static inline int compat_reserve_builtin_slot(const char *module, int user_slot)
 {
 #if PHP_VERSION_ID >= 80400
@@ -118,9 +120,10 @@ static inline bool compat_is_get_hook(const zend_function *function)
            function->common.num_args == 0;
 }
 
-/* Once an instruction has called a get hook, PHP notes a shortcut in its cache that bypasses
- * observers. Erasing the class from that entry makes the next use a miss, which is always safe. */
-static inline void compat_forget_property(const zend_execute_data *reader)
+/* Once an instruction has called a property's get hook, PHP caches a shortcut for it that bypasses
+ * observers. This clears the class in the cache entry of the instruction that `reader` is at. Its
+ * next use is then a cache miss, which is always safe. */
+static inline void compat_clear_property_cache(const zend_execute_data *reader)
 {
     if (!reader || !reader->func || !ZEND_USER_CODE(reader->func->type))
         return;
@@ -141,5 +144,5 @@ static inline void compat_forget_property(const zend_execute_data *reader)
 }
 #else
 #define compat_is_get_hook(function) false
-#define compat_forget_property(reader) ((void)0)
+#define compat_clear_property_cache(reader) ((void)0)
 #endif

@@ -1,7 +1,7 @@
 #pragma once
 
-/* Writes to PHP's error log. Unlike a warning, that calls no handler of the program's and adds
- * nothing to a response, so it is safe at any moment. */
+/* Writes to PHP's error log. Unlike a warning, that runs none of the program's error handlers and
+ * adds nothing to a response, so it is safe at any moment. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* How a caller wants problems reported: in the log, or as a PHP warning. */

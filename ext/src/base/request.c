@@ -20,7 +20,8 @@ const char *request_variable(const char *name)
     return string_in(TRACK_VARS_SERVER, name);
 }
 
-/* Loops over the guess, so that the token's length stays secret too. */
+/* Loops over the guess rather than the token, so that the time taken does not reveal the token's
+ * length either. */
 static bool equals_in_constant_time(const char *token, const char *guess)
 {
     if (!guess)

@@ -23,6 +23,7 @@ struct detail_source {
     const char *name;
     bool (*append)(const struct call *call);
     enum dialect dialect;
+    /* Which argument holds the query or the handle, as call_argument() counts. */
     int argument;
 };
 
@@ -120,7 +121,7 @@ static const struct detail_source sources[] = {
     {"SQLite3::querySingle", append_argument, DIALECT_SQLITE, 0},
     {"SQLite3::exec", append_argument, DIALECT_SQLITE, 0},
     {"SQLite3Stmt::execute", append_prepared, DIALECT_SQLITE, 0},
-    /* From the end, where the connection may be left out. */
+    /* Counted from the end, because these functions' first argument is optional. */
     {"pg_query", append_argument, DIALECT_POSTGRES, -1},
     {"pg_exec", append_argument, DIALECT_POSTGRES, -1},
     {"pg_query_params", append_argument, DIALECT_POSTGRES, -2},
@@ -150,7 +151,7 @@ bool details_append(struct details *details, const struct detail_source *source,
     if (!source->append(&(struct call){details, source, frame, name}))
         return false;
     if (name->length > cut) {
-        /* Not inside a UTF-8 character, which json_encode() would refuse. */
+        /* Don't cut inside a UTF-8 character: json_encode() would refuse the name. */
         for (int i = 0; i < 3 && (name->bytes[cut] & 0xc0) == 0x80; i++)
             cut--;
         name->length = cut;

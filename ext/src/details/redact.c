@@ -1,6 +1,6 @@
 #include "details/redact.h"
 
-/* Lists nested deeper than this are redacted but not folded. */
+/* Lists that are nested deeper than this still lose their values, but are not shortened. */
 enum { MAX_NESTING = 16 };
 
 /* A part of the output. */
@@ -11,7 +11,7 @@ struct span {
 /* What stands between a pair of brackets. */
 struct group {
     size_t start;
-    /* It follows IN or ARRAY, or is a row after VALUES. */
+    /* A list follows IN or ARRAY. A row follows VALUES, or another row. */
     bool is_list, is_row;
     bool holds_only_values;
     struct span row_before;
@@ -21,11 +21,11 @@ struct redactor {
     struct buffer *out;
     size_t start;
     struct sql_token previous;
-    /* From BETWEEN up to what follows its AND. */
+    /* True from BETWEEN up to the token that follows its AND. */
     bool in_between;
     struct group groups[MAX_NESTING];
     size_t nesting;
-    /* Empty once anything but a comma has followed it. */
+    /* The last row after VALUES. It is empty once anything but a comma has followed that row. */
     struct span last_row;
 };
 
@@ -46,7 +46,8 @@ static struct group *innermost(struct redactor *redactor)
     return known ? &redactor->groups[redactor->nesting - 1] : NULL;
 }
 
-/* SQLite reads "text" as a string if no column has that name, so its place has to tell. */
+/* SQLite reads "text" as a string if no column has that name. We don't know the columns, so this
+ * judges by what comes before it. */
 static bool expects_value(struct redactor *redactor)
 {
     static const char *const words[] = {"LIKE", "GLOB", "MATCH", "REGEXP", "BETWEEN",
@@ -154,8 +155,9 @@ void redact_sql(struct buffer *out, const char *sql, size_t length, enum dialect
         if (lexer.saw_backslash_quote)
             doubtful_from = MIN(doubtful_from, out->length);
     }
-    /* The server's mode decides whether \' ends a string. Quotes that don't pair up show that the
-     * guess was wrong, and that what followed it was read inside out. */
+    /* Whether \' ends a string depends on the server's mode, which the lexer can only guess. If a
+     * quote is left open, the guess was wrong, and from there on strings were taken for SQL and SQL
+     * for strings. That part may hold values, so it is dropped. */
     if (lexer.saw_open_quote)
         out->length = MIN(out->length, doubtful_from);
 }
@@ -172,7 +174,8 @@ static void redact_query(struct buffer *out, const char *at, const char *end)
     while (at < end) {
         const char *next = find_any(at + 1, end, "&");
         const char *equals = find_any(at, next, "=");
-        /* Without a name, the whole parameter is a value. One in base64 may end in "==". */
+        /* A parameter without a name is hidden whole. The "==" at the end of a base64 value does
+         * not make what comes before it a name. */
         bool has_name = equals < next && !(next - equals == 2 && equals[1] == '=');
         buffer_append(out, at, has_name ? equals + 1 - at : 1);
         buffer_append_byte(out, '?');
@@ -189,8 +192,8 @@ void redact_url(struct buffer *out, const char *url, size_t length)
     const char *host = has_scheme ? slash + 2 : url;
     buffer_append(out, url, host - url);
 
-    /* A password may hold an unescaped / ? or #, which makes it look like a port that is no number.
-     * The host then follows the last @ of all. */
+    /* A password may hold an unescaped / ? or #. "user:pass" then looks like a host with a port
+     * that is not a number, and the real host follows the last @ in the whole URL. */
     const char *host_end = find_any(host, query, "/");
     const char *colon = find_any(host, host_end, ":");
     bool has_bad_port = colon < host_end && *host != '[' && !memchr(host, '@', host_end - host) &&

@@ -101,7 +101,7 @@ static bool at_number(const struct sql_lexer *lexer)
            (peek(lexer, sign) == '.' && is_digit(peek(lexer, sign + 1)));
 }
 
-/* Also hexadecimal numbers, and those with an exponent. */
+/* Skips a number, which may be hexadecimal or have an exponent. */
 static void skip_number(struct sql_lexer *lexer)
 {
     do {
@@ -124,8 +124,9 @@ static bool skip_dollar_quoted(struct sql_lexer *lexer)
     return true;
 }
 
-/* SQLite's and SQL Server's [it's], whose lone quote would turn the rest inside out. Brackets that
- * hold pairs of quotes may be another driver's array of strings. */
+/* SQLite and SQL Server allow a name such as [it's]. Its lone quote must not open a string, or all
+ * later strings would be taken for SQL. Brackets with an even number of quotes are not skipped:
+ * they may be another PDO driver's array of strings. */
 static bool skip_bracketed_name(struct sql_lexer *lexer)
 {
     if (lexer->dialect != DIALECT_SQLITE || *lexer->at != '[' || !is_letter(peek(lexer, 1)))
@@ -189,7 +190,8 @@ static enum sql_kind read_token(struct sql_lexer *lexer)
     return SQL_VALUE;
 }
 
-/* After these a sign belongs to the number, so that `LIMIT -1` and `LIMIT 1` are one query. */
+/* Whether an operand follows this token. A sign after it then belongs to the number, so that `LIMIT
+ * -1` and `LIMIT 1` are one query. */
 static bool takes_operand(const struct sql_token *token)
 {
     static const char *const words[] = {"SELECT", "WHERE", "AND",  "OR",    "BETWEEN",

@@ -3,7 +3,7 @@
 
 #include "base/compat.h"
 
-/* Dialects disagree on where a literal ends. */
+/* The dialects of SQL differ in where a literal ends. */
 enum dialect { DIALECT_SQLITE, DIALECT_MYSQL, DIALECT_POSTGRES };
 
 enum sql_kind {
@@ -12,6 +12,7 @@ enum sql_kind {
     SQL_SYMBOL,
     /* A literal or a placeholder. */
     SQL_VALUE,
+    /* SQLite's "text", which is either. */
     SQL_NAME_OR_STRING,
 };
 
@@ -27,9 +28,11 @@ struct sql_token {
 struct sql_lexer {
     const char *at, *end;
     enum dialect dialect;
+    /* The last token was an operand, so a + or - that follows is an operator, not a sign. */
     bool after_operand;
+    /* Whether it has met a backslash before a quote, and a quote that is never closed. */
     bool saw_backslash_quote, saw_open_quote;
 };
 
-/* False at the end. */
+/* Returns false at the end of the SQL. */
 bool sql_next_token(struct sql_lexer *lexer, struct sql_token *token);

@@ -3,12 +3,14 @@
 #include "base/buffer.h"
 #include "details/arguments.h"
 
-/* Objects need no limit, as PHP reuses their handles; names can be new for ever. */
+/* Statement objects need no limit, because PHP reuses their handles. But a program can go on making
+ * new names for ever. */
 enum { MAX_STATEMENTS_WITH_NAMES = 10000 };
 
-enum statement_place { IN_RESULT, IN_SUBJECT, IN_NAME };
+/* Where the new statement is: in the return value, in the receiver, or under a name. */
+enum statement_place { IN_RESULT, IN_RECEIVER, IN_NAME };
 
-/* The SQL is the last argument of each. */
+/* The builtins that prepare a statement. The SQL is the last argument of each. */
 static struct preparer {
     const char *class, *function;
     enum statement_place place;
@@ -16,21 +18,23 @@ static struct preparer {
     zif_handler original;
 } preparers[] = {
     {"mysqli", "prepare", .place = IN_RESULT},
-    {"mysqli_stmt", "prepare", .place = IN_SUBJECT},
-    {"mysqli_stmt", "__construct", .place = IN_SUBJECT},
+    {"mysqli_stmt", "prepare", .place = IN_RECEIVER},
+    {"mysqli_stmt", "__construct", .place = IN_RECEIVER},
     {NULL, "mysqli_prepare", .place = IN_RESULT},
-    {NULL, "mysqli_stmt_prepare", .place = IN_SUBJECT},
+    {NULL, "mysqli_stmt_prepare", .place = IN_RECEIVER},
     {"sqlite3", "prepare", .place = IN_RESULT},
     {NULL, "pg_prepare", .place = IN_NAME},
     {NULL, "pg_send_prepare", .place = IN_NAME},
 };
 
-static const zval *subject_of(zend_execute_data *frame)
+/* $this in a method, or the first argument in the procedural form of that method. */
+static const zval *receiver_of(zend_execute_data *frame)
 {
     return Z_TYPE(frame->This) == IS_OBJECT ? &frame->This : call_argument(frame, 0, IS_OBJECT);
 }
 
-/* For pg_prepare() and pg_execute() alike: ([connection,] name, something). */
+/* Both pg_prepare() and pg_execute() take an optional connection, the statement's name, and one
+ * more argument. */
 static bool make_name_key(zend_execute_data *frame, struct buffer *key)
 {
     const zval *name = call_argument(frame, -2, IS_STRING);
@@ -92,7 +96,8 @@ static void remember_named(struct statements *statements, bool keep_sql, zend_ex
     buffer_deinit(&key);
 }
 
-/* The function that is called may be an heir's copy of the builtin, or a closure's. */
+/* The function that is called may be a copy of the builtin, made for a subclass or a closure, so
+ * its address can't be compared. */
 static const struct preparer *preparer_of(const zend_function *function)
 {
     const struct preparer *preparer = preparers;
@@ -110,7 +115,7 @@ void statements_prepare(struct statements *statements, bool keep_sql, INTERNAL_F
         return;
     if (preparer->place != IN_NAME)
         remember_object(statements, keep_sql, execute_data,
-                        preparer->place == IN_RESULT ? return_value : subject_of(execute_data));
+                        preparer->place == IN_RESULT ? return_value : receiver_of(execute_data));
     else if (Z_TYPE_P(return_value) > IS_FALSE)
         remember_named(statements, keep_sql, execute_data);
 }
@@ -152,7 +157,7 @@ void statements_forget(struct statements *statements)
 
 const zend_string *statements_find_object(struct statements *statements, zend_execute_data *frame)
 {
-    const zval *statement = subject_of(frame);
+    const zval *statement = receiver_of(frame);
     return statement ? zend_hash_index_find_ptr(table_of(statements), Z_OBJ_HANDLE_P(statement))
                      : NULL;
 }

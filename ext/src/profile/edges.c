@@ -2,8 +2,9 @@
 
 enum {
     FIRST_BUCKETS = 64,
-    /* Buckets for each edge. A second probe is a mispredicted branch, dearer than the room. */
-    SPARSENESS = 4,
+    /* The least number of buckets for each edge. A second probe costs a mispredicted branch, which
+     * is worse than the wasted memory. */
+    BUCKETS_PER_EDGE = 4,
     EDGES_PER_BLOCK = 255,
     CACHE_LINE = 64,
 };
@@ -14,12 +15,12 @@ struct edge_block {
     void *allocation;
 };
 
-/* Were all edges to hash to the last bucket, the spare ones would still hold them. */
+/* There are enough spare buckets for all edges, in case they all hash to the last bucket. */
 static void make_buckets(struct edge_table *table, size_t count)
 {
     table->bucket_count = count;
     table->shift = 64 - __builtin_ctzll(count);
-    table->buckets = pecalloc(count + count / SPARSENESS, sizeof *table->buckets, true);
+    table->buckets = pecalloc(count + count / BUCKETS_PER_EDGE, sizeof *table->buckets, true);
 }
 
 void edge_table_init(struct edge_table *table)
@@ -75,7 +76,7 @@ static void add_block(struct edge_table *table)
 
 struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee)
 {
-    if (table->count == table->bucket_count / SPARSENESS)
+    if (table->count == table->bucket_count / BUCKETS_PER_EDGE)
         double_buckets(table);
     if (table->count % EDGES_PER_BLOCK == 0)
         add_block(table);

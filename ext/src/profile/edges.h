@@ -1,22 +1,24 @@
-/* Totals for pairs of a caller and a callee, both given as numbers. */
+/* A hash table of edges: the totals for each pair of a caller and a callee, which are both given as
+ * numbers. */
 #pragma once
 
 #include "base/compat.h"
 #include "profile/metrics.h"
 
-/* One cache line. It stays at its address for as long as its table lives. */
+/* An edge fills one cache line. It never moves while its table lives. */
 struct edge {
     uint64_t caller, callee;
     int64_t calls;
-    /* 1 for the table's first edge to finish a call, and so on; 0 until then. */
+    /* The order in which edges are output: 1 for the first edge on which a call ended, 2 for the
+     * next, and so on. It is 0 until a call on this edge has ended. */
     size_t rank;
     struct metrics total;
 };
 
 struct edge_table {
-    /* A search goes on past the last bucket rather than around: there are spare ones for that. */
+    /* Linear probing. A search does not wrap around: there are spare buckets after the last one. */
     struct edge **buckets;
-    /* Leaves those top bits of a hash that number a bucket. */
+    /* A hash, shifted right by this, is the index of a bucket. */
     unsigned shift;
     size_t bucket_count, count, ranked;
     struct edge_block *blocks;
@@ -25,16 +27,18 @@ struct edge_table {
 void edge_table_init(struct edge_table *table);
 void edge_table_deinit(struct edge_table *table);
 
-/* The pair must be new. */
+/* The table must not have this pair yet. */
 struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee);
 
-/* All edges by rank, once each has one. Free the array with pefree(). */
+/* Returns all edges in the order of their ranks; every edge must have one. Free the array with
+ * pefree(). */
 const struct edge **edge_table_ranked(const struct edge_table *table);
 
 static zend_always_inline struct edge **edge_bucket(const struct edge_table *table, uint64_t caller,
                                                     uint64_t callee)
 {
-    /* The halves of a vertex are small numbers, which the rotation keeps from overlapping. */
+    /* Both halves of a vertex are small numbers. Rotating the caller by 16 bits keeps the four
+     * halves from overlapping. */
     uint64_t key = (caller << 16 | caller >> 48) ^ callee;
     return &table->buckets[key * 0x9e3779b97f4a7c15 >> table->shift];
 }
@@ -62,7 +66,8 @@ static zend_always_inline struct edge *edge_get(struct edge_table *table, uint64
     return EXPECTED(edge) ? edge : edge_add(table, caller, callee);
 }
 
-static zend_always_inline void edge_rank(struct edge_table *table, struct edge *edge)
+/* Gives the edge the next rank, unless it has one. */
+static zend_always_inline void edge_assign_rank(struct edge_table *table, struct edge *edge)
 {
     if (UNEXPECTED(!edge->rank))
         edge->rank = ++table->ranked;

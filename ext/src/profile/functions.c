@@ -1,6 +1,7 @@
 #include "profile/functions.h"
 
-/* A program that builds its SQL from table names could otherwise make names without end. */
+/* The limit on names with a query or a URL. A program that puts ever new table names in its SQL
+ * could otherwise make names without end. */
 #define MAX_DETAILED_NAMES 1000
 
 static uint32_t append(struct function_table *table, struct function function)
@@ -18,7 +19,7 @@ static zval *find(const HashTable *index, const struct buffer *key)
     return zend_hash_str_find(index, key->bytes, key->length);
 }
 
-/* The id of the name in the scratch buffer. */
+/* Finds or makes the id of the name that is in the scratch buffer. */
 static uint32_t intern(struct function_table *table)
 {
     name_sanitize(&table->scratch);
@@ -27,7 +28,7 @@ static uint32_t intern(struct function_table *table)
     zval id, *known;
     ZVAL_LONG(&id, table->count);
     if (zend_hash_add(&table->by_name, name, &id))
-        append(table, (struct function){.name = name, .namesake = table->count});
+        append(table, (struct function){.name = name, .name_id = table->count});
     else if ((known = zend_hash_find(&table->by_name, name)))
         id = *known;
     zend_string_release(name);
@@ -41,8 +42,8 @@ void function_table_init(struct function_table *table, const struct slots *slots
         .slots = *slots,
     };
     zend_hash_init(&table->by_name, 0, NULL, NULL, true);
-    zend_hash_init(&table->by_place, 0, NULL, NULL, true);
-    append(table, (struct function){.namesake = FUNCTION_SKIPPED});
+    zend_hash_init(&table->by_definition, 0, NULL, NULL, true);
+    append(table, (struct function){.name_id = FUNCTION_SKIPPED});
     function_id_of_name(table, NAME_ROOT, "");
 }
 
@@ -59,7 +60,7 @@ void function_table_deinit(struct function_table *table)
     }
     pefree(table->items, true);
     zend_hash_destroy(&table->by_name);
-    zend_hash_destroy(&table->by_place);
+    zend_hash_destroy(&table->by_definition);
     buffer_deinit(&table->scratch);
 }
 
@@ -78,8 +79,9 @@ uint32_t function_id_of_name(struct function_table *table, const char *prefix, c
     return intern(table);
 }
 
-/* Tells closures on one line apart, and is the same when their file is compiled again. */
-static uint64_t fingerprint(const zend_op_array *code)
+/* A hash of the code. It tells apart closures that start on one line, and stays the same when their
+ * file is compiled again. */
+static uint64_t hash_code(const zend_op_array *code)
 {
     uint64_t hash = code->line_end;
     for (uint32_t i = 0; i < code->last; i++)
@@ -94,27 +96,27 @@ static uint64_t fingerprint(const zend_op_array *code)
     return hash;
 }
 
-/* The id of one particular function among those with the name of `namesake`. */
-static uint32_t intern_place(struct function_table *table, uint32_t namesake,
-                             const zend_function *function)
+/* The id of this particular definition, among all functions that have the name `name_id`. */
+static uint32_t intern_definition(struct function_table *table, uint32_t name_id,
+                                  const zend_function *function)
 {
     const zend_op_array *code = &function->op_array;
     bool anonymous = name_is_anonymous(function);
-    uint64_t numbers[] = {namesake, code->line_start, anonymous ? fingerprint(code) : 0};
+    uint64_t numbers[] = {name_id, code->line_start, anonymous ? hash_code(code) : 0};
     struct buffer *key = &table->scratch;
     key->length = 0;
     buffer_append(key, numbers, sizeof numbers);
     buffer_append_string(key, code->filename);
-    const zval *known = find(&table->by_place, key);
+    const zval *known = find(&table->by_definition, key);
     if (known)
         return (uint32_t)Z_LVAL_P(known);
 
     zval id;
     ZVAL_LONG(&id, table->count);
-    zend_hash_str_add_new(&table->by_place, key->bytes, key->length, &id);
+    zend_hash_str_add_new(&table->by_definition, key->bytes, key->length, &id);
     return append(table, (struct function){
-                             .name = table->items[namesake].name,
-                             .namesake = namesake,
+                             .name = table->items[name_id].name,
+                             .name_id = name_id,
                              .file = zend_string_init(ZSTR_VAL(code->filename),
                                                       ZSTR_LEN(code->filename), true),
                              .line = code->line_start,
@@ -124,7 +126,7 @@ static uint32_t intern_place(struct function_table *table, uint32_t namesake,
 
 static uint32_t identify(struct function_table *table, const zend_execute_data *frame)
 {
-    if (!name_exists(frame))
+    if (!frame_is_call(frame))
         return FUNCTION_SKIPPED;
     const zend_function *function = frame->func;
     bool is_builtin = !ZEND_USER_CODE(function->type);
@@ -134,13 +136,13 @@ static uint32_t identify(struct function_table *table, const zend_execute_data *
     table->scratch.length = 0;
     name_function(&table->scratch, function);
     uint32_t id = intern(table);
-    if (table->keep_places && !is_builtin && id != FUNCTION_SKIPPED)
-        return intern_place(table, id, function);
+    if (table->keep_definitions && !is_builtin && id != FUNCTION_SKIPPED)
+        return intern_definition(table, id, function);
     return id;
 }
 
-static uint32_t note(const struct function_table *table, const zend_execute_data *frame,
-                     uint32_t id)
+static uint32_t cache_id(const struct function_table *table, const zend_execute_data *frame,
+                         uint32_t id)
 {
     uintptr_t *slot = slot_of(&table->slots, frame);
     if (slot)
@@ -150,7 +152,7 @@ static uint32_t note(const struct function_table *table, const zend_execute_data
 
 uint32_t function_resolve(struct function_table *table, const zend_execute_data *frame)
 {
-    return note(table, frame, identify(table, frame));
+    return cache_id(table, frame, identify(table, frame));
 }
 
 static uint32_t intern_detailed(struct function_table *table, size_t plain_length)
@@ -174,9 +176,9 @@ uint32_t function_resolve_call(struct function_table *table, zend_execute_data *
     if (id != FUNCTION_SKIPPED && !ZEND_USER_CODE(frame->func->type))
         source = details_find_source(table->items[id].name);
     if (!source)
-        return note(table, frame, id);
+        return cache_id(table, frame, id);
 
-    /* Not noted, so that the next call comes here too. */
+    /* The id is not cached, because the next call may have another query. */
     const zend_string *name = table->items[id].name;
     table->scratch.length = 0;
     buffer_append_string(&table->scratch, name);

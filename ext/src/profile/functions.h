@@ -1,4 +1,4 @@
-/* The functions that one run has met, each with a small number for an id. */
+/* The functions that one run has seen. Each has a small number as its id. */
 #pragma once
 
 #include "details/details.h"
@@ -6,16 +6,19 @@
 #include "profile/slots.h"
 
 enum {
-    /* What is left out of the profile, whether it is ignored or no call at all. */
+    /* The id of whatever is left out of the profile: an ignored function, or a frame that is not a
+     * call. */
     FUNCTION_SKIPPED,
     FUNCTION_ROOT,
 };
 
 struct function {
     zend_string *name;
-    /* The first function with this name. Edges know only those; call paths tell the rest apart. */
-    uint32_t namesake;
-    /* Of a first function: how many calls by that name are on the stack. */
+    /* The id of the first entry with this name. Edges use only that id. Call paths use each
+     * function's own, which tells apart two closures, for example. */
+    uint32_t name_id;
+    /* How many calls with this name are on the stack. Kept in the entry that `name_id` points
+     * to. */
     uint32_t depth;
     /* Kept only with call paths. */
     zend_string *file;
@@ -25,45 +28,48 @@ struct function {
 
 struct function_table {
     struct function *items;
-    /* A slot holds base + id. Each run's base is past every id of the runs before it, which makes
-     * their notes void without anyone erasing them. */
+    /* A slot holds base + id. Each run's base is above all that earlier runs have put in slots, so
+     * their values are out of range and never need to be erased. */
     uintptr_t base;
     uint32_t count, capacity;
     struct slots slots;
 
-    HashTable by_name, by_place;
+    HashTable by_name, by_definition;
     struct buffer scratch;
+    /* How many names have a query or a URL in them. */
     uint32_t detailed_count;
 
     /* Options, which the caller sets before the first function is looked up. */
-    bool skip_builtins, skip_includes, keep_places;
+    bool skip_builtins, skip_includes, keep_definitions;
     struct details *details;
 };
 
 void function_table_init(struct function_table *table, const struct slots *slots);
-/* Ends the table's use of slots. Call before the owner's next table is made. */
+/* Marks the table's ids as used up in `slots`. Call before the next table is made with them. */
 void function_table_retire(const struct function_table *table, struct slots *slots);
 void function_table_deinit(struct function_table *table);
 
-/* Call before the first function is met. */
+/* Leaves out the functions with this name. Call before the first function is looked up. */
 void function_table_ignore(struct function_table *table, const zend_string *name);
 
-/* The id of `prefix` followed by `text`, for work that no PHP function does. */
+/* The id of the name `prefix` followed by `text`. It is for work that is not a PHP function, such
+ * as compiling a file. */
 uint32_t function_id_of_name(struct function_table *table, const char *prefix, const char *text);
 
-/* Finds or makes the id of the frame's function, and notes it in its slot. */
+/* Finds or makes the id of the frame's function, and caches it in the function's slot. */
 uint32_t function_resolve(struct function_table *table, const zend_execute_data *frame);
 
-/* The id of a call that is just beginning: function_resolve(), but a query or a URL in the
- * arguments may become part of the name. */
+/* Like function_resolve(), for a call that is just beginning. A query or a URL in its arguments may
+ * become part of the name. */
 uint32_t function_resolve_call(struct function_table *table, zend_execute_data *frame);
 
-static zend_always_inline bool function_is_noted(const struct function_table *table,
-                                                 const uintptr_t *slot, uint32_t *id)
+/* Whether `slot`, which may be NULL, holds an id of this table. If so, that is put in `id`. */
+static zend_always_inline bool function_id_is_cached(const struct function_table *table,
+                                                     const uintptr_t *slot, uint32_t *id)
 {
     if (UNEXPECTED(!slot))
         return false;
-    uintptr_t noted = *slot - table->base;
-    *id = (uint32_t)noted;
-    return noted < table->count;
+    uintptr_t cached = *slot - table->base;
+    *id = (uint32_t)cached;
+    return cached < table->count;
 }

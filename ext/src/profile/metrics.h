@@ -6,7 +6,7 @@
 /* The values of the XHPROF_FLAGS_* constants. */
 enum { FLAG_NO_BUILTINS = 1, FLAG_CPU = 2, FLAG_MEMORY = 4, FLAG_ALL = 7 };
 
-/* Times are ticks, and the others bytes. */
+/* Times are in ticks (see clock.h), and memory is in bytes. */
 struct metrics {
     int64_t wall, cpu, memory, peak;
 };

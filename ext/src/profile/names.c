@@ -1,6 +1,6 @@
 #include "profile/names.h"
 
-bool name_exists(const zend_execute_data *frame)
+bool frame_is_call(const zend_execute_data *frame)
 {
     const zend_function *function = frame->func;
     if (!function || (function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE))
@@ -23,7 +23,7 @@ const char *name_short_path(const char *path)
 void name_function(struct buffer *name, const zend_function *function)
 {
     if (function->common.function_name) {
-        /* As C strings, which cuts an anonymous class's name at its NUL. */
+        /* Appending C strings drops what follows the NUL in an anonymous class's name. */
         if (function->common.scope) {
             buffer_append_text(name, ZSTR_VAL(function->common.scope->name));
             buffer_append_text(name, "::");

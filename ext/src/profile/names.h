@@ -1,4 +1,4 @@
-/* What functions, files and evaluated code are called in a profile. Each function appends. */
+/* The names that functions, files and evaluated code have in a profile. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,18 +6,19 @@
 #define NAME_ROOT "main()"
 #define NAME_SEPARATOR "==>"
 
-/* Whether the frame is a call at all. The engine's bookkeeping frames are not, and the script
- * that the request runs is main() itself. */
-bool name_exists(const zend_execute_data *frame);
+/* Whether the frame is a call that a profile shows. The engine's own bookkeeping frames are not.
+ * Nor is the request's main script, which is main() itself. */
+bool frame_is_call(const zend_execute_data *frame);
 
-/* `function`, `Class::method`, `run_init::dir/file.php` or `eval`. */
+/* Appends `function`, `Class::method`, `run_init::dir/file.php` or `eval`. */
 void name_function(struct buffer *name, const zend_function *function);
 
 /* The last two parts of a path. */
 const char *name_short_path(const char *path);
 
-/* Whether other functions may have this one's name. */
+/* Whether it is a closure or a method of an anonymous class, whose name others may share. */
 bool name_is_anonymous(const zend_function *function);
 
-/* Takes out what would break a reader of profiles: NULs and the separator. */
+/* Changes what would break a reader of profiles: a NUL becomes a space, and the separator `==>`
+ * becomes `== >`. */
 void name_sanitize(struct buffer *name);

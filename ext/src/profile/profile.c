@@ -46,7 +46,7 @@ static void add_column(struct entry *entry, const char *column, int64_t value)
     entry->values[entry->count++] = value;
 }
 
-static void describe(const struct profile *profile, const struct edge *edge, struct entry *entry)
+static void fill_entry(const struct profile *profile, const struct edge *edge, struct entry *entry)
 {
     entry->key.length = 0;
     if (edge->caller) {
@@ -66,7 +66,8 @@ static void describe(const struct profile *profile, const struct edge *edge, str
     }
 }
 
-/* Copying a finished array is cheaper than inserting the same keys again. */
+/* `model` is an earlier array with the same keys, or NULL. Copying it and changing its values is
+ * cheaper than inserting the keys again. */
 static zend_array *make_metrics(const struct entry *entry, zend_array *model)
 {
     zend_array *metrics = model ? zend_array_dup(model) : zend_new_array(MAX_COLUMNS);
@@ -88,7 +89,7 @@ void profile_to_array(const struct profile *profile, zval *array)
     struct entry entry = {0};
     zend_array *previous = NULL;
     for (size_t i = 0; i < profile->edges.count; i++) {
-        describe(profile, edges[i], &entry);
+        fill_entry(profile, edges[i], &entry);
         previous = make_metrics(&entry, previous);
         zval metrics;
         ZVAL_ARR(&metrics, previous);
@@ -119,7 +120,7 @@ void profile_serialize(const struct profile *profile, struct buffer *out)
     struct entry entry = {0};
     serialize_number(out, "a:", (int64_t)profile->edges.count, ":{");
     for (size_t i = 0; i < profile->edges.count; i++) {
-        describe(profile, edges[i], &entry);
+        fill_entry(profile, edges[i], &entry);
         serialize_string(out, entry.key.bytes, entry.key.length);
         serialize_number(out, "a:", entry.count, ":{");
         for (int column = 0; column < entry.count; column++) {

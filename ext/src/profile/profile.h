@@ -1,4 +1,5 @@
-/* What a run has counted, all in integers and outside PHP's heap. Totals include callees. */
+/* What a run has counted. It is all integers, and outside PHP's heap. The totals of a call include
+ * its callees. */
 #pragma once
 
 #include "base/clock.h"
@@ -7,10 +8,10 @@
 
 struct profile {
     struct function_table functions;
-    /* Pairs of vertices. The root's caller is 0. */
+    /* The call graph. Callers and callees are vertices (see below), and main()'s caller is 0. */
     struct edge_table edges;
-    /* The call tree, if it is kept: the caller is the parent's address, 0 for the root, and the
-     * callee a function id. */
+    /* The call tree, if `has_paths`. Each edge is one call path: its `caller` is the address of its
+     * parent's edge, or 0 for main(), and its `callee` is a function id. */
     struct edge_table paths;
     bool has_paths;
     unsigned flags;
@@ -22,7 +23,7 @@ struct profile {
     int64_t interval_ns;
 };
 
-/* A function at one level of recursion: `name@depth`. */
+/* A vertex is a function at one depth of recursion, which is shown as `name@depth`. */
 static zend_always_inline uint64_t vertex_make(uint32_t function, uint32_t depth)
 {
     return (uint64_t)depth << 32 | function;
@@ -55,5 +56,6 @@ void profile_append_vertex(const struct profile *profile, uint64_t vertex, struc
 
 /* The edges as xhprof_disable() returns them. */
 void profile_to_array(const struct profile *profile, zval *array);
-/* serialize() of that array, made without PHP's heap, which a dying request may have used up. */
+/* Appends what PHP's serialize() would make of that array. It does not use PHP's heap, which a
+ * dying request may have used up. */
 void profile_serialize(const struct profile *profile, struct buffer *out);

@@ -1,6 +1,6 @@
-/* A word in each PHP function where a run notes that function's id, so that a call costs no
- * look-up by name. The words are in run-time caches, which belong to one thread, also with opcache.
- */
+/* A slot is a word in each PHP function where a run caches that function's id, so that a call needs
+ * no look-up by name. Slots lie in the functions' run-time caches, which are private to a thread
+ * even when opcache shares the code. */
 #pragma once
 
 #include "base/builtins.h"
@@ -35,7 +35,7 @@ static zend_always_inline uintptr_t *slot_of_user_code(const struct slots *slots
     return slot;
 }
 
-/* NULL for the few builtins that are made up at run time. */
+/* NULL for the few builtins that are created at run time. */
 static zend_always_inline uintptr_t *slot_of_builtin(const struct slots *slots,
                                                      const zend_execute_data *frame)
 {

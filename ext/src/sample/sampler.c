@@ -2,11 +2,12 @@
 
 #include "base/log.h"
 
-/* For the distinct stacks, as paths and as text. The result must still fit in memory_limit. */
+/* The limit on the memory of all distinct stacks, as paths and as strings. It is low enough for the
+ * result to fit in a usual memory_limit. */
 #define MAX_STACK_MB 48
 
-/* Samples in a row with one stack. */
-struct streak {
+/* Consecutive samples that have the same stack. */
+struct repeated_sample {
     const struct edge *path;
     int64_t count;
 };
@@ -18,7 +19,8 @@ static int start_timer(struct sampler *sampler)
                        interval_ns);
 }
 
-static int64_t first_point_since_1970(const struct profile *profile)
+/* Samples are due at whole multiples of the interval, counted from 1970. */
+static int64_t first_sample_since_1970(const struct profile *profile)
 {
     return (profile->start_ns / profile->interval_ns + 1) * profile->interval_ns;
 }
@@ -32,7 +34,7 @@ int sampler_start(struct sampler *sampler, struct profile *profile, struct sampl
         .profile = profile,
         .settings = settings,
         .start_ns = now_ns,
-        .first_ns = now_ns + first_point_since_1970(profile) - profile->start_ns,
+        .first_ns = now_ns + first_sample_since_1970(profile) - profile->start_ns,
     };
     return start_timer(sampler);
 }
@@ -51,8 +53,8 @@ static void push_function(struct sampler *sampler, uint32_t function)
         buffer_append(&sampler->stack, &vertex, sizeof vertex);
 }
 
-/* Gives each of the stack's functions from `start` on its level of recursion. */
-static void number_recursion(struct sampler *sampler, size_t start)
+/* Sets the depth of recursion of each vertex in the stack, from index `start` to the end. */
+static void set_recursion_depths(struct sampler *sampler, size_t start)
 {
     struct function *functions = sampler->profile->functions.items;
     uint64_t *stack = (uint64_t *)sampler->stack.bytes;
@@ -82,10 +84,10 @@ static size_t read_stack(struct sampler *sampler, const zend_execute_data *frame
         if (!frame->func)
             continue;
         if (is_bottom_of_fiber(frame)) {
-            number_recursion(sampler, fiber_start);
+            set_recursion_depths(sampler, fiber_start);
             fiber_start = sampler->stack.length / sizeof(uint64_t);
-        } else if (name_exists(frame)) {
-            if (!function_is_noted(functions, slot_of(&functions->slots, frame), &id))
+        } else if (frame_is_call(frame)) {
+            if (!function_id_is_cached(functions, slot_of(&functions->slots, frame), &id))
                 id = function_resolve(functions, frame);
             push_function(sampler, id);
         }
@@ -93,17 +95,17 @@ static size_t read_stack(struct sampler *sampler, const zend_execute_data *frame
             break;
     }
     push_function(sampler, FUNCTION_ROOT);
-    number_recursion(sampler, fiber_start);
+    set_recursion_depths(sampler, fiber_start);
     return sampler->stack.length / sizeof(uint64_t);
 }
 
-static struct edge *count_in(struct edge_table *table, uint64_t caller, uint64_t callee,
-                             int64_t samples, int64_t interval_ns)
+static struct edge *count_samples(struct edge_table *table, uint64_t caller, uint64_t callee,
+                                  int64_t samples, int64_t interval_ns)
 {
     struct edge *edge = edge_get(table, caller, callee);
     edge->calls += samples;
     edge->total.wall += samples * interval_ns;
-    edge_rank(table, edge);
+    edge_assign_rank(table, edge);
     return edge;
 }
 
@@ -113,18 +115,18 @@ static void record(struct sampler *sampler, size_t depth, int64_t samples)
     const uint64_t *stack = (const uint64_t *)sampler->stack.bytes;
     size_t paths_before = profile->paths.count, text_size = 0;
     uint64_t caller = 0;
-    struct streak streak = {.count = samples};
+    struct repeated_sample repeated = {.count = samples};
     for (size_t i = (size_t)MIN((int64_t)depth, sampler->settings.max_depth); i-- > 0;) {
-        count_in(&profile->edges, caller, stack[i], samples, profile->interval_ns);
-        streak.path = count_in(&profile->paths, (uintptr_t)streak.path, stack[i], samples,
-                               profile->interval_ns);
+        count_samples(&profile->edges, caller, stack[i], samples, profile->interval_ns);
+        repeated.path = count_samples(&profile->paths, (uintptr_t)repeated.path, stack[i], samples,
+                                      profile->interval_ns);
         caller = stack[i];
         text_size += ZSTR_LEN(profile->functions.items[vertex_function(caller)].name) +
                      sizeof NAME_SEPARATOR;
     }
     if (profile->paths.count > paths_before)
         sampler->text_size += text_size;
-    buffer_append(&sampler->streaks, &streak, sizeof streak);
+    buffer_append(&sampler->samples, &repeated, sizeof repeated);
     sampler->taken += samples;
 }
 
@@ -159,6 +161,7 @@ void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint3
 {
     timer_acknowledge(&sampler->timer);
     take_due(sampler, frame, leaf);
+    /* Only a forked child is still sampling without a timer thread. It gets a new one here. */
     if (sampler->has_ended || sampler->timer.has_thread)
         return;
     int error = start_timer(sampler);
@@ -175,16 +178,16 @@ void sampler_stop(struct sampler *sampler, const zend_execute_data *frame)
     if (!sampler->has_ended)
         end_sampling(sampler);
 
-    /* main() ran once and its time is known, even if no sample fell in it. */
+    /* main() was called once and its time is known, even if no sample was taken. */
     struct profile *profile = sampler->profile;
-    struct edge *root = count_in(&profile->edges, 0, vertex_make(FUNCTION_ROOT, 0), 0, 0);
+    struct edge *root = count_samples(&profile->edges, 0, vertex_make(FUNCTION_ROOT, 0), 0, 0);
     root->calls = 1;
     root->total.wall = MAX(root->total.wall, profile->duration_ns);
 }
 
 void sampler_deinit(struct sampler *sampler)
 {
-    buffer_deinit(&sampler->streaks);
+    buffer_deinit(&sampler->samples);
     buffer_deinit(&sampler->stack);
 }
 
@@ -207,16 +210,16 @@ static zend_string *describe_path(const struct profile *profile, const struct ed
 void sampler_to_array(const struct sampler *sampler, zval *array)
 {
     const struct profile *profile = sampler->profile;
-    const struct streak *streaks = (const struct streak *)sampler->streaks.bytes;
-    int64_t time_us = first_point_since_1970(profile) / NS_PER_US;
+    const struct repeated_sample *samples = (const struct repeated_sample *)sampler->samples.bytes;
+    int64_t time_us = first_sample_since_1970(profile) / NS_PER_US;
     /* Equal stacks share one string. */
     zend_string **texts = ecalloc(profile->paths.count + 1, sizeof *texts);
     array_init_size(array, (uint32_t)sampler->taken);
-    for (size_t i = 0; i < sampler->streaks.length / sizeof *streaks; i++) {
-        zend_string **text = &texts[streaks[i].path->rank];
+    for (size_t i = 0; i < sampler->samples.length / sizeof *samples; i++) {
+        zend_string **text = &texts[samples[i].path->rank];
         if (!*text)
-            *text = describe_path(profile, streaks[i].path);
-        for (int64_t n = 0; n < streaks[i].count; n++, time_us += sampler->settings.interval_us) {
+            *text = describe_path(profile, samples[i].path);
+        for (int64_t n = 0; n < samples[i].count; n++, time_us += sampler->settings.interval_us) {
             char key[32];
             snprintf(key, sizeof key, "%" PRId64 ".%06d", time_us / US_PER_S,
                      (int)(time_us % US_PER_S));

@@ -1,9 +1,11 @@
-/* Notes the stack at each point of a grid of wall time.
+/* Records the stack at regular points in wall time.
  *
- * The timer only says that a sample is due. PHP's thread takes it at the next call or return, just
- * before the stack changes, and it stands for every point that has passed meanwhile. So a long
- * builtin, or a loop without calls, gets all of its samples. The VM is never interrupted: PHP's
- * function JIT loses the variables that it holds in registers when that happens. */
+ * The timer only sets a flag that a sample is due. PHP's thread takes the sample at the next call
+ * or return, just before the stack changes, and counts it once for every point that has passed
+ * since the last one. So a long builtin, or a loop without calls, gets all of its samples.
+ *
+ * The VM is never interrupted, because PHP's function JIT then loses the variables that it holds in
+ * registers. */
 #pragma once
 
 #include "profile/profile.h"
@@ -11,7 +13,7 @@
 
 struct sampling {
     int64_t interval_us;
-    /* How many of the innermost frames are kept, and how many samples. */
+    /* The most frames to keep of a stack, from the innermost, and the most samples to take. */
     int64_t max_depth, max_samples;
 };
 
@@ -23,23 +25,25 @@ struct sampler {
     struct sampling settings;
     bool has_ended;
 
-    /* On CLOCK_MONOTONIC: the start of the run, and the first point of the grid. */
+    /* On CLOCK_MONOTONIC: when the run began, and when its first sample is due. */
     int64_t start_ns, first_ns;
     int64_t taken;
-    /* What the stacks will take up as text. */
+    /* How many bytes the distinct stacks will take as strings. */
     size_t text_size;
-    struct buffer streaks, stack;
+    /* The samples so far, as struct repeated_sample, and room for the stack that is being read. */
+    struct buffer samples, stack;
 };
 
-/* Returns 0, or why the timer could not start; the sampler is then not to be used. The profile must
- * keep paths; in a sampled one their callees are vertices. */
+/* Returns 0, or the error number that says why the timer could not start; don't use the sampler
+ * then. The profile must have paths. In a sampled profile, their callees are vertices rather than
+ * function ids. */
 int sampler_start(struct sampler *sampler, struct profile *profile, struct sampling settings);
-/* Takes the last sample, of `frame`. */
+/* Takes the last sample, of the stack that ends in `frame`. */
 void sampler_stop(struct sampler *sampler, const zend_execute_data *frame);
 void sampler_deinit(struct sampler *sampler);
 
-/* Takes the samples that are due, of the stack that ends in `frame` and then the function `leaf`,
- * which may be FUNCTION_SKIPPED. */
+/* Takes the samples that are due, of the stack that ends in `frame`. The function `leaf` is put on
+ * top of that stack, unless it is FUNCTION_SKIPPED. */
 void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf);
 
 /* The samples as xhprof_sample_disable() returns them. */
@@ -66,13 +70,13 @@ static zend_always_inline void sampler_end(struct sampler *sampler, const zend_e
         sampler->outermost = NULL;
 }
 
-/* Whether sampler_begin() and sampler_end() would do nothing, as is nearly always so. */
-static zend_always_inline bool sampler_can_pass_begin(const struct sampler *sampler)
+/* Whether sampler_begin() or sampler_end() would do nothing, which is nearly always the case. */
+static zend_always_inline bool sampler_can_skip_begin(const struct sampler *sampler)
 {
     return EXPECTED(!timer_is_due(&sampler->timer) && sampler->outermost);
 }
 
-static zend_always_inline bool sampler_can_pass_end(const struct sampler *sampler,
+static zend_always_inline bool sampler_can_skip_end(const struct sampler *sampler,
                                                     const zend_execute_data *frame)
 {
     return EXPECTED(!timer_is_due(&sampler->timer) && sampler->outermost != frame);

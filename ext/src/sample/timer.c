@@ -4,19 +4,19 @@
 
 #include <signal.h>
 
-static void ring(struct timer *timer)
+static void mark_due(struct timer *timer)
 {
     __atomic_store_n(&timer->due, true, __ATOMIC_SEQ_CST);
 }
 
-static void *keep_time(void *argument)
+static void *timer_thread(void *argument)
 {
     struct timer *timer = argument;
     pthread_mutex_lock(&timer->mutex);
     while (!timer->stopping) {
         int64_t late_ns = clock_ns(CLOCK_MONOTONIC) - timer->next_ns;
         if (late_ns >= 0) {
-            ring(timer);
+            mark_due(timer);
             timer->next_ns += (late_ns / timer->interval_ns + 1) * timer->interval_ns;
         }
         struct timespec until = {timer->next_ns / NS_PER_S, timer->next_ns % NS_PER_S};
@@ -32,7 +32,7 @@ static int start_thread(struct timer *timer)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&timer->thread, NULL, keep_time, timer);
+    int error = pthread_create(&timer->thread, NULL, timer_thread, timer);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
@@ -80,6 +80,6 @@ void timer_stop(struct timer *timer)
 void timer_after_fork(struct timer *timer)
 {
     if (timer->has_thread)
-        ring(timer);
+        mark_due(timer);
     timer->has_thread = false;
 }

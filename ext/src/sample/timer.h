@@ -1,5 +1,6 @@
-/* Raises a flag at a steady rate, from a thread of its own. It sends no signal, so no blocking call
- * is cut short, and it touches nothing of PHP's. Only the thread that started it may call these. */
+/* Sets a flag at a steady rate, from a thread of its own. It sends no signal, so no blocking call
+ * is cut short, and it touches none of PHP's data. Only the thread that started a timer may use
+ * it. */
 #pragma once
 
 #include <pthread.h>
@@ -15,11 +16,12 @@ struct timer {
     pthread_cond_t stop;
 };
 
-/* `first_ns` is on CLOCK_MONOTONIC. Returns 0, or why no thread could be made. */
+/* `first_ns` is on CLOCK_MONOTONIC. Returns 0, or the error number from pthread_create(). */
 int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns);
 /* Does nothing if the timer has no thread. */
 void timer_stop(struct timer *timer);
-/* For a forked child, which has lost the thread: the timer is stopped, and due. */
+/* Call in a forked child, which does not inherit the timer's thread. The timer is left stopped but
+ * due, so that its owner soon notices and can start it again. */
 void timer_after_fork(struct timer *timer);
 
 static inline bool timer_is_due(const struct timer *timer)

@@ -8,8 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A count of the folder is trusted for this many times as long as it took. */
-enum { COUNT_LIFETIME = 50 };
+/* Adding up the folder's files is slow, so the sum is reused for this many times as long as it
+ * took. */
+enum { USAGE_LIFETIME_FACTOR = 50 };
 
 static int count_bytes(int folder, int64_t *bytes)
 {
@@ -42,13 +43,13 @@ static int refresh_usage(struct folder_usage *usage, int folder)
         start_ns < usage->valid_until_ns)
         return 0;
 
-    /* CPU time, so that a busy machine doesn't stretch the count's life. */
+    /* Measured in CPU time, so that a busy machine doesn't make an old sum last longer. */
     int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     *usage = (struct folder_usage){.device = status.st_dev, .inode = status.st_ino};
     int error = count_bytes(folder, &usage->bytes);
     if (!error)
         usage->valid_until_ns =
-            start_ns + COUNT_LIFETIME * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
+            start_ns + USAGE_LIFETIME_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
     return error;
 }
 

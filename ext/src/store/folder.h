@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-/* What one thread knows of the folder's size. All zeros to begin with. */
+/* One thread's cached count of the bytes in the folder. All zeros to begin with. */
 struct folder_usage {
     dev_t device;
     ino_t inode;
@@ -11,7 +11,8 @@ struct folder_usage {
     int64_t valid_until_ns;
 };
 
-/* Writes `name`.meta and then `name`, each whole or not at all, unless the folder's files would
- * then take more than `limit` bytes; 0 is no limit. Returns NULL, or why nothing was written. */
+/* Writes `name`.meta and then `name`, each whole or not at all. It writes nothing if the folder's
+ * files would then take more than `limit` bytes; 0 means no limit. Returns NULL, or a message that
+ * says why nothing was written. */
 const char *folder_save(struct folder_usage *usage, const char *folder, int64_t limit,
                         const char *name, const struct buffer *run, const struct buffer *meta);

@@ -15,7 +15,7 @@ static void put_member(struct buffer *json, const char *name, const char *value,
     buffer_append_byte(json, ',');
 }
 
-/* Up to any `?`: a query string may hold secrets. */
+/* The value is cut at the first `?`, because a query string may hold secrets. */
 static void put_variable(struct buffer *json, const char *name, const char *cgi_name)
 {
     const char *value = request_variable(cgi_name);

@@ -25,7 +25,8 @@ struct writer {
     uint64_t strings;
     /* How many anonymous functions have had each label. */
     HashTable labels;
-    /* Rounding the running sum, not each path, keeps the total right. */
+    /* The ticks of all samples so far. Rounding these sums to microseconds, rather than each
+     * sample, keeps the total right. */
     int64_t wall_so_far, cpu_so_far;
 };
 
@@ -42,7 +43,7 @@ static void put_number(struct buffer *out, unsigned field, uint64_t value)
     put_varint(out, value);
 }
 
-/* Moves `content` into a field of `out`. */
+/* Appends `content` to `out` as a field, and empties `content`. */
 static void put_nested(struct buffer *out, unsigned field, struct buffer *content)
 {
     put_varint(out, field << 3 | 2);

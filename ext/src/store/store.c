@@ -16,7 +16,8 @@ bool store_begin(struct store *store, const char *folder)
     return true;
 }
 
-/* Ids are hexadecimal, as xhprof_html demands, and sort by time. They end in the process id. */
+/* A name starts with the run's id. That is hexadecimal, as PECL's viewer xhprof_html demands. It is
+ * the time, so that names sort by it, then random bits, and then the process id. */
 static void make_file_name(const struct profile *profile, const char *namespace, bool is_pprof,
                            char *name, size_t size)
 {

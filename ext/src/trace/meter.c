@@ -20,7 +20,8 @@ void meter_init(struct meter *meter, unsigned flags)
 
 void meter_after_fork(struct meter *meter)
 {
-    /* The child did not exist while its parent was forking. */
+    /* The child did not exist yet while its parent was forking, so that time counts as off the
+     * CPU. */
     int64_t last_in_parent = meter->last_event;
     set_origin(meter);
     meter->off_cpu += meter->last_event - last_in_parent;
@@ -34,7 +35,8 @@ void meter_account_for_gap(struct meter *meter, int64_t now)
     int64_t on_cpu = (int64_t)((double)cpu_ns * ticks_per_ns);
     int64_t off_cpu = meter->origin_off_cpu + (now - meter->origin.ticks) - on_cpu;
 
-    /* Within these bounds no call's CPU time is negative, or above its wall time. */
+    /* `off_cpu` never shrinks, and grows by at most the gap. That way no call's CPU time is above
+     * its wall time, or negative. */
     int64_t gap = now - meter->last_event;
     meter->off_cpu = MIN(MAX(off_cpu, meter->off_cpu), meter->off_cpu + gap);
     meter->long_gap = (int64_t)(LONG_GAP_NS * ticks_per_ns);

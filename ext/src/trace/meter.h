@@ -1,7 +1,8 @@
 /* Reads time and memory when a call begins or ends.
  *
- * The CPU clock costs a system call, so it is read only after a gap between two events that is
- * long enough for the thread to have left the CPU. What is missing then is charged to that gap. */
+ * Reading the CPU clock costs a system call. So it is read only when the gap since the last event
+ * is long enough for the thread to have left the CPU. Any wall time that the CPU clock turns out
+ * not to have counted is taken to lie in that gap. */
 #pragma once
 
 #include "base/clock.h"
@@ -10,18 +11,21 @@
 
 struct meter {
     unsigned flags;
+    /* In ticks: the time of the last reading, the gap above which the CPU clock is read, and the
+     * total time that the thread was off the CPU. */
     int64_t last_event, long_gap, off_cpu;
-    /* Where this process began to count. */
+    /* The clocks and `off_cpu` when the run began, or in a forked child at the fork. */
     struct clock_stamp origin;
     int64_t origin_cpu_ns, origin_off_cpu;
 };
 
 void meter_init(struct meter *meter, unsigned flags);
-/* For a forked child, whose CPU clock starts anew. */
+/* Call in a forked child, whose CPU clock starts again from zero. */
 void meter_after_fork(struct meter *meter);
+/* Reads the CPU clock, and brings `off_cpu` up to date. Only for meter_read(). */
 void meter_account_for_gap(struct meter *meter, int64_t now);
 
-/* What the flags don't ask for is 0. */
+/* The metrics that the flags don't ask for are 0. */
 static zend_always_inline struct metrics meter_read(struct meter *meter)
 {
     struct metrics now = {.wall = clock_ticks()};

@@ -14,14 +14,14 @@ struct suspended_fiber {
     } calls[];
 };
 
-static size_t height(const struct tracer *tracer)
+static size_t open_call_count(const struct tracer *tracer)
 {
     return tracer->top - tracer->stack + 1;
 }
 
 static void grow_stack(struct tracer *tracer)
 {
-    size_t size = height(tracer);
+    size_t size = open_call_count(tracer);
     tracer->stack = safe_perealloc(tracer->stack, 2 * size, sizeof *tracer->stack, 0, true);
     memset(tracer->stack + size, 0, size * sizeof *tracer->stack);
     tracer->top = tracer->stack + size - 1;
@@ -33,7 +33,8 @@ static uint32_t *depth_of(const struct tracer *tracer, const struct open_call *c
     return &tracer->profile->functions.items[vertex_function(call->vertex)].depth;
 }
 
-/* Once the tree is full, a call with a new path goes to "(truncated)", and its callees with it. */
+/* Once the tree is full, a call with a new path is counted under the name "(truncated)", and its
+ * callees are counted as a part of it. */
 static struct edge *extend_path(struct profile *profile, const struct edge *parent,
                                 uint32_t function)
 {
@@ -55,8 +56,8 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
         grow_stack(tracer);
     struct profile *profile = tracer->profile;
     const struct open_call *caller = tracer->top++;
-    uint32_t namesake = profile->functions.items[function].namesake;
-    uint64_t callee = vertex_make(namesake, profile->functions.items[namesake].depth++);
+    uint32_t name_id = profile->functions.items[function].name_id;
+    uint64_t callee = vertex_make(name_id, profile->functions.items[name_id].depth++);
     edge_prefetch(&profile->edges, caller->vertex, callee);
     struct open_call *call = tracer->top;
     call->handle = handle;
@@ -66,14 +67,14 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
     return call;
 }
 
-static zend_always_inline void charge(struct edge_table *table, struct edge *edge,
-                                      const struct open_call *call, int64_t calls,
-                                      const struct metrics *now)
+static zend_always_inline void add_call(struct edge_table *table, struct edge *edge,
+                                        const struct open_call *call, int64_t calls,
+                                        const struct metrics *now)
 {
     edge->calls += calls;
     metrics_add(&edge->total, now, 1);
     metrics_add(&edge->total, &call->start, -1);
-    edge_rank(table, edge);
+    edge_assign_rank(table, edge);
 }
 
 /* Closes calls until `remaining` are left. */
@@ -81,16 +82,16 @@ static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
 {
     struct profile *profile = tracer->profile;
     struct metrics now = meter_read(&tracer->meter);
-    for (size_t i = height(tracer); i > remaining; i--) {
+    for (size_t i = open_call_count(tracer); i > remaining; i--) {
         const struct open_call *call = &tracer->stack[i - 1];
         uint64_t caller = i > 1 ? call[-1].vertex : 0;
         --*depth_of(tracer, call);
         struct edge *edge = edge_get(&profile->edges, caller, call->vertex);
-        /* An edge can't have time without a call. */
+        /* A resumed call is not counted again, unless its edge would then have time but no call. */
         int64_t calls = !call->is_resumed || edge->calls == 0;
-        charge(&profile->edges, edge, call, calls, &now);
+        add_call(&profile->edges, edge, call, calls, &now);
         if (call->path)
-            charge(&profile->paths, call->path, call, calls, &now);
+            add_call(&profile->paths, call->path, call, calls, &now);
     }
     tracer->top = tracer->stack + MAX(remaining, 1) - 1;
 }
@@ -102,7 +103,7 @@ static void free_suspended(zval *entry)
 
 void tracer_start(struct tracer *tracer, struct profile *profile)
 {
-    *tracer = (struct tracer){.profile = profile, .floor = 1};
+    *tracer = (struct tracer){.profile = profile, .fiber_base = 1};
     tracer->stack = pecalloc(FIRST_STACK_SIZE, sizeof *tracer->stack, true);
     tracer->top = tracer->stack;
     tracer->last = tracer->stack + FIRST_STACK_SIZE - 1;
@@ -123,7 +124,7 @@ void tracer_stop(struct tracer *tracer)
     tracer->profile->duration_ns = end.ns - tracer->start.ns;
     tracer->profile->ticks_per_ns = clock_ticks_per_ns(tracer->start, end);
     pefree(tracer->stack, true);
-    buffer_deinit(&tracer->floors);
+    buffer_deinit(&tracer->outer_bases);
     zend_hash_destroy(&tracer->suspended);
 }
 
@@ -135,11 +136,11 @@ void tracer_open(struct tracer *tracer, const void *handle, uint32_t function)
     push(tracer, handle, function)->start = now;
 }
 
-/* A call that isn't found began before the run. One that is not on top has callees that a fatal
- * error cut short. */
+/* If the call isn't on the stack, it began before the run. If it is there but not on top, a fatal
+ * error has cut its callees short, and they are closed with it. */
 void tracer_close(struct tracer *tracer, const void *handle)
 {
-    for (size_t i = height(tracer); i > tracer->floor; i--) {
+    for (size_t i = open_call_count(tracer); i > tracer->fiber_base; i--) {
         if (tracer->stack[i - 1].handle == handle) {
             pop_to(tracer, i - 1);
             return;
@@ -151,7 +152,7 @@ void tracer_begin(struct tracer *tracer, zend_execute_data *frame)
 {
     struct function_table *functions = &tracer->profile->functions;
     uint32_t id;
-    if (!function_is_noted(functions, slot_of(&functions->slots, frame), &id))
+    if (!function_id_is_cached(functions, slot_of(&functions->slots, frame), &id))
         id = function_resolve_call(functions, frame);
     tracer_open(tracer, frame, id);
 }
@@ -159,7 +160,7 @@ void tracer_begin(struct tracer *tracer, zend_execute_data *frame)
 static bool is_skipped(const struct function_table *functions, const zend_execute_data *frame)
 {
     uint32_t id;
-    return function_is_noted(functions, slot_of(&functions->slots, frame), &id) &&
+    return function_id_is_cached(functions, slot_of(&functions->slots, frame), &id) &&
            id == FUNCTION_SKIPPED;
 }
 
@@ -169,18 +170,19 @@ void tracer_end(struct tracer *tracer, const zend_execute_data *frame)
         tracer_close(tracer, frame);
 }
 
-/* Each Fiber has its own recursion depths: those of the stack that it interrupts are set aside. */
+/* Each Fiber has its own recursion depths. So the calls that it interrupts are taken out of the
+ * depths when it is entered (-1), and put back when it is left (+1). */
 static void adjust_depths(const struct tracer *tracer, int change)
 {
-    for (size_t i = tracer->floor; i < height(tracer); i++)
+    for (size_t i = tracer->fiber_base; i < open_call_count(tracer); i++)
         *depth_of(tracer, &tracer->stack[i]) += change;
 }
 
 void tracer_enter_fiber(struct tracer *tracer, const void *fiber)
 {
     adjust_depths(tracer, -1);
-    buffer_append(&tracer->floors, &tracer->floor, sizeof tracer->floor);
-    tracer->floor = height(tracer);
+    buffer_append(&tracer->outer_bases, &tracer->fiber_base, sizeof tracer->fiber_base);
+    tracer->fiber_base = open_call_count(tracer);
 
     const struct suspended_fiber *suspended =
         zend_hash_index_find_ptr(&tracer->suspended, (uintptr_t)fiber);
@@ -191,25 +193,25 @@ void tracer_enter_fiber(struct tracer *tracer, const void *fiber)
         struct open_call *call =
             push(tracer, suspended->calls[i].handle, suspended->calls[i].function);
         call->start = now;
-        /* Only the outermost call has a new caller. */
+        /* The outermost call has a new caller, so it counts again. The others don't. */
         call->is_resumed = i > 0;
     }
     zend_hash_index_del(&tracer->suspended, (uintptr_t)fiber);
 }
 
-static void set_aside(struct tracer *tracer, const void *fiber)
+static void save_suspended_calls(struct tracer *tracer, const void *fiber)
 {
-    size_t count = height(tracer) - tracer->floor;
+    size_t count = open_call_count(tracer) - tracer->fiber_base;
     struct suspended_fiber *suspended =
         safe_pemalloc(count, sizeof suspended->calls[0], sizeof *suspended, true);
     suspended->count = count;
     const struct function *functions = tracer->profile->functions.items;
     for (size_t i = 0; i < count; i++) {
-        const struct open_call *call = &tracer->stack[tracer->floor + i];
-        uint32_t namesake = vertex_function(call->vertex);
-        bool has_path = call->path && functions[call->path->callee].namesake == namesake;
+        const struct open_call *call = &tracer->stack[tracer->fiber_base + i];
+        uint32_t name_id = vertex_function(call->vertex);
+        bool has_path = call->path && functions[call->path->callee].name_id == name_id;
         suspended->calls[i].handle = call->handle;
-        suspended->calls[i].function = has_path ? (uint32_t)call->path->callee : namesake;
+        suspended->calls[i].function = has_path ? (uint32_t)call->path->callee : name_id;
     }
     zend_hash_index_update_ptr(&tracer->suspended, (uintptr_t)fiber, suspended);
 }
@@ -217,13 +219,14 @@ static void set_aside(struct tracer *tracer, const void *fiber)
 void tracer_leave_fiber(struct tracer *tracer, const void *fiber, bool has_ended)
 {
     if (!has_ended)
-        set_aside(tracer, fiber);
-    pop_to(tracer, tracer->floor);
+        save_suspended_calls(tracer, fiber);
+    pop_to(tracer, tracer->fiber_base);
 
-    /* With no floor to go back to, the run began inside this Fiber. */
-    if (tracer->floors.length > 0) {
-        tracer->floors.length -= sizeof tracer->floor;
-        memcpy(&tracer->floor, tracer->floors.bytes + tracer->floors.length, sizeof tracer->floor);
+    /* If there is no outer base to go back to, the run began inside this Fiber. */
+    if (tracer->outer_bases.length > 0) {
+        tracer->outer_bases.length -= sizeof tracer->fiber_base;
+        memcpy(&tracer->fiber_base, tracer->outer_bases.bytes + tracer->outer_bases.length,
+               sizeof tracer->fiber_base);
         adjust_depths(tracer, 1);
     }
 }
