@@ -1,5 +1,5 @@
 --TEST--
-Excimer and this extension both get their samples and counts when they run together
+Excimer and xhprof both get their samples and counts when they run together
 --SKIPIF--
 <?php if (!extension_loaded('excimer')) die("skip this PHP has no Excimer");
 --INI--
@@ -20,7 +20,7 @@ work();
 show(xhprof_disable(), '/work/');
 between('its samples during a trace', 2, PHP_INT_MAX, count($excimer->flush()));
 
-// Excimer starts a thread for each tick, and one that outlives its unloading crashes PHP.
+// Wait for the threads that Excimer starts for its ticks: one that outlives its unloading crashes PHP.
 unset($excimer);
 for ($quiet = 0; $quiet < 10; usleep(2000)) {
     $quiet = count(glob('/proc/self/task/*')) <= 2 ? $quiet + 1 : 0;

@@ -1,5 +1,5 @@
 --TEST--
-A resumed Fiber's paths go on under its resumer
+A resumed Fiber's call paths continue under the function that resumed it
 --SKIPIF--
 <?php if (PHP_VERSION_ID < 80100) die("skip Fibers came with PHP 8.1");
 --FILE--
@@ -12,7 +12,7 @@ $fiber = new Fiber('task');
 xhprof_enable(0, ['call_paths' => true, 'ignored_functions' => 'Fiber::suspend']);
 $fiber->start();
 $fiber->resume();
-sane(xhprof_disable());
+check_consistency(xhprof_disable());
 show_paths(read_pprof(xhprof_pprof())[0]);
 --EXPECT--
 main() 1

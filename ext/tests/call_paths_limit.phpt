@@ -1,5 +1,5 @@
 --TEST--
-Past two million paths, new ones are "(truncated)", and the edges stay exact
+Past two million call paths, new ones are counted as "(truncated)", and the edges stay exact
 --SKIPIF--
 <?php if (getenv('USE_ZEND_ALLOC') === '0') die("skip too slow under a memory checker");
 --INI--

@@ -1,5 +1,5 @@
 --TEST--
-A pprof too large for memory_limit is a warning, and can be had after raising that
+xhprof_pprof() warns if its result would pass memory_limit, and works once that is raised
 --SKIPIF--
 <?php if (getenv('USE_ZEND_ALLOC') === '0') die("skip memory_limit needs PHP's allocator");
 --INI--

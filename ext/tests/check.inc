@@ -15,8 +15,9 @@ function between(string $what, $low, $high, $got): void
     }
 }
 
-/** One root, no edge without a call, no negative time, and no callees slower than their caller. */
-function sane(array $profile): void
+/** Checks that main() was called once, every edge has a call, no time is negative, and no function's
+ * callees took longer than the function itself. */
+function check_consistency(array $profile): void
 {
     same('calls of main()', 1, $profile['main()']['ct'] ?? 0);
     $own = [];
@@ -25,7 +26,7 @@ function sane(array $profile): void
         between("cpu of $key", 0, $metrics['wt'], $metrics['cpu'] ?? 0);
         $names = explode('==>', $key);
         same("names in $key", $key === 'main()' ? 1 : 2, count($names));
-        // Each edge is rounded down.
+        // Each edge's time is rounded down, so allow one microsecond for it.
         $own[end($names)] = ($own[end($names)] ?? 0) + $metrics['wt'] + 1;
         if (count($names) === 2) {
             $own[$names[0]] = ($own[$names[0]] ?? 0) - $metrics['wt'];
@@ -36,10 +37,11 @@ function sane(array $profile): void
     }
 }
 
-/** Checks a profile, and prints its edges and their counts in order, as every PHP version names them. */
+/** Checks a profile, and prints the edges that match $only, sorted and with their counts. Closures
+ * are printed as {closure}, which PHP 8.4 and later follow with a place. */
 function show(array $profile, string $only = '/==>/'): void
 {
-    sane($profile);
+    check_consistency($profile);
     $lines = [];
     foreach ($profile as $key => $metrics) {
         if (preg_match($only, $key) && !str_ends_with($key, '==>xhprof_disable')) {

@@ -14,7 +14,7 @@ foreach (['busy', 'napping', 'chatty'] as $function) {
     $marks[] = cpu_used();
 }
 $profile = xhprof_disable();
-sane($profile);
+check_consistency($profile);
 foreach (['busy', 'napping', 'chatty'] as $i => $function) {
     $used = $marks[$i + 1] - $marks[$i];
     between("cpu of $function", $used * 0.95 - 20000, $used * 1.05 + 1000, $profile["main()==>$function"]['cpu']);

@@ -13,6 +13,8 @@ function signature(string $name): array {
 }
 eval('namespace Stub;' . substr(file_get_contents(__DIR__ . '/../xhprof.stub.php'), strlen('<?php')));
 $extension = new ReflectionExtension('xhprof');
+same('functions', preg_filter('/^stub\\\\/', '', array_values(preg_grep('/^stub/', get_defined_functions()['user']))), array_keys($extension->getFunctions()));
+same('constants', count(get_defined_constants(true)['user']), count($extension->getConstants()));
 foreach (array_keys($extension->getFunctions()) as $name) {
     same($name, signature($name), signature("Stub\\$name"));
 }

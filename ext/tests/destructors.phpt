@@ -1,5 +1,5 @@
 --TEST--
-A destructor is a child of whoever let go of the object
+A destructor is shown as called by the function that released the object
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

@@ -1,5 +1,5 @@
 --TEST--
-An exception closes every call that it unwinds
+An exception ends every traced call that it unwinds
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

@@ -1,5 +1,5 @@
 --TEST--
-After exit, shutdown functions and destructors are children of main()
+After exit, shutdown functions and destructors are shown as called by main()
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

@@ -1,5 +1,5 @@
 --TEST--
-A file that fails to compile closes its load:: call
+A fatal error while a file is compiled ends that file's load:: call in the trace
 --INI--
 display_errors=0
 --FILE--

@@ -1,5 +1,5 @@
 --TEST--
-A fatal error inside builtins closes every call before the shutdown functions
+A fatal error in a builtin's callback ends every traced call before the shutdown functions run
 --INI--
 display_errors=0
 --FILE--

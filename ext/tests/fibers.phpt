@@ -1,5 +1,5 @@
 --TEST--
-A Fiber has its own stack and recursion depth, and is not charged while it is suspended
+A traced Fiber has its own stack and recursion depth, and gains no time while it is suspended
 --SKIPIF--
 <?php if (PHP_VERSION_ID < 80100) die("skip Fibers came with PHP 8.1");
 --FILE--

@@ -1,5 +1,5 @@
 --TEST--
-Fibers that nest, throw, are dropped, outlive the run or hold its start
+A trace stays right when Fibers nest, throw, are destroyed, outlive the run or start it
 --SKIPIF--
 <?php if (PHP_VERSION_ID < 80100) die("skip Fibers came with PHP 8.1");
 --FILE--

@@ -1,5 +1,5 @@
 --TEST--
-A fatal error in a Fiber closes the calls of every stack
+A fatal error in a Fiber ends the traced calls of that Fiber and of its resumer
 --SKIPIF--
 <?php if (PHP_VERSION_ID < 80100 || getenv('ASAN_OPTIONS') && getenv('LD_PRELOAD')) die("skip needs Fibers, and no AddressSanitizer, which can't follow a jump on their stacks");
 --INI--

@@ -1,5 +1,5 @@
 --TEST--
-Memory follows neither the number of calls nor the number of runs
+The profiler's memory does not grow with the number of calls or of runs
 --SKIPIF--
 <?php if (getenv('USE_ZEND_ALLOC') === '0') die("skip a memory checker holds on to freed memory");
 --FILE--
@@ -25,7 +25,7 @@ cycle(20000);
 xhprof_enable(0, ['call_paths' => true]);
 for ($i = 0; $i < 300000; $i++) {
     job();
-    // PHP 8.0 itself keeps a few bytes for each such closure that any observer sees.
+    // Not on PHP 8.0, which itself leaks a few bytes for each rebound closure when any observer is loaded.
     PHP_VERSION_ID < 80100 || (function () {})->bindTo(null, Scope::class)();
 }
 between('growth of the heap', -PHP_INT_MAX, 64 << 10, memory_get_usage() - $heap);

@@ -1,5 +1,5 @@
 --TEST--
-A generator counts one call for each resume, under whoever resumed it
+A generator counts as one call each time it is resumed, under the function that resumed it
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

@@ -1,5 +1,5 @@
 --TEST--
-Counts stay exact in code that is hot enough for the JIT, before the run and in it
+Call counts stay exact in code that is hot enough for the JIT, before the run and during it
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

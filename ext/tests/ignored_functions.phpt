@@ -1,5 +1,5 @@
 --TEST--
-Callees of an ignored function go to the nearest caller that is counted, for one run
+An ignored function's callees go to its nearest counted caller, and the next run ignores nothing
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

@@ -1,5 +1,5 @@
 --TEST--
-Files and evaluated code are calls, unless xhprof.trace_includes is off
+Included files and eval() are shown as calls, unless xhprof.trace_includes is off
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

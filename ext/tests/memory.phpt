@@ -1,5 +1,5 @@
 --TEST--
-mu and pmu follow the program's allocations, not the profiler's
+The memory metrics mu and pmu count the program's allocations, not the profiler's
 --SKIPIF--
 <?php if (getenv('USE_ZEND_ALLOC') === '0') die("skip only PHP's allocator counts bytes");
 --FILE--

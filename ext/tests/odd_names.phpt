@@ -1,5 +1,5 @@
 --TEST--
-Names of any length are kept whole, and none holds the separator
+Function names of any length are kept whole, and a ==> in a file name is broken up
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

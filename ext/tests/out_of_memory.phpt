@@ -1,5 +1,5 @@
 --TEST--
-Running out of memory inside a builtin leaves a whole profile
+A trace is complete after PHP runs out of memory inside a builtin
 --SKIPIF--
 <?php if (getenv('USE_ZEND_ALLOC') === '0') die("skip memory_limit needs PHP's allocator");
 --INI--

@@ -1,5 +1,5 @@
 --TEST--
-Property hooks are calls
+A property's get and set hooks are traced as calls, every time they run
 --SKIPIF--
 <?php if (PHP_VERSION_ID < 80400) die("skip property hooks came with PHP 8.4");
 --FILE--

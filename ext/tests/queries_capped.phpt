@@ -1,5 +1,5 @@
 --TEST--
-Past a thousand distinct queries, the rest share one name
+Past a thousand distinct queries in a trace, the rest share the name "#(other)"
 --SKIPIF--
 <?php if (!extension_loaded('sqlite3')) die("skip this PHP has no SQLite");
 --INI--

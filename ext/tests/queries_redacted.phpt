@@ -1,5 +1,5 @@
 --TEST--
-No value of a query reaches a profile, whatever its form
+With xhprof.collect_additional_info=1, no value in a query reaches the profile, whatever its form
 --SKIPIF--
 <?php if (!extension_loaded('sqlite3')) die("skip this PHP has no SQLite");
 --INI--

@@ -1,5 +1,5 @@
 --TEST--
-SQLite3 and PDO queries join their names, as the setting says
+SQLite3 and PDO calls carry their query redacted, verbatim or not at all, as xhprof.collect_additional_info says
 --SKIPIF--
 <?php if (!extension_loaded('sqlite3') || !extension_loaded('pdo_sqlite')) die("skip this PHP has no SQLite");
 --INI--

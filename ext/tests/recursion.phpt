@@ -1,5 +1,5 @@
 --TEST--
-A function that is already on the stack n times is name@n
+A recursive call is named name@n when the function is already on the stack n times
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

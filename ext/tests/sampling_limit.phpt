@@ -1,5 +1,5 @@
 --TEST--
-A sampler that is left on stops at its limit, and says so without calling the program
+Sampling stops at xhprof.sampling_limit, and logs that without calling the program's error handler
 --INI--
 xhprof.sampling_interval=1000
 xhprof.sampling_limit=20

@@ -1,5 +1,5 @@
 --TEST--
-Sampling shows the builtin that blocks, never cuts it short, and keeps to a grid
+Sampling shows a blocking builtin without cutting it short, and sample times are multiples of the interval
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

@@ -1,5 +1,5 @@
 --TEST--
-A sampler stops, and says so, when its distinct stacks outgrow their room
+Sampling stops, and logs why, when its distinct stacks take more than 48 MB
 --INI--
 xhprof.sampling_interval=100
 memory_limit=128M

@@ -1,5 +1,5 @@
 --TEST--
-With both flags every entry has five integers, in PECL's order, and sleeping costs no CPU
+A trace's entries have the integer metrics that the flags ask for, in PECL's order, and sleeping uses no CPU
 --FILE--
 <?php
 require __DIR__ . '/check.inc';
@@ -10,7 +10,7 @@ usleep(200000);
 $took = microseconds() - $start;
 own();
 $profile = xhprof_disable();
-sane($profile);
+check_consistency($profile);
 foreach ($profile as $key => $metrics) {
     same("types in $key", ['ct', 'wt', 'cpu', 'mu', 'pmu'], array_keys(array_filter($metrics, 'is_int')));
 }

@@ -1,5 +1,5 @@
 --TEST--
-A timeout closes every call
+The time limit's fatal error ends every traced call before the shutdown functions run
 --INI--
 display_errors=0
 --FILE--

@@ -1,11 +1,11 @@
 --TEST--
-URLs lose their passwords and query values, unless the setting is 2
+curl_exec's URL loses its password and query values, unless xhprof.collect_additional_info is 2
 --SKIPIF--
 <?php if (!extension_loaded('curl')) die("skip this PHP has no curl");
 --FILE--
 <?php
 require __DIR__ . '/check.inc';
-// No protocol is allowed, so nothing is sent.
+// Only file:// is allowed, so nothing is sent.
 $curl = curl_init();
 curl_setopt_array($curl, [CURLOPT_PROTOCOLS => CURLPROTO_FILE, CURLOPT_PROXY => '']);
 foreach ([

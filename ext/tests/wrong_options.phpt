@@ -9,7 +9,7 @@ foreach ([[0, 42], [[]], [8], [0, null], [0, ['ignored_functions' => 7]], [0, ['
     [0, ['call_paths' => 'yes']]] as $arguments) {
     try {
         xhprof_enable(...$arguments);
-        sane(xhprof_disable());
+        check_consistency(xhprof_disable());
     } catch (TypeError $error) {
         echo get_class($error), "\n";
     }
