@@ -50,7 +50,7 @@ struct error *recorder_add_process(struct recorder *recorder, pid_t pid)
         return error;
     pid = group->processes.items[0]->pid;
     task_read_stat(pid, pid, &recorder->first_process);
-    /* Time with no process to sample missed no round. */
+    /* The time without any process to sample doesn't count as missed rounds. */
     schedule_init(&recorder->schedule, recorder->schedule.period_ns);
     return NULL;
 }
@@ -107,7 +107,7 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
     if (!any_thread_is_alive(group))
         return false;
     sampler->counts.rounds++;
-    /* Perf events go on sampling while we are late. */
+    /* Perf events go on sampling while we are late, so only polling can miss a round. */
     if (sampler->polled)
         sampler->counts.missed_rounds += missed;
     sampler->counts.stops += group->inspector.stops - earlier_stops;
@@ -157,7 +157,8 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
     bool cpu = recorder->options.mode == RECORD_CPU;
     char rounds[24];
     snprintf(rounds, sizeof rounds, "%llu", (unsigned long long)counts->rounds);
-    /* Only the program: its arguments may hold passwords, and profiles get passed around. */
+    /* Only the program's name is kept: its arguments may hold passwords, and profiles get shared.
+     */
     profile_set_fact(profile, STR("program"), str_of(recorder->first_process.name));
     profile_set_fact(profile, STR("mode"), cpu ? STR("cpu") : STR("wall"));
     profile_set_fact(profile, STR("rounds"), str_of(rounds));

@@ -20,12 +20,12 @@ struct record_options {
 
 struct record_counts {
     uint64_t rounds, missed_rounds;
-    uint64_t stacks;     /* in the profile */
-    uint64_t cut_stacks; /* of those, the ones that end in a mark */
+    uint64_t stacks;     /* that were added to the profile */
+    uint64_t cut_stacks; /* those of them that are marked as truncated */
     uint64_t php_failures;
-    uint64_t lost_samples; /* by perf events */
-    uint64_t idle_stacks;  /* left out */
-    uint64_t stops;
+    uint64_t lost_samples; /* that perf events dropped */
+    uint64_t idle_stacks;  /* that `skip_idle` left out */
+    uint64_t stops;        /* how often a thread was stopped */
     uint64_t unreadable_children;
 };
 
@@ -44,15 +44,16 @@ size_t recorder_process_count(const struct recorder *recorder);
 /* Whether PHP's stack can be read in any of them. */
 bool recorder_sees_php(const struct recorder *recorder);
 
-/* Waits until the next round is due, and takes it. Returns false without one if a signal arrives
- * first, or `deadline_ns` on the monotonic clock (INT64_MAX for none), or no process is left. */
+/* Waits until the next round is due, and takes it. Returns false, with no round taken, if a signal
+ * arrives first, if the monotonic clock reaches `deadline_ns` (INT64_MAX for no deadline), or if no
+ * process is left. record/loop.h calls this over and over. */
 bool recorder_step(struct recorder *recorder, int64_t deadline_ns);
 
-/* Says that the time since the last step was a pause, in which no round was missed. */
+/* Treats the time since the last step as a pause: it adds no missed rounds, and no duration. */
 void recorder_resume(struct recorder *recorder);
 
-/* Both are since the start or the last `recorder_take`. The profile is a tree with the one metric
- * METRIC_SAMPLES, valid until the next call on the recorder. */
+/* Both cover the time since the start or the last `recorder_take`. The profile is a tree with the
+ * one metric METRIC_SAMPLES, and is valid until the next call on the recorder. */
 const struct record_counts *recorder_counts(const struct recorder *recorder);
 const struct profile *recorder_profile(struct recorder *recorder);
 
@@ -62,5 +63,5 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
 /* Hands the profile over, with its times and notes, and starts an empty one. */
 void recorder_take(struct recorder *recorder, struct profile *profile);
 
-/* One look at every thread now, with its request and wait; release it with `dump_deinit`. */
+/* Takes a dump of every thread now, with its request and wait. Release it with `dump_deinit`. */
 void recorder_dump(struct recorder *recorder, struct dump *dump);

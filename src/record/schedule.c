@@ -23,7 +23,7 @@ uint64_t schedule_advance(struct schedule *schedule, int64_t now_ns)
 {
     if (schedule->period_ns == 0)
         return 0;
-    /* The first round also reads the target's symbols; the clock starts after it. */
+    /* The first round also reads the target's symbols, so the slots start only after it. */
     if (schedule->slot_start_ns == 0)
         schedule->slot_start_ns = now_ns;
     int64_t next_ns = schedule->slot_start_ns + schedule->period_ns;

@@ -1,5 +1,6 @@
 /* When rounds are due. Time is cut into equal slots, and each round falls at a random point of its
- * own slot: the rate is exact, yet rounds can't lock onto work that has a period. */
+ * own slot. So the rate is exact, yet rounds can't fall into step with periodic work in the target.
+ */
 #pragma once
 
 #include <stdbool.h>
