@@ -2,6 +2,7 @@ sources += files(
   'alloc.c',
   'arena.c',
   'buffer.c',
+  'edit_distance.c',
   'error.c',
   'file.c',
   'hash.c',

@@ -1,5 +1,6 @@
 /* xhstack convert: profiles of any format in, one file out. */
 #include "cli/files.h"
+#include "formats/file_set.h"
 
 enum { OPTION_TO = FIRST_OPTION_AFTER_FILTERS, OPTION_METRIC };
 
@@ -25,8 +26,8 @@ static int run_convert(int argc, char **argv)
         options_fail(&options, "no output given; add -o FILE, or -o - for standard output");
 
     const struct format *format = option_format(&options, output, format_name);
-    struct files files = {options.operands, options.operand_count, &filter};
-    struct error *error = files_convert(files, metric, format, output);
+    struct file_set files = {options.operands, options.operand_count, &filter, &cli_warnings};
+    struct error *error = file_set_convert(files, metric, format, output);
     filter_deinit(&filter);
     return cli_result(error);
 }

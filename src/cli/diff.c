@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "cli/files.h"
+#include "formats/file_set.h"
 #include "formats/html/html.h"
-#include "profile/metric.h"
 #include "report/changes.h"
 #include "report/figure.h"
 
@@ -18,7 +18,7 @@ enum {
 struct request {
     struct changes_options changes;
     struct filter filter;
-    struct files sides[2];
+    struct file_set sides[2];
     struct str metric;
     double fail_over; /* NAN when not asked for */
     bool json;
@@ -51,34 +51,17 @@ static void read_request(struct request *request, struct options *options)
         options_fail(options, "-o writes a page, so end its name in .html, unlike '%s'",
                      request->page);
     for (int side = BEFORE; side <= AFTER; side++)
-        request->sides[side] = (struct files){&options->operands[side], 1, &request->filter};
-}
-
-static struct error *add_before(void *diff, const struct profile *run)
-{
-    return diff_add_run(diff, BEFORE, run);
-}
-
-static struct error *add_after(void *diff, const struct profile *run)
-{
-    return diff_add_run(diff, AFTER, run);
+        request->sides[side] =
+            (struct file_set){&options->operands[side], 1, &request->filter, &cli_warnings};
 }
 
 static struct error *compare(struct request *request, struct diff *diff)
 {
     struct error *error = request->page ? output_file_check(request->page) : NULL;
     if (!error)
-        error = files_each(request->sides[BEFORE], add_before, diff);
-    if (!error)
-        error = files_each(request->sides[AFTER], add_after, diff);
-    for (int side = BEFORE; !error && side <= AFTER; side++) {
-        size_t index;
-        error = error_context(profile_pick_metric(&diff->sums[side], request->metric, &index), "%s",
-                              request->sides[side].paths[0]);
-    }
+        error = file_set_diff(request->sides, request->metric, diff);
     if (error)
         return error;
-    diff_finish(diff);
     for (size_t i = 0; i < diff->metric_count; i++)
         if (str_equal(diff->metrics[i].name, request->metric))
             request->changes.metric = i;
@@ -87,21 +70,15 @@ static struct error *compare(struct request *request, struct diff *diff)
 
 static struct error *write_page(const struct request *request, const struct diff *diff)
 {
-    struct output_file file;
-    struct error *error = output_file_open(request->page, &file);
-    if (error)
-        return error;
-    char *before = files_title(request->sides[BEFORE]), *after = files_title(request->sides[AFTER]);
+    char *before = file_set_title(request->sides[BEFORE]),
+         *after = file_set_title(request->sides[AFTER]);
     char *title = xasprintf("%s → %s", before, after);
     struct write_options options = {request->metric, str_of(title), &cli_warnings};
-    error = html_write_diff(diff, &options, file.stream);
+    struct error *error = html_write_diff(diff, &options, request->page);
     free(title);
     free(after);
     free(before);
-    if (!error)
-        return output_file_commit(&file);
-    output_file_discard(&file);
-    return error_context(error, "cannot write %s", request->page);
+    return error;
 }
 
 static bool is_regression(const struct request *request, const struct diff *diff)

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/str.h"
+#include "base/edit_distance.h"
 #include "cli/gstack.h"
 #include "cli/options.h"
 
@@ -13,7 +13,7 @@ static const struct command *const commands[] = {
     &report_command, &diff_command,   &convert_command, &push_command,
 };
 
-enum { LONGEST_TYPO = 16, MOST_TYPO_EDITS = 2 };
+enum { MOST_TYPO_EDITS = 2 };
 
 static void print_overview(void)
 {
@@ -38,37 +38,11 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* How many insertions, deletions, changes and swaps of neighbours turn one word into the other. */
-static size_t edit_distance(struct str a, struct str b)
-{
-    if (a.size > LONGEST_TYPO || b.size > LONGEST_TYPO)
-        return SIZE_MAX;
-    size_t cost[LONGEST_TYPO + 1][LONGEST_TYPO + 1] = {0};
-    for (size_t i = 0; i <= a.size; i++) {
-        for (size_t j = 0; j <= b.size; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            size_t best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                  cost[i - 1][j - 1] + (a.data[i - 1] != b.data[j - 1]));
-            if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
-                best = smaller(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
-        }
-    }
-    return cost[a.size][b.size];
-}
-
 static int reject_word(const char *word)
 {
     const char *nearest = NULL;
-    size_t fewest_edits = smaller(MOST_TYPO_EDITS, strlen(word) / 2) + 1;
+    size_t half = strlen(word) / 2;
+    size_t fewest_edits = (half < MOST_TYPO_EDITS ? half : MOST_TYPO_EDITS) + 1;
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
         size_t edits = edit_distance(str_of(word), str_of(commands[i]->name));
         if (edits < fewest_edits) {

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "cli/files.h"
+#include "formats/file_set.h"
 #include "report/groups.h"
 
 enum {
@@ -136,28 +137,20 @@ static struct error *print(const struct request *request, const struct profile *
     return error;
 }
 
-static struct error *add_to_groups(void *groups, const struct profile *profile)
-{
-    return groups_add(groups, profile);
-}
-
-static struct error *report_by_group(const struct request *request, struct files files)
+static struct error *report_by_group(const struct request *request, struct file_set files)
 {
     struct groups groups = {.key = request->group_by};
-    struct error *error = files_each(files, add_to_groups, &groups);
-    if (!error && (groups.list.count == 0 ||
-                   (groups.list.count == 1 && groups.list.items[0].value.size == 0)))
-        error = files_lack_label(groups.key);
+    struct error *error = file_set_group(files, &groups);
     if (!error)
         error = print(request, NULL, &groups);
     groups_deinit(&groups);
     return error;
 }
 
-static struct error *report_merged(const struct request *request, struct files files)
+static struct error *report_merged(const struct request *request, struct file_set files)
 {
     struct profile sum;
-    struct error *error = files_merge(files, &sum);
+    struct error *error = file_set_merge(files, &sum);
     if (!error)
         error = print(request, &sum, NULL);
     profile_deinit(&sum);
@@ -170,11 +163,12 @@ static int run_report(int argc, char **argv)
     struct request request = {0};
     read_request(&request, &options);
 
-    struct files files = {options.operands, options.operand_count, &request.filter};
+    struct file_set files = {options.operands, options.operand_count, &request.filter,
+                             &cli_warnings};
     struct error *error;
     if (request.output)
-        error = files_convert(files, request.report.metric,
-                              option_format(&options, request.output, NULL), request.output);
+        error = file_set_convert(files, request.report.metric,
+                                 option_format(&options, request.output, NULL), request.output);
     else if (request.group_by.size)
         error = report_by_group(&request, files);
     else

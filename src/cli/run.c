@@ -8,6 +8,7 @@
 #include "cli/child.h"
 #include "cli/files.h"
 #include "cli/run_php.h"
+#include "formats/file_set.h"
 #include "report/report.h"
 
 enum {
@@ -119,8 +120,8 @@ static struct error *collect(const struct request *request, const char *folder, 
         return error;
     struct profile profile;
     struct filter everything = {0};
-    struct files files = {runs.gl_pathv, (int)runs.gl_pathc, &everything};
-    error = files_merge(files, &profile);
+    struct file_set files = {runs.gl_pathv, (int)runs.gl_pathc, &everything, &cli_warnings};
+    error = file_set_merge(files, &profile);
     if (!error)
         error = deliver(request, &profile, script);
     profile_deinit(&profile);

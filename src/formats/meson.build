@@ -1,6 +1,7 @@
 sources += files(
   'callgrind.c',
   'dot.c',
+  'file_set.c',
   'folded.c',
   'format.c',
   'html/data.c',

@@ -1,5 +1,6 @@
 #include "formats/html/html.h"
 
+#include "base/file.h"
 #include "formats/html/data.h"
 #include "formats/html/template.h"
 #include "profile/metric.h"
@@ -71,7 +72,7 @@ static struct error *write_html(const struct profile *profile, const struct writ
 }
 
 struct error *html_write_diff(const struct diff *diff, const struct write_options *options,
-                              FILE *stream)
+                              const char *path)
 {
     struct page_content content = {
         .title = options->title,
@@ -81,7 +82,16 @@ struct error *html_write_diff(const struct diff *diff, const struct write_option
         .diff = diff,
     };
     set_metrics(&content, diff->metrics, diff->metric_count, options->metric);
-    return write_page(&content, stream);
+
+    struct output_file file;
+    struct error *error = output_file_open(path, &file);
+    if (error)
+        return error;
+    error = write_page(&content, file.stream);
+    if (!error)
+        return output_file_commit(&file);
+    output_file_discard(&file);
+    return error_context(error, "cannot write %s", path);
 }
 
 const struct format html_format = {

@@ -4,6 +4,6 @@
 #include "formats/io/interface.h"
 #include "profile/diff.h"
 
-/* Takes a finished diff. Write errors stay on the stream. */
+/* Writes the page of a finished diff to a file, whole or not at all. */
 struct error *html_write_diff(const struct diff *diff, const struct write_options *options,
-                              FILE *stream) MUST_USE;
+                              const char *path) MUST_USE;

@@ -1,0 +1,216 @@
+#include "formats/file_set.h"
+
+#include "base/file.h"
+#include "profile/copy.h"
+#include "profile/merge.h"
+#include "profile/metric.h"
+
+enum { MOST_VALUES_LISTED = 8 };
+
+typedef struct error *profile_callback(void *context, const struct profile *profile);
+
+/* Stands between the readers and `take`, and applies the filter. */
+struct loader {
+    struct profile_sink sink;
+    const struct filter *filter;
+    profile_callback *take;
+    void *context;
+    bool by_functions;               /* apply --focus and --ignore too, not only the labels */
+    bool has_labelled;               /* something had the labels that the filter asks for */
+    bool has_taken;                  /* something passed the whole filter */
+    struct string_table labels_seen; /* "key=value", a few for each of the filter's keys */
+};
+
+static void remember_labels(struct loader *loader, const struct profile *profile)
+{
+    struct buffer pair = {0};
+    for (uint32_t set = 0; set < profile->label_sets.count; set++) {
+        vector_each (label, &loader->filter->labels) {
+            struct str value = profile_label(profile, set, label->key);
+            if (value.size == 0 || loader->labels_seen.strings.count > MOST_VALUES_LISTED)
+                continue;
+            pair.size = 0;
+            buffer_printf(&pair, "%.*s=%.*s", STR_ARG(label->key), STR_ARG(value));
+            string_table_intern(&loader->labels_seen, buffer_str(&pair));
+        }
+    }
+    buffer_deinit(&pair);
+}
+
+static struct error *take_labelled(struct loader *loader, const struct profile *profile)
+{
+    loader->has_labelled = true;
+    if (!loader->by_functions) {
+        loader->has_taken = true;
+        return loader->take(loader->context, profile);
+    }
+    struct profile part;
+    struct error *error = filter_by_functions(loader->filter, profile, &part);
+    loader->has_taken |= part.samples.count > 0;
+    if (!error)
+        error = loader->take(loader->context, &part);
+    profile_deinit(&part);
+    return error;
+}
+
+static struct error *take_profile(struct profile_sink *sink, struct profile *profile)
+{
+    struct loader *loader = container_of(sink, struct loader, sink);
+    if (loader->filter->labels.count == 0)
+        return take_labelled(loader, profile);
+    remember_labels(loader, profile);
+    struct profile part;
+    struct error *error = filter_by_labels(loader->filter, profile, &part);
+    if (!error && profile_row_count(&part))
+        error = take_labelled(loader, &part);
+    profile_deinit(&part);
+    return error;
+}
+
+static struct error *label_missing(struct str key)
+{
+    bool is_id = str_equal(key, STR("pid")) || str_equal(key, STR("tid"));
+    return error_new("nothing in the profiles has the label '%.*s'%s", STR_ARG(key),
+                     is_id ? "; record with --per-thread" : "");
+}
+
+static struct error *reject_labels(const struct loader *loader)
+{
+    size_t count = loader->labels_seen.strings.count;
+    if (count == 0)
+        return label_missing(loader->filter->labels.items[0].key);
+    struct buffer list = {0};
+    for (size_t i = 0; i < count && i < MOST_VALUES_LISTED; i++)
+        buffer_printf(&list, "%s%s", i ? ", " : "", loader->labels_seen.strings.items[i].data);
+    struct error *error =
+        error_new("nothing has the labels asked for; the profiles have %s%s",
+                  buffer_c_string(&list), count > MOST_VALUES_LISTED ? " and more" : "");
+    buffer_deinit(&list);
+    return error;
+}
+
+static struct error *reject_functions(void)
+{
+    return error_new("--focus and --ignore leave no call chain; they take a part of a function's "
+                     "name, in its own case");
+}
+
+static struct error *read_all(struct file_set files, struct loader loader)
+{
+    loader.sink.take = take_profile;
+    loader.sink.warnings = files.warnings;
+    loader.filter = files.filter;
+    struct error *error = NULL;
+    for (int i = 0; !error && i < files.count; i++)
+        error = format_read_path(files.paths[i], &loader.sink);
+    if (!error && !loader.has_labelled && files.filter->labels.count)
+        error = reject_labels(&loader);
+    if (!error && !loader.has_taken)
+        error = loader.by_functions ? reject_functions()
+                                    : error_new("%s holds no profile", files.paths[0]);
+    string_table_deinit(&loader.labels_seen);
+    return error;
+}
+
+/* Gives `take` what the filter leaves of each profile in turn. */
+static struct error *for_each_profile(struct file_set files, profile_callback *take, void *context)
+{
+    return read_all(files, (struct loader){.take = take,
+                                           .context = context,
+                                           .by_functions = filter_has_functions(files.filter)});
+}
+
+static struct error *merge_into(void *sum, const struct profile *profile)
+{
+    return profile_merge(sum, profile);
+}
+
+/* To filter a trace by function, its chains must be estimated first, which is slow. So that part of
+ * the filter is applied once, after the merge, rather than to each of a thousand traces. */
+struct error *file_set_merge(struct file_set files, struct profile *sum)
+{
+    profile_init(sum, PROFILE_TREE);
+    struct loader loader = {.take = merge_into, .context = sum};
+    loader.sink.sum = files.filter->labels.count ? NULL : sum;
+    struct error *error = read_all(files, loader);
+    if (error || !filter_has_functions(files.filter))
+        return error;
+    struct profile whole = *sum;
+    error = filter_by_functions(files.filter, &whole, sum);
+    profile_deinit(&whole);
+    return error || sum->samples.count ? error : reject_functions();
+}
+
+static struct error *add_to_groups(void *groups, const struct profile *profile)
+{
+    return groups_add(groups, profile);
+}
+
+struct error *file_set_group(struct file_set files, struct groups *groups)
+{
+    struct error *error = for_each_profile(files, add_to_groups, groups);
+    if (error)
+        return error;
+    size_t count = groups->list.count;
+    if (count == 0 || (count == 1 && groups->list.items[0].value.size == 0))
+        return label_missing(groups->key);
+    return NULL;
+}
+
+static struct error *add_before(void *diff, const struct profile *run)
+{
+    return diff_add_run(diff, BEFORE, run);
+}
+
+static struct error *add_after(void *diff, const struct profile *run)
+{
+    return diff_add_run(diff, AFTER, run);
+}
+
+struct error *file_set_diff(const struct file_set sides[2], struct str metric, struct diff *diff)
+{
+    struct error *error = for_each_profile(sides[BEFORE], add_before, diff);
+    if (!error)
+        error = for_each_profile(sides[AFTER], add_after, diff);
+    for (int side = BEFORE; !error && side <= AFTER; side++) {
+        size_t index;
+        error = error_context(profile_pick_metric(&diff->sums[side], metric, &index), "%s",
+                              sides[side].paths[0]);
+    }
+    if (!error)
+        diff_finish(diff);
+    return error;
+}
+
+struct error *file_set_convert(struct file_set files, struct str metric,
+                               const struct format *format, const char *path)
+{
+    struct error *error = output_file_check(path);
+    if (error)
+        return error;
+    struct profile sum;
+    char *title = file_set_title(files);
+    size_t index;
+    error = file_set_merge(files, &sum);
+    if (!error)
+        error = profile_pick_metric(&sum, metric, &index);
+    if (!error) {
+        struct write_options options = {metric, str_of(title), files.warnings};
+        vector_each (note, &sum.notes)
+            warnings_add(files.warnings, "note: %.*s", STR_ARG(*note));
+        error = format_write_file(format, &sum, &options, path);
+    }
+    free(title);
+    profile_deinit(&sum);
+    return error;
+}
+
+char *file_set_title(struct file_set files)
+{
+    struct str path = strcmp(files.paths[0], "-") ? str_of(files.paths[0]) : STR("standard input");
+    while (path.size > 1 && str_ends_with(path, STR("/")))
+        path.size--;
+    if (files.count == 1)
+        return str_dup(str_basename(path));
+    return xasprintf("%.*s and %d more", STR_ARG(str_basename(path)), files.count - 1);
+}

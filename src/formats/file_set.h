@@ -1,0 +1,33 @@
+/* The files that a user names, read through a filter and then merged, grouped or compared.
+ * Each function that reads them fails if the filter leaves nothing at all. */
+#pragma once
+
+#include "formats/format.h"
+#include "profile/diff.h"
+#include "profile/filter.h"
+#include "profile/groups.h"
+
+struct file_set {
+    char **paths; /* files, folders, or "-" for standard input */
+    int count;    /* at least one */
+    const struct filter *filter;
+    struct warnings *warnings;
+};
+
+/* Adds all the profiles together. Initialises `sum`, also on failure. */
+struct error *file_set_merge(struct file_set files, struct profile *sum) MUST_USE;
+
+/* Adds the profiles to `groups`. Fails if none of them has the label that is the groups' key. */
+struct error *file_set_group(struct file_set files, struct groups *groups) MUST_USE;
+
+/* Adds the runs of both sides to an empty diff, and finishes it. Fails if a side lacks `metric`,
+ * which may be empty. */
+struct error *file_set_diff(const struct file_set sides[2], struct str metric,
+                            struct diff *diff) MUST_USE;
+
+/* Merges the files into one at `path`. The profiles' notes are passed on as warnings. */
+struct error *file_set_convert(struct file_set files, struct str metric,
+                               const struct format *format, const char *path) MUST_USE;
+
+/* A name for the files, to show in a heading. Release it with free(). */
+char *file_set_title(struct file_set files);
