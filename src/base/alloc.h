@@ -1,9 +1,9 @@
 /* Allocation that never returns NULL.
  *
- * Running out of memory ends the program through the handler given to `alloc_on_exhaustion`.
- * That is safe for a target, which the kernel releases when its tracer exits, and it spares every
- * caller an error path. Sizes that come from a file or a target are bounded before they get here.
- */
+ * Running out of memory ends the program, through the handler given to `alloc_on_exhaustion`. That
+ * is safe for a traced process, because the kernel lets it go on when its tracer exits, and it
+ * spares every caller an error path. Check any size that comes from a file or a target before
+ * passing it here. */
 #pragma once
 
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-/* Growing bytes. All zeroes is empty. */
+/* A growing array of bytes. All zeroes is empty. */
 #pragma once
 
 #include "base/alloc.h"
@@ -11,7 +11,8 @@ struct buffer {
 
 void buffer_deinit(struct buffer *buffer);
 
-/* Room for `extra` more bytes; the caller fills some and adds their number to `size`. */
+/* Makes room for `extra` more bytes, and returns where they go. The caller writes some, and adds
+ * their number to `size`. */
 char *buffer_reserve(struct buffer *buffer, size_t extra) __attribute__((returns_nonnull));
 
 void buffer_append(struct buffer *buffer, struct str bytes);

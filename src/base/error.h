@@ -26,7 +26,7 @@ struct error *error_context(struct error *error, const char *format, ...) PRINTF
 /* NULL is allowed. */
 void error_free(struct error *error);
 
-/* Where code below cli/ sends what the user should know, though the work goes on. */
+/* How code below cli/ tells the user of a problem that doesn't stop the work. */
 struct warnings {
     void (*emit)(struct warnings *warnings, const char *message);
 };

@@ -32,7 +32,8 @@ static mode_t new_file_mode(void)
     return 0666 & ~mask;
 }
 
-/* Hidden, so that nothing that watches the folder takes it for a finished file. */
+/* The temporary file has a hidden name, so that a program that watches the folder doesn't take it
+ * for a finished file. */
 static FILE *open_temporary(struct output_file *file, mode_t mode)
 {
     struct str path = str_of(file->path);
@@ -119,7 +120,7 @@ void output_file_discard(struct output_file *file)
 
 struct error *output_file_check(const char *path)
 {
-    /* Opening a pipe and closing it again would tell its reader that the data has ended. */
+    /* Don't try a pipe: opening and closing it would tell its reader that the data has ended. */
     struct stat status;
     if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return NULL;

@@ -9,8 +9,8 @@
 /* Replaces the buffer's bytes with the file's. Returns 0 or an errno value, EFBIG past `limit`. */
 int file_read(const char *path, size_t limit, struct buffer *contents) MUST_USE;
 
-/* A file being written. What is at its path stays as it was until the commit.
- * "-" is standard output; that, a pipe or a device is written directly. */
+/* A file being written. Whatever is at its path stays as it was until the commit. The path "-"
+ * means standard output. Standard output, a pipe or a device is written directly instead. */
 struct output_file {
     FILE *stream;
     char *path;
@@ -19,9 +19,11 @@ struct output_file {
 
 struct error *output_file_open(const char *path, struct output_file *file) MUST_USE;
 
-/* Either ends the file's use. The commit also reports any earlier failure on the stream. */
+/* Call one of these two to finish with the file. The commit also reports any earlier write error on
+ * the stream. */
 struct error *output_file_commit(struct output_file *file) MUST_USE;
 void output_file_discard(struct output_file *file);
 
-/* Whether `path` could be opened now: to ask before long work whose result goes there. */
+/* Fails if `path` could not be opened for writing now. Ask before long work whose result goes
+ * there. */
 struct error *output_file_check(const char *path) MUST_USE;

@@ -74,7 +74,7 @@ void string_table_deinit(struct string_table *table)
     arena_deinit(&table->bytes);
 }
 
-/* A string whose hash is taken by another lives under the next free key. */
+/* If two strings have the same hash, the later one is stored under the next free key. */
 static uint32_t look_up(const struct string_table *table, struct str text, uint64_t *key)
 {
     for (*key = hash_bytes(text.data, text.size);; ++*key) {

@@ -1,5 +1,5 @@
-/* Hash tables that hand out or look up small ids; the things themselves live in vectors.
- * All zeroes is an empty table. Nothing is ever removed, except all at once. */
+/* Hash tables that map keys to small ids, which are usually indexes into a vector. All zeroes is an
+ * empty table. Entries cannot be removed one by one. */
 #pragma once
 
 #include "base/arena.h"
@@ -24,7 +24,7 @@ void id_map_deinit(struct id_map *map);
 /* NO_ID if the key is absent. */
 uint32_t id_map_get(const struct id_map *map, uint64_t key);
 
-/* The key's id, which becomes `fresh_id` if the key is new. `fresh_id` is never NO_ID. */
+/* Returns the key's id. A new key is given `fresh_id`, which must not be NO_ID. */
 uint32_t id_map_intern(struct id_map *map, uint64_t key, uint32_t fresh_id);
 
 /* Gives the key this id, whether it is new or not. */

@@ -1,5 +1,5 @@
-/* Writes JSON to a stream as it is produced, on one line. Start with `{.stream = …}`.
- * Write errors stay on the stream. */
+/* Writes JSON to a stream as it is produced, on one line. Start with `{.stream = …}`. The caller
+ * finds write errors by checking the stream. */
 #pragma once
 
 #include <stdio.h>
@@ -11,7 +11,7 @@ struct json_writer {
     bool needs_comma;
 };
 
-/* `bracket` is one of "{[" and one of "}]". */
+/* `bracket` is '{' or '[' to open, and '}' or ']' to close. */
 void jw_open(struct json_writer *writer, char bracket);
 void jw_close(struct json_writer *writer, char bracket);
 
@@ -22,7 +22,7 @@ struct json_writer *jw_key_str(struct json_writer *writer, struct str key);
 /* Bytes that aren't UTF-8 become the text "\xNN". No control character is written raw. */
 void jw_string(struct json_writer *writer, struct str text);
 void jw_int(struct json_writer *writer, int64_t number);
-/* What isn't finite becomes null. */
+/* Infinity and NaN are written as null. */
 void jw_double(struct json_writer *writer, double number);
 void jw_bool(struct json_writer *writer, bool value);
 void jw_null(struct json_writer *writer);

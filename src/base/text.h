@@ -14,8 +14,9 @@ bool utf8_is_valid(struct str text);
  * distinct. */
 void text_append_utf8(struct buffer *buffer, struct str text);
 
-/* Appends `text` made safe for a terminal: as `text_append_utf8`, and with control characters,
- * those of C1 and those that reorder text included, spelled out: "\n", "\x1b". */
+/* Appends `text` made safe for a terminal. It does what `text_append_utf8` does, and also writes
+ * control characters as escapes, such as "\n" and "\x1b". That includes the C1 controls, and the
+ * Unicode characters that change the direction of text. */
 void text_append_printable(struct buffer *buffer, struct str text);
 
 /* The same, to a stream. */

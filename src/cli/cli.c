@@ -85,7 +85,8 @@ unsigned cli_columns(FILE *stream)
 static _Atomic int64_t interrupted_ns;
 static _Atomic pid_t forward_to;
 
-/* timeout(1) and process groups deliver one signal twice, which must not lose the result. */
+/* A second interrupt ends the program, but only if it comes a second or more after the first.
+ * timeout(1) and process groups deliver one signal twice, and that must not lose the result. */
 static void on_interrupt(int number, siginfo_t *info, void *context)
 {
     (void)context;

@@ -41,7 +41,8 @@ extern const struct command dump_command, record_command, top_command, run_comma
 /* "xhstack: <message>" on standard error, with control characters spelled out. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1);
 
-/* Shows a line on standard error, a terminal, in place of the last; empty to remove it. */
+/* Shows a status line on standard error, which must be a terminal, in place of the previous one. An
+ * empty line removes it. */
 void cli_set_status(struct str line);
 
 /* Says the error, frees it, and returns EXIT_FAILED. With NULL, returns EXIT_DONE. */

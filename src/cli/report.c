@@ -24,7 +24,7 @@ struct request {
     struct str group_by;
     bool json;
     const char *output;
-    const char *text_option; /* the last option given that means nothing for a file */
+    const char *text_option; /* the last option given that applies only to a printed report */
 };
 
 static void choose_kind(struct request *request, const struct options *options,
@@ -119,7 +119,7 @@ static struct error *print(const struct request *request, const struct profile *
         return groups ? report_groups_text(groups, &request->report, &view)
                       : report_text(profile, &request->report, &view);
     }
-    /* Held back, so that a failure prints no half of an object. */
+    /* The JSON is built in memory first, so that a failure doesn't print half an object. */
     char *text;
     size_t size;
     struct json_writer json = {.stream = open_memstream(&text, &size)};

@@ -13,16 +13,17 @@ struct callgrind {
     FILE *stream;
     struct profile graph;
     struct summary summary;
-    /* Rounding leaves some self times below zero. As a tree has none, and the same total, the
-     * self values come from one. */
+    /* Rounding leaves some of a graph's self times below zero, which this format cannot hold. A
+     * tree made from the graph has the same total and no such times, so the self values come from
+     * it. */
     struct profile tree;
     struct summary of_tree;
-    const struct summary *selves;
+    const struct summary *self_values;
 
     size_t events[PROFILE_MAX_METRICS], event_count; /* indexes of metrics */
     int calls_metric;
     struct string_table files;
-    bool *is_named; /* by function: its number is enough from now on */
+    bool *is_named; /* by function: whether its name was written, so that its number is enough */
 };
 
 struct call {
@@ -40,11 +41,11 @@ static bool has_negative_self(const struct summary *summary, size_t metric)
 
 static struct error *find_self_values(struct callgrind *out)
 {
-    out->selves = &out->summary;
+    out->self_values = &out->summary;
     for (size_t i = 0; i < out->graph.metric_count; i++) {
         if (out->graph.metrics[i].unit == UNIT_BYTES || !has_negative_self(&out->summary, i))
             continue;
-        out->selves = &out->of_tree;
+        out->self_values = &out->of_tree;
         struct error *error = profile_to_tree(&out->graph, &out->tree);
         return error ? error : summary_init(&out->of_tree, &out->tree);
     }
@@ -55,7 +56,7 @@ static void choose_events(struct callgrind *out, size_t first, struct warnings *
 {
     out->events[out->event_count++] = first;
     for (size_t i = 0; i < out->graph.metric_count; i++) {
-        if (has_negative_self(out->selves, i))
+        if (has_negative_self(out->self_values, i))
             warnings_add(warnings, "callgrind's format has no negative costs, so %s %s",
                          quoted(out->graph.metrics[i].name).text,
                          i == first ? "shows only what grew" : "is left out");
@@ -104,7 +105,7 @@ static void write_header(const struct callgrind *out, struct str title)
     for (size_t i = 0; i < out->event_count; i++) {
         int64_t total = 0;
         vector_each (function, &out->summary.functions)
-            total += cost(summary_self(out->selves, *function)[out->events[i]]);
+            total += cost(summary_self(out->self_values, *function)[out->events[i]]);
         fprintf(stream, " %" PRId64, total);
     }
     putc('\n', stream);
@@ -144,7 +145,7 @@ static void write_call(struct callgrind *out, struct call call)
     const int64_t *values = summary_pair_values(&out->summary, call.pair);
     int64_t calls = out->calls_metric < 0 ? 1 : values[out->calls_metric];
     write_function(out, call.edge.callee, true);
-    /* After "calls=0", readers take the cost for the caller's own. */
+    /* The count is at least 1: after "calls=0", readers take the cost as the caller's own. */
     fprintf(out->stream, "calls=%" PRId64 " %" PRIu32 "\n", calls > 0 ? calls : 1,
             out->graph.functions.items[call.edge.callee].line);
     write_costs(out, call.edge.caller, values);
@@ -168,7 +169,7 @@ static void write_functions(struct callgrind *out)
     vector_each (function, &out->summary.functions) {
         putc('\n', out->stream);
         write_function(out, *function, false);
-        write_costs(out, *function, summary_self(out->selves, *function));
+        write_costs(out, *function, summary_self(out->self_values, *function));
         for (; next < calls.count && calls.items[next].edge.caller == *function; next++)
             write_call(out, calls.items[next]);
     }

@@ -1,4 +1,4 @@
-/* A call graph for Graphviz, of as much as it can lay out and a person can read. */
+/* A call graph for Graphviz, cut down to what Graphviz can lay out and a person can read. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -9,7 +9,7 @@
 
 enum {
     MAX_NODES = 100,
-    MAX_EXTRA_EDGES = 200, /* beyond each node's heaviest caller */
+    MAX_EXTRA_EDGES = 200, /* besides the edge from each node's heaviest caller */
     NAME_COLUMNS = 48,
     MAX_NAME_SIZE = 4 * NAME_COLUMNS,
     MAX_TOOLTIP_SIZE = 2000, /* Graphviz refuses very long strings */
@@ -23,7 +23,7 @@ struct dot {
     enum { HIDDEN, SHOWN, SHOWN_AND_CALLED } * states; /* by function */
 };
 
-/* A function or a pair. */
+/* A function or a caller/callee pair, to be sorted by its value. */
 struct ranked {
     uint32_t index;
     int64_t weight;
@@ -37,8 +37,8 @@ static int heaviest_first(const void *left, const void *right)
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->index, b->index);
 }
 
-/* Inside a quoted string, where Graphviz expands both backslashes and entities. With `columns`,
- * the text is broken into lines. */
+/* Writes text inside a quoted string. Graphviz expands both backslashes and HTML entities there, so
+ * both are escaped. Unless `columns` is 0, the text is broken into lines. */
 static void write_text(FILE *stream, struct str text, size_t max_size, size_t columns)
 {
     struct buffer printable = {0};

@@ -28,7 +28,8 @@ static bool split_count(struct str line, struct str *stack, struct str *count)
     return stack->size && parse_real(*count, &value);
 }
 
-/* The output of `date` ends in a number too. */
+/* Whether the line is something else that was saved with the stacks. That takes care, since the
+ * output of `date` ends in a number too. */
 static bool is_noise(struct str line)
 {
     struct str stack, count;
@@ -46,15 +47,16 @@ static bool is_like_chain(struct str stack)
     return str_contains(stack, STR(";")) && !str_contains(stack, STR("; "));
 }
 
-/* A line so long that its count is out of sight. */
+/* Whether the line is a stack so long that its count lies beyond the text that we were given. */
 static bool is_endless_stack(struct str line)
 {
     enum { LONG_LINE = 16 << 10 };
     return line.size > LONG_LINE && is_like_chain(line) && !memchr(line.data, '\0', line.size);
 }
 
-/* A sentence may end in a number too: "Taken during the outage of March 2026". Two words that
- * start in lower case are more likely a function: "operator new". */
+/* Tells a lone function's name from a sentence, which may end in a number too: "Taken during the
+ * outage of March 2026". Two words that start in lower case are more likely a function, such as
+ * "operator new". */
 static bool is_like_function(struct str name)
 {
     bool has_letter = false, has_syntax = false;
@@ -180,7 +182,7 @@ static void spell_names(const struct profile *tree, struct arena *arena, struct 
     buffer_deinit(&name);
 }
 
-/* Sorted, and with the lines that differed only in their labels added up. */
+/* Prints the lines in sorted order. Stacks that differed only in their labels become one line. */
 static struct error *print_lines(struct folded_line *lines, size_t count, FILE *stream)
 {
     qsort(lines, count, sizeof *lines, compare_lines);

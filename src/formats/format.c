@@ -16,7 +16,7 @@ extern const struct format pprof_format, xhprof_format, speedscope_format, json_
     var_export_format, print_r_format, folded_format, stack_log_format, callgrind_format,
     dot_format, html_format, svg_format;
 
-/* The first that recognises a file, or its suffix, has it. */
+/* The order matters: a file goes to the first format that recognises its contents or its suffix. */
 static const struct format *const formats[] = {
     &pprof_format,      &xhprof_format,  &speedscope_format, &json_format,
     &var_export_format, &print_r_format, &folded_format,     &stack_log_format,
@@ -70,7 +70,8 @@ struct error *format_write_file(const struct format *format, const struct profil
     return error_context(error, "cannot write %s", strcmp(path, "-") ? path : format->name);
 }
 
-/* Such files tend to end up in a folder of profiles, and hold text that looks like one. */
+/* Names the kind of file, if it is one that xhstack writes but cannot read. Such files tend to end
+ * up in a folder of profiles, and the text in them can be mistaken for a profile. */
 static const char *unreadable_kind(struct str start)
 {
     static const struct {
@@ -122,7 +123,7 @@ static struct error *check_delivery(const struct input_file *input, struct warni
     return NULL;
 }
 
-/* Ends the input's use. */
+/* Reads the whole input, and releases it. */
 static struct error *read_input(struct input_file *input, struct profile_sink *sink)
 {
     struct error *error = recognise_and_read(input, sink);
@@ -133,7 +134,7 @@ static struct error *read_input(struct input_file *input, struct profile_sink *s
     }
     if (!error)
         error = check_delivery(input, sink->warnings);
-    /* Part of it is with the sink already, so it is too late to skip it. */
+    /* The sink already has a part of this file, so it is too late to skip the file as foreign. */
     if (error && error->code == FORMAT_FOREIGN && input->delivered)
         error->code = 0;
     error = error_context(error, "%s", input->name);

@@ -65,7 +65,8 @@ static void write_metric(const struct profile *tree, size_t metric, struct json_
     free(name);
 }
 
-/* Calls don't add up along a stack, and a metric with negative values would be shown in part. */
+/* Whether a metric besides the chosen one gets a profile. Calls don't, since they don't add up
+ * along a stack. Nor does a metric with negative values, which could be shown only in part. */
 static bool is_worth_adding(const struct profile *tree, size_t metric)
 {
     bool any_positive = false;

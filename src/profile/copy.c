@@ -39,8 +39,8 @@ void profile_copy_functions(struct profile *to, const struct profile *from)
         copy_function(to, function);
 }
 
-/* Things are copied when a row first needs them. Each map gives the new index for an old one, and
- * NO_ID until then. */
+/* Functions, nodes and label sets are copied when a row first needs them. Each map gives the new
+ * index for an old one, or NO_ID if it hasn't been copied yet. */
 struct copier {
     struct profile *to;
     const struct profile *from;

@@ -7,11 +7,11 @@
 void profile_init_like(struct profile *copy, const struct profile *profile,
                        enum profile_shape shape);
 
-/* Adds all of `from`'s functions to `to`. If that had none, they keep their indexes. */
+/* Adds all of `from`'s functions to `to`. If `to` had none, they keep their indexes. */
 void profile_copy_functions(struct profile *to, const struct profile *from);
 
-/* Adds the samples or edges of `from` to `to`, which has the same shape and some of its metrics.
- * `wanted` says for each whether to take it; NULL takes all. */
+/* Adds the samples or edges of `from` to `to`. `to` must have the same shape, and its metrics must
+ * be among `from`'s. `wanted` says for each row whether to copy it; NULL copies all. */
 struct error *profile_copy_rows(struct profile *to, const struct profile *from,
                                 const bool *wanted) MUST_USE;
 
@@ -30,5 +30,5 @@ static inline uint32_t profile_row_labels(const struct profile *profile, size_t 
     return profile->shape == PROFILE_TREE ? profile->samples.items[row].label_set : NO_LABELS;
 }
 
-/* What to say when a sum doesn't fit. */
+/* The error for a sum that doesn't fit in 64 bits. */
 struct error *profile_overflow(void) MAKES_ERROR;

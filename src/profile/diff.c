@@ -8,14 +8,15 @@
 
 static const double risk = 0.05;
 
-/* A quantile is slow to find, so degrees of freedom are rounded down to one of a few. */
+/* A quantile of Student's t is slow to compute, so they are cached. To keep the cache small,
+ * degrees of freedom are capped, and rounded down to a multiple of 1 / FREEDOM_STEPS. */
 enum { FREEDOM_STEPS = 8, MOST_FREEDOM = 200 };
 
-struct judge {
+struct comparison {
     const struct diff *diff;
     const struct tally *tally;
     size_t slots[PROFILE_MAX_METRICS]; /* the tally's index of each of the diff's metrics */
-    double risk_each;                  /* of one function's interval */
+    double risk_each;                  /* the chance that any one interval may be wrong */
     bool calls_are_exact;
     double quantiles[FREEDOM_STEPS * MOST_FREEDOM + 1];
 };
@@ -46,7 +47,7 @@ struct error *diff_add_run(struct diff *diff, enum side side, const struct profi
     return error ? error : tally_add(diff->tally, side, run);
 }
 
-static void choose_metrics(struct diff *diff, struct judge *judge)
+static void choose_metrics(struct diff *diff, struct comparison *comparison)
 {
     const struct profile *before = &diff->sums[BEFORE];
     for (size_t i = 0; i < before->metric_count; i++) {
@@ -55,12 +56,14 @@ static void choose_metrics(struct diff *diff, struct judge *judge)
             continue;
         if (str_equal(metric.name, METRIC_CALLS))
             diff->calls_metric = (int)diff->metric_count;
-        judge->slots[diff->metric_count] = string_table_find(&diff->tally->metrics, metric.name);
+        comparison->slots[diff->metric_count] =
+            string_table_find(&diff->tally->metrics, metric.name);
         diff->metrics[diff->metric_count++] = metric;
     }
 }
 
-/* Chains that were estimated keep the names of the pairs. */
+/* Whether recursive calls are named "f@1". They are in a graph, and in a tree estimated from
+ * one. */
 static bool marks_recursion(const struct profile *profile)
 {
     return profile->shape == PROFILE_GRAPH || profile->estimated;
@@ -107,14 +110,15 @@ static bool is_constant(struct series series)
     return is_steady(series) && series.sides[BEFORE].mean == series.sides[AFTER].mean;
 }
 
-/* The chance that a series with two values has all of one before and all of the other after. */
+/* A "clean split" is a series with only two values, where every run before has one and every run
+ * after has the other. This is the probability that such a series splits cleanly by pure chance. */
 static double chance_of_clean_split(const double runs[2])
 {
     return 2 * exp(lgamma(runs[BEFORE] + 1) + lgamma(runs[AFTER] + 1) -
                    lgamma(runs[BEFORE] + runs[AFTER] + 1));
 }
 
-/* Whether the same numbers, in another order, might have been a clean split. */
+/* Whether the series would be a clean split if its values had come in another order. */
 static bool could_split(struct series series)
 {
     struct moments a = series.sides[BEFORE], b = series.sides[AFTER];
@@ -124,45 +128,50 @@ static bool could_split(struct series series)
            fabs(sum - highest * a.count - lowest * b.count) < 0.5;
 }
 
-/* Whether a number of calls that is steady on each side can be believed. Those that vary show how
- * many could have split by luck, and one more may have done so. */
-static bool calls_are_exact(const struct judge *judge)
+/* Whether a count of calls that never varies within a side can be taken as exact. It might instead
+ * be a noisy count that split cleanly by chance. To estimate that risk, we count the functions
+ * whose calls do vary and could have split so, plus one for a function that may have done it. */
+static bool calls_are_exact(const struct comparison *comparison)
 {
-    int calls = judge->diff->calls_metric;
-    double varying = 0, suspects = 1;
-    for (size_t i = 0; calls >= 0 && i < judge->tally->functions.strings.count; i++) {
-        struct series series = tally_series(judge->tally, i, judge->slots[calls], SELF);
+    int calls = comparison->diff->calls_metric;
+    double varying = 0, could_have_split = 1;
+    for (size_t i = 0; calls >= 0 && i < comparison->tally->functions.strings.count; i++) {
+        struct series series = tally_series(comparison->tally, i, comparison->slots[calls], SELF);
         varying += !is_steady(series);
-        suspects += !is_steady(series) && could_split(series);
+        could_have_split += !is_steady(series) && could_split(series);
     }
-    return varying == 0 || suspects * chance_of_clean_split(judge->tally->runs) <= risk / 2;
+    return varying == 0 ||
+           could_have_split * chance_of_clean_split(comparison->tally->runs) <= risk / 2;
 }
 
-/* Bonferroni's correction: the comparisons share the risk. */
-static void share_risk(struct judge *judge)
+/* Bonferroni's correction: the risk of a false alarm is divided among all the tests. */
+static void share_risk(struct comparison *comparison)
 {
-    const struct diff *diff = judge->diff;
-    double comparisons = 0;
-    for (size_t function = 0; function < judge->tally->functions.strings.count; function++) {
+    const struct diff *diff = comparison->diff;
+    double tests = 0;
+    for (size_t function = 0; function < comparison->tally->functions.strings.count; function++) {
         for (size_t i = 0; i < diff->metric_count; i++) {
-            struct series self = tally_series(judge->tally, function, judge->slots[i], SELF);
-            comparisons += !is_constant(self);
+            struct series self =
+                tally_series(comparison->tally, function, comparison->slots[i], SELF);
+            tests += !is_constant(self);
             if ((int)i != diff->calls_metric)
-                comparisons +=
-                    !is_constant(tally_series(judge->tally, function, judge->slots[i], INCLUSIVE));
+                tests += !is_constant(
+                    tally_series(comparison->tally, function, comparison->slots[i], INCLUSIVE));
         }
     }
-    judge->risk_each = risk / fmax(comparisons, 1);
+    comparison->risk_each = risk / fmax(tests, 1);
 }
 
-/* Values are whole numbers, so a few runs can agree by luck and seem to have no noise. */
-static double least_variance(const struct judge *judge, size_t metric, struct series series)
+/* The smallest variance to assume for a series. Values are whole numbers, so a few runs can agree
+ * by luck and seem to have no noise. */
+static double least_variance(const struct comparison *comparison, size_t metric,
+                             struct series series)
 {
-    const struct tally *tally = judge->tally;
+    const struct tally *tally = comparison->tally;
     if (is_constant(series))
         return 0;
-    if (!tally->in_shares && (int)metric == judge->diff->calls_metric)
-        return judge->calls_are_exact && is_steady(series) ? 0 : 0.25;
+    if (!tally->in_shares && (int)metric == comparison->diff->calls_metric)
+        return comparison->calls_are_exact && is_steady(series) ? 0 : 0.25;
     if (!tally->in_shares)
         return 1;
     double share = (series.sides[BEFORE].mean + series.sides[AFTER].mean) / 2;
@@ -171,15 +180,16 @@ static double least_variance(const struct judge *judge, size_t metric, struct se
     return share * (100 - share) / fmax(samples, 1);
 }
 
-static double margin_of(struct judge *judge, struct spread spread)
+static double margin_of(struct comparison *comparison, struct spread spread)
 {
     size_t step = (size_t)(fmin(spread.degrees_of_freedom + 1e-9, MOST_FREEDOM) * FREEDOM_STEPS);
-    if (judge->quantiles[step] == 0)
-        judge->quantiles[step] = t_quantile(judge->risk_each, (double)step / FREEDOM_STEPS);
-    return judge->quantiles[step] * spread.error;
+    if (comparison->quantiles[step] == 0)
+        comparison->quantiles[step] =
+            t_quantile(comparison->risk_each, (double)step / FREEDOM_STEPS);
+    return comparison->quantiles[step] * spread.error;
 }
 
-/* `margin` is NAN where there is no telling. */
+/* `margin` is half the interval's width, or NAN if it is unknown. */
 static struct change change_within(struct series series, double margin)
 {
     double before = series.sides[BEFORE].mean, after = series.sides[AFTER].mean;
@@ -190,42 +200,45 @@ static struct change change_within(struct series series, double margin)
     return change;
 }
 
-/* Without several runs a side, only calls can be told: they are counted, not timed. */
-static struct change judge_without_interval(const struct judge *judge, size_t metric,
+/* Unless each side has several runs, only a change in calls can be proven, because calls are
+ * counted exactly and times are noisy. */
+static struct change judge_without_interval(const struct comparison *comparison, size_t metric,
                                             struct series series)
 {
-    bool counted = (int)metric == judge->diff->calls_metric && judge->calls_are_exact &&
-                   !judge->diff->in_shares;
+    bool counted = (int)metric == comparison->diff->calls_metric && comparison->calls_are_exact &&
+                   !comparison->diff->in_shares;
     struct change change = change_within(series, counted && is_steady(series) ? 0 : NAN);
     change.low = change.high = NAN;
     return change;
 }
 
-static struct change judge_total(const struct judge *judge, size_t metric)
+static struct change judge_total(const struct comparison *comparison, size_t metric)
 {
-    struct series series = judge->tally->totals[judge->slots[metric]];
-    if (!judge->diff->has_intervals)
-        return judge_without_interval(judge, metric, series);
+    struct series series = comparison->tally->totals[comparison->slots[metric]];
+    if (!comparison->diff->has_intervals)
+        return judge_without_interval(comparison, metric, series);
     struct spread spread = welch_spread(series.sides[BEFORE], series.sides[AFTER], 0);
     return change_within(series, t_quantile(risk, spread.degrees_of_freedom) * spread.error);
 }
 
-/* So far out in the tails, Welch's interval is too narrow when one side has few runs and they
- * happen to agree. Student's is right in just that case, so the wider of the two is taken. */
-static struct change judge_function(struct judge *judge, size_t function, size_t metric,
+/* Takes the wider of Welch's and Student's intervals. At the very small risk that each function
+ * gets, Welch's is too narrow when one side has few runs and they happen to agree. Student's is
+ * right in just that case. */
+static struct change judge_function(struct comparison *comparison, size_t function, size_t metric,
                                     enum extent extent)
 {
-    struct series series = tally_series(judge->tally, function, judge->slots[metric], extent);
-    if (!judge->diff->has_intervals)
-        return judge_without_interval(judge, metric, series);
+    struct series series =
+        tally_series(comparison->tally, function, comparison->slots[metric], extent);
+    if (!comparison->diff->has_intervals)
+        return judge_without_interval(comparison, metric, series);
     struct moments before = series.sides[BEFORE], after = series.sides[AFTER];
-    double least = least_variance(judge, metric, series);
-    return change_within(series, fmax(margin_of(judge, welch_spread(before, after, least)),
-                                      margin_of(judge, student_spread(before, after, least))));
+    double least = least_variance(comparison, metric, series);
+    return change_within(series, fmax(margin_of(comparison, welch_spread(before, after, least)),
+                                      margin_of(comparison, student_spread(before, after, least))));
 }
 
-/* A function that is proven to be new takes longer than before, however noisy its time is, and one
- * that is gone takes less. */
+/* If the calls prove that a function is new, its time has grown, however noisy that time is.
+ * Likewise, the time of a function that is gone has shrunk. */
 static void settle_new_or_gone(const struct diff *diff, struct change *changes)
 {
     if (diff->calls_metric < 0 || !diff->has_intervals)
@@ -250,22 +263,22 @@ static void settle_new_or_gone(const struct diff *diff, struct change *changes)
 void diff_finish(struct diff *diff)
 {
     const struct tally *tally = diff->tally;
-    struct judge judge = {.diff = diff, .tally = tally};
+    struct comparison comparison = {.diff = diff, .tally = tally};
     diff->has_intervals = tally->runs[BEFORE] > 1 && tally->runs[AFTER] > 1;
     diff->in_shares = tally->in_shares;
-    choose_metrics(diff, &judge);
+    choose_metrics(diff, &comparison);
     gather_notes(diff);
-    share_risk(&judge);
-    judge.calls_are_exact = calls_are_exact(&judge);
+    share_risk(&comparison);
+    comparison.calls_are_exact = calls_are_exact(&comparison);
 
     size_t width = diff->metric_count;
     for (size_t i = 0; i < width; i++)
-        diff->totals[i] = judge_total(&judge, i);
+        diff->totals[i] = judge_total(&comparison, i);
     for (size_t function = 0; function < tally->functions.strings.count; function++) {
         struct change *changes = arena_alloc(&diff->arena, 2 * width * sizeof *changes);
         for (size_t i = 0; i < width; i++) {
-            changes[i] = judge_function(&judge, function, i, SELF);
-            changes[width + i] = judge_function(&judge, function, i, INCLUSIVE);
+            changes[i] = judge_function(&comparison, function, i, SELF);
+            changes[width + i] = judge_function(&comparison, function, i, INCLUSIVE);
         }
         settle_new_or_gone(diff, changes);
         settle_new_or_gone(diff, changes + width);
@@ -277,7 +290,7 @@ void diff_finish(struct diff *diff)
 
 bool change_exceeds(const struct change *change, double percent)
 {
-    /* Means are rounded, and growth of just `percent` must not pass for more. */
+    /* The means have rounding errors, and growth of exactly `percent` must not count as more. */
     double limit = (percent + 1e-9) * fabs(change->before);
     return change->verdict == VERDICT_GREW && 100 * (change->after - change->before) > limit;
 }

@@ -16,8 +16,9 @@ struct change {
     enum verdict verdict;
 };
 
-/* Each array has one change per metric. For METRIC_CALLS the two are the same. The intervals of all
- * functions and metrics hold together: in 95 % of diffs, not one of them is wrong. */
+/* Each array has one change per metric. For METRIC_CALLS, the self and inclusive changes are the
+ * same. The 95 % confidence is for the intervals of all functions and metrics together: in 95 % of
+ * diffs, not one of them misses the true value. */
 struct function_change {
     struct str name;
     const struct change *self, *inclusive;
@@ -33,12 +34,13 @@ struct diff {
     size_t metric_count;
     int calls_metric;   /* -1 without one */
     bool has_intervals; /* each side has several runs */
-    /* For samples, whose number follows a recording's length, functions' values are percentages of
-     * their run's total. The totals are never shares. */
+    /* Whether the functions' values are percentages of their run's total. They are for sampled
+     * profiles, where the number of samples depends on how long the recording ran. The totals are
+     * never percentages. */
     bool in_shares;
     struct change totals[PROFILE_MAX_METRICS]; /* each with an interval of its own */
     VECTOR(struct function_change) functions;
-    VECTOR(struct str) notes; /* both sides', and the comparison's own */
+    VECTOR(struct str) notes; /* those of both sides, and of the comparison itself */
 
     /* Private. */
     struct tally *tally;
@@ -51,7 +53,7 @@ void diff_deinit(struct diff *diff);
 /* Refuses a run whose units don't match the others'. */
 struct error *diff_add_run(struct diff *diff, enum side side, const struct profile *run) MUST_USE;
 
-/* Once, when each side has at least one run. */
+/* Call it once, after each side has been given at least one run. */
 void diff_finish(struct diff *diff);
 
 /* Whether it is proven that this grew, and by more than `percent`. */

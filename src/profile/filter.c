@@ -16,7 +16,8 @@ struct str profile_label(const struct profile *profile, uint32_t label_set, stru
     return value.size ? value : profile_fact(profile, key);
 }
 
-/* Not fnmatch: paths and thread names are full of its other special characters. */
+/* Only '*' is special. fnmatch won't do, since paths and thread names are full of the other
+ * characters that it treats as special. */
 static bool matches(struct str pattern, struct str text)
 {
     struct str piece, skipped;

@@ -1,4 +1,5 @@
-/* Choosing a part of a profile. A run's facts count as labels of all that it holds. */
+/* Choosing a part of a profile. A fact about the whole run, such as its path, counts as a label on
+ * each of its samples or edges. */
 #pragma once
 
 #include "profile/profile.h"
@@ -23,8 +24,8 @@ static inline bool filter_has_functions(const struct filter *filter)
 /* The value of a label on the samples with this label set, or on a graph with NO_LABELS. */
 struct str profile_label(const struct profile *profile, uint32_t label_set, struct str key);
 
-/* Each of these initialises `part`, also on failure. Only whole chains can be chosen by their
- * functions, so of a graph the second gives an estimated tree. */
+/* Each of these initialises `part`, also on failure. Filtering by function needs whole chains, so
+ * `filter_by_functions` turns a graph into an estimated tree. */
 struct error *filter_by_labels(const struct filter *filter, const struct profile *profile,
                                struct profile *part) MUST_USE;
 struct error *filter_by_functions(const struct filter *filter, const struct profile *profile,

@@ -1,19 +1,21 @@
-/* Guesses call chains from caller/callee pairs, for `profile_to_tree`.
+/* Estimates call chains from caller/callee pairs, for `profile_to_tree`.
  *
- * A metric is poured in at the roots, and flows down the edges, each of which can carry
- * its own value and no more. A stream divides among a function's callees in proportion to the room
- * that they have left. Trickles aren't divided but go down one edge, which keeps the tree small
- * without losing them. No chain holds a function twice, so cycles end. */
+ * The pairs are treated as a flow network. A metric's total enters at the roots and flows down the
+ * edges, and each edge's capacity is its own value. At each function, a stream is divided among the
+ * callees in proportion to the capacity that they have left. Very small streams are not divided
+ * further, but go down one edge together, which keeps the tree small without losing their value. A
+ * chain never holds a function twice, so cycles end. */
 #pragma once
 
 #include "profile/summary.h"
 
-/* A node's claim on its function's values, against the function's other nodes. */
+/* A function's values are shared among its nodes in proportion to these weights. */
 struct node_weights {
     double self, calls;
 };
 
-/* Adds the chains that one metric takes to `tree`, which has the function indexes of the summary's
- * graph, and then holds each of its functions. Returns the weights of all nodes, for free(). */
+/* Adds to `tree` the chains through which one metric flows. `tree` must have the same function
+ * indexes as the summary's graph, and afterwards has a node for each of the graph's functions.
+ * Returns the weights of all nodes; release them with free(). */
 struct node_weights *flow_grow_tree(const struct summary *summary, size_t metric,
                                     struct profile *tree);

@@ -23,15 +23,15 @@ static uint32_t find_group(struct groups *groups, struct str value)
     return id;
 }
 
-/* Adds the rows that belong to a group, and strikes them from `homes`. */
-static struct error *add_part(struct groups *groups, const struct profile *profile, uint32_t *homes,
-                              uint32_t group)
+/* Adds the rows that belong to one group, and sets them to NO_ID in `row_groups`. */
+static struct error *add_part(struct groups *groups, const struct profile *profile,
+                              uint32_t *row_groups, uint32_t group)
 {
     bool *wanted = xcalloc(profile_row_count(profile), sizeof *wanted);
     for (size_t row = 0; row < profile_row_count(profile); row++) {
-        wanted[row] = homes[row] == group;
+        wanted[row] = row_groups[row] == group;
         if (wanted[row])
-            homes[row] = NO_ID;
+            row_groups[row] = NO_ID;
     }
     struct profile part;
     profile_init_like(&part, profile, profile->shape);
@@ -49,13 +49,13 @@ struct error *groups_add(struct groups *groups, const struct profile *profile)
         groups->list.count ? profile_check_units(&groups->list.items[0].profile, profile) : NULL;
     if (error)
         return error;
-    uint32_t *homes = xcalloc(profile_row_count(profile), sizeof *homes);
+    uint32_t *row_groups = xcalloc(profile_row_count(profile), sizeof *row_groups);
     for (size_t row = 0; row < profile_row_count(profile); row++)
-        homes[row] = find_group(
+        row_groups[row] = find_group(
             groups, profile_label(profile, profile_row_labels(profile, row), groups->key));
     for (size_t row = 0; !error && row < profile_row_count(profile); row++)
-        if (homes[row] != NO_ID)
-            error = add_part(groups, profile, homes, homes[row]);
-    free(homes);
+        if (row_groups[row] != NO_ID)
+            error = add_part(groups, profile, row_groups, row_groups[row]);
+    free(row_groups);
     return error;
 }

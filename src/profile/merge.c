@@ -20,7 +20,8 @@ static void note_missing_metrics(struct profile *sum, const struct profile *has,
     }
 }
 
-/* Counting a missing metric as zero would make its averages and shares wrong. */
+/* Drops the metrics that only one of the two has. Counting a missing metric as zero would make its
+ * averages and shares wrong. */
 static struct error *keep_shared_metrics(struct profile *sum, const struct profile *part)
 {
     note_missing_metrics(sum, sum, part);

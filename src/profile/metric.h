@@ -10,7 +10,7 @@ const char *unit_name(enum unit unit);
 struct error *profile_pick_metric(const struct profile *profile, struct str name,
                                   size_t *metric) MUST_USE;
 
-/* Whether the two have each other's default metric, and the same unit for each that they share.
- * One with no metrics matches any. */
+/* Fails unless each profile has the other's default metric, and every metric that they share has
+ * the same unit in both. A profile with no metrics matches any other. */
 struct error *profile_check_units(const struct profile *earlier,
                                   const struct profile *later) MUST_USE;

@@ -94,7 +94,8 @@ uint32_t profile_label_set(struct profile *profile, const struct label *labels, 
                     (struct label){keep(profile, labels[i].key), keep(profile, labels[i].value)});
     vector_sort(&kept, compare_labels);
 
-    /* Equal strings are kept once, so equal sets are equal byte for byte. */
+    /* Each distinct string is stored only once, so equal sets hold equal pointers, and can be
+     * compared byte for byte. */
     struct str bytes = {(const char *)kept.items, count * sizeof *kept.items};
     uint32_t id = string_table_intern(&profile->label_keys, bytes);
     if (id == profile->label_sets.count)

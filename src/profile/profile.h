@@ -18,8 +18,8 @@ enum { PROFILE_MAX_METRICS = 16 };
 /* Metrics with a meaning of their own. xhprof's others are "cpu", "mu" and "pmu". */
 #define METRIC_SAMPLES STR("samples")
 #define METRIC_WALL_TIME STR("wt")
-/* Calls of an edge's callee or of a sample's leaf. Unlike the rest, it isn't summed into callers.
- */
+/* How often an edge's callee, or a sample's leaf, was called. Unlike the other metrics, it is not
+ * added to the callers' values. */
 #define METRIC_CALLS STR("ct")
 
 struct metric {
@@ -27,7 +27,8 @@ struct metric {
     enum unit unit;
 };
 
-/* Its name alone identifies a function. The place is the first that was given, if any. */
+/* A function is identified by its name alone. Its file and line are the first that were given for
+ * it, if any. */
 struct function {
     struct str name;
     struct str file;
@@ -52,13 +53,13 @@ struct label_set {
 
 enum { NO_LABELS = 0 }; /* the empty set's index */
 
-/* Its values were spent in the chain's leaf itself. */
+/* A sample's values are self values: they were spent in the chain's leaf, not in what it calls. */
 struct sample {
     uint32_t node;
     uint32_t label_set;
 };
 
-/* Its values include the callee's own callees. */
+/* An edge's values are inclusive: they cover the callee and all that it calls. */
 struct edge {
     uint32_t caller; /* NO_ID for a root, such as xhprof's "main()" */
     uint32_t callee;
@@ -69,7 +70,7 @@ struct profile {
     bool estimated;      /* a tree made from a graph: say so wherever it is shown */
     uint64_t runs;       /* how many runs or recordings were added up in it */
     int64_t start_ns;    /* since the epoch; this and the next two are 0 when unknown */
-    int64_t duration_ns; /* of the measuring */
+    int64_t duration_ns; /* how long the measuring took */
     int64_t period_ns;   /* what one sample stands for */
 
     struct metric metrics[PROFILE_MAX_METRICS]; /* the first is the default */
@@ -95,7 +96,8 @@ struct profile {
 void profile_init(struct profile *profile, enum profile_shape shape);
 void profile_deinit(struct profile *profile);
 
-/* Only before the first sample or edge, and at most PROFILE_MAX_METRICS times. */
+/* Returns the new metric's index. Call it only before the first sample or edge is added, and at
+ * most PROFILE_MAX_METRICS times. */
 size_t profile_add_metric(struct profile *profile, struct str name, enum unit unit);
 
 /* -1 if it has none of that name. */
@@ -113,8 +115,9 @@ uint32_t profile_find_function(const struct profile *profile, struct str name);
 void profile_place_function(struct profile *profile, uint32_t function, struct str file,
                             uint32_t line);
 
-/* These two add one value per metric to those of an equal sample or edge, which starts at zero.
- * They return false if a sum overflowed; the profile is then not to be shown. */
+/* These two take one value per metric, and add them to the matching sample or edge, which is
+ * created if it is new. They return false if a sum overflowed; the profile must then not be
+ * shown. */
 bool profile_add_sample(struct profile *profile, struct sample sample, const int64_t *values);
 bool profile_add_edge(struct profile *profile, struct edge edge, const int64_t *values);
 

@@ -48,66 +48,67 @@ struct error *profile_to_graph(const struct profile *profile, struct profile *gr
     return fits ? NULL : profile_overflow();
 }
 
-/* Deals a whole number out in proportion to weights, so that the parts add up to it exactly.
- * Every weight is first added to `all`, and then given to `deal` in the same order. */
-struct dealer {
-    int64_t amount, dealt;
+/* Divides a whole number in proportion to weights, so that the parts add up to it exactly. First
+ * add every weight to `all`; then pass each to `apportion`, in the same order. */
+struct apportionment {
+    int64_t amount, given;
     long double all, seen;
 };
 
-static int64_t deal(struct dealer *dealer, long double weight)
+static int64_t apportion(struct apportionment *shares, long double weight)
 {
-    dealer->seen += weight;
-    int64_t before = dealer->dealt;
-    dealer->dealt = dealer->seen >= dealer->all
-                        ? dealer->amount
-                        : llroundl((long double)dealer->amount * (dealer->seen / dealer->all));
-    return dealer->dealt - before;
+    shares->seen += weight;
+    int64_t before = shares->given;
+    shares->given = shares->seen >= shares->all
+                        ? shares->amount
+                        : llroundl((long double)shares->amount * (shares->seen / shares->all));
+    return shares->given - before;
 }
 
-/* A dealer of each function's self value. Rounding makes some self times slightly negative, which
- * no flame graph can draw. */
-static struct dealer *self_dealers(const struct summary *summary, size_t metric)
+/* Returns an apportionment of each function's self value. Rounding makes some self times slightly
+ * negative, which no flame graph can draw. Those become zero, and the others are scaled down to
+ * keep the total. */
+static struct apportionment *self_apportionments(const struct summary *summary, size_t metric)
 {
     const struct profile *graph = summary->profile;
-    struct dealer *dealers = xcalloc(graph->functions.count, sizeof *dealers);
-    struct dealer total = {.amount = summary->totals[metric]};
+    struct apportionment *apportionments = xcalloc(graph->functions.count, sizeof *apportionments);
+    struct apportionment total = {.amount = summary->totals[metric]};
     vector_each (function, &summary->functions) {
-        dealers[*function].amount = summary_self(summary, *function)[metric];
-        total.all += fmaxl((long double)dealers[*function].amount, 0);
+        apportionments[*function].amount = summary_self(summary, *function)[metric];
+        total.all += fmaxl((long double)apportionments[*function].amount, 0);
     }
     if (graph->metrics[metric].unit == UNIT_BYTES || total.amount < 0 ||
         total.all == (long double)total.amount)
-        return dealers;
+        return apportionments;
     vector_each (function, &summary->functions) {
-        int64_t *amount = &dealers[*function].amount;
-        *amount = *amount > 0 ? deal(&total, (long double)*amount) : 0;
+        int64_t *amount = &apportionments[*function].amount;
+        *amount = *amount > 0 ? apportion(&total, (long double)*amount) : 0;
     }
-    return dealers;
+    return apportionments;
 }
 
 /* Shares each function's self value of one metric among the function's nodes. */
-static bool deal_metric(const struct summary *summary, const struct node_weights *weights,
-                        size_t metric, struct profile *tree)
+static bool apportion_metric(const struct summary *summary, const struct node_weights *weights,
+                             size_t metric, struct profile *tree)
 {
     bool is_calls = (int)metric == summary->calls_metric, fits = true;
-    struct dealer *dealers = self_dealers(summary, metric);
+    struct apportionment *apportionments = self_apportionments(summary, metric);
     for (size_t node = 0; node < tree->nodes.count; node++)
-        dealers[tree->nodes.items[node].function].all +=
+        apportionments[tree->nodes.items[node].function].all +=
             is_calls ? weights[node].calls : weights[node].self;
     int64_t values[PROFILE_MAX_METRICS] = {0};
     for (uint32_t node = 0; fits && node < tree->nodes.count; node++) {
-        values[metric] = deal(&dealers[tree->nodes.items[node].function],
-                              is_calls ? weights[node].calls : weights[node].self);
+        values[metric] = apportion(&apportionments[tree->nodes.items[node].function],
+                                   is_calls ? weights[node].calls : weights[node].self);
         if (values[metric])
             fits = profile_add_sample(tree, (struct sample){node, NO_LABELS}, values);
     }
-    free(dealers);
+    free(apportionments);
     return fits;
 }
 
-/* Each metric finds its own chains, since the callers that wait aren't those that compute or
- * allocate. Calls don't add up along a chain, and go with the first metric. */
+/* Each metric flows through the graph on its own, since the callers that wait may not be those that
+ * compute or allocate. Calls don't add up along a chain, so they follow the first metric's flow. */
 static struct error *estimate_tree(const struct summary *summary, struct profile *tree)
 {
     bool fits = true;
@@ -115,9 +116,9 @@ static struct error *estimate_tree(const struct summary *summary, struct profile
         if (metric > 0 && (int)metric == summary->calls_metric)
             continue;
         struct node_weights *weights = flow_grow_tree(summary, metric, tree);
-        fits = deal_metric(summary, weights, metric, tree);
+        fits = apportion_metric(summary, weights, metric, tree);
         if (fits && metric == 0 && summary->calls_metric > 0)
-            fits = deal_metric(summary, weights, (size_t)summary->calls_metric, tree);
+            fits = apportion_metric(summary, weights, (size_t)summary->calls_metric, tree);
         free(weights);
     }
     return fits ? NULL : profile_overflow();

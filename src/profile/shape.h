@@ -5,11 +5,12 @@
 
 #include "profile/profile.h"
 
-/* Exact, but for the labels. Recursion is spelled as xhprof spells it, "name@n". Each root of the
- * tree is a root of the graph. */
+/* The result is exact, except that labels are lost. Recursive calls are named as in xhprof,
+ * "name@n". Each root of the tree is a root of the graph. */
 struct error *profile_to_graph(const struct profile *profile, struct profile *graph) MUST_USE;
 
-/* From a graph this is an estimate, and is marked so. It is capped in size, and keeps each metric's
- * total and each function's calls and self values. The exception is a self time below zero, which
- * becomes zero at the expense of the other functions; changes in memory may stay negative. */
+/* A tree made from a graph is an estimate, and is marked as one. Its size is capped. It keeps each
+ * metric's total, and each function's calls and self values. The exception is a negative self time:
+ * that becomes zero, and the other functions shrink to keep the total. Changes in memory may stay
+ * negative. */
 struct error *profile_to_tree(const struct profile *profile, struct profile *tree) MUST_USE;

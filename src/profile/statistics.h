@@ -1,7 +1,7 @@
-/* Means, and intervals for the difference of two. */
+/* Means, and confidence intervals for the difference between two means. */
 #pragma once
 
-/* Of a series of numbers. All zeroes is the empty series. */
+/* The running statistics of a series of numbers. All zeroes is the empty series. */
 struct moments {
     double count, mean, lowest, highest;
     double squares; /* the sum of squared distances from the mean */
@@ -16,8 +16,9 @@ struct spread {
     double degrees_of_freedom;
 };
 
-/* Each series needs two numbers or more, and is taken to have at least `least_variance`.
- * Welch's lets the two variances differ; Student's takes them to be equal. */
+/* Each series needs at least two numbers, and its variance is taken to be at least
+ * `least_variance`. Welch's method lets the two variances differ; Student's assumes that they are
+ * equal. */
 struct spread welch_spread(struct moments a, struct moments b, double least_variance);
 struct spread student_spread(struct moments a, struct moments b, double least_variance);
 

@@ -54,14 +54,16 @@ static void add_edge(struct summary *summary, struct edge edge, const int64_t *v
     size_t width = summary->profile->metric_count;
     for (size_t i = 0; i < width; i++) {
         bool is_calls = (int)i == summary->calls_metric;
-        /* What a function spends in itself is in its other callers' values already. */
+        /* The cost of a function's calls to itself is already part of the calls from its other
+         * callers. */
         if (!is_calls && edge.caller == edge.callee)
             continue;
         summary->inclusive[edge.callee * width + i] += values[i];
         summary->self[edge.callee * width + i] += values[i];
         if (is_calls || edge.caller == NO_ID)
             continue;
-        /* Of a caller that has no entry of its own, only its callees are known. */
+        /* If no edge leads to the caller, its own value is unknown, and is taken to be its callees'
+         * sum. */
         if (called[edge.caller])
             summary->self[edge.caller * width + i] -= values[i];
         else

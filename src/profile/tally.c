@@ -39,7 +39,8 @@ static double total_at_first_rate(struct tally *tally, const struct profile *run
     return samples * (double)run->period_ns / (double)tally->period_ns;
 }
 
-/* It divides last, so that equal shares or averages come out equal to the last bit. */
+/* The division comes last, so that equal shares or averages come out exactly equal in floating
+ * point. */
 static double comparable(const struct tally *tally, const struct summary *summary, size_t column,
                          const int64_t *values)
 {

@@ -1,4 +1,4 @@
-/* The mean and scatter of every value over each side's runs, for diff.c. */
+/* The mean and variance of every value over each side's runs, for diff.c. */
 #pragma once
 
 #include "profile/diff.h"
@@ -10,12 +10,13 @@ struct series {
     struct moments sides[2];
 };
 
-/* Its metrics are those of the first run, and its indexes are its own. All zeroes is empty. */
+/* It has the metrics of the first run, and numbers metrics and functions in its own way, not as any
+ * profile does. All zeroes is empty. */
 struct tally {
     struct string_table metrics, functions;
     bool in_shares;
-    int64_t period_ns; /* the first that a run had; others' totals of samples are scaled to it */
-    bool rescaled;     /* some were */
+    int64_t period_ns; /* the first period seen; other runs' totals of samples are scaled to it */
+    bool rescaled;     /* whether any total was scaled */
     double runs[2], samples[2];
     struct series totals[PROFILE_MAX_METRICS];
     VECTOR(struct series) series; /* private: see `tally_series` */
@@ -26,6 +27,6 @@ void tally_deinit(struct tally *tally);
 /* A profile that is the sum of several runs counts as one run: their average. */
 struct error *tally_add(struct tally *tally, enum side side, const struct profile *run) MUST_USE;
 
-/* With a zero for each run that lacks the function. */
+/* One function's values over the runs. A run that lacks the function counts as zero. */
 struct series tally_series(const struct tally *tally, size_t function, size_t metric,
                            enum extent extent);

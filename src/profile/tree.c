@@ -26,42 +26,42 @@ int64_t *tree_inclusive_values(const struct profile *tree)
     return values;
 }
 
-struct family {
+struct child_links {
     uint32_t first_child, next_sibling;
 };
 
-/* Has one more entry than there are nodes, whose children are the roots. */
-static struct family *link_children(const struct profile *tree)
+/* Returns an entry for each node, and one extra entry at the end, whose children are the roots. */
+static struct child_links *link_children(const struct profile *tree)
 {
     size_t count = tree->nodes.count;
-    struct family *families = xreallocarray(NULL, count + 1, sizeof *families);
-    memset(families, 0xff, (count + 1) * sizeof *families);
+    struct child_links *links = xreallocarray(NULL, count + 1, sizeof *links);
+    memset(links, 0xff, (count + 1) * sizeof *links);
     for (uint32_t node = 0; node < count; node++) {
         uint32_t parent = tree->nodes.items[node].parent;
-        struct family *above = &families[parent == NO_ID ? count : parent];
-        families[node].next_sibling = above->first_child;
+        struct child_links *above = &links[parent == NO_ID ? count : parent];
+        links[node].next_sibling = above->first_child;
         above->first_child = node;
     }
-    return families;
+    return links;
 }
 
 /* Walks without recursing, since a chain may be a million frames deep. */
 uint32_t *tree_count_repeats(const struct profile *tree, const uint32_t *keys, size_t key_count)
 {
-    struct family *families = link_children(tree);
+    struct child_links *links = link_children(tree);
     uint32_t *on_stack = xcalloc(key_count, sizeof *on_stack);
     uint32_t *repeats = xcalloc(tree->nodes.count, sizeof *repeats);
-    for (uint32_t at = families[tree->nodes.count].first_child; at != NO_ID;) {
+    for (uint32_t at = links[tree->nodes.count].first_child; at != NO_ID;) {
         repeats[at] = on_stack[keys[at]]++;
-        uint32_t next = families[at].first_child;
+        uint32_t next = links[at].first_child;
         for (; next == NO_ID && at != NO_ID; at = tree->nodes.items[at].parent) {
             on_stack[keys[at]]--;
-            next = families[at].next_sibling;
+            next = links[at].next_sibling;
         }
         at = next;
     }
     free(on_stack);
-    free(families);
+    free(links);
     return repeats;
 }
 

@@ -3,13 +3,15 @@
 
 #include "profile/profile.h"
 
-/* For each node, one value per metric: its samples', whatever their labels. */
+/* For each node, one value per metric: the sum of its samples, whatever their labels. */
 int64_t *tree_self_values(const struct profile *tree);
 
-/* As above, with all that is below the node; calls stay its own. */
+/* The same, plus the values of all nodes below it. Calls are the exception: a node keeps only its
+ * own. */
 int64_t *tree_inclusive_values(const struct profile *tree);
 
-/* Given a key below `key_count` for each node: how many of the node's ancestors have its key. */
+/* `keys` has a key below `key_count` for each node. Returns, for each node, how many of its
+ * ancestors have the same key. */
 uint32_t *tree_count_repeats(const struct profile *tree, const uint32_t *keys, size_t key_count);
 
 /* For each node: how many times its function is on the stack already. */

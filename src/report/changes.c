@@ -96,7 +96,8 @@ static void add_figures(struct table *table, const struct diff *diff, size_t met
     for (size_t i = 0; i < ARRAY_SIZE(values) - !diff->has_intervals; i++)
         figures[i] = is_share ? figure_share(values[i], 100)
                               : figure_of(values[i], diff->metrics[metric].unit);
-    /* The interval of a function that is new or gone may be cut at zero, and is then lopsided. */
+    /* For a function that is new or gone, the interval may have been cut off at zero, so that it is
+     * not symmetric. */
     if (difference(change) != 0 && (change->low == 0 || change->high == 0))
         figures[3] = (struct figure){"-"};
     table_add_figure(table, figures[0]);
@@ -156,7 +157,7 @@ static void print_list_heading(const struct listing *listing, size_t metric, enu
     buffer_deinit(&heading);
 }
 
-/* Returns how many functions have this verdict, and differ. */
+/* Returns how many functions have this verdict and a difference other than zero. */
 static size_t print_list(const struct listing *listing, size_t metric, enum verdict verdict)
 {
     const struct diff *diff = listing->diff;

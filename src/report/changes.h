@@ -8,7 +8,7 @@
 struct changes_options {
     size_t metric;  /* one of the diff's */
     bool inclusive; /* list functions by their inclusive values, not their self values */
-    size_t limit;   /* of rows in a list; 0 for 10 in text, and all in JSON */
+    size_t limit;   /* most rows in a list; 0 means 10 in text, and all in JSON */
 };
 
 void changes_text(const struct diff *diff, const struct changes_options *options,

@@ -10,7 +10,7 @@ struct figure {
 /* "12,345", "2.5", "1.23 ms", "-4.50 MiB". */
 struct figure figure_of(double value, enum unit unit);
 
-/* "12.3%", or "-" of a whole of zero. */
+/* "12.3%", or "-" if `whole` is zero. */
 struct figure figure_share(double part, double whole);
 
 /* The same figure with a plus before it, unless it is negative or zero. */

@@ -6,22 +6,23 @@
 
 enum { TOP_FUNCTIONS_OF_A_GROUP = 10 };
 
-struct weighed {
+struct group_total {
     const struct group *group;
     int64_t total;
     struct metric metric;
 };
 
-typedef VECTOR(struct weighed) weighed_list;
+typedef VECTOR(struct group_total) group_total_list;
 
 static int compare_groups(const void *left, const void *right)
 {
-    const struct weighed *a = left, *b = right;
+    const struct group_total *a = left, *b = right;
     return a->total != b->total ? COMPARE(b->total, a->total)
                                 : str_compare(a->group->value, b->group->value);
 }
 
-static struct error *weigh(const struct groups *groups, struct str metric_name, weighed_list *list)
+static struct error *sum_groups(const struct groups *groups, struct str metric_name,
+                                group_total_list *list)
 {
     vector_each (group, &groups->list) {
         struct summary summary;
@@ -30,8 +31,8 @@ static struct error *weigh(const struct groups *groups, struct str metric_name, 
         if (!error)
             error = profile_pick_metric(&group->profile, metric_name, &metric);
         if (!error)
-            vector_push(list, (struct weighed){group, summary.totals[metric],
-                                               group->profile.metrics[metric]});
+            vector_push(list, (struct group_total){group, summary.totals[metric],
+                                                   group->profile.metrics[metric]});
         summary_deinit(&summary);
         if (error)
             return error;
@@ -45,24 +46,24 @@ static struct str shown_value(const struct group *group)
     return group->value.size ? group->value : STR("(none)");
 }
 
-static void print_notes(const weighed_list *list, const struct view *view)
+static void print_notes(const group_total_list *list, const struct view *view)
 {
     struct string_table notes = {0};
-    vector_each (weighed, list)
-        vector_each (note, &weighed->group->profile.notes)
+    vector_each (group_total, list)
+        vector_each (note, &group_total->group->profile.notes)
             string_table_intern(&notes, *note);
     vector_each (note, &notes.strings)
         view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
     string_table_deinit(&notes);
 }
 
-static void print_overview(struct str key, const weighed_list *list, const struct view *view)
+static void print_overview(struct str key, const group_total_list *list, const struct view *view)
 {
     double all = 0;
     bool several_runs = false;
-    vector_each (weighed, list) {
-        all += (double)weighed->total;
-        several_runs |= weighed->group->profile.runs > 1;
+    vector_each (group_total, list) {
+        all += (double)group_total->total;
+        several_runs |= group_total->group->profile.runs > 1;
     }
     struct table table = {0};
     table.name_title = arena_str(&table.arena, key).data;
@@ -72,15 +73,15 @@ static void print_overview(struct str key, const weighed_list *list, const struc
         table_add_column(&table, 2, "runs");
         table_add_column(&table, 2, "average");
     }
-    vector_each (weighed, list) {
-        double total = (double)weighed->total, runs = (double)weighed->group->profile.runs;
-        table_add_figure(&table, figure_of(total, weighed->metric.unit));
+    vector_each (group_total, list) {
+        double total = (double)group_total->total, runs = (double)group_total->group->profile.runs;
+        table_add_figure(&table, figure_of(total, group_total->metric.unit));
         table_add_figure(&table, figure_share(total, all));
         if (several_runs) {
             table_add_figure(&table, figure_of(runs, UNIT_COUNT));
-            table_add_figure(&table, figure_of(total / runs, weighed->metric.unit));
+            table_add_figure(&table, figure_of(total / runs, group_total->metric.unit));
         }
-        table_end_row(&table, shown_value(weighed->group), TINT_NONE);
+        table_end_row(&table, shown_value(group_total->group), TINT_NONE);
     }
     table_print(&table, view);
     table_deinit(&table);
@@ -95,8 +96,8 @@ struct error *report_groups_text(const struct groups *groups, const struct repor
     if (each.kind == REPORT_FUNCTIONS && each.limit == 0)
         each.limit = TOP_FUNCTIONS_OF_A_GROUP;
 
-    weighed_list list = {0};
-    struct error *error = weigh(groups, options->metric, &list);
+    group_total_list list = {0};
+    struct error *error = sum_groups(groups, options->metric, &list);
     if (!error && list.count && !options->no_heading)
         print_overview(groups->key, &list, view);
     for (size_t i = 0; !error && i < list.count; i++) {
@@ -113,8 +114,8 @@ struct error *report_groups_text(const struct groups *groups, const struct repor
 struct error *report_groups_json(const struct groups *groups, const struct report_options *options,
                                  struct json_writer *json)
 {
-    weighed_list list = {0};
-    struct error *error = weigh(groups, options->metric, &list);
+    group_total_list list = {0};
+    struct error *error = sum_groups(groups, options->metric, &list);
     jw_string(jw_key(json, "label"), groups->key);
     jw_open(jw_key(json, "groups"), '[');
     for (size_t i = 0; !error && i < list.count; i++) {

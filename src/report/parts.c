@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-/* Ranks of columns. Those of further metrics take a range each, so that they go one by one. */
+/* In a narrow terminal, the columns with the highest rank are dropped first. Each kind of column of
+ * the further metrics has a range of ranks, so that they are dropped one metric at a time. */
 enum {
     RANK_CALLS = 1,
     RANK_OTHER_ORDER,
@@ -61,7 +62,7 @@ void report_write_value(const struct report *report, struct json_writer *json, i
         jw_int(json, value);
 }
 
-/* Fills in the metrics that get columns, calls aside, with the chosen one first. */
+/* Lists the metrics that get columns, the chosen one first. Calls are not among them. */
 static size_t list_metrics(const struct report *report, size_t metrics[PROFILE_MAX_METRICS])
 {
     int calls = report->summary.calls_metric;

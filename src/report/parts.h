@@ -13,7 +13,8 @@ struct report {
     uint32_t function; /* REPORT_FUNCTION's */
 };
 
-/* A line of a list: a function, with its own values or a pair's. Each has one per metric. */
+/* A row of a list: a function, with either its own values or those of a caller/callee pair. Each
+ * array has one value per metric. */
 struct entry {
     uint32_t function;
     struct str name;
@@ -40,7 +41,8 @@ static inline size_t report_limit(const struct report *report, size_t count, siz
 struct figure report_figure(const struct report *report, size_t metric, int64_t value);
 void report_write_value(const struct report *report, struct json_writer *json, int64_t value);
 
-/* The columns of calls, and of each metric's self and inclusive values; and a row of them. */
+/* These two add the columns for calls and for each metric's self and inclusive values, and a row
+ * that fills those columns. */
 void report_add_columns(const struct report *report, struct table *table, bool with_self);
 void report_add_row(const struct report *report, struct table *table, const struct entry *entry,
                     bool with_self);
@@ -48,13 +50,13 @@ void report_add_row(const struct report *report, struct table *table, const stru
 /* Ends a list that was cut short by saying so. */
 void report_print_rest(const struct view *view, size_t shown, size_t count, const char *noun);
 
-/* The members that describe an entry, and an array of whole entries. */
+/* These two write an entry's JSON members into an open object, and an array of entries. */
 void report_write_entry(const struct report *report, struct json_writer *json,
                         const struct entry *entry);
 void report_write_entries(const struct report *report, struct json_writer *json, const char *key,
                           const entry_list *entries);
 
-/* The parts, a file for each pair. */
+/* Each part has a file of its own, with one function that prints text and one that writes JSON. */
 void functions_print(const struct report *report, const struct view *view);
 void functions_write(const struct report *report, struct json_writer *json);
 void chains_print(const struct report *report, const struct view *view);

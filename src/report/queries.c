@@ -5,7 +5,7 @@
 
 enum { TOP_QUERIES = 10 };
 
-/* Lambdas in C++ and Rust have a '#' too, but after a brace. */
+/* The names of C++ and Rust lambdas have a '#' too, but only after a brace. */
 static bool is_query(struct str name)
 {
     struct str function, text;
@@ -19,8 +19,8 @@ static bool is_query(struct str name)
     return true;
 }
 
-/* Beside the top functions, only those that are run more than once a run, the most frequent first.
- */
+/* When queries are shown below the top functions, only those that ran more than once per run are
+ * listed, the most frequent first. */
 static entry_list list_queries(const struct report *report)
 {
     entry_list entries = {0};

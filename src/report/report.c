@@ -56,7 +56,8 @@ static struct error *find_function(struct report *report)
     return error;
 }
 
-/* `tree` is for a profile that must be reshaped. Release both, also on failure. */
+/* If the report needs the profile as a tree, that is made in `tree`. The caller releases both
+ * `tree` and the report's summary, also on failure. */
 static struct error *prepare(const struct profile *profile, const struct report_options *options,
                              struct report *report, struct profile *tree)
 {
@@ -108,7 +109,8 @@ static void print_totals(const struct report *report, const struct view *view)
     buffer_deinit(&line);
 }
 
-/* Only pairs can do this: with no mark on recursion, they don't tell a cycle's turns apart. */
+/* Whether some function's inclusive time is above the total. That happens only in a graph whose
+ * recursive calls are not marked with "@n", where each turn of a cycle is counted again. */
 static bool exceeds_total(const struct summary *summary)
 {
     const double rounding = 1.01;

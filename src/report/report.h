@@ -21,10 +21,10 @@ struct report_options {
     struct str match;    /* list only the functions whose names hold this */
     struct str metric;   /* to sort by, and the value of chains; empty for the profile's default */
     enum report_order order;
-    size_t limit;    /* of rows in a list; 0 for 30 in the text of the top functions, else all */
+    size_t limit;    /* most rows in a list; 0 means all, but 30 for top functions as text */
     bool one_metric; /* leave out the other metrics' columns */
-    bool average;    /* over the runs, rather than their sum */
-    bool no_heading; /* the caller tells the totals and the profile's notes */
+    bool average;    /* show the average of the runs, rather than their sum */
+    bool no_heading; /* the caller prints the totals and the profile's notes */
 };
 
 /* Prints nothing if it fails. */

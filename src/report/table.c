@@ -43,7 +43,7 @@ void table_add_heading(struct table *table, struct str heading)
     vector_push(&table->rows, (struct table_row){heading, TINT_STRONG, SIZE_MAX});
 }
 
-/* The columns up to a rank. */
+/* Which columns are shown: all up to `rank`, which take `width` together. */
 struct layout {
     unsigned rank;
     size_t width;
@@ -115,7 +115,7 @@ static void print_row(const struct table *table, const struct view *view, struct
     buffer_deinit(&line);
 }
 
-/* A share is no loss worth a mention. */
+/* Names the columns that didn't fit. Columns of percentages aren't worth mentioning. */
 static void print_left_out(const struct table *table, const struct view *view, struct layout layout)
 {
     struct buffer titles = {0};

@@ -6,7 +6,7 @@
 #include "report/figure.h"
 #include "report/view.h"
 
-/* When the names would get too little room, the columns of the highest rank go first. */
+/* When the names would get too little room, the columns with the highest rank are dropped first. */
 enum { RANK_ESSENTIAL = 0 };
 
 struct table {

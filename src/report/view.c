@@ -12,7 +12,7 @@ static const char *const tint_codes[] = {
     [TINT_WORSE] = "31", [TINT_BETTER] = "36",
 };
 
-/* We write UTF-8 whatever the user's locale, so we measure in it too. */
+/* Output is UTF-8 whatever the user's locale, so widths are measured in a UTF-8 locale too. */
 static size_t code_point_width(uint32_t code_point)
 {
     static locale_t utf8;
@@ -26,7 +26,8 @@ static size_t code_point_width(uint32_t code_point)
     return width < 0 ? 1 : (size_t)width;
 }
 
-/* The longest start of printable text that is no wider than `*width`, which becomes its width. */
+/* Returns the longest prefix of printable text that fits in `*width` columns, and sets `*width` to
+ * that prefix's width. */
 static struct str take_columns(struct str printable, size_t *width)
 {
     size_t size = 0, used = 0;
@@ -57,7 +58,8 @@ size_t display_width(struct str text)
     return width;
 }
 
-/* The end gets more room: it has the class and the method, where the start has the namespace. */
+/* Appends the start and the end of a name that is too long. The end gets more room, since it has
+ * the class and the method, and the start only the namespace. */
 static void append_ends(struct buffer *buffer, struct str printable, size_t whole, size_t width)
 {
     struct str dots = str_take(STR("..."), width);

@@ -6,7 +6,7 @@
 #include "profile/merge.h"
 #include "profiles.h"
 
-/* All that reading gave. */
+/* The result of reading a file: the merged profiles, the warnings and the error. */
 struct outcome {
     struct profile sum;
     struct buffer warned;
@@ -68,7 +68,8 @@ static inline struct buffer sample_file(const char *name)
     return contents;
 }
 
-/* It reads as `expected` does in that format, with a warning that holds `warning`, or with none. */
+/* Asserts that `bytes`, read and then written in `format`, give `expected`. There must be a warning
+ * that contains `warning`; if that is NULL, there must be none. */
 static inline void assert_reads(struct str bytes, const char *format, const char *expected,
                                 const char *warning)
 {

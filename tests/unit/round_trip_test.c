@@ -8,7 +8,7 @@ static size_t below(uint64_t *seed, size_t limit)
     return (size_t)(uniform(seed) * (double)limit);
 }
 
-/* What a format can hold in a name. */
+/* How many of the pieces below a format can hold in a name. */
 enum alphabet { PLAIN = 12, ANY_TEXT = 21, ANY_BYTES = 23 };
 
 static uint32_t random_function(uint64_t *seed, enum alphabet alphabet, struct profile *profile)
@@ -78,7 +78,7 @@ static uint32_t same_function(const struct profile *from, uint32_t function, str
     return found;
 }
 
-/* Takes each of `expected`'s rows from `actual`, which must then be all zeroes. */
+/* Subtracts each of `expected`'s rows from `actual`, which must then be all zeroes. */
 static void assert_same_rows(const struct profile *expected, struct profile *actual)
 {
     assert_int_equal(actual->shape, expected->shape);
@@ -113,7 +113,7 @@ static void assert_same_rows(const struct profile *expected, struct profile *act
         assert_int_equal(*value, 0);
 }
 
-/* Releases both. */
+/* Releases `bytes` and `expected`. */
 static void assert_reads_as(struct buffer bytes, struct profile *expected)
 {
     struct outcome outcome;

@@ -11,7 +11,7 @@
 struct page {
     const struct page_content *content;
     struct json_writer *json;
-    struct profile names; /* only functions, which a diff's two sides share */
+    struct profile names; /* holds only functions: one table for both sides of a diff */
     struct buffer text;
 };
 
@@ -59,7 +59,8 @@ static void write_function(struct page *page, const struct profile *profile, uin
     jw_int(page->json, signed_id(function));
 }
 
-/* Neighbours in a column of nodes are close, so their differences take fewer digits. */
+/* Writes a node as its difference from the one before. Neighbouring nodes have similar indexes, so
+ * this takes fewer digits. */
 static void write_step(struct page *page, uint32_t node, int64_t *previous)
 {
     jw_int(page->json, signed_id(node) - *previous);
@@ -194,7 +195,7 @@ static struct error *write_profile(struct page *page, const struct profile *prof
     return error;
 }
 
-/* A mean has more digits than the page ever shows. */
+/* Rounds the mean, which has more digits than the page ever shows. */
 static void write_mean(struct page *page, double mean)
 {
     jw_double(page->json, round(mean * 1000) / 1000);
@@ -257,7 +258,7 @@ static void write_diff(struct page *page, const struct diff *diff)
     jw_close(page->json, '}');
 }
 
-/* Comes last, when every function has been met. */
+/* Must be called last, since the other parts add functions to the table as they are written. */
 static void write_function_table(struct page *page)
 {
     open_member(page, "functions", '{');

@@ -7,7 +7,8 @@
 
 struct page_content {
     struct str title;
-    struct metric metrics[PROFILE_MAX_METRICS]; /* every profile has them; the first opens */
+    /* Those that every profile has; the page opens on the first. */
+    struct metric metrics[PROFILE_MAX_METRICS];
     size_t metric_count;
     const struct str *notes;
     size_t note_count;

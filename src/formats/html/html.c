@@ -10,7 +10,8 @@ static void put(struct str bytes, FILE *stream)
     fwrite(bytes.data, 1, bytes.size, stream);
 }
 
-/* Only "<" can end a script element, and JSON has it only in strings, which can spell it out. */
+/* Writes JSON so that it cannot end the script element around it. Only a "<" could do that, and in
+ * JSON it occurs only inside strings, where it can be escaped. */
 static void put_in_script(struct str json, FILE *stream)
 {
     struct str before;

@@ -1,4 +1,5 @@
-/* The viewer in web/, as web/embed builds it in. A profile's JSON goes between the two parts. */
+/* The viewer in web/, which web/embed compiles into the program. A profile's JSON goes between the
+ * two parts. */
 #pragma once
 
 #include "base/str.h"

@@ -79,7 +79,7 @@ static struct error *inflate_pending(struct byte_stream *stream, struct buffer *
                            "limit; if you trust it, gunzip it first",
                            FREE_INFLATION_SIZE / MIB, MAX_INFLATION_RATIO);
 
-    /* `gzip >> log.gz` leaves one member after another. */
+    /* Another gzip member may follow, as after `gzip >> log.gz`. */
     stream->inside_member = status != Z_STREAM_END;
     if (status == Z_STREAM_END)
         inflateReset(inflater);

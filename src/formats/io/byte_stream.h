@@ -1,4 +1,4 @@
-/* The bytes of a file, or of memory, with gzip undone. */
+/* The bytes of a file or of a block of memory, decompressed if they are gzipped. */
 #pragma once
 
 #include <zlib.h>
@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* It must not move once it has been read from. */
+/* The struct must not be moved after the first read. */
 struct byte_stream {
     int fd;             /* -1 for memory; not owned */
     struct str pending; /* taken from the file, and not yet passed on or inflated */
@@ -30,5 +30,5 @@ static inline struct byte_stream byte_stream_of_bytes(struct str bytes)
 
 void byte_stream_deinit(struct byte_stream *stream);
 
-/* Appends some more bytes; none only at the end. */
+/* Appends the next bytes. It appends none only at the end of the stream. */
 struct error *byte_stream_read(struct byte_stream *stream, struct buffer *bytes) MUST_USE;

@@ -1,10 +1,11 @@
-/* The profiles in a folder, and the notes that the extension leaves beside them. */
+/* Finding the profiles in a folder. */
 #pragma once
 
 #include "base/error.h"
 #include "base/vector.h"
 
-/* Added to a run file's name, it names the file that describes the run's request. */
+/* The extension describes a run's request in a file beside the run. Its name is the run file's name
+ * plus this suffix. */
 #define META_SUFFIX ".meta"
 
 /* All zeroes is empty. */
@@ -12,6 +13,6 @@ typedef VECTOR(char *) path_list;
 
 void path_list_deinit(path_list *paths);
 
-/* Adds the paths of the folder's regular files, sorted, less dot files and ".meta" files.
- * Whether each is a profile shows when it is read: see FORMAT_FOREIGN. */
+/* Adds the paths of the folder's regular files in sorted order, except hidden files and ".meta"
+ * files. Whether a file really is a profile shows only when it is read: see FORMAT_FOREIGN. */
 struct error *directory_list_profiles(const char *folder, path_list *paths) MUST_USE;

@@ -66,7 +66,7 @@ static uint32_t utf16_unit(const struct input_file *input, size_t offset)
                                                 : bytes[0] << 8 | bytes[1];
 }
 
-/* Not iconv: its UTF-16 module is missing from small containers. */
+/* This doesn't use iconv, because small containers lack its UTF-16 module. */
 static void decode_utf16(struct input_file *input)
 {
     size_t at = 0;
@@ -90,7 +90,8 @@ static void decode_utf16(struct input_file *input)
         fail(input, error_new("cut off at its end, in the middle of a UTF-16 character"));
 }
 
-/* Whether the text starts with ASCII in UTF-16, whose zero bytes are at `zero`, 0 or 1. */
+/* Whether the text starts with ASCII characters encoded in UTF-16. `zero` says which byte of each
+ * character should be zero: 0 for big-endian, 1 for little-endian. */
 static bool is_wide_ascii(struct str start, size_t zero)
 {
     for (size_t i = 0; i < ENCODING_PROBE_SIZE; i++)

@@ -1,5 +1,5 @@
-/* What a file may ask of us. Each limit is far above real files, and is stated in
- * docs/formats.md. */
+/* Limits on the memory and time that reading one file may take. Each is far above what real files
+ * need, and is stated in docs/formats.md. */
 #pragma once
 
 enum {
@@ -16,13 +16,14 @@ enum {
     MAX_NESTING = 64,
 
     MAX_STACK_DEPTH = 250 * 1000,
-    /* Distinct call chains in one file, counting every chain's beginnings. */
+    /* Distinct call chains in one file. Every prefix of a chain counts as a chain too. */
     MAX_CHAINS = 20 * 1000 * 1000,
     MAX_LABELLED_THREADS = 10 * 1000,
-    /* Text in which no frame has shown by then is no stack log. */
+    /* Text that has shown no frame after this many bytes is not taken for a stack log. */
     MAX_LOG_PREAMBLE = 64 * MIB,
 
-    /* Once this much has come out of gzip, it may be at most so many times what went in. */
+    /* Against gzip bombs: once the decompressed data passes this size, it may be at most
+     * MAX_INFLATION_RATIO times as large as the compressed data. */
     FREE_INFLATION_SIZE = 128 * MIB,
     MAX_INFLATION_RATIO = 300,
 };

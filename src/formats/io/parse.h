@@ -53,7 +53,8 @@ static inline struct str take_digits(struct str *text)
     return digits;
 }
 
-/* The start of some text from a file, in quotes and safe for a terminal: `quoted(name).text`. */
+/* The start of some text from a file, in quotes and safe to print on a terminal. Use it as
+ * `quoted(name).text`. */
 struct quoted {
     char text[80];
 };

@@ -5,12 +5,14 @@
 
 #define UNKNOWN_FUNCTION STR("??")
 
-/* Adds a sample of the stack, given root first. An empty stack is one unknown function. */
+/* Adds a sample of the stack, which is given root first. An empty stack counts as a single unknown
+ * function. */
 struct error *add_stack(struct profile *profile, const function_chain *stack, uint32_t label_set,
                         const int64_t *values) MUST_USE;
 
 /* Adds a frame to a stack that is being read, unless that makes it too deep. */
 struct error *push_frame(function_chain *stack, uint32_t function) MUST_USE;
 
-/* "[libc.so.6]": all that is known of a function without a symbol. Without a module, "??". */
+/* The function that stands for code without a symbol. It is named after its module, as in
+ * "[libc.so.6]", or "??" if the module is unknown too. */
 uint32_t function_in_module(struct profile *profile, struct str module);

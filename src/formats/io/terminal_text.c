@@ -42,7 +42,7 @@ static struct str without_escapes(struct str line, struct buffer *scratch)
     return buffer_str(scratch);
 }
 
-/* less has a line to itself: "lines 1-23/90 25%", "(END)". */
+/* The prompt of `less` takes a whole line: "lines 1-23/90 25%", "(END)". */
 static bool is_less_prompt(struct str text)
 {
     if (str_consume(&text, STR("lines ")))
@@ -60,7 +60,7 @@ static struct str without_pager_prompt(struct str line)
             continue;
         if (!str_cut(text, pager_prompts[i].end, &prompt, &rest))
             return STR("");
-        /* A lone letter is the user's answer. */
+        /* A single letter after the prompt is the key that the user pressed, not output. */
         return str_trim(rest).size > 1 ? rest : STR("");
     }
     return line;
@@ -92,7 +92,7 @@ bool terminal_is_prompt(struct str line)
     for (size_t i = 0; i < word.size; i++)
         if (is_one_of(word.data[i], ";<>{}") || str_starts_with(str_drop(word, i), STR("()")))
             return false;
-    /* "[root@db1 ~]#" and "me@mac ~ %" run over several words. */
+    /* A prompt may have several words, as in "[root@db1 ~]#" and "me@mac ~ %". */
     for (int more = str_contains(word, STR("@")) ? 2 : 0; word.size && more >= 0; more--) {
         if (is_one_of(word.data[word.size - 1], "$#%"))
             return true;
@@ -101,7 +101,8 @@ bool terminal_is_prompt(struct str line)
     return false;
 }
 
-/* In `pattern`, 9 stands for any digit; `mark` is the index of something else. */
+/* In `pattern`, 9 stands for any digit. `mark` is the index of a character in it that is not a 9,
+ * which is searched for first. */
 static bool has_pattern(struct str text, struct str pattern, size_t mark)
 {
     while (text.size >= pattern.size) {

@@ -11,11 +11,12 @@ struct thread_labels {
 /* An empty tree that counts samples. */
 void thread_stacks_init(struct profile *profile);
 
-/* Once a file has named very many threads, further ones keep only their name, so that memory stays
- * flat however many come and go. */
+/* Returns the label set for a thread. Past MAX_LABELLED_THREADS, further threads lose their ids and
+ * keep only their name, so that memory stays flat however many threads come and go. */
 uint32_t thread_stacks_labels(struct profile *profile, struct thread_labels labels);
 
-/* The frames that a recording has in the same cases. */
+/* The functions that mark a truncated stack and an idle PHP worker. A recording uses the same
+ * names. */
 uint32_t thread_stacks_truncated(struct profile *profile, struct str reason);
 uint32_t thread_stacks_idle(struct profile *profile);
 

@@ -3,8 +3,8 @@
 
 #include "formats/io/interface.h"
 
-/* The profile as stacks, for a format that shows one value as a width, which can't be negative.
- * Warns if any stack's value is: the writer leaves out every stack that isn't positive.
- * Initialises `tree`, also on failure. */
+/* Makes a tree of the profile, and finds the metric that gives each stack its weight. A weight
+ * can't be negative, so the writer must leave out every stack whose value isn't positive; this
+ * warns if any value is negative. Initialises `tree`, also on failure. */
 struct error *weighted_stacks_of(const struct profile *profile, const struct write_options *options,
                                  struct profile *tree, size_t *metric) MUST_USE;

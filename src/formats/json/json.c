@@ -12,9 +12,9 @@
 
 struct json_reader {
     struct input_file *input;
-    uint64_t line; /* that comes next, from 1 */
+    uint64_t line; /* the number of the next line, counting from 1 */
     struct buffer text;
-    struct profile dumps; /* all of a file's, as one run */
+    struct profile dumps; /* all the dumps in the file, added up as one run */
 };
 
 /* Finds where a document ends, and whether it is within the limits, before Jansson builds it. */
@@ -28,7 +28,7 @@ static void scan_string(struct scan *scan, char byte)
 {
     scan->in_string = byte != '"' || scan->escaped;
     scan->escaped = byte == '\\' && !scan->escaped;
-    /* No string holds one, so Jansson will have an error to tell. */
+    /* A JSON string can't hold a newline. Stop here, and let Jansson report the error. */
     scan->ended = byte == '\n';
 }
 
@@ -108,7 +108,8 @@ static struct error *read_document(struct json_reader *reader, struct profile_si
     return error;
 }
 
-/* Logs start with brackets too: "[New LWP 812]", "[root@db1 ~]#", "[2026-03-03 10:14:07]". */
+/* A bracket alone proves nothing, since logs start with one too: "[New LWP 812]", "[root@db1 ~]#",
+ * "[2026-03-03 10:14:07]". */
 static bool starts_document(struct str text)
 {
     if (text.size == 0 || (text.data[0] != '{' && text.data[0] != '['))
@@ -117,8 +118,8 @@ static bool starts_document(struct str text)
     return rest.size == 0 || is_one_of(rest.data[0], text.data[0] == '{' ? "\"}" : "\"]{[");
 }
 
-/* The size of what may stand between documents, if `text` starts with it: white space, or a line
- * with a prompt, a date or a fence. */
+/* White space may stand between documents, and so may a line with a prompt, a date or a Markdown
+ * fence. Returns the size of such filler at the start of `text`, or 0. */
 static size_t filler_size(struct str text)
 {
     if (text.data[0] == '\n' || text.data[0] == '\r' || is_blank(text.data[0]))

@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 
-/* What the format has no field for travels in comments that start with these. */
+/* pprof has no fields for these things, so they are stored as comments with these prefixes. */
 #define PPROF_COMMENT_ESTIMATED STR("estimated: the stacks were inferred from caller/callee pairs")
 #define PPROF_COMMENT_RUNS STR("runs: ")
 #define PPROF_COMMENT_FACT STR("fact: ") /* key=value */

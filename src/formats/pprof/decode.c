@@ -71,7 +71,8 @@ static struct str string_at(struct decoder *decoder, int64_t index)
     return (struct str){(const char *)text.data, text.len};
 }
 
-/* The one that the file names, else the count of samples, else the last, as for pprof itself. */
+/* The default sample type: the one that the file names, or else the count of samples, or else the
+ * last one, which is pprof's own rule. */
 static size_t default_column(struct decoder *decoder)
 {
     const Pprof__Profile *message = decoder->message;
@@ -88,7 +89,8 @@ static void add_metric(struct decoder *decoder, size_t column)
     const Pprof__ValueType *type = decoder->message->sample_type[column];
     struct str name = string_at(decoder, type->type), unit_name = string_at(decoder, type->unit);
     const struct known_unit *unit = find_unit(unit_name);
-    /* A unit that the model lacks stays in the name, so that it is never added to another. */
+    /* If our model lacks the unit, it goes into the metric's name, so that values in different
+     * units are never added together. */
     if (!unit || name.size == 0 || profile_find_metric(decoder->profile, name) >= 0)
         name = arena_printf(&decoder->arena, "%.*s/%.*s", STR_ARG(name), STR_ARG(unit_name));
     size_t metric = profile_add_metric(decoder->profile, name, unit ? unit->unit : UNIT_COUNT);
@@ -216,7 +218,8 @@ static struct error *read_stack(struct decoder *decoder, const Pprof__Sample *sa
         for (size_t j = 0; !error && j < location.count; j++)
             error = push_frame(&decoder->stack, decoder->frames.items[location.start + j]);
     }
-    /* Through inlining, one byte of the file can stand for any number of frames. */
+    /* A location may hold many inlined functions, so one byte of the file can stand for any number
+     * of frames. That is why frames have a limit of their own. */
     decoder->frames_read += decoder->stack.count;
     if (!error && decoder->frames_read > MAX_PPROF_FRAMES)
         return error_coded(EFBIG, "more than %s frames in all, the limit",
@@ -275,7 +278,8 @@ static struct error *read_message(struct decoder *decoder)
     return error;
 }
 
-/* Two bytes of the file can ask for a whole struct, so memory is rationed. */
+/* The allocator for protobuf-c. It has a limit, since two bytes of the file can make protobuf-c
+ * allocate a whole struct. */
 static void *allocate(void *context, size_t size)
 {
     struct decoder *decoder = context;

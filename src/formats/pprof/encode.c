@@ -55,7 +55,7 @@ static void add_header(struct encoder *encoder, const struct pprof_options *opti
     message->time_nanos = tree->start_ns;
     message->duration_nanos = tree->duration_ns;
 
-    /* It tells pprof that there is nothing left to symbolize. */
+    /* This mapping tells pprof that there is nothing left to symbolize. */
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = ONLY_MAPPING;
     mapping.has_functions = true;

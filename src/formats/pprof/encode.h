@@ -6,8 +6,8 @@
 
 struct pprof_options {
     struct str default_metric; /* to be shown first; empty for the profile's first */
-    /* With no name, wall or CPU time, as the fact "mode" says. In another unit than nanoseconds
-     * the period is 1. */
+    /* What the sampling period measures. If it has no name, it is wall time or CPU time, as the
+     * profile's fact "mode" says. If its unit isn't nanoseconds, the period is written as 1. */
     struct metric period_type;
 };
 

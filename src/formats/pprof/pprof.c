@@ -10,11 +10,12 @@ enum { WIRE_VARINT = 0, WIRE_BYTES = 2, STRING_TABLE_FIELD = 6 };
 /* One bit for each field number that a profile may have with that wire type. */
 enum { VARINT_FIELDS = 0xf780, BYTES_FIELDS = 0x287e };
 
-/* What the outermost fields show. protobuf-c says only that a message is bad, not where. */
+/* The result of walking over the top-level fields. We do that ourselves because protobuf-c says
+ * only that a message is bad, not where. */
 struct outline {
     enum { OUTLINE_WHOLE, OUTLINE_CUT, OUTLINE_BAD } end;
     size_t good_size;
-    size_t messages; /* that start as all of pprof's do, and as no text does */
+    size_t messages; /* nested messages that start as pprof's do, and as no text does */
 };
 
 static bool take_varint(struct str *rest, uint64_t *value)

@@ -37,7 +37,8 @@ bool log_place_parse(struct str text, struct str *file, uint32_t *line)
     return true;
 }
 
-/* Less "@@GLIBC_2.3.2". A stub, "read@plt", is another function than "read". */
+/* The name without a symbol version such as "@@GLIBC_2.3.2". "@plt" stays, because the stub
+ * "read@plt" is a different function from "read". */
 static struct str symbol_name(struct str name)
 {
     if (str_equal(name, UNKNOWN_FUNCTION))
@@ -51,8 +52,8 @@ static struct str symbol_name(struct str name)
     return str_take(name, (size_t)(mark - name.data));
 }
 
-/* The size of the string or character literal that starts `text`. A lone apostrophe, as in
- * "<error: can't compute CFA>", is none. */
+/* The size of the string or character literal that starts `text`. A lone apostrophe, as in "<error:
+ * can't compute CFA>", doesn't start a literal. */
 static size_t literal_size(struct str text)
 {
     char quote = text.data[0];
@@ -69,7 +70,8 @@ static size_t bracketed_size(struct str text)
 {
     size_t depth = 0;
     for (size_t i = 0; i < text.size; i++) {
-        /* Both brackets and both quotes come early in ASCII, and little else does. */
+        /* Skip quickly: brackets and quotes are all at or below ')' in ASCII, and few other bytes
+         * are. */
         while (i + 1 < text.size && text.data[i] > ')')
             i++;
         char byte = text.data[i];
@@ -88,7 +90,8 @@ static bool is_in_variable_name(char byte)
     return byte != '=' && byte != ' ' && byte != '(' && byte != ')' && byte != ',' && byte != '<';
 }
 
-/* A C++ name has brackets too, but they hold types: "(int)", and never "(id=3)". */
+/* Whether this bracket opens the frame's arguments. A C++ name has brackets too, but those hold
+ * types, such as "(int)", and never values, such as "(id=3)". */
 static bool starts_arguments(struct str text)
 {
     str_consume(&text, STR("("));
@@ -102,7 +105,8 @@ static bool starts_arguments(struct str text)
     return size < text.size && text.data[size] == '=';
 }
 
-/* Reads what follows the arguments; false if that is no place, nor the start of one. */
+/* Reads the " at FILE:LINE" or " from MODULE" after the arguments. Returns false if the text is
+ * neither that nor a cut-off start of it. */
 static bool parse_gdb_place(struct str text, struct log_frame *frame)
 {
     text = skip_blanks(text);
@@ -119,8 +123,8 @@ static bool parse_gdb_place(struct str text, struct log_frame *frame)
     return frame->state != FRAME_UNREAD;
 }
 
-/* Arguments are most of a log's bytes. A source place after the last bracket shows where they end
- * without a look at each of them. */
+/* A shortcut, since arguments are most of a log's bytes: if a source place follows the last closing
+ * bracket, the arguments end there and need not be scanned. */
 static bool parse_source_at_end(struct str arguments, struct log_frame *frame)
 {
     enum { LONGEST_PLACE = 256 };
@@ -134,12 +138,13 @@ static bool parse_source_at_end(struct str arguments, struct log_frame *frame)
     return true;
 }
 
-/* Gives 0 if `text` does start with the arguments, and otherwise how much of it to pass over. */
+/* If `text` starts with the arguments, parses the rest of the frame and returns 0. Otherwise
+ * returns how many bytes to skip before trying again. */
 static size_t parse_from_arguments(struct str text, struct log_frame *frame)
 {
     if (!starts_arguments(text))
         return 1;
-    /* These two may yet be a part of the name. */
+    /* "()" and "(...)" may also be a part of a C++ name, so the shortcut isn't safe for them. */
     bool is_bare = str_starts_with(text, STR("()")) || str_starts_with(text, STR("(...)"));
     if (!is_bare && parse_source_at_end(text, frame))
         return 0;
@@ -196,7 +201,7 @@ static bool has_open_bracket(struct str name)
 static void parse_elfutils(struct str text, struct log_frame *frame)
 {
     frame->dialect = DIALECT_ELFUTILS;
-    /* With -a, it marks a return address as looked up one byte earlier. */
+    /* `eu-stack -a` writes "- 1" after a return address, which it looked up one byte earlier. */
     if (str_equal(text, STR("- 1")) || str_starts_with(text, STR("- 1 ")))
         text = skip_blanks(str_drop(text, 3));
     if (str_consume(&text, STR("- "))) {
@@ -216,7 +221,8 @@ static void parse_xhstack(struct str text, struct log_frame *frame)
     struct str place = {0};
     frame->dialect = DIALECT_XHSTACK;
     frame->state = text.size ? FRAME_WHOLE : FRAME_UNREAD;
-    /* A PHP frame may be named after a file, and so have two spaces of its own. */
+    /* Two spaces end the name. But a PHP frame may be named after a file with two spaces in its
+     * name, so look for the "[php]" mark first. */
     if (!str_cut(text, STR("  [php]"), &text, &place))
         str_cut(text, STR("  "), &text, &place);
     frame->function = drop_last_blanks(text);

@@ -1,4 +1,4 @@
-/* A stack log's frame, "#3 …", as each tool writes it. */
+/* Parsing one frame of a stack log, "#3 …", in the way that each tool writes it. */
 #pragma once
 
 #include "base/str.h"
@@ -28,7 +28,8 @@ struct log_frame {
 /* Whether the text, which is not indented, starts with "#" and a number. */
 bool log_frame_starts(struct str text);
 
-/* For text that `log_frame_starts` accepts. With DIALECT_UNKNOWN the text itself decides. */
+/* `text` must be one that `log_frame_starts` accepts. With DIALECT_UNKNOWN, the dialect is worked
+ * out from the text. */
 void log_frame_parse(struct str text, enum log_dialect dialect, struct log_frame *frame);
 
 /* Reads "src/jobs.c:212", and eu-stack's "src/jobs.c:212:7". */

@@ -33,7 +33,8 @@ static const struct {
     {STR_INIT("Cannot access memory at"), LINE_GDB_GAVE_UP},
 };
 
-/* From the first quote to the last, as a thread's name may hold any. `rest` is what follows. */
+/* Returns the text from the first quote to the last, since a thread's name may itself hold quotes.
+ * `rest` is what follows. */
 static struct str quoted_name(struct str text, struct str *rest)
 {
     const char *first = text.size ? memchr(text.data, '"', text.size) : NULL;
@@ -96,7 +97,7 @@ static bool parse_thread(struct str text, struct log_line *line)
         return parse_xhstack_thread(text, line);
     }
     parse_gdb_thread(text, line);
-    /* xhstack's for a thread without a name, as in a core file: "Thread 812 (sleeping)" */
+    /* xhstack's heading for a thread without a name, as in a core file: "Thread 812 (sleeping)" */
     bool has_only_state = str_starts_with(text, STR(" (")) && str_ends_with(text, STR(")"));
     if (number.size && line->id.size == 0 && (text.size == 0 || has_only_state)) {
         line->dialect = DIALECT_UNKNOWN;
@@ -123,7 +124,7 @@ static enum log_line_kind gdb_command_kind(struct str command)
     for (size_t i = 0; i < ARRAY_SIZE(movers); i++)
         if (str_equal(word, movers[i]))
             return LINE_BEFORE_LONE_FRAME;
-    /* An empty command repeats the last. */
+    /* In gdb, an empty command repeats the last one, so it changes nothing here. */
     return word.size ? LINE_BEFORE_STACK : LINE_NOISE;
 }
 
@@ -171,10 +172,11 @@ static bool is_source_line(struct str text)
     return take_digits(&text).size && str_starts_with(text, STR("\t"));
 }
 
-/* For a line that is nothing by itself, but may be something behind a prefix. */
+/* For a line that wasn't recognised as it stands: tries again without a prefix, such as a prompt, a
+ * mail's quote marks or a time stamp. */
 static void parse_behind_prefix(struct log_line *line)
 {
-    /* gdb that reads its commands from a pipe prints its answer right after the prompt. */
+    /* When gdb reads its commands from a pipe, it prints its answer right after the prompt. */
     struct str rest = line->text;
     bool prompted = false;
     for (; str_consume(&rest, STR("(gdb)")); prompted = true)

@@ -1,4 +1,4 @@
-/* What kind of line a stack log's line is. */
+/* Classifying the lines of a stack log. */
 #pragma once
 
 #include "base/buffer.h"
@@ -11,9 +11,9 @@ enum log_line_kind {
     LINE_IDLE,    /* xhstack's word for a PHP worker with no frames */
     LINE_TRUNCATED,
     LINE_GDB_GAVE_UP,
-    LINE_BEFORE_LONE_FRAME, /* gdb shows one frame after it, which is no stack */
+    LINE_BEFORE_LONE_FRAME, /* gdb shows a single frame next, which is not a stack */
     LINE_BEFORE_STACK,      /* gdb was asked for a stack */
-    LINE_NOISE,             /* known to be none of a stack: a blank, a rule, a message */
+    LINE_NOISE,             /* known not to be part of a stack: a blank, a rule, a message */
     LINE_OTHER,             /* may continue the line before it */
 };
 
@@ -24,16 +24,18 @@ struct log_line {
     size_t indent;
 
     /* The rest is set only for the kinds that it belongs to. */
-    enum log_dialect dialect; /* of LINE_THREAD, with the next three; LINE_PROCESS has an id */
+    enum log_dialect dialect; /* this and the next three are LINE_THREAD's; LINE_PROCESS has `id` */
     struct str id, name;      /* either may be empty */
     int64_t thread_count;
     struct str reason; /* of LINE_TRUNCATED */
 };
 
-/* As `terminal_clean_line`, and with plain spaces for those that a web page made non-breaking. */
+/* Does what `terminal_clean_line` does, and also turns the non-breaking spaces of text copied from
+ * a web page into plain ones. */
 struct str log_line_clean(struct str text, struct buffer *scratch);
 
 void log_line_parse(struct str text, struct log_line *line);
 
-/* Whether it is a shell's prompt or a date, rather than a piece of a frame that holds one. */
+/* Whether the line is a shell's prompt or a date. A piece of a frame that merely contains one
+ * doesn't count. */
 bool log_line_is_from_shell(const struct log_line *line);

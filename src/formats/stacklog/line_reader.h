@@ -1,4 +1,5 @@
-/* A stack log's lines, as they were before anything broke the long ones. */
+/* Reads a stack log line by line, joining again the long lines that a terminal or a mail program
+ * has wrapped. */
 #pragma once
 
 #include "formats/io/input_file.h"

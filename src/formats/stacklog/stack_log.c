@@ -9,7 +9,7 @@
 #include "formats/stacklog/stacks.h"
 
 enum {
-    /* A frame is parsed anew for each line that continues it, so there must be an end to those. */
+    /* A frame is parsed again for each line that continues it, so their number needs a limit. */
     MAX_FRAME_LINES = 500,
     MAX_FRAME_SIZE = 128 << 10,
     SEEN_LINES = 4096,
@@ -25,11 +25,12 @@ struct open_frame {
     struct log_frame parsed;
 };
 
-/* A log of one process has the same few lines over and over. */
+/* An entry in the cache of parsed frames. A log of one process has the same few lines over and
+ * over. */
 struct seen_line {
     uint64_t hash;
     size_t indent;
-    struct log_step step;
+    struct log_known_frame known;
 };
 
 struct log_reader {
@@ -40,14 +41,14 @@ struct log_reader {
     struct seen_line *seen;
 };
 
-static struct log_step step_of(const struct log_frame *frame, struct profile *profile)
+static struct log_known_frame known_frame_of(const struct log_frame *frame, struct profile *profile)
 {
     uint32_t function = frame->function.size ? profile_function(profile, frame->function)
                                              : function_in_module(profile, frame->module);
     if (frame->function.size)
         profile_place_function(profile, function, frame->file, frame->line);
-    return (struct log_step){frame->number, function, frame->dialect,
-                             (uint32_t)frame->address_size};
+    return (struct log_known_frame){frame->number, function, frame->dialect,
+                                    (uint32_t)frame->address_size};
 }
 
 static struct error *end_frame(struct log_reader *reader)
@@ -61,12 +62,12 @@ static struct error *end_frame(struct log_reader *reader)
     if (parsed->state == FRAME_UNREAD)
         return log_stacks_unread_frame(&reader->stacks, parsed->number, line);
 
-    struct log_step step = step_of(parsed, &reader->stacks.profile);
+    struct log_known_frame known = known_frame_of(parsed, &reader->stacks.profile);
     if (frame->line_count == 1 && parsed->state == FRAME_WHOLE &&
         (parsed->function.size || parsed->module.size))
         reader->seen[frame->hash % SEEN_LINES] =
-            (struct seen_line){frame->hash, reader->frame_indent, step};
-    return log_stacks_frame(&reader->stacks, step, line);
+            (struct seen_line){frame->hash, reader->frame_indent, known};
+    return log_stacks_frame(&reader->stacks, known, line);
 }
 
 static void extend_frame(struct log_reader *reader, struct str text)
@@ -77,7 +78,7 @@ static void extend_frame(struct log_reader *reader, struct str text)
     buffer_append(&frame->text, text);
     frame->ends_input = reader->lines.is_open;
 
-    /* A new stack without a heading may be another tool's. */
+    /* A new stack without a heading may come from a different tool than the last one. */
     const struct log_stack *stack = &reader->stacks.current;
     text = buffer_str(&frame->text);
     bool starts_anew = stack->frames && str_starts_with(text, STR("#0"));
@@ -105,12 +106,12 @@ static bool continues_frame(const struct open_frame *frame, const struct log_lin
     struct str rest = line->text, word = str_next_word(&rest);
     if (parsed->dialect == DIALECT_ELFUTILS)
         return parsed->function.size == 0 && str_equal(word, STR("in"));
-    /* `bt full` shows variables, which may have the same names. */
+    /* `bt full` shows local variables, and one may be called "at" or "from". */
     return (str_equal(word, STR("at")) || str_equal(word, STR("from"))) &&
            !str_starts_with(rest, STR(" ="));
 }
 
-/* Behind a prefix that we don't know, for example. */
+/* Whether a frame stands somewhere inside the line, such as behind a prefix that we don't know. */
 static bool holds_frame(struct str text)
 {
     for (str_next(&text, '#'); text.size; str_next(&text, '#'))
@@ -126,9 +127,9 @@ static void read_other(struct log_reader *reader, const struct log_line *line)
     uint32_t source_line;
     if (line->indent <= reader->frame_indent || !stacks->current.frames) {
         if (holds_frame(line->text))
-            log_trouble_add(&stacks->unread, 1, reader->lines.number);
+            log_problem_add(&stacks->unread, 1, reader->lines.number);
         else if (stacks->current.frames && !log_line_is_from_shell(line))
-            log_trouble_add(&stacks->current.strays, 1, reader->lines.number);
+            log_problem_add(&stacks->current.strays, 1, reader->lines.number);
     } else if (stacks->current.dialect == DIALECT_ELFUTILS &&
                log_place_parse(line->text, &file, &source_line)) {
         profile_place_function(&stacks->profile, *vector_last(&stacks->functions), file,
@@ -155,7 +156,7 @@ static struct error *read_line(struct log_reader *reader, const struct log_line 
     case LINE_TRUNCATED:
         return log_stacks_end(stacks, thread_stacks_truncated(&stacks->profile, line->reason));
     case LINE_GDB_GAVE_UP:
-        log_trouble_add(&stacks->given_up, stacks->current.frames > 0, reader->lines.number);
+        log_problem_add(&stacks->given_up, stacks->current.frames > 0, reader->lines.number);
         return log_stacks_end(stacks, NO_ID);
     case LINE_BEFORE_LONE_FRAME:
     case LINE_BEFORE_STACK:
@@ -173,13 +174,14 @@ static struct error *read_line(struct log_reader *reader, const struct log_line 
 
 static struct error *read_text(struct log_reader *reader, struct str text)
 {
-    /* The same text is another frame in another dialect. 64 bits make a collision negligible. */
+    /* The dialect is part of the key, since the same text means a different frame in another
+     * dialect. With 64 bits, the risk of a collision is negligible. */
     uint64_t hash = hash_bytes(text.data, text.size) + reader->stacks.current.dialect;
     struct seen_line seen = reader->seen[hash % SEEN_LINES];
     if (seen.hash == hash && text.size) {
         struct error *error = end_frame(reader);
         reader->frame_indent = seen.indent;
-        return error ? error : log_stacks_frame(&reader->stacks, seen.step, reader->lines.number);
+        return error ? error : log_stacks_frame(&reader->stacks, seen.known, reader->lines.number);
     }
 
     struct log_line line;
@@ -193,7 +195,8 @@ static struct error *read_text(struct log_reader *reader, struct str text)
     return error ? error : read_line(reader, &line, hash);
 }
 
-/* A log that ends between two frames cannot be told from a whole one. */
+/* Says where the log was cut off, or returns NULL if it seems whole. A log that was cut between two
+ * frames cannot be told from a whole one. */
 static const char *place_of_cut(const struct log_reader *reader)
 {
     const struct log_frame *frame = &reader->frame.parsed;
@@ -246,7 +249,7 @@ static struct error *no_stacks(const struct log_reader *reader)
                        reader->lines.number);
 }
 
-/* Any text may be a log, with its first stack far down. */
+/* Accepts any text, since a log's first stack may come far down in the file. */
 static bool recognise(struct str start)
 {
     return !memchr(start.data, '\0', start.size) || str_contains(start, STR("#0 "));

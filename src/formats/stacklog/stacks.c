@@ -19,11 +19,11 @@ void log_stacks_deinit(struct log_stacks *stacks)
     buffer_deinit(&stacks->pid);
 }
 
-void log_trouble_add(struct log_trouble *trouble, uint64_t count, uint64_t line)
+void log_problem_add(struct log_problem *problem, uint64_t count, uint64_t line)
 {
-    if (trouble->count == 0)
-        trouble->first_line = line;
-    trouble->count += count;
+    if (problem->count == 0)
+        problem->first_line = line;
+    problem->count += count;
 }
 
 static struct error *push_unknown(struct log_stacks *stacks)
@@ -36,18 +36,18 @@ struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root)
     struct log_stack stack = stacks->current;
     stacks->current = (struct log_stack){.threads = 1};
     if (stack.frames == 0 && (root == NO_ID || !stack.heading_line)) {
-        log_trouble_add(&stacks->frameless, stack.heading_line && !stack.ends_unread,
+        log_problem_add(&stacks->frameless, stack.heading_line && !stack.ends_unread,
                         stack.heading_line);
         return NULL;
     }
     bool was_expected = stacks->expects_lone_frame;
     stacks->expects_lone_frame = false;
     if (stack.frames == 1 && !stack.heading_line && (was_expected || stack.lacks_leaf)) {
-        log_trouble_add(&stacks->unread, !was_expected, stack.first_line);
+        log_problem_add(&stacks->unread, !was_expected, stack.first_line);
         stacks->functions.count = 0;
         return NULL;
     }
-    log_trouble_add(&stacks->gaps, stack.lacks_leaf, stack.first_line);
+    log_problem_add(&stacks->gaps, stack.lacks_leaf, stack.first_line);
     struct error *error = stack.ends_unread ? push_unknown(stacks) : NULL;
     if (!error && root != NO_ID)
         error = push_frame(&stacks->functions, root);
@@ -67,11 +67,12 @@ struct error *log_stacks_heading(struct log_stacks *stacks, const struct log_lin
         buffer_append(&stacks->pid, heading->id);
         return error;
     }
-    /* Threads that share a stack have no one id. */
+    /* A heading that stands for several threads gets no id. */
     struct thread_labels labels = {.name = heading->name};
     if (heading->thread_count == 1)
         labels = (struct thread_labels){buffer_str(&stacks->pid), heading->id, heading->name};
-    /* Anyone might write "Thread 812", but only xhstack does so below a process's heading. */
+    /* "Thread 812" alone could come from any tool, but only xhstack writes it below a process's
+     * heading. */
     bool is_nameless = heading->dialect == DIALECT_UNKNOWN && stacks->pid.size;
     stacks->current =
         (struct log_stack){.dialect = is_nameless ? DIALECT_XHSTACK : heading->dialect,
@@ -81,42 +82,43 @@ struct error *log_stacks_heading(struct log_stacks *stacks, const struct log_lin
     return error;
 }
 
-/* One unknown function stands for frames that are missing, lest their neighbours seem to have
- * called each other. */
+/* Puts one unknown function in place of missing frames. Without it, the frames on either side would
+ * seem to have called each other. */
 static struct error *bridge_gap(struct log_stacks *stacks, uint64_t line)
 {
     struct log_stack *stack = &stacks->current;
     if (!stack->ends_unread && stack->frames == 0)
         stack->lacks_leaf = true;
     else if (!stack->ends_unread)
-        log_trouble_add(&stacks->gaps, 1, line);
+        log_problem_add(&stacks->gaps, 1, line);
     return push_unknown(stacks);
 }
 
-struct error *log_stacks_frame(struct log_stacks *stacks, struct log_step step, uint64_t line)
+struct error *log_stacks_frame(struct log_stacks *stacks, struct log_known_frame known,
+                               uint64_t line)
 {
     struct log_stack *stack = &stacks->current;
-    struct error *error = step.number < stack->next_number ? log_stacks_end(stacks, NO_ID) : NULL;
-    if (!error && step.number > stack->next_number)
+    struct error *error = known.number < stack->next_number ? log_stacks_end(stacks, NO_ID) : NULL;
+    if (!error && known.number > stack->next_number)
         error = bridge_gap(stacks, line);
     if (error)
         return error;
     if (stack->frames++ == 0)
         stack->first_line = line;
-    log_trouble_add(&stacks->unread, stack->strays.count, stack->strays.first_line);
+    log_problem_add(&stacks->unread, stack->strays.count, stack->strays.first_line);
     stack->strays.count = 0;
-    stack->dialect = step.dialect;
-    stack->next_number = step.number + 1;
-    stack->address_size = step.address_size;
+    stack->dialect = known.dialect;
+    stack->next_number = known.number + 1;
+    stack->address_size = known.address_size;
     stack->ends_unread = false;
-    return push_frame(&stacks->functions, step.function);
+    return push_frame(&stacks->functions, known.function);
 }
 
 struct error *log_stacks_unread_frame(struct log_stacks *stacks, uint32_t number, uint64_t line)
 {
     struct error *error =
         number == 0 && stacks->current.frames ? log_stacks_end(stacks, NO_ID) : NULL;
-    log_trouble_add(&stacks->unread, 1, line);
+    log_problem_add(&stacks->unread, 1, line);
     stacks->current.ends_unread |= number == stacks->current.next_number;
     return error;
 }
@@ -124,7 +126,7 @@ struct error *log_stacks_unread_frame(struct log_stacks *stacks, uint32_t number
 void log_stacks_warn(const struct log_stacks *stacks, const char *file, struct warnings *warnings)
 {
     const struct {
-        struct log_trouble trouble;
+        struct log_problem problem;
         const char *noun, *words;
     } all[] = {
         {stacks->unread, "line", "looked like part of a stack, but could not be understood"},
@@ -133,10 +135,10 @@ void log_stacks_warn(const struct log_stacks *stacks, const char *file, struct w
         {stacks->frameless, "thread", "had no frames"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
-        uint64_t count = all[i].trouble.count;
+        uint64_t count = all[i].problem.count;
         if (count)
             warnings_add(warnings, "%s: %" PRIu64 " %s%s %s (%s line %" PRIu64 ")", file, count,
                          all[i].noun, plural(count), all[i].words, count > 1 ? "first at" : "at",
-                         all[i].trouble.first_line);
+                         all[i].problem.first_line);
     }
 }

@@ -5,13 +5,13 @@
 #include "formats/stacklog/line.h"
 #include "profile/profile.h"
 
-/* Trouble of one kind, to be told once. */
-struct log_trouble {
+/* All problems of one kind, which are reported in a single warning. */
+struct log_problem {
     uint64_t count, first_line;
 };
 
 /* A frame that was understood. */
-struct log_step {
+struct log_known_frame {
     uint32_t number, function;
     enum log_dialect dialect;
     uint32_t address_size;
@@ -19,9 +19,10 @@ struct log_step {
 
 struct log_stacks {
     struct profile profile;
-    /* gdb is about to show a single frame, as it does on opening a core file; that is no stack. */
+    /* gdb is about to show a single frame, as it does on opening a core file. That frame must not
+     * be counted as a stack. */
     bool expects_lone_frame;
-    struct log_trouble unread, gaps, given_up, frameless;
+    struct log_problem unread, gaps, given_up, frameless;
 
     /* The stack that is being read. */
     struct log_stack {
@@ -31,7 +32,8 @@ struct log_stacks {
         int64_t threads;
         uint32_t frames, next_number, address_size;
         bool lacks_leaf, ends_unread;
-        struct log_trouble strays; /* since the last frame; they count only if another follows */
+        /* Unknown lines since the last frame; a problem only if a frame follows. */
+        struct log_problem strays;
     } current;
     function_chain functions; /* its frames, leaf first */
 
@@ -44,7 +46,7 @@ void log_stacks_deinit(struct log_stacks *stacks);
 /* Each of these takes what was found at a line of the log, and ends the last stack if need be. */
 struct error *log_stacks_heading(struct log_stacks *stacks, const struct log_line *heading,
                                  uint64_t line) MUST_USE;
-struct error *log_stacks_frame(struct log_stacks *stacks, struct log_step step,
+struct error *log_stacks_frame(struct log_stacks *stacks, struct log_known_frame known,
                                uint64_t line) MUST_USE;
 struct error *log_stacks_unread_frame(struct log_stacks *stacks, uint32_t number,
                                       uint64_t line) MUST_USE;
@@ -52,6 +54,6 @@ struct error *log_stacks_unread_frame(struct log_stacks *stacks, uint32_t number
 /* `root` is a function to put beyond the stack's last frame, or NO_ID. */
 struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root) MUST_USE;
 
-void log_trouble_add(struct log_trouble *trouble, uint64_t count, uint64_t line);
+void log_problem_add(struct log_problem *problem, uint64_t count, uint64_t line);
 
 void log_stacks_warn(const struct log_stacks *stacks, const char *file, struct warnings *warnings);

@@ -4,15 +4,15 @@
 
 enum { NARROWEST_TERMINAL = 30, GDB_WRAP_INDENT = 4 };
 
-/* A frame, and the line after it. */
-struct suspect {
+/* A place where a line may have been wrapped: a frame, and the line after it. */
+struct wrap_candidate {
     struct line_end end;
     size_t indent, next_word; /* `next_word` is 0 if that line cannot continue the frame */
     uint32_t number;
     bool is_unfinished, has_place, interrupts_stack;
 };
 
-typedef VECTOR(struct suspect) suspect_list;
+typedef VECTOR(struct wrap_candidate) candidate_list;
 
 static size_t columns(struct str text)
 {
@@ -39,8 +39,9 @@ static size_t continuing_word(const struct log_line *line, size_t margin)
     return columns(str_next_word(&rest));
 }
 
-/* Sets the width and the margin that the frames would have if they were broken. */
-static void list_suspects(struct str start, suspect_list *suspects, struct log_wrapping *wrapping)
+/* Lists the candidates, and sets the width and the margin that the log has if it was wrapped. */
+static void list_candidates(struct str start, candidate_list *candidates,
+                            struct log_wrapping *wrapping)
 {
     struct buffer scratch = {0};
     for (size_t followers = 0; start.size;) {
@@ -49,29 +50,30 @@ static void list_suspects(struct str start, suspect_list *suspects, struct log_w
         log_line_parse(text, &line);
         struct line_end end = line_end_of(text);
         size_t width = end.width;
-        struct suspect *last = suspects->count ? vector_last(suspects) : NULL;
+        struct wrap_candidate *last = candidates->count ? vector_last(candidates) : NULL;
         if (line.kind == LINE_FRAME) {
             struct log_frame frame;
             log_frame_parse(line.text, DIALECT_UNKNOWN, &frame);
             if (last)
                 last->interrupts_stack = frame.number == last->number + 1;
-            vector_push(suspects,
-                        (struct suspect){.end = end,
-                                         .indent = line.indent,
-                                         .number = frame.number,
-                                         .is_unfinished = frame.state != FRAME_WHOLE,
-                                         .has_place = frame.module.size || frame.file.size});
+            vector_push(candidates,
+                        (struct wrap_candidate){.end = end,
+                                                .indent = line.indent,
+                                                .number = frame.number,
+                                                .is_unfinished = frame.state != FRAME_WHOLE,
+                                                .has_place = frame.module.size || frame.file.size});
             followers = 0;
             if (width > wrapping->width)
                 wrapping->width = width;
         } else if (last && followers++ == 0) {
-            /* What is left of a path is one word. */
+            /* The rest of a wrapped path would be one word, so several words are someone's
+             * remark. */
             bool is_remark = last->has_place && str_contains(line.text, STR(" "));
             last->next_word = is_remark ? 0 : continuing_word(&line, last->indent);
         }
-        if (suspects->count && line.text.size && line.indent < wrapping->margin)
+        if (candidates->count && line.text.size && line.indent < wrapping->margin)
             wrapping->margin = line.indent;
-        if (suspects->count && width > wrapping->widest)
+        if (candidates->count && width > wrapping->widest)
             wrapping->widest = width;
     }
     buffer_deinit(&scratch);
@@ -85,20 +87,21 @@ static bool is_usual_width(size_t width)
 struct log_wrapping log_wrapping_find(struct str start)
 {
     struct log_wrapping wrapping = {.margin = SIZE_MAX};
-    suspect_list suspects = {0};
-    list_suspects(start, &suspects, &wrapping);
+    candidate_list candidates = {0};
+    list_candidates(start, &candidates, &wrapping);
 
     bool is_broken = false;
-    vector_each (suspect, &suspects) {
-        struct line_end end = suspect->end;
-        if (!suspect->next_word || end.width + 1 + suspect->next_word < wrapping.width)
+    vector_each (candidate, &candidates) {
+        struct line_end end = candidate->end;
+        if (!candidate->next_word || end.width + 1 + candidate->next_word < wrapping.width)
             continue;
-        bool is_plain = suspect->is_unfinished || suspect->interrupts_stack;
-        is_broken |= is_plain || (end.width == wrapping.width && is_usual_width(end.width));
-        /* A terminal's break after a space is one early, if the space was then trimmed. */
-        wrapping.at_words |= is_plain && end.width + 1 < wrapping.width;
+        bool is_evident = candidate->is_unfinished || candidate->interrupts_stack;
+        is_broken |= is_evident || (end.width == wrapping.width && is_usual_width(end.width));
+        /* A terminal's line can be one column short, if it ended in a space that was trimmed. A
+         * line that is shorter still was wrapped between words. */
+        wrapping.at_words |= is_evident && end.width + 1 < wrapping.width;
     }
-    vector_deinit(&suspects);
+    vector_deinit(&candidates);
     /* Some programs let a long word stick out rather than break it. */
     if (wrapping.widest > wrapping.width + wrapping.width / 2)
         wrapping.widest = 0;

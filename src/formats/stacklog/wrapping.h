@@ -1,9 +1,10 @@
-/* Finding out whether something broke a log's long lines, and where.
+/* Detecting whether a log's long lines were wrapped, and at which column.
  *
- * A terminal breaks them in one column, even inside a word; a mail program or an editor, before
- * the word that doesn't fit. Nothing marks either break. What gives them away is that no frame
- * passes that column, and that frames which reach it are unfinished or interrupt their stack.
- * gdb's own breaks are indented, and are no concern of this file. */
+ * A terminal wraps at a fixed column, even inside a word. A mail program or an editor wraps before
+ * the word that doesn't fit. Neither leaves a mark. Two things give wrapping away: no frame goes
+ * past that column, and the frames that reach it are unfinished, or are followed by a stray line in
+ * the middle of their stack. When gdb wraps a line itself it indents the rest, and this file does
+ * not deal with that. */
 #pragma once
 
 #include "formats/stacklog/line.h"
@@ -15,7 +16,7 @@ struct log_wrapping {
     size_t widest; /* where a word that is longer than a line was broken, if any was */
 };
 
-/* As much of a line as it takes to judge a break after it. */
+/* What must be known of a line to tell whether it was wrapped. */
 struct line_end {
     size_t width, last_word;
     bool is_blank, is_comma;
@@ -25,6 +26,7 @@ struct log_wrapping log_wrapping_find(struct str start);
 
 struct line_end line_end_of(struct str line);
 
-/* Whether `next` continues the line; if so, `glue` is what the break took away. */
+/* Whether `next` continues the line. If so, `glue` is what goes between the two: the space that
+ * wrapping removed, or nothing. */
 bool log_wrapping_joins(const struct log_wrapping *wrapping, struct line_end end,
                         const struct log_line *next, struct str *glue);

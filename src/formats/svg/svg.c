@@ -33,7 +33,7 @@ struct picture {
     struct metric metric;
     struct flame flame;
     struct buffer text; /* what `put_text` was given, made printable */
-    size_t top;         /* of the next thing to draw */
+    size_t top;         /* where the next thing is drawn */
 };
 
 static void put_character(FILE *stream, uint32_t code_point, struct str bytes)
@@ -202,7 +202,8 @@ static void draw(struct picture *picture, struct str title)
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
             "viewBox=\"0 0 %d %zu\">\n",
             WIDTH, height, WIDTH, height);
-    /* Without this one, Chromium searches the whole file for it at each frame's title. */
+    /* Give the picture a title of its own. Otherwise Chromium searches the whole file for one each
+     * time that it meets a frame's title. */
     fputs("<title>", picture->stream);
     put_text(picture, title, CAPTION_LETTERS);
     fprintf(picture->stream, "</title>\n%s", BACKDROP);

@@ -20,7 +20,7 @@ void xhprof_array_deinit(struct xhprof_array *array)
     vector_deinit(&array->rows_taken);
 }
 
-/* xhprof's own metrics, older ones and Tideways'. */
+/* Knows the units of xhprof's metrics, including those of older versions and of Tideways. */
 static enum unit unit_of(struct str metric)
 {
     static const struct metric known[] = {
@@ -41,7 +41,8 @@ struct error *xhprof_too_many_metrics(void)
     return error_coded(EFBIG, "more than %d metrics, the limit", PROFILE_MAX_METRICS);
 }
 
-/* Any entry may bring a new metric: old Tideways gives main() some of its own. */
+/* Any entry may bring a new metric: old versions of Tideways give main() metrics that no other
+ * entry has. */
 static size_t add_metric(struct profile *profile, struct str name)
 {
     __typeof__(profile->values) narrow = profile->values;
@@ -187,7 +188,7 @@ struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key,
     return profile->edges.count == array->entries ? NULL : repeated_key(key);
 }
 
-/* In a tree, recursion shows by itself. */
+/* Drops the "@1" of "name@1". A tree doesn't need the mark, since its chains show the recursion. */
 static struct str without_recursion_mark(struct str name)
 {
     size_t size = name.size;
@@ -235,7 +236,8 @@ static int compare_times(const void *left, const void *right)
     return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
-/* Samples lie on a grid, so the shortest gap is the interval. */
+/* Samples are taken at multiples of the interval, so the shortest gap between two is the
+ * interval. */
 static void finish_samples(struct xhprof_array *array)
 {
     vector_sort(&array->sample_times_us, compare_times);

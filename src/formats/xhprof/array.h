@@ -18,8 +18,8 @@ struct xhprof_array {
     /* Private. */
     struct profile *sum;
     bool adds_to_sum;
-    size_t own_columns[PROFILE_MAX_METRICS]; /* by metric of the sum */
-    uint32_t next_row;       /* of the sum: runs tend to have their entries in the same order */
+    size_t own_columns[PROFILE_MAX_METRICS]; /* for each metric of the sum, its index in this run */
+    uint32_t next_row;       /* the sum's row to try first: runs tend to have the same order */
     VECTOR(bool) rows_taken; /* by row of the sum */
     size_t entries;
 

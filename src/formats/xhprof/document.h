@@ -1,11 +1,12 @@
-/* xhprof's array in a parsed document, be that from JSON or from PHP's own text. */
+/* Reading xhprof's array from a parsed document, which came from JSON, var_export or print_r. */
 #pragma once
 
 #include <jansson.h>
 
 #include "formats/io/input_file.h"
 
-/* Jansson refuses a NUL in a key, which PHP's names may hold. This noncharacter stands in. */
+/* PHP's names may hold a NUL, but Jansson refuses one in a key. This Unicode noncharacter takes its
+ * place while the document is parsed. */
 #define NUL_STAND_IN_ESCAPE "\\ufdd0"
 #define NUL_STAND_IN STR("\xef\xb7\x90")
 

@@ -97,7 +97,8 @@ static struct error *export_edges(const struct profile *graph, const struct plan
     return NULL;
 }
 
-/* Values are scaled here, before they are summed, so that no callee outgrows its caller. */
+/* Values are scaled before they are summed, so that rounding cannot make a callee larger than its
+ * caller. */
 static struct error *export_samples(const struct profile *tree, const struct plan *plan,
                                     const uint32_t *functions, struct profile *exported)
 {

@@ -6,9 +6,10 @@
 #include "base/json_writer.h"
 #include "profile/profile.h"
 
-/* A graph whose edges are the entries, and whose metrics are in xhprof's order and units.
- * Samples have no calls, so there "ct" counts the samples, and "wt" comes from the period.
- * Initialises `graph`, also on failure. `warnings` may be NULL. */
+/* Makes a graph whose edges are the array's entries, and whose metrics are in xhprof's order and
+ * units. A sampled profile has no counts of calls, so for one "ct" counts the samples, and "wt" is
+ * worked out from the sampling period. Initialises `graph`, also on failure. `warnings` may be
+ * NULL. */
 struct error *xhprof_export(const struct profile *profile, struct warnings *warnings,
                             struct profile *graph) MUST_USE;
 

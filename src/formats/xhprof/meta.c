@@ -43,7 +43,8 @@ void xhprof_meta_apply(const json_t *meta, struct profile *profile)
                  either(json_member_text(meta, facts[i].fact),
                         json_member_text(server, facts[i].server_variable)));
 
-    /* A query string may hold secrets, and would keep equal pages apart. */
+    /* Drop the query string: it may hold secrets, and it would stop runs of the same page from
+     * being grouped. */
     struct str url = either(json_member_text(meta, "url"), json_member_text(server, "REQUEST_URI"));
     set_fact(profile, STR("path"), either(json_member_text(meta, "path"), str_next(&url, '?')));
 

@@ -23,13 +23,14 @@ struct php_syntax {
 struct error *php_text_read(const struct php_syntax *syntax, struct input_file *input,
                             struct profile_sink *sink) MUST_USE;
 
-/* Whether text that starts with an array has anything of a run, as other PHP data has not. */
+/* For text that starts with an array: whether it shows any sign of being a run, rather than some
+ * other PHP data. */
 bool php_text_may_be_run(struct str text);
 
 /* Starts an array, within the limit of nesting; `php_text_close` follows if it succeeds. */
 struct error *php_text_open(struct php_text *text, json_t **array) MUST_USE;
 
-/* Returns `error`, and if there is one, frees the array. */
+/* Ends the array and returns `error`. If there is an error, it also frees the array. */
 struct error *php_text_close(struct php_text *text, struct error *error, json_t **array) MUST_USE;
 
 /* Takes `value` over, also on failure. */

@@ -62,7 +62,7 @@ static struct error *parse_array(struct php_text *text, json_t **array)
 
 static bool find_array(struct str *rest)
 {
-    /* What the script printed before it needn't have ended its line. */
+    /* The array may start in the middle of a line, after something else that the script printed. */
     for (struct str before, after; str_cut(*rest, STR("Array"), &before, &after); *rest = after) {
         struct str start = str_drop(*rest, before.size), ahead = start;
         after = skip_blanks(after);

@@ -8,10 +8,10 @@
 #include "formats/xhprof/export.h"
 #include "formats/xhprof/meta.h"
 
-enum { MAX_DIGITS = 18 }; /* that never overflow */
+enum { MAX_DIGITS = 18 }; /* a number this long cannot overflow */
 
-/* The functions that take something from it return false if it isn't there, and leave `at` on the
- * byte that is wrong. */
+/* Each take_ function returns false if what it wants isn't next, and leaves `at` on the byte that
+ * is wrong. */
 struct parser {
     const char *start, *at, *end;
 };
@@ -81,8 +81,8 @@ static bool take_number(struct parser *parser, int64_t *value)
     return false;
 }
 
-/* Nearly all of a file is short names with integers, s:2:"ct";i:1; so those are taken with one
- * check of the bounds. Takes nothing if it fails. */
+/* The fast path. Nearly all of a file is short names with integer values, such as s:2:"ct";i:1; so
+ * these are read with a single bounds check. If it fails, it consumes nothing. */
 static inline bool take_plain_value(struct parser *parser, struct xhprof_value *value)
 {
     const char *at = parser->at;
@@ -125,7 +125,7 @@ static struct error *unexpected(const struct parser *parser, const char *expecte
         return error_new("a serialized PHP object at byte %zu; objects are refused, as a run "
                          "file holds only arrays and numbers",
                          offset);
-    /* A whole file has at least the brace that ends it still to come. */
+    /* If the file were whole, at least its closing brace would still be left. */
     if (rest.size < sizeof "a:" && !str_contains(rest, STR("}")))
         return error_new("cut off at byte %zu; was it still being written?", offset + rest.size);
     return error_new("at byte %zu: expected %s, but found %s", offset, expected,

@@ -137,7 +137,7 @@ static bool find_array(struct str *rest)
         struct str start = after_statement_start(*rest), ahead = start;
         if (start.size == 0 || !is_one_of(start.data[0], "a[") || !take_array_start(&ahead).size)
             continue;
-        /* A square bracket alone says too little. */
+        /* Many lines start with a square bracket, so a quoted key must follow it. */
         if (start.data[0] == 'a' || take(&ahead, STR("'"))) {
             *rest = start;
             return true;
