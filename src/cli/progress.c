@@ -10,17 +10,11 @@
 
 enum { BAR_WIDTH = 24 };
 
-void progress_init(struct progress *progress, bool wanted)
+static void draw(void *context)
 {
-    bool can_redraw = isatty(STDERR_FILENO) && !str_equal(str_of(getenv("TERM")), STR("dumb"));
-    *progress = (struct progress){.wanted = wanted && can_redraw};
-}
-
-void progress_show(struct progress *progress, double share, const struct record_counts *counts)
-{
-    if (!progress->wanted || monotonic_ns() < progress->next_draw_ns)
-        return;
-    progress->next_draw_ns = monotonic_ns() + REDRAW_GAP_NS;
+    const struct loop *loop = context;
+    const struct record_counts *counts = recorder_counts(loop->recorder);
+    double share = loop_share_done(loop);
 
     struct buffer line = {0};
     if (share >= 0) {
@@ -35,4 +29,11 @@ void progress_show(struct progress *progress, double share, const struct record_
     unsigned columns = cli_columns(stderr);
     cli_set_status(columns ? str_take(buffer_str(&line), columns - 1) : buffer_str(&line));
     buffer_deinit(&line);
+}
+
+void progress_add_to(struct loop *loop)
+{
+    if (isatty(STDERR_FILENO) && !str_equal(str_of(getenv("TERM")), STR("dumb")))
+        loop_add_task(
+            loop, (struct loop_task){.run = draw, .context = loop, .interval_ns = REDRAW_GAP_NS});
 }

@@ -1,15 +1,8 @@
-/* A line on standard error that shows how far a recording is; nothing unless that is a terminal. */
+/* A line on standard error that shows how far a recording has got. */
 #pragma once
 
-#include "record/recorder.h"
+#include "record/loop.h"
 
-struct progress {
-    bool wanted;
-    int64_t next_draw_ns;
-};
-
-void progress_init(struct progress *progress, bool wanted);
-
-/* `share` is from 0 to 1, or negative when there is no set end. It redraws only now and then;
- * `cli_set_status` removes it. */
-void progress_show(struct progress *progress, double share, const struct record_counts *counts);
+/* Has the loop redraw the line as it runs, if standard error is a terminal that can do that.
+ * Afterwards, remove the line with `cli_set_status`. */
+void progress_add_to(struct loop *loop);

@@ -1,16 +1,17 @@
-/* `record --pyroscope`: a recording without end, sent off every few seconds. */
+/* The options of `record --pyroscope`, which records without end and sends as it goes. */
 #pragma once
 
 #include "cli/push_options.h"
 #include "cli/target.h"
+#include "record/loop.h"
 
 struct push_stream {
     struct push_options push;
     int64_t interval_ns;
     size_t queue_bytes;
     const char *pid_file;     /* names a target, so that -p isn't needed; may be NULL */
-    const char *first_option; /* the name of the first that was given, or NULL */
-    struct server *server;    /* once opened */
+    const char *first_option; /* the first of the options below that was given, or NULL */
+    struct server *server;    /* NULL before `push_stream_open` */
 };
 
 enum { OPTION_SEND_EVERY = AFTER_PUSH_OPTIONS, OPTION_QUEUE_SIZE, OPTION_PID_FILE };
@@ -36,13 +37,6 @@ bool push_stream_wanted(const struct push_stream *stream, const struct options *
 /* Gets ready to send, or finds what is wrong with the URL or the credentials. */
 struct error *push_stream_open(struct push_stream *stream) MUST_USE;
 
-struct stream_limits {
-    int64_t duration_ns; /* 0 for none */
-    uint64_t rounds;     /* 0 for none */
-};
-
-/* Records and sends until a limit or an interrupt, says what became of the samples, and returns
- * the exit status. The target's processes and the pid file's are waited for when they end; with
- * neither, it ends with the recorder's last process. */
+/* Runs `push_continuously` with these options, and returns the exit status. */
 int push_stream_run(const struct push_stream *stream, const struct target *target,
-                    struct recorder *recorder, struct stream_limits limits);
+                    struct recorder *recorder, struct loop_limits limits);

@@ -11,15 +11,12 @@
 #include "report/report.h"
 
 #define LONGEST_DURATION_S 1e9
-/* The longest that an interrupt or the progress bar waits for a round. */
-#define LONGEST_STEP_NS (100 * NS_PER_MS)
 
 enum { OPTION_TO = FIRST_OWN_OPTION };
 
 struct record_request {
     struct target target;
-    uint64_t rounds;     /* 0 for no limit */
-    int64_t duration_ns; /* 0 for no limit */
+    struct loop_limits limits;
     const char *output, *format_name;
     const struct format *format;
     char **command; /* NULL for none */
@@ -39,9 +36,9 @@ static void read_request(struct options *options, struct record_request *request
 {
     for (int key; (key = options_next(options));) {
         if (key == 'n')
-            request->rounds = (uint64_t)option_integer(options, 1, INT64_MAX);
+            request->limits.rounds = (uint64_t)option_integer(options, 1, INT64_MAX);
         else if (key == 'd')
-            request->duration_ns =
+            request->limits.duration_ns =
                 (int64_t)(option_number(options, 0.001, LONGEST_DURATION_S) * NS_PER_SECOND);
         else if (key == 'o')
             request->output = options->value;
@@ -67,33 +64,15 @@ static void read_request(struct options *options, struct record_request *request
         options_fail(options, "give -o FILE or --pyroscope URL, not both");
 }
 
-/* From 0 to 1; negative without a limit. */
-static double share_done(const struct record_request *request, uint64_t rounds, int64_t elapsed_ns)
-{
-    double of_rounds = request->rounds ? (double)rounds / (double)request->rounds : -1;
-    double of_time = request->duration_ns ? (double)elapsed_ns / (double)request->duration_ns : -1;
-    return of_rounds > of_time ? of_rounds : of_time;
-}
-
 static void sample(const struct record_request *request, struct recorder *recorder)
 {
-    struct progress progress;
-    progress_init(&progress, !request->command); /* a command has the terminal to itself */
-    const struct record_counts *counts = recorder_counts(recorder);
-    /* The first round also reads the symbols, which isn't part of the asked time. */
-    recorder_step(recorder, INT64_MAX);
-    int64_t start_ns = monotonic_ns();
-    int64_t end_ns = request->duration_ns ? start_ns + request->duration_ns : INT64_MAX;
-
-    while (!cli_interrupted() && recorder_process_count(recorder) > 0) {
-        int64_t now_ns = monotonic_ns();
-        double share = share_done(request, counts->rounds, now_ns - start_ns);
-        if (share >= 1)
-            break;
-        progress_show(&progress, share, counts);
-        recorder_step(recorder,
-                      end_ns - now_ns < LONGEST_STEP_NS ? end_ns : now_ns + LONGEST_STEP_NS);
-    }
+    struct loop loop;
+    loop_init(&loop, recorder, request->limits);
+    if (!request->command) /* a command has the terminal to itself */
+        progress_add_to(&loop);
+    loop_warm_up(&loop);
+    loop_run(&loop);
+    loop_deinit(&loop);
     cli_set_status(STR(""));
 }
 
@@ -137,7 +116,7 @@ static void explain_empty_result(const struct record_options *options)
         cli_say(NO_PHP_MESSAGE);
 }
 
-static int deliver(const struct record_request *request, struct recorder *recorder)
+static int save_or_print(const struct record_request *request, struct recorder *recorder)
 {
     struct record_counts counts = *recorder_counts(recorder);
     struct profile profile;
@@ -166,13 +145,12 @@ static int deliver(const struct record_request *request, struct recorder *record
 static int record_with(const struct record_request *request, struct recorder *recorder)
 {
     if (request->streams)
-        return push_stream_run(&request->stream, &request->target, recorder,
-                               (struct stream_limits){request->duration_ns, request->rounds});
+        return push_stream_run(&request->stream, &request->target, recorder, request->limits);
     sample(request, recorder);
     if (!request->command && recorder_process_count(recorder) == 0)
         cli_say("the target has exited; what was sampled is kept");
     bool partial = !request->command && recorder_counts(recorder)->unreadable_children > 0;
-    int status = deliver(request, recorder);
+    int status = save_or_print(request, recorder);
     return partial ? EXIT_FAILED : status;
 }
 
@@ -213,7 +191,7 @@ static int record_new_command(const struct record_request *request)
 static int run_record(int argc, char **argv)
 {
     struct options options = {.command = &record_command, .argc = argc, .argv = argv};
-    struct record_request request = {0};
+    struct record_request request = {.limits.interrupted = cli_interrupted};
     target_init(&request.target);
     push_stream_init(&request.stream);
     read_request(&options, &request);

@@ -1,5 +1,6 @@
 sources += files(
   'base64.c',
+  'continuous.c',
   'credentials.c',
   'endpoint.c',
   'libcurl.c',

@@ -1,6 +1,7 @@
 sources += files(
   'collector.c',
   'idle.c',
+  'loop.c',
   'reattach.c',
   'recorder.c',
   'sampler.c',

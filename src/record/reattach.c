@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "process/task.h"
 
 enum {
     /* A program may start before its predecessor is quite gone, and a daemon forks as it starts. */
@@ -14,12 +15,21 @@ enum {
     LARGEST_PID_FILE = 4096,
 };
 
+/* One program, across its restarts. Times are in clock ticks since boot, as /proc has them. */
+struct followed_program {
+    pid_t pid;            /* 0 while it isn't running */
+    const char *pid_file; /* says which process it is; if NULL, `identity` does */
+    struct buffer identity;
+    uint64_t started;
+    uint64_t earliest_restart; /* a process that started before this is just another instance */
+};
+
 static uint64_t ticks_of_ns(int64_t ns)
 {
     return (uint64_t)(ns / (NS_PER_SECOND / sysconf(_SC_CLK_TCK)));
 }
 
-/* With the pid, it names a process for good. 0 if it has ended. */
+/* Together with the pid, this identifies a process even when pids are reused. 0 if it has ended. */
 static uint64_t start_time(pid_t pid)
 {
     struct task_stat stat;
@@ -81,8 +91,9 @@ static bool append_user_and_command(pid_t pid, struct buffer *identity)
     return known;
 }
 
-/* Fails early if the executable isn't that of `like`, which spares most processes a closer look.
- * A process that exits meanwhile loses its executable first, so that is asked for last as well. */
+/* Fails early if the executable differs from the one in the identity `like`, so that little is read
+ * of most processes. The executable is read again at the end: it is the first thing that an exiting
+ * process loses, so this detects one that exited while we read. */
 static bool read_identity(pid_t pid, struct str like, struct buffer *identity)
 {
     identity->size = 0;
@@ -93,39 +104,41 @@ static bool read_identity(pid_t pid, struct str like, struct buffer *identity)
 }
 
 /* A program may change its title, user or folder well after it starts. */
-static void refresh_identity(struct followed *one)
+static void refresh_identity(struct followed_program *program)
 {
     struct buffer fresh = {0};
-    if (!one->pid_file && read_identity(one->pid, STR(""), &fresh)) {
-        one->identity.size = 0;
-        buffer_append(&one->identity, buffer_str(&fresh));
+    if (!program->pid_file && read_identity(program->pid, STR(""), &fresh)) {
+        program->identity.size = 0;
+        buffer_append(&program->identity, buffer_str(&fresh));
     }
     buffer_deinit(&fresh);
 }
 
-static bool is_followed(const followed_list *list, pid_t pid)
+static bool is_followed(const struct reattacher *reattacher, pid_t pid)
 {
-    vector_each (one, list)
-        if (one->pid == pid)
+    vector_each (program, &reattacher->programs)
+        if (program->pid == pid)
             return true;
     return false;
 }
 
-/* The oldest that fits: the others may be its children, before they change their titles. */
-static pid_t find_by_identity(const followed_list *list, const struct followed *one)
+/* Picks the oldest process that matches. Younger ones may be its children, which look the same
+ * until they change their titles. */
+static pid_t find_by_identity(const struct reattacher *reattacher,
+                              const struct followed_program *program)
 {
-    struct str wanted = buffer_str(&one->identity);
+    struct str wanted = buffer_str(&program->identity);
     struct buffer identity = {0};
     pid_list pids = {0};
     task_list_processes(&pids);
     pid_t oldest = 0;
     uint64_t oldest_start = UINT64_MAX;
     vector_each (pid, &pids) {
-        if (!wanted.size || is_followed(list, *pid) || !read_identity(*pid, wanted, &identity) ||
-            !str_equal(buffer_str(&identity), wanted))
+        if (!wanted.size || is_followed(reattacher, *pid) ||
+            !read_identity(*pid, wanted, &identity) || !str_equal(buffer_str(&identity), wanted))
             continue;
         uint64_t started = start_time(*pid);
-        if (started >= one->earliest_heir && started < oldest_start) {
+        if (started >= program->earliest_restart && started < oldest_start) {
             oldest = *pid;
             oldest_start = started;
         }
@@ -135,7 +148,8 @@ static pid_t find_by_identity(const followed_list *list, const struct followed *
     return oldest;
 }
 
-/* A process that started after the file was written has only inherited a dead one's id. */
+/* If the process started after the file was written, it only reuses the id of one that has ended.
+ */
 static pid_t find_by_file(const char *path)
 {
     struct buffer text = {0};
@@ -153,44 +167,73 @@ static pid_t find_by_file(const char *path)
     return (pid_t)pid;
 }
 
-void followed_list_deinit(followed_list *list)
+void reattacher_init(struct reattacher *reattacher, struct recorder *recorder,
+                     struct warnings *warnings)
 {
-    vector_each (one, list)
-        buffer_deinit(&one->identity);
-    vector_deinit(list);
+    *reattacher = (struct reattacher){.recorder = recorder, .warnings = warnings};
 }
 
-void follow_process(followed_list *list, pid_t pid)
+void reattacher_deinit(struct reattacher *reattacher)
 {
-    struct followed one = {.pid = pid,
-                           .started = start_time(pid),
-                           .earliest_heir = ticks_of_ns(clock_ns(CLOCK_BOOTTIME))};
-    refresh_identity(&one);
-    vector_push(list, one);
+    vector_each (program, &reattacher->programs)
+        buffer_deinit(&program->identity);
+    vector_deinit(&reattacher->programs);
 }
 
-void follow_pid_file(followed_list *list, const char *path)
+void reattacher_follow_process(struct reattacher *reattacher, pid_t pid)
 {
-    vector_push(list, (struct followed){.pid_file = path});
+    struct followed_program program = {.pid = pid,
+                                       .started = start_time(pid),
+                                       .earliest_restart = ticks_of_ns(clock_ns(CLOCK_BOOTTIME))};
+    refresh_identity(&program);
+    vector_push(&reattacher->programs, program);
 }
 
-enum life_event followed_check(const followed_list *list, struct followed *one)
+void reattacher_follow_pid_file(struct reattacher *reattacher, const char *path)
 {
-    if (one->pid && (!one->started || start_time(one->pid) != one->started)) {
-        one->pid = 0;
-        return LIFE_ENDED;
+    vector_push(&reattacher->programs, (struct followed_program){.pid_file = path});
+    reattacher_check(reattacher);
+    if (!vector_last(&reattacher->programs)->pid)
+        warnings_add(reattacher->warnings, "%s names no running process yet; waiting for one",
+                     path);
+}
+
+static void check_running(const struct reattacher *reattacher, struct followed_program *program)
+{
+    if (!program->started || start_time(program->pid) != program->started) {
+        warnings_add(reattacher->warnings, "process %d has ended; waiting for it to start again",
+                     program->pid);
+        program->pid = 0;
+        return;
     }
-    if (one->pid) {
-        int64_t earliest_ns = clock_ns(CLOCK_BOOTTIME) - OVERLAP_SECONDS * NS_PER_SECOND;
-        if (earliest_ns > 0 && ticks_of_ns(earliest_ns) > one->earliest_heir)
-            one->earliest_heir = ticks_of_ns(earliest_ns);
-        refresh_identity(one);
-        return LIFE_GOES_ON;
+    int64_t earliest_ns = clock_ns(CLOCK_BOOTTIME) - OVERLAP_SECONDS * NS_PER_SECOND;
+    if (earliest_ns > 0 && ticks_of_ns(earliest_ns) > program->earliest_restart)
+        program->earliest_restart = ticks_of_ns(earliest_ns);
+    refresh_identity(program);
+}
+
+static void try_to_reattach(const struct reattacher *reattacher, struct followed_program *program)
+{
+    pid_t pid =
+        program->pid_file ? find_by_file(program->pid_file) : find_by_identity(reattacher, program);
+    program->started = pid ? start_time(pid) : 0;
+    if (!program->started)
+        return;
+    program->pid = pid;
+    struct error *error = recorder_add_process(reattacher->recorder, pid);
+    if (error)
+        warnings_add(reattacher->warnings, "%s", error->message);
+    else
+        warnings_add(reattacher->warnings, "now sampling process %d", pid);
+    error_free(error);
+}
+
+void reattacher_check(struct reattacher *reattacher)
+{
+    vector_each (program, &reattacher->programs) {
+        if (program->pid)
+            check_running(reattacher, program);
+        else
+            try_to_reattach(reattacher, program);
     }
-    pid_t pid = one->pid_file ? find_by_file(one->pid_file) : find_by_identity(list, one);
-    one->started = pid ? start_time(pid) : 0;
-    if (!one->started)
-        return LIFE_GOES_ON;
-    one->pid = pid;
-    return LIFE_BEGAN;
 }

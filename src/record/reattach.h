@@ -1,32 +1,28 @@
-/* Finds a program again after it has restarted under a new process id. */
+/* Finds a program again after it has restarted under a new process id, and adds the new process to
+ * a recorder. */
 #pragma once
 
-#include "base/buffer.h"
-#include "process/task.h"
+#include "record/recorder.h"
 
-/* One program, through its lives. */
-struct followed {
-    pid_t pid;            /* 0 between two lives */
-    const char *pid_file; /* says which process it is; without one, its identity does */
-
-    /* Private. Times are in clock ticks since boot, as /proc has them. */
-    struct buffer identity;
-    uint64_t started;
-    uint64_t earliest_heir; /* what started before is a twin, and no successor */
+/* All zeroes follows nothing. Its members are private. */
+struct reattacher {
+    struct recorder *recorder;
+    struct warnings *warnings;
+    VECTOR(struct followed_program) programs;
 };
 
-typedef VECTOR(struct followed) followed_list;
+/* `warnings` is told when a program ends, and when it is sampled again. */
+void reattacher_init(struct reattacher *reattacher, struct recorder *recorder,
+                     struct warnings *warnings);
+void reattacher_deinit(struct reattacher *reattacher);
 
-void followed_list_deinit(followed_list *list);
+/* Follows a process that the recorder already has. Its successor is a process that starts as it
+ * ends, or later, with the same executable, command line, working folder, user, cgroup and
+ * container. */
+void reattacher_follow_process(struct reattacher *reattacher, pid_t pid);
 
-/* Follows a running process. Its successor is one that starts as it ends, or later, with the same
- * executable, command line, working folder, user, cgroup and container. */
-void follow_process(followed_list *list, pid_t pid);
+/* Follows whichever process the file names, starting now. `path` is borrowed. */
+void reattacher_follow_pid_file(struct reattacher *reattacher, const char *path);
 
-/* Follows whichever process the file names, from the next check on. `path` is borrowed. */
-void follow_pid_file(followed_list *list, const char *path);
-
-enum life_event { LIFE_GOES_ON, LIFE_ENDED, LIFE_BEGAN };
-
-/* Looks at `one` of the list, and updates its `pid`. Call it a few times a second. */
-enum life_event followed_check(const followed_list *list, struct followed *one);
+/* Notices the programs that have ended or started. Call it a few times a second. */
+void reattacher_check(struct reattacher *reattacher);

@@ -2,4 +2,5 @@ sources += files(
   'figures.c',
   'screen.c',
   'snapshot.c',
+  'top.c',
 )

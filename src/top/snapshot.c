@@ -111,9 +111,10 @@ static void write_title(struct top_snapshot *snapshot)
         buffer_printf(title, ", %s thread%s", grouped((int64_t)threads).text, plural(threads));
 }
 
-struct error *top_snapshot_take(struct top_snapshot *snapshot, struct recorder *recorder, bool look)
+struct error *top_snapshot_take(struct top_snapshot *snapshot, struct recorder *recorder,
+                                bool dump_threads)
 {
-    if (look) {
+    if (dump_threads) {
         dump_deinit(&snapshot->dump);
         snapshot->dump = (struct dump){0};
         recorder_dump(recorder, &snapshot->dump);

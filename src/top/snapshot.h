@@ -18,6 +18,6 @@ struct top_snapshot {
 
 void top_snapshot_deinit(struct top_snapshot *snapshot);
 
-/* Replaces what `snapshot` held. Unless it may `look` at the threads, they stay as last seen. */
+/* Replaces what `snapshot` held. Without `dump_threads`, the list of threads stays as it was. */
 struct error *top_snapshot_take(struct top_snapshot *snapshot, struct recorder *recorder,
-                                bool look) MUST_USE;
+                                bool dump_threads) MUST_USE;
