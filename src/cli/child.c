@@ -12,7 +12,7 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
 int child_start(char *const *argv, pid_t *pid)
 {
-    /* If this was inherited as ignored, the kernel would throw the exit status away. */
+    /* If SIGCHLD was inherited as ignored, the kernel would throw the exit status away. */
     signal(SIGCHLD, SIG_DFL);
     int code = posix_spawnp(pid, argv[0], NULL, NULL, argv, environ);
     if (code) {

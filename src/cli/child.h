@@ -7,8 +7,8 @@
 /* Returns EXIT_DONE once the command has been exec'd. Otherwise it says why not, and returns what
  * a shell would: 127 if not found, else 126.
  *
- * From then on interrupts are caught, as by `cli_catch_interrupts`, and those that weren't typed at
- * the terminal, and so reached only us, are sent on to the command. */
+ * From then on interrupts are caught, as by `cli_catch_interrupts`. One typed at the terminal also
+ * reaches the command by itself; any other reaches only us, so we send it on. */
 int child_start(char *const *argv, pid_t *pid);
 
 bool child_has_ended(pid_t pid);

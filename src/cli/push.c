@@ -22,14 +22,14 @@ struct pusher {
     bool failed;
 };
 
-/* A file, packed whole before any of it is sent, so that a damaged one sends nothing. */
+/* A file is packed whole before any of it is sent, so that a damaged one sends nothing. */
 struct packed_file {
     const struct push_options *options;
     const char *path;
     struct stat status; /* from before it was read; zeroes for standard input */
     struct profile_sink sink;
     struct warnings warnings;
-    bool incomplete; /* the reader passed over some of it */
+    bool incomplete; /* the reader skipped some of it */
     parcel_list parcels;
 };
 
@@ -107,8 +107,8 @@ static void push_file(struct pusher *pusher, const char *path, bool in_folder)
     }
 }
 
-/* Two that empty one folder at once, as cron starts them when the server is slow, would each send
- * the same files. Where the folder can't be locked at all, we go on without. */
+/* Two instances that empty one folder at once would each send the same files, and cron starts a
+ * second when the server is slow. If the folder can't be locked at all, we go on without a lock. */
 static void push_folder(struct pusher *pusher, const char *path, int fd)
 {
     path_list files = {0};
@@ -182,7 +182,8 @@ static int run(int argc, char **argv)
 
     report(&pusher, server_open(&pusher.options.server, &pusher.sender.server));
     if (!pusher.failed) {
-        /* So that no signal comes between a file's acceptance and its deletion. */
+        /* Otherwise a signal could end us after the server accepts a file but before we delete
+         * it. */
         if (pusher.deletes)
             cli_catch_interrupts();
         for (char **path = options.operands; *path; path++)

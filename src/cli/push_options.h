@@ -8,7 +8,7 @@ struct push_options {
     struct server_options server; /* its protocol is NULL until a server is named */
     struct packing packing;
 
-    /* Private. What packing warns of is said once, and not for every profile. */
+    /* Private. Each warning from packing is printed once, and not for every profile. */
     struct warnings warn_once;
     struct string_table warned;
 };
@@ -47,5 +47,6 @@ void push_options_deinit(struct push_options *push);
 /* Takes in the current option, whose key is one of those above. */
 void push_options_read(struct push_options *push, const struct options *options);
 
-/* Once all are read and a server is named: ends the program if it would refuse the labels. */
+/* Call it once all options are read and a server is named. Ends the program if that server would
+ * refuse the labels. */
 void push_options_check(const struct push_options *push, const struct options *options);

@@ -85,8 +85,9 @@ static void set_options(struct php_command *php, const struct request *request, 
         php_command_set(php, "xhprof.collect_additional_info", "1");
 }
 
-/* A forked child's run repeats what came before the fork, so only the first process counts. Its id
- * ends the run's, unless the command was a wrapper around PHP. */
+/* A forked child's run repeats what came before the fork, so only the first process's run is
+ * wanted. A run's id ends in its process id. If none matches, the command was a wrapper around PHP,
+ * and any run is taken. */
 static struct error *find_runs(const char *folder, pid_t pid, glob_t *runs)
 {
     char *own = xasprintf("%s/*%08x.run.{xhprof,pb.gz}", folder, (unsigned)pid);

@@ -18,7 +18,7 @@ static const char question[] =
     "extension_loaded('xhprof') ? (function_exists('xhprof_pprof') ? 'ours' : 'other') : 'none',"
     "PHP_EOL, php_ini_loaded_file(), PHP_EOL, php_ini_scanned_files();";
 
-/* The views are into `text`. */
+/* What PHP says about its settings. The other members point into `text`. */
 struct answer {
     struct buffer text;
     struct str warnings, version, extension_dir, xhprof, ini_files;
@@ -33,7 +33,8 @@ bool php_is_interpreter(const char *program)
     return !*flavour || strcmp(flavour, "cli") == 0 || strcmp(flavour, "zts") == 0;
 }
 
-/* The short form of one of PHP's options, and where its value is if that is in the same word. */
+/* Returns the letter of one of PHP's options, given in its short or long form. If the value is in
+ * the same word, `*value` points to it. */
 static char option_letter(const char *word, const char **value)
 {
     static const struct {
@@ -208,7 +209,8 @@ static struct error *merge_ini_files(struct str ini_files, const char *path)
     return error;
 }
 
-/* PHP can't be told to skip one extension, so it gets a copy of its settings without that line. */
+/* PHP can't be told to skip one extension, so it is given a copy of its settings without the line
+ * that loads the other xhprof. */
 static struct error *unload_other_xhprof(struct php_command *command, struct str ini_files,
                                          const char *folder)
 {
@@ -227,7 +229,7 @@ static struct error *unload_other_xhprof(struct php_command *command, struct str
     return merge_ini_files(ini_files, option + 2);
 }
 
-/* PHP's last word on why it did not load an extension. */
+/* The last reason that PHP gave for not loading an extension. */
 static struct str reason_in(struct str warnings)
 {
     struct str before, reason = STR("it is another xhprof, or PHP has one built in");
@@ -257,7 +259,8 @@ static struct error *try_extension(struct php_command *command, const char *path
     return error;
 }
 
-/* Takes the first that loads. If none does, the error is about the first that exists. */
+/* Uses the first candidate file that loads. If none does, the error is about the first that
+ * exists. */
 static struct error *try_usual_places(struct php_command *command, const struct answer *php,
                                       const char *folder)
 {

@@ -1,5 +1,5 @@
-/* Turns the user's PHP command line into one that loads our extension, whatever the ini files
- * load. PHP itself is asked what it has, with the user's ini options but without their script. */
+/* Turns the user's PHP command line into one that loads our extension, whatever the ini files load.
+ * To learn what they load, PHP is run once with the user's ini options but not their script. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,8 +15,8 @@ struct php_command {
     char **rest;
 };
 
-/* Whether the name is that of a PHP interpreter, and not of a program such as phpunit, which must
- * not be started just to be asked. */
+/* Whether the name is that of a PHP interpreter. A program such as phpunit is not one, and must not
+ * be started just to ask about PHP's settings. */
 bool php_is_interpreter(const char *program);
 
 void php_command_init(struct php_command *command, char **argv);
@@ -30,5 +30,5 @@ void php_command_set(struct php_command *command, const char *name, const char *
 struct error *php_command_load_extension(struct php_command *command, const char *extension,
                                          const char *folder) MUST_USE;
 
-/* The array is for free(); its strings are borrowed. */
+/* The caller frees the array, but not its strings, which are borrowed. */
 char **php_command_argv(const struct php_command *command);

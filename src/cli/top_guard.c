@@ -32,7 +32,8 @@ static void on_fatal_signal(int number)
     raise(number);
 }
 
-/* The first lets the loop end in order, but a second may end the program on the spot. */
+/* The first interrupt lets the loop end normally. A second may end the program at once, so the
+ * terminal is restored before that. */
 static void on_interrupt(int number, siginfo_t *info, void *context)
 {
     if (cli_interrupted())

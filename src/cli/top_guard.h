@@ -7,5 +7,5 @@
 /* Call `cli_catch_interrupts` first. */
 void top_guard_start(struct top_screen *screen);
 
-/* Once the screen is closed. Says the warnings again, where they will stay. */
+/* Call it once the screen is closed. Prints the warnings again, so that they stay visible. */
 void top_guard_end(void);

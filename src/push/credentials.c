@@ -35,7 +35,7 @@ static struct error *assign_written(struct credentials *credentials,
     if (text.size >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
         text.data[text.size - 1] == text.data[0])
         return assign(credentials, variable, str_take(str_drop(text, 1), text.size - 2));
-    /* A shell would end the value there, and systemd wouldn't. */
+    /* A shell would take the rest for a comment, and systemd wouldn't, so we don't guess. */
     if (str_contains(text, STR(" #")) || str_contains(text, STR("\t#")))
         return error_new("the '#' in %s may begin a comment; move that to a line of its own, or "
                          "put the value in quotes",
@@ -43,7 +43,7 @@ static struct error *assign_written(struct credentials *credentials,
     return assign(credentials, variable, text);
 }
 
-/* A wrong line is never quoted, as it may well be a bare password. */
+/* An error never quotes a wrong line, which may well be a bare password. */
 static struct error *read_line(struct str line, struct credentials *credentials)
 {
     if (!line.size || line.data[0] == '#')

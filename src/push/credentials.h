@@ -1,4 +1,5 @@
-/* Who we are to a server. None of it comes from an option, where `ps` would show it. */
+/* The credentials that are sent to a server. None can be given as an option, where `ps` would show
+ * it. */
 #pragma once
 
 #include "base/error.h"
@@ -10,6 +11,7 @@ struct credentials {
     char *tenant;          /* XHSTACK_PUSH_TENANT */
 };
 
-/* From the environment, and then from the NAME=VALUE lines of the file at `path`, unless NULL. */
+/* Reads them from the environment, and then from the NAME=VALUE lines of the file at `path`, unless
+ * that is NULL. */
 struct error *credentials_read(const char *path, struct credentials *credentials) MUST_USE;
 void credentials_deinit(struct credentials *credentials);

@@ -10,7 +10,7 @@ void endpoint_deinit(struct endpoint *endpoint)
     arena_deinit(&endpoint->arena);
 }
 
-/* Empty if the URL has no such part. A NUL follows it. */
+/* Empty if the URL has no such part. The result is NUL-terminated. */
 static struct str url_part(struct endpoint *endpoint, CURLU *url, CURLUPart part, unsigned flags)
 {
     char *text = NULL;
@@ -108,8 +108,8 @@ static void finish_urls(struct endpoint *endpoint, const struct protocol *protoc
     endpoint->name = arena_str(&endpoint->arena, str_take(name, name.size - 1)).data;
 }
 
-/* An "@" past the host means that a "/", "?" or "#" in the password was taken for the host's end,
- * which would send the rest of it to a stranger. */
+/* An "@" after the host means that a "/", "?" or "#" in the password was parsed as the end of the
+ * host. The rest of the password would then be sent to the wrong host. */
 static bool has_stray_at(const char *url)
 {
     const char *slashes = strstr(url, "//"), *host = slashes ? slashes + 2 : url;
@@ -130,7 +130,7 @@ struct error *endpoint_init(struct endpoint *endpoint, const struct protocol *pr
 {
     *endpoint = (struct endpoint){0};
     CURLU *parts = libcurl.url();
-    /* What can't be parsed can't be cleared of its password, so it isn't quoted. */
+    /* The error doesn't quote the URL: we can't remove the password from what we can't parse. */
     struct error *error =
         parse_url(endpoint, url, parts)
             ? add_credentials(endpoint, protocol, parts, credentials)

@@ -1,4 +1,4 @@
-/* Where requests go, with the credentials that they carry and that messages must not. */
+/* The URL and headers of requests. They hold credentials, which must never appear in a message. */
 #pragma once
 
 #include "push/credentials.h"
@@ -18,6 +18,6 @@ struct error *endpoint_init(struct endpoint *endpoint, const struct protocol *pr
                             const char *url, const struct credentials *credentials) MUST_USE;
 void endpoint_deinit(struct endpoint *endpoint);
 
-/* Appends a server's words with every credential in them blanked out. */
+/* Appends text from a server, with every credential in it blanked out. */
 void endpoint_append_censored(const struct endpoint *endpoint, struct buffer *buffer,
                               struct str text);

@@ -1,7 +1,7 @@
 /* libcurl, loaded on first use: linking it would add dozens of libraries to every start. */
 #pragma once
 
-/* Its argument checks are macros, which can't wrap a call through a pointer. */
+/* libcurl checks arguments with macros, which can't wrap a call through a pointer. */
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 

@@ -7,7 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* Pyroscope takes nothing older. It also ends the tries of a parcel that always fails. */
+/* A parcel is dropped after this long, as Pyroscope accepts nothing older. This also ends the
+ * retries of a parcel that always fails. */
 #define LONGEST_WAIT_NS (3600 * NS_PER_SECOND)
 #define STILL_OPEN INT64_MAX
 
@@ -25,14 +26,14 @@ struct outbox {
     struct cancellation cancellation;
     _Atomic int64_t closes_ns;
 
-    /* The sender's own. */
+    /* Used only by the sending thread. */
     enum verdict last_verdict;
     bool flushing;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     STAILQ_HEAD(, entry) queue; /* oldest first, without the one being sent */
-    size_t bytes;               /* with it */
+    size_t bytes;               /* including the one being sent */
     struct outbox_counts counts;
 };
 
@@ -62,7 +63,7 @@ static void count_dropped(struct outbox *outbox, uint64_t samples, const char *r
                      grouped((int64_t)outbox->counts.dropped).text, reason);
 }
 
-/* An outage is told when it starts, changes and ends, and not at every try. */
+/* Warns when an outage starts, changes and ends, and not at every try. */
 static void tell_of_change(struct outbox *outbox, enum verdict verdict)
 {
     struct server *server = outbox->server;
@@ -101,7 +102,7 @@ static bool await_turn(struct outbox *outbox)
     for (;;) {
         bool closing = outbox->closes_ns != STILL_OPEN, empty = STAILQ_EMPTY(&outbox->queue);
         if (closing && !outbox->flushing)
-            server_forgive(outbox->server);
+            server_reset_backoff(outbox->server);
         outbox->flushing = closing;
         int64_t now = monotonic_ns(), ready = server_ready_ns(outbox->server);
         if (closing && (empty || now >= outbox->closes_ns || ready >= outbox->closes_ns))
@@ -131,7 +132,7 @@ static bool is_closed(struct cancellation *cancellation)
     return monotonic_ns() >= container_of(cancellation, struct outbox, cancellation)->closes_ns;
 }
 
-/* Signals are for the sampling thread, whose sleep they must cut short. */
+/* Signals must go to the sampling thread, so that they cut its sleep short. */
 static int start_sender(struct outbox *outbox)
 {
     sigset_t all, before;
@@ -166,7 +167,8 @@ struct error *outbox_open(struct server *server, size_t most_bytes, struct warni
     return NULL;
 }
 
-/* Room is made first, so the newest parcel gets its try even if it is larger than the bound. */
+/* Old parcels are dropped before the new one is added, so the newest is always tried, even if it
+ * alone is larger than the queue's limit. */
 void outbox_add(struct outbox *outbox, parcel_list *parcels)
 {
     uint64_t dropped = 0;

@@ -1,5 +1,6 @@
-/* Parcels wait here, within a bound, while a thread sends them. Its user never waits for the
- * server, and every sample that goes in is in the end delivered or counted as dropped. */
+/* A queue of bounded size, from which a thread of its own sends parcels. The caller never waits for
+ * the server, and every sample that goes in is in the end either delivered or counted as
+ * dropped. */
 #pragma once
 
 #include "push/server.h"
@@ -10,12 +11,13 @@ struct outbox_counts {
 
 struct outbox;
 
-/* The outbox has the server to itself until it is closed. `warnings` gets each outage and each
- * loss, from either thread. */
+/* Nothing else may use the server until the outbox is closed. `warnings` is told of each outage and
+ * each loss, from the caller's thread or the sending one. */
 struct error *outbox_open(struct server *server, size_t most_bytes, struct warnings *warnings,
                           struct outbox **outbox) MUST_USE;
 
-/* Takes the parcels, leaving the list empty. The oldest make room. */
+/* Takes over the parcels, and leaves the list empty. If the queue is full, the oldest are
+ * dropped. */
 void outbox_add(struct outbox *outbox, parcel_list *parcels);
 
 struct outbox_counts outbox_counts(struct outbox *outbox);

@@ -18,6 +18,6 @@ FILE *parcel_open_body(struct parcel *parcel)
     FILE *stream =
         fopencookie(&parcel->body, "w", (cookie_io_functions_t){.write = append_to_body});
     if (!stream)
-        abort(); /* only for want of a few hundred bytes */
+        abort(); /* it can fail only if a few hundred bytes can't be allocated */
     return stream;
 }

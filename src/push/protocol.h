@@ -1,4 +1,4 @@
-/* What a kind of profiling server wants to be sent. */
+/* How profiles are turned into requests, for each kind of profiling server. */
 #pragma once
 
 #include <stdio.h>
@@ -10,10 +10,10 @@
 struct parcel {
     struct buffer body;
     uint64_t samples; /* 0 for a trace */
-    int64_t gap_ns;   /* what the server's rate limit wants between its start and the next's */
+    int64_t gap_ns;   /* the least time from sending this to the next, for the rate limit */
 };
 
-/* A stream that writes the body, which is whole after fclose(). */
+/* Opens a stream that writes the body. The body is complete after fclose(). */
 FILE *parcel_open_body(struct parcel *parcel);
 
 typedef VECTOR(struct parcel) parcel_list;
@@ -27,7 +27,7 @@ struct packing {
     struct str service;          /* may be empty */
     VECTOR(struct label) labels; /* the user's */
     bool label_paths;            /* keep PHP requests' paths apart */
-    bool keep_time;              /* even if the server would find it too old */
+    bool keep_time;              /* keep the profile's time, even if it is too old for the server */
     size_t most_stacks, most_bytes;
     struct warnings *warnings;
 };
@@ -40,11 +40,13 @@ struct protocol {
     /* Whether the server would take the service and the labels. May be NULL. */
     struct error *(*check)(const struct packing *packing);
 
-    /* Adds the requests that together carry the profile, which may be of either shape. */
+    /* Adds the requests that together carry the profile, which may be a call tree or a call
+     * graph. */
     struct error *(*pack)(const struct profile *profile, const struct packing *packing,
                           parcel_list *parcels);
 
-    /* Whether a reply with a good status is this server's, and not some login page. */
+    /* Whether a reply with a success status really is from this kind of server, and not a login
+     * page. */
     bool (*confirms)(struct str reply);
 };
 

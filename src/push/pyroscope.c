@@ -18,10 +18,11 @@ enum {
     REQUIRED_LABELS = 2, /* __name__ and service_name */
     LONGEST_LABEL_NAME = 1024,
     LONGEST_LABEL_VALUE = 2048,
-    BYTES_PER_SECOND = 3 << 20, /* of its 4 MiB, counted before compression */
+    BYTES_PER_SECOND = 3 << 20, /* its limit is 4 MiB, counted before compression */
 };
 
-/* An hour back and ten minutes ahead, less some room for retries and for clocks that differ. */
+/* Pyroscope accepts times from an hour ago to ten minutes ahead. We leave a margin for retries, and
+ * for clocks that differ. */
 #define OLDEST_NS (55 * 60 * NS_PER_SECOND)
 #define NEWEST_NS (5 * 60 * NS_PER_SECOND)
 
@@ -77,7 +78,7 @@ static bool has_room_for(const struct packer *packer, struct str key)
     return packer->label_count + packer->series.sample_label_count < MOST_LABELS;
 }
 
-/* The first value that is offered for a key stays. */
+/* If a key is offered twice, the first value is kept. */
 static void offer_label(struct packer *packer, struct str key, struct str value)
 {
     if (value.size && has_room_for(packer, key))
@@ -90,8 +91,9 @@ static void offer_sample_label(struct packer *packer, struct str key)
         packer->series.sample_labels[packer->series.sample_label_count++] = key;
 }
 
-/* In order of need, as the user's labels may leave no room for ours. Process and thread ids are
- * never sent: each would be a series, and a tenant may have 5,000 in all. */
+/* Labels are offered from the most important down, as the user's may leave no room for ours.
+ * Process and thread ids are never sent: each would be a series, and a tenant may have only
+ * 5,000. */
 static void choose_labels(struct packer *packer)
 {
     const struct packing *packing = packer->series.packing;
@@ -102,7 +104,8 @@ static void choose_labels(struct packer *packer)
     offer_label(packer, STR("service_name"), STR("xhstack"));
     vector_each (label, &packing->labels)
         offer_label(packer, label->key, label->value);
-    /* Or it would take allocations for running totals, and subtract the profile before. */
+    /* Without this, Pyroscope would take the allocations for running totals, and subtract those of
+     * the previous profile. */
     if (packer->series.is_memory)
         offer_label(packer, STR("__delta__"), STR("false"));
     if (packer->series.tree->estimated)
@@ -181,7 +184,8 @@ static struct error *add_parcel(struct packer *packer, const struct profile *par
         write_request(packer, buffer_str(&base64), stream);
         fclose(stream);
         vector_push(packer->parcels, parcel);
-        /* Parts with one time and the same labels could be taken for replicas of each other. */
+        /* Each part gets its own time. Pyroscope could take parts with the same time and labels for
+         * replicas of each other. */
         packer->start_ns += NS_PER_MS;
     }
     buffer_deinit(&gzipped);
@@ -240,7 +244,7 @@ static struct error *pack(const struct profile *profile, const struct packing *p
     return error;
 }
 
-/* It answers "{}". A web page comes from a path that isn't the API's. */
+/* Pyroscope answers "{}". A web page means that the path isn't that of the API. */
 static bool confirms(struct str reply)
 {
     return !str_starts_with(str_trim(reply), STR("<"));

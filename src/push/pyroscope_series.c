@@ -39,7 +39,7 @@ static void add_metric(struct series *series, size_t index)
 {
     struct column column = {series->tree->metrics[index], index, 1};
     struct str name = column.metric.name;
-    /* Pyroscope sums every value into the callers, which is wrong for calls. */
+    /* Pyroscope adds every value to the callers' totals, which is wrong for counts of calls. */
     if (str_equal(name, METRIC_CALLS))
         return;
     if (str_equal(name, STR("mu")) || str_equal(name, STR("pmu"))) {
@@ -84,11 +84,11 @@ void series_deinit(struct series *series)
     arena_deinit(&series->names);
 }
 
-/* What it takes to copy samples into a part. */
+/* The state of copying samples into a part. */
 struct copier {
     const struct series *series;
     struct profile *part;
-    struct id_map functions; /* the part's, by the tree's */
+    struct id_map functions; /* from the tree's function ids to the part's */
     function_chain chain;
 };
 
@@ -104,7 +104,8 @@ static uint32_t copy_function(struct copier *copier, uint32_t index)
     return copy;
 }
 
-/* Pyroscope would cut off the leaf, where the time was spent, and leave no sign of it. */
+/* A stack that is too deep loses frames from its middle, and gets a mark there. Pyroscope itself
+ * would cut off the leaf, where the time was spent, and leave no sign of it. */
 static uint32_t copy_stack(struct copier *copier, uint32_t leaf)
 {
     function_chain *chain = &copier->chain;
@@ -128,7 +129,7 @@ static uint32_t copy_stack(struct copier *copier, uint32_t leaf)
 
 static uint32_t copy_labels(const struct copier *copier, uint32_t index)
 {
-    enum { LONGEST_VALUE = 512 }; /* Pyroscope's 2,048, should every byte need an escape */
+    enum { LONGEST_VALUE = 512 }; /* within Pyroscope's 2,048 even if every byte is escaped */
     const struct series *series = copier->series;
     struct label labels[ARRAY_SIZE(series->sample_labels)];
     size_t count = 0;

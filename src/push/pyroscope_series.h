@@ -1,5 +1,5 @@
-/* A call tree in Pyroscope's terms: the kinds of profile that its pages know, no negative values,
- * and stacks no deeper than it keeps. */
+/* Adapts a call tree to Pyroscope: only the kinds of profile that its pages know, no negative
+ * values, and no stack deeper than it keeps. */
 #pragma once
 
 #include "push/protocol.h"
@@ -20,7 +20,7 @@ struct series {
     } columns[PROFILE_MAX_METRICS];
     size_t column_count;
 
-    /* The labels of samples that are sent along. Pyroscope makes a series of each value. */
+    /* The keys of the sample labels that are sent. Pyroscope makes a series for each value. */
     struct str sample_labels[2];
     size_t sample_label_count;
 
@@ -31,7 +31,8 @@ struct series {
 void series_init(struct series *series, const struct profile *tree, const struct packing *packing);
 void series_deinit(struct series *series);
 
-/* Initialises `part`, also on failure, with `count` of the samples and the functions in them. */
+/* Copies `count` samples from `first` on, and the functions in them, into a new profile `part`.
+ * That is initialised even on failure. */
 struct error *series_part(const struct series *series, size_t first, size_t count,
                           struct profile *part) MUST_USE;
 

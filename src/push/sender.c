@@ -7,8 +7,9 @@
 
 enum {
     MOST_TIMEOUTS = 3,
-    /* One failure may be the parcel's fault: XHGui answers 401 to a body too large for PHP, and
-     * 500 to one too large for its database. That mustn't hold up all the others for ever. */
+    /* A single failure may be the parcel's fault: XHGui answers 401 to a body too large for PHP,
+     * and 500 to one too large for its database. Such a parcel mustn't block all the others for
+     * ever. */
     MOST_FAILURES = 3,
 };
 
@@ -38,7 +39,7 @@ static struct error *give_up_parcel(struct sender *sender, enum verdict verdict,
         sender->gave_up = ++sender->failures == MOST_FAILURES;
     else
         sender->gave_up = verdict != VERDICT_REFUSED;
-    server_forgive(sender->server);
+    server_reset_backoff(sender->server);
     const char *trouble = server_trouble(sender->server);
     return tries > 1 ? error_new("%s (tried %u times)", trouble, tries) : error_new("%s", trouble);
 }

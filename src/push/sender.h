@@ -3,15 +3,15 @@
 
 #include "push/server.h"
 
-/* Start with the first three set. */
+/* Set the first three members, and leave the rest zero. */
 struct sender {
     struct server *server;
     unsigned retries; /* for one parcel */
     struct cancellation *cancellation;
 
     bool gave_up;      /* the server is out of reach or fails everything: send no more */
-    unsigned failures; /* parcels in a row that it failed on */
+    unsigned failures; /* how many parcels in a row the server failed on */
 };
 
-/* Succeeds only if the server accepted them all. Stops at the first that it didn't. */
+/* Succeeds only if the server accepted every parcel. Stops at the first that it didn't accept. */
 struct error *sender_deliver(struct sender *sender, const parcel_list *parcels) MUST_USE;

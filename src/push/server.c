@@ -24,7 +24,7 @@ struct server {
     struct buffer reply, trouble;
 
     int64_t backoff_ns;
-    int64_t backoff_ends_ns, allowed_ns; /* our own wait, and the server's */
+    int64_t backoff_ends_ns, allowed_ns; /* when our own wait ends, and the server's */
 };
 
 static size_t on_reply(char *bytes, size_t size, size_t count, void *context)
@@ -142,7 +142,7 @@ static enum verdict judge_failure(struct server *server, CURLcode code)
     return VERDICT_UNREACHABLE;
 }
 
-/* Both servers explain themselves as {"message": …}; a proxy's page isn't worth quoting. */
+/* Both servers give their reason as {"message": …}. A proxy's error page isn't worth quoting. */
 static void quote_reply(struct server *server)
 {
     json_t *json = json_loads(buffer_c_string(&server->reply), 0, NULL);
@@ -156,7 +156,7 @@ static void quote_reply(struct server *server)
     json_decref(json);
 }
 
-/* What to do about a status that says that the fault is in how we were set up; else NULL. */
+/* Advice for the user, if the status means that our settings are wrong; otherwise NULL. */
 static const char *advice_for(long status)
 {
     if (status < 300)
@@ -188,7 +188,8 @@ static enum verdict judge_reply(struct server *server)
     return status >= 500 ? VERDICT_FAILED : VERDICT_REFUSED;
 }
 
-/* Doubles the wait. Up to a quarter is left to chance, so that a fleet doesn't return in step. */
+/* Doubles the wait, and adds up to a quarter at random, so that many clients don't all retry at the
+ * same moment. */
 static void back_off(struct server *server)
 {
     int64_t now = monotonic_ns(), doubled = 2 * server->backoff_ns;
@@ -217,7 +218,7 @@ enum verdict server_send(struct server *server, const struct parcel *parcel,
     CURLcode code = libcurl.easy_perform(server->curl);
     enum verdict verdict = code == CURLE_OK ? judge_reply(server) : judge_failure(server, code);
     if (verdict == VERDICT_ACCEPTED || verdict == VERDICT_REFUSED)
-        server_forgive(server);
+        server_reset_backoff(server);
     else
         back_off(server);
     return verdict;
@@ -229,7 +230,7 @@ int64_t server_ready_ns(const struct server *server)
                                                         : server->backoff_ends_ns;
 }
 
-void server_forgive(struct server *server)
+void server_reset_backoff(struct server *server)
 {
     server->backoff_ns = server->backoff_ends_ns = 0;
 }

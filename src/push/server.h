@@ -23,7 +23,7 @@ enum verdict {
     VERDICT_TIMED_OUT,
 };
 
-/* Lets a request be given up early. It is asked at least once a second. */
+/* Lets the caller abandon a request early. `requested` is called at least once a second. */
 struct cancellation {
     bool (*requested)(struct cancellation *cancellation);
 };
@@ -47,5 +47,5 @@ const char *server_trouble(struct server *server);
  * limit, and whatever wait the server asked for. */
 int64_t server_ready_ns(const struct server *server);
 
-/* Starts the back-off over. What the server asked for still holds. */
-void server_forgive(struct server *server);
+/* Resets the back-off. A wait that the server asked for still applies. */
+void server_reset_backoff(struct server *server);

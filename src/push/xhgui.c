@@ -1,4 +1,5 @@
-/* XHGui's import: one request for each run, as xhprof's array and what is known of its request. */
+/* XHGui's import API. Each run is one request, which holds xhprof's array and what is known of the
+ * PHP request. */
 #include <jansson.h>
 
 #include "base/clock.h"
@@ -31,7 +32,7 @@ static void write_meta(const struct profile *profile, const struct packing *pack
 {
     int64_t start_us =
         (profile->start_ns ? profile->start_ns : clock_ns(CLOCK_REALTIME)) / NS_PER_US;
-    /* XHGui lists runs by URL, so one that served no request goes by its script or its file. */
+    /* XHGui lists runs by URL, so a run without one is listed under its script or its file. */
     struct str url = fact_or(profile, STR("path"),
                              fact_or(profile, STR("script"), profile_fact(profile, FACT_FILE)));
     jw_open(writer, '{');

@@ -72,7 +72,7 @@ static thread_list list_threads(const struct top_data *data, const struct top_ch
     return threads;
 }
 
-/* The rows of a pane that are in sight. */
+/* The rows of a pane that are visible. */
 struct window {
     size_t first, count, all;
 };
@@ -150,7 +150,7 @@ static void add_threads(struct sheet *sheet, const thread_list *threads, struct 
     }
 }
 
-/* Notes may take a quarter of the page. */
+/* Notes may take up to a quarter of the page. */
 static void add_heading(struct sheet *sheet, const struct top_data *data, size_t height)
 {
     const struct profile *profile = data->summary->profile;
@@ -172,7 +172,7 @@ static void share_rows(size_t rows, size_t functions, size_t threads, size_t roo
     room[PANE_FUNCTIONS] = rows - room[PANE_THREADS];
 }
 
-/* With `height` 0, the panes have their plain sizes. */
+/* A `height` of 0 means a plain table, whose panes have fixed sizes. */
 static void fill_page(const struct top_data *data, struct top_choices *choices, size_t width,
                       size_t height, struct top_page *page)
 {

@@ -10,10 +10,10 @@ struct top_thread {
     int64_t id;
     char state;
     struct str name, request;
-    struct str wait; /* or the function that it runs */
+    struct str wait; /* what it waits for, or else the function that it runs */
 };
 
-/* One moment's contents, all borrowed. */
+/* What is shown at one moment. All of it is borrowed. */
 struct top_data {
     struct str title;
     const struct summary *summary; /* of samples; its profile's notes are shown too */
@@ -26,7 +26,7 @@ enum top_pane { PANE_FUNCTIONS, PANE_THREADS };
 /* What the user chose. All zeroes is the default. */
 struct top_choices {
     enum report_order order;
-    struct str filter; /* show only the rows that hold this */
+    struct str filter; /* show only the rows that contain this */
     bool hide_threads;
     size_t scroll[2]; /* by pane: rows to skip */
 };
@@ -45,9 +45,9 @@ struct top_page {
 
 void top_page_deinit(struct top_page *page);
 
-/* Fills an empty page with at most `height` lines, and brings the scrolling back into range. */
+/* Fills an empty page with at most `height` lines, and clamps the scroll positions in `choices`. */
 void top_lay_out(const struct top_data *data, struct top_choices *choices, size_t width,
                  size_t height, struct top_page *page);
 
-/* The same as a plain table, for a stream that is no screen. */
+/* Prints the same contents as a plain table, for a stream that isn't a terminal. */
 void top_print(const struct top_data *data, const struct view *view);

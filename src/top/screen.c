@@ -64,7 +64,7 @@ void top_screen_rescue(void)
     (void)written;
 }
 
-/* Asked before newterm, which leaks when it doesn't know the terminal. */
+/* This is checked before newterm(), which leaks memory when it doesn't know the terminal. */
 static bool can_move_cursor(void)
 {
     int status;
@@ -80,7 +80,7 @@ struct top_screen *top_screen_open(bool colour)
     if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &rescue.modes) != 0 || !can_move_cursor())
         return NULL;
     setlocale(LC_CTYPE, "");
-    /* Curses would let these outrank the real size, even after a resize. */
+    /* Curses would prefer these variables to the terminal's real size, even after a resize. */
     unsetenv("LINES");
     unsetenv("COLUMNS");
     SCREEN *terminal = newterm(NULL, stdout, stdin);
@@ -216,7 +216,7 @@ static void ask_for_path(struct top_screen *screen)
     screen->prompt = SAVE_PROMPT;
 }
 
-/* The next drawing stops it at the last row. */
+/* It may scroll past the last row; the next drawing clamps it. */
 static void scroll_pane(size_t *scroll, int key)
 {
     size_t step = key == KEY_UP || key == KEY_DOWN ? 1 : PAGE_ROWS;

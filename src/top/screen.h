@@ -22,7 +22,7 @@ void top_screen_say(struct top_screen *screen, struct str message);
 enum top_request {
     TOP_NOTHING, /* no key is waiting */
     TOP_REDRAW,
-    TOP_PAUSE, /* or go on */
+    TOP_PAUSE, /* or resume, if paused */
     TOP_RESET,
     TOP_SAVE,
     TOP_QUIT,

@@ -4,7 +4,7 @@
 #include "record/recorder.h"
 #include "top/figures.h"
 
-/* It refers to itself, so it may not be moved. All zeroes is empty. */
+/* It holds pointers into itself, so it may not be moved. All zeroes is empty. */
 struct top_snapshot {
     struct top_data data;
     struct profile profile; /* with its facts and notes */
