@@ -106,16 +106,19 @@ static int64_t earlier(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-/* Returns when the next task is due. */
-static int64_t run_due_tasks(struct loop *loop, int64_t now_ns)
+static int64_t next_task_due_ns(const struct loop *loop)
 {
-    int64_t next_ns = INT64_MAX;
-    vector_each (task, &loop->tasks) {
+    int64_t due_ns = INT64_MAX;
+    vector_each (task, &loop->tasks)
+        due_ns = earlier(due_ns, task->due_ns);
+    return due_ns;
+}
+
+static void run_due_tasks(struct loop *loop, int64_t now_ns)
+{
+    vector_each (task, &loop->tasks)
         if (now_ns >= task->due_ns && !loop->stopped)
             run_task(task);
-        next_ns = earlier(next_ns, task->due_ns);
-    }
-    return next_ns;
 }
 
 static void sample_or_sleep(struct loop *loop, int64_t deadline_ns)
@@ -134,8 +137,10 @@ void loop_run(struct loop *loop)
     int64_t duration_ns = loop->limits.duration_ns;
     int64_t end_ns = duration_ns ? loop->start_ns + duration_ns : INT64_MAX;
     for (int64_t now_ns; (now_ns = monotonic_ns()) < end_ns && !should_end(loop);) {
-        int64_t wake_ns = earlier(run_due_tasks(loop, now_ns), now_ns + LONGEST_SLEEP_NS);
-        if (!should_end(loop))
-            sample_or_sleep(loop, earlier(wake_ns, end_ns));
+        int64_t due_ns = next_task_due_ns(loop);
+        if (now_ns >= due_ns)
+            run_due_tasks(loop, now_ns);
+        else
+            sample_or_sleep(loop, earlier(earlier(due_ns, end_ns), now_ns + LONGEST_SLEEP_NS));
     }
 }
