@@ -44,6 +44,7 @@ command_args = [
 sources = []
 foreach folder : [
   'base',
+  'arch',
   'process',
   'symbols',
   'unwind',

@@ -24,6 +24,14 @@ bool str_contains(struct str text, struct str part)
     return part.size == 0 || find(text, part);
 }
 
+bool str_is_one_of(struct str word, const char *words)
+{
+    for (struct str rest = str_of(words); rest.size;)
+        if (str_equal(str_next(&rest, ' '), word))
+            return true;
+    return false;
+}
+
 bool str_cut(struct str text, struct str separator, struct str *before, struct str *after)
 {
     const char *found = find(text, separator);

@@ -69,6 +69,9 @@ int str_compare(struct str a, struct str b);
 
 bool str_contains(struct str text, struct str part);
 
+/* Whether `word` is among `words`, which have one space between them. */
+bool str_is_one_of(struct str word, const char *words);
+
 /* Splits at the first `separator`. Without one, returns false and leaves the outputs alone. */
 bool str_cut(struct str text, struct str separator, struct str *before, struct str *after);
 

@@ -11,7 +11,7 @@ void capture_copy(struct capture *capture, bool stopped)
     live_memory_init(&live, capture->probe->tid);
     snapshot_copy_stack(capture->snapshot, capture->plan, capture->maps, &live.memory);
     if (capture->read_more)
-        capture->read_more(capture->context, stopped ? &capture->snapshot->registers : NULL);
+        capture->read_more(capture, stopped ? &capture->snapshot->registers : NULL);
 }
 
 static enum capture_result copy_while_blocked(struct capture *capture)
@@ -32,7 +32,7 @@ static enum capture_result copy_while_blocked(struct capture *capture)
         case THREAD_GONE:
             return CAPTURE_GONE;
         }
-        registers_from_blocked_call(&snapshot->call, &snapshot->registers);
+        registers_from_blocked_call(snapshot->arch, &snapshot->call, &snapshot->registers);
         capture_copy(capture, false);
         /* The same call before and after isn't enough: it may have left, and come back to it. */
         if (probe_unmoved(capture->probe, &capture->activity, &snapshot->call))

@@ -22,7 +22,7 @@ struct capture {
 
     /* Reads whatever else must be of the same instant, and does nothing but read. `registers` is
      * NULL unless the thread is stopped. It may be called again, or on another thread. Optional. */
-    void (*read_more)(void *context, const struct registers *registers);
+    void (*read_more)(const struct capture *capture, const struct registers *registers);
     void *context;
 
     enum capture_result result;

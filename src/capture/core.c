@@ -65,12 +65,14 @@ static void add_thread(struct core *core, struct str contents)
     struct cursor cursor = {.rest = contents};
     struct thread_note note = cursor_read(&cursor, struct thread_note);
     struct core_thread thread = {.tid = note.tid};
+    int64_t result;
     if (cursor.rest.size < THREAD_NOTE_TAIL ||
-        !registers_from_regset(cursor.rest.data, cursor.rest.size - THREAD_NOTE_TAIL,
-                               &thread.registers, &thread.call))
+        !registers_from_regset(core->arch,
+                               str_take(cursor.rest, cursor.rest.size - THREAD_NOTE_TAIL),
+                               &thread.registers, &thread.call, &result))
         return;
     /* Any other call had finished, such as the one by which a thread sent the fatal signal. */
-    if (!call_was_interrupted(&thread.call, regset_call_result(cursor.rest.data)))
+    if (!call_was_interrupted(&thread.call, result))
         thread.call.number = NOT_IN_A_SYSCALL;
     /* SIGSTOP is how gcore paused a process that then went on. */
     if (core->threads.count == 0 && note.signal > 0 && note.signal != SIGSTOP)
@@ -81,6 +83,7 @@ static void add_thread(struct core *core, struct str contents)
 static void read_process(struct open_core *open)
 {
     struct core *core = &open->core;
+    core->arch = open->file.arch;
     vector_each (note, &open->file.notes)
         if (note->type == NT_PRSTATUS)
             add_thread(core, note->contents);
@@ -301,7 +304,7 @@ struct error *core_open(const char *path, const char *executable, struct module_
         core_close(&open->core);
         return error;
     }
-    open->core.space = address_space_new(cache, 0, &open->memory);
+    open->core.space = address_space_new(cache, open->file.arch, 0, &open->memory);
     address_space_update(open->core.space, 0, &open->core.maps);
     open_files(open);
     *core = &open->core;

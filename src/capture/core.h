@@ -2,7 +2,6 @@
 #pragma once
 
 #include "symbols/address_space.h"
-#include "unwind/arch.h"
 
 struct core_thread {
     pid_t tid;
@@ -11,6 +10,7 @@ struct core_thread {
 };
 
 struct core {
+    const struct arch *arch;
     pid_t pid;
     struct str name;    /* the process's short name */
     struct str command; /* the start of its command line */

@@ -5,7 +5,6 @@
 
 #include "base/cursor.h"
 #include "symbols/target_file.h"
-#include "unwind/arch.h"
 
 static struct str bytes_from(const struct core_file *file, uint64_t offset)
 {
@@ -35,7 +34,7 @@ static bool is_compressed(struct str bytes)
            str_starts_with(bytes, STR("\xfd\x37zXZ")) || str_starts_with(bytes, STR("\x1f\x8b"));
 }
 
-static struct error *read_header(struct str bytes, Elf64_Ehdr *header)
+static struct error *read_header(struct str bytes, Elf64_Ehdr *header, const struct arch **arch)
 {
     if (is_compressed(bytes))
         return error_new("it is compressed; unpack it first, or export it with `coredumpctl dump`");
@@ -45,7 +44,7 @@ static struct error *read_header(struct str bytes, Elf64_Ehdr *header)
     *header = cursor_read(&cursor, Elf64_Ehdr);
     if (cursor.overrun)
         return error_new("cut off at byte %zu, within its header", bytes.size);
-    struct error *error = arch_check_elf(header, sizeof *header);
+    struct error *error = arch_of_elf(header, sizeof *header, arch);
     if (!error && header->e_type != ET_CORE)
         return error_new("not a core file but a program or library; name that with --exe");
     return error;
@@ -115,7 +114,7 @@ struct error *core_file_init(const char *path, struct core_file *file)
     Elf64_Ehdr header = {0};
     struct error *error = map_file(path, &file->pages);
     if (!error)
-        error = read_header(bytes_from(file, 0), &header);
+        error = read_header(bytes_from(file, 0), &header, &file->arch);
     if (error)
         pages_unmap(&file->pages);
     else

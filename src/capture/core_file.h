@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "arch/arch.h"
 #include "base/error.h"
 #include "base/str.h"
 #include "base/vector.h"
@@ -15,6 +16,7 @@ struct core_note {
 
 struct core_file {
     struct pages pages;
+    const struct arch *arch;
     VECTOR(Elf64_Phdr) loads; /* in order of address */
     VECTOR(struct core_note) notes;
     uint64_t whole_size; /* more than `pages.size` if the file is cut off */

@@ -30,7 +30,7 @@ static int open_event(pid_t tid, int64_t period_ns, bool with_kernel)
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = (uint64_t)(period_ns - period_ns / SURPLUS_EVERY),
         .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .sample_regs_user = arch.perf_registers,
+        .sample_regs_user = arch_of_host()->perf_register_mask,
         .sample_stack_user = STACK_BYTES,
         .exclude_kernel = !with_kernel,
         .exclude_hv = true,
@@ -90,7 +90,8 @@ static bool read_sample(const struct perf_stream *stream, uint64_t position, uin
                         struct snapshot *snapshot)
 {
     uint64_t head[MOST_REGISTERS + 2], real_size;
-    size_t head_size = (2 + (size_t)__builtin_popcountll(arch.perf_registers)) * sizeof *head;
+    size_t head_size =
+        (2 + (size_t)__builtin_popcountll(snapshot->arch->perf_register_mask)) * sizeof *head;
     if (end - position < head_size + sizeof real_size)
         return false;
     copy_from_ring(stream, position, head_size, head);
@@ -98,10 +99,11 @@ static bool read_sample(const struct perf_stream *stream, uint64_t position, uin
     if (head[0] != PERF_SAMPLE_REGS_ABI_64 || real_size > STACK_BYTES)
         return false;
 
-    registers_from_perf(head + 1, &snapshot->registers);
+    registers_from_perf(snapshot->arch, head + 1, &snapshot->registers);
     snapshot->call = (struct blocked_call){.number = NOT_IN_A_SYSCALL};
-    snapshot->windows[0] = (struct memory_span){snapshot->registers.values[arch.sp], real_size,
-                                                buffer_reserve(&snapshot->storage, STACK_BYTES)};
+    snapshot->windows[0] =
+        (struct memory_span){snapshot->registers.values[snapshot->arch->sp], real_size,
+                             buffer_reserve(&snapshot->storage, STACK_BYTES)};
     snapshot->window_count = 1;
     copy_from_ring(stream, position + head_size, real_size, snapshot->windows[0].bytes);
     return true;

@@ -1,7 +1,6 @@
 #include "capture/restart.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 
 #include "base/alloc.h"
 
@@ -17,24 +16,16 @@ enum timeout {
 
 /* Calls that have done nothing when they fail with EINTR. That rules out close and connect. */
 static const struct repeatable_call {
-    long number;
+    const char *names;
     enum timeout timeout;
     unsigned timeout_argument;
 } repeatable_calls[] = {
-#ifdef SYS_epoll_wait
-    {SYS_epoll_wait, MILLISECONDS, 3},
-#endif
-#ifdef SYS_epoll_pwait2
-    {SYS_epoll_pwait2, TIMESPEC, 3},
-#endif
-    {SYS_epoll_pwait, MILLISECONDS, 3}, {SYS_rt_sigtimedwait, TIMESPEC, 2},
-    {SYS_semop, NO_TIMEOUT, 0},         {SYS_semtimedop, TIMESPEC, 3},
-    {SYS_io_getevents, TIMESPEC, 4},    {SYS_accept, SOCKET_OPTION, 0},
-    {SYS_accept4, SOCKET_OPTION, 0},    {SYS_read, SOCKET_OPTION, 0},
-    {SYS_readv, SOCKET_OPTION, 0},      {SYS_recvfrom, SOCKET_OPTION, 0},
-    {SYS_recvmsg, SOCKET_OPTION, 0},    {SYS_write, SOCKET_OPTION, 0},
-    {SYS_writev, SOCKET_OPTION, 0},     {SYS_sendto, SOCKET_OPTION, 0},
-    {SYS_sendmsg, SOCKET_OPTION, 0},
+    {"epoll_wait epoll_pwait", MILLISECONDS, 3},
+    {"epoll_pwait2 semtimedop", TIMESPEC, 3},
+    {"rt_sigtimedwait", TIMESPEC, 2},
+    {"io_getevents", TIMESPEC, 4},
+    {"semop", NO_TIMEOUT, 0},
+    {"accept accept4 read readv recvfrom recvmsg write writev sendto sendmsg", SOCKET_OPTION, 0},
 };
 
 bool call_was_interrupted(const struct blocked_call *call, int64_t result)
@@ -50,12 +41,14 @@ static bool has_timeout(const struct repeatable_call *kind, const struct blocked
            (kind->timeout == MILLISECONDS && (int32_t)argument >= 0);
 }
 
-bool call_should_restart(const struct blocked_call *call, int64_t result, bool just_begun)
+bool call_should_restart(const struct arch *arch, const struct blocked_call *call, int64_t result,
+                         bool just_begun)
 {
     if (result != -EINTR)
         return false;
+    struct str name = arch_syscall_name(arch, call->number);
     for (size_t i = 0; i < ARRAY_SIZE(repeatable_calls); i++)
-        if (repeatable_calls[i].number == call->number)
+        if (str_is_one_of(name, repeatable_calls[i].names))
             return just_begun || !has_timeout(&repeatable_calls[i], call);
     return false;
 }

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#include "process/blocked_call.h"
+#include "arch/arch.h"
 
 /* Restart unless a signal handler runs; the call then fails with EINTR, as it would have. */
 enum { RESULT_RESTART = -514 };
@@ -16,4 +16,5 @@ bool call_was_interrupted(const struct blocked_call *call, int64_t result);
 
 /* Whether it failed with EINTR and may be made again. That starts its timeout anew, so a call
  * that has one may only if it had `just_begun`. */
-bool call_should_restart(const struct blocked_call *call, int64_t result, bool just_begun);
+bool call_should_restart(const struct arch *arch, const struct blocked_call *call, int64_t result,
+                         bool just_begun);

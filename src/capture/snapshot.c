@@ -36,7 +36,7 @@ static size_t read_copy(struct memory *memory, const struct memory_span *spans, 
 
 void snapshot_init(struct snapshot *snapshot)
 {
-    *snapshot = (struct snapshot){.memory = {read_copy}};
+    *snapshot = (struct snapshot){.memory = {read_copy}, .arch = arch_of_host()};
 }
 
 void snapshot_deinit(struct snapshot *snapshot)
@@ -82,8 +82,10 @@ void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *pla
                          const struct maps *maps, struct memory *source)
 {
     snapshot_prepare(snapshot, plan);
+    const struct arch *arch = snapshot->arch;
     size_t depth = planned_depth(plan);
-    copy_window(snapshot, snapshot->registers.values[arch.sp], arch.red_zone, depth, maps, source);
+    copy_window(snapshot, snapshot->registers.values[arch->sp], arch->red_zone, depth, maps,
+                source);
     for (size_t i = 0; i < planned_other_stacks(plan); i++)
         copy_window(snapshot, plan->other_stacks[i], OTHER_STACK_SLACK, depth, maps, source);
 }

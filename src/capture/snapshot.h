@@ -1,10 +1,10 @@
 /* A thread's registers and a copy of its stack: what every live source gives the unwinder. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/buffer.h"
 #include "process/maps.h"
 #include "process/memory.h"
-#include "unwind/arch.h"
 
 enum { MOST_OTHER_STACKS = 3 };
 
@@ -19,6 +19,7 @@ struct stack_plan {
 
 struct snapshot {
     struct memory memory; /* reads the copy */
+    const struct arch *arch;
     struct registers registers;
     struct blocked_call call;
     struct memory_span windows[1 + MOST_OTHER_STACKS];

@@ -99,16 +99,18 @@ static enum capture_result copy(const struct tracee *tracee)
     struct iovec span = {regset, sizeof regset};
     if (ptrace(PTRACE_GETREGSET, tracee->tid, NT_PRSTATUS, &span) != 0)
         return CAPTURE_GONE;
-    if (!registers_from_regset(regset, span.iov_len, &snapshot->registers, &snapshot->call) ||
-        !snapshot->registers.values[arch.pc])
+    const struct arch *arch = snapshot->arch;
+    int64_t result;
+    if (!registers_from_regset(arch, (struct str){(char *)regset, span.iov_len},
+                               &snapshot->registers, &snapshot->call, &result) ||
+        !snapshot->call.pc)
         return CAPTURE_NO_USER_STACK;
 
-    int64_t result = regset_call_result(regset);
     capture->woke_a_call = call_was_interrupted(&snapshot->call, result);
     if (capture->woke_a_call)
         probe_activity(capture->probe, &capture->activity);
-    if (call_should_restart(&snapshot->call, result, tracee->was_running)) {
-        regset_set_call_result(regset, RESULT_RESTART);
+    if (call_should_restart(arch, &snapshot->call, result, tracee->was_running)) {
+        regset[arch->regset_result_offset / sizeof *regset] = (uint64_t)RESULT_RESTART;
         ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, &span);
     }
     capture_copy(capture, true);

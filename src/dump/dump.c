@@ -23,11 +23,11 @@ void dump_keep_stack(struct dump *dump, const struct thread_stack *stack,
     thread->cut_reason = str_of(stack->cut_reason);
     thread->thread_pointer = stack->thread_pointer;
 
-    thread->runs_php = stack->php || stack->php_failed;
-    thread->php_idle = stack->php && stack->php_stack.state == PHP_IDLE;
-    if (!stack->php || thread->php_idle)
+    thread->runs_php = stack->php.state != PHP_NONE;
+    thread->php_idle = stack->php.state == PHP_IDLE;
+    if (stack->php.state != PHP_RUNNING)
         return;
-    thread->request = stack->php_stack.request;
+    thread->request = stack->php.request;
     copy_into_dump(dump, &thread->request.method);
     copy_into_dump(dump, &thread->request.script);
     copy_into_dump(dump, &thread->request.uri);

@@ -5,26 +5,21 @@ struct core_dumper {
     struct dump *dump;
     struct core *core;
     const struct inspect_options *options;
-    struct php_reader *php;
+    struct php_process *php;
     struct wait_reader *waits;
     struct thread_stack stack;
 };
 
-static void sight(struct core_dumper *dumper, const struct core_thread *thread)
+static void take_core_stack(struct core_dumper *dumper, const struct core_thread *thread)
 {
-    struct core *core = dumper->core;
     struct thread_stack *stack = &dumper->stack;
-    thread_stack_reset(stack, core->space);
+    thread_stack_reset(stack, dumper->core->space);
     stack->thread_pointer = thread->registers.thread_pointer;
-    if (dumper->options->frames != FRAMES_PHP) {
-        unwind(core->space, &thread->registers, core->memory, &stack->native);
-        thread_stack_note_end(stack);
-    }
-    if (dumper->php && thread->tid == core->pid) {
-        struct php_stack php_stack;
-        php_read(dumper->php, PHP_HELD_STILL, &thread->registers, &php_stack);
-        thread_stack_add_php(stack, dumper->php, &php_stack);
-    }
+    if (dumper->options->frames != FRAMES_PHP)
+        thread_stack_unwind(stack, &thread->registers, dumper->core->memory);
+    struct php_stack php;
+    php_read(dumper->php, thread->tid, PHP_HELD_STILL, &thread->registers, &php);
+    thread_stack_add_php(stack, &php);
     thread_stack_name(stack, dumper->options);
 }
 
@@ -40,13 +35,16 @@ static struct thread_dump dump_thread(struct core_dumper *dumper, const struct c
 {
     struct core *core = dumper->core;
     struct thread_dump result = {.tid = thread->tid};
-    sight(dumper, thread);
+    take_core_stack(dumper, thread);
     dump_keep_stack(dumper->dump, &dumper->stack, &result);
     if (thread->call.number == NOT_IN_A_SYSCALL)
         return result;
 
-    struct waiting_thread waiter = {
-        .pid = core->pid, .tid = thread->tid, .call = &thread->call, .memory = core->memory};
+    struct waiting_thread waiter = {.pid = core->pid,
+                                    .tid = thread->tid,
+                                    .arch = core->arch,
+                                    .call = &thread->call,
+                                    .memory = core->memory};
     result.wait = dump_read_wait(dumper->dump, dumper->waits, &result, waiter);
     /* Ids in memory are those of the process's own namespace, which the core's may not be. */
     if (!has_thread(core, result.wait.holder))
@@ -78,7 +76,7 @@ static void dump_process(struct core_dumper *dumper)
         if (!process.executable.size && str_starts_with(mapping->path, STR("/")))
             process.executable = arena_str(arena, mapping->path);
     vector_each (thread, &core->threads)
-        if (dumper->options->frames != FRAMES_PHP || (dumper->php && thread->tid == core->pid))
+        if (dumper->options->frames != FRAMES_PHP || php_runs_on(dumper->php, thread->tid))
             process.threads[process.thread_count++] = dump_thread(dumper, thread);
     qsort(process.threads, process.thread_count, sizeof *process.threads, compare_ids);
     if (process.thread_count)
@@ -90,7 +88,7 @@ static void dump_opened_core(struct core_dumper *dumper, struct warnings *warnin
     struct core *core = dumper->core;
     if (dumper->options->frames != FRAMES_NATIVE) {
         struct error *error =
-            php_reader_new(core->space, core->memory, &dumper->options->php, &dumper->php);
+            php_open(core->space, core->memory, core->pid, &dumper->options->php, &dumper->php);
         if (error)
             warnings_add(warnings, "%s", error->message);
         error_free(error);
@@ -101,8 +99,7 @@ static void dump_opened_core(struct core_dumper *dumper, struct warnings *warnin
 
     wait_reader_free(dumper->waits);
     thread_stack_deinit(&dumper->stack);
-    if (dumper->php)
-        php_reader_free(dumper->php);
+    php_close(dumper->php);
 }
 
 struct error *dump_core(const char *path, const char *executable,

@@ -21,8 +21,12 @@ static struct wait read_wait(struct dumper *dumper, const struct thread_dump *th
 {
     struct live_memory live;
     live_memory_init(&live, probe->tid);
-    struct waiting_thread waiter = {
-        .pid = probe->pid, .tid = probe->tid, .call = call, .memory = &live.memory, .live = true};
+    struct waiting_thread waiter = {.pid = probe->pid,
+                                    .tid = probe->tid,
+                                    .arch = arch_of_host(),
+                                    .call = call,
+                                    .memory = &live.memory,
+                                    .live = true};
     return dump_read_wait(dumper->dump, dumper->waits, thread, waiter);
 }
 
@@ -52,9 +56,9 @@ static void add_wait(struct dumper *dumper, struct probe *probe, struct thread_d
     thread->wait = wait;
 }
 
-/* A look at PHP alone doesn't ask what the thread is doing, so ask around it. */
-static bool look_with_call(struct process *process, struct thread *thread,
-                           struct thread_stack *stack)
+/* Reading PHP's frames alone doesn't tell which call the thread is in, so ask before and after. */
+static bool take_stack_and_call(struct process *process, struct thread *thread,
+                                struct thread_stack *stack)
 {
     if (process->inspector->options.frames != FRAMES_PHP)
         return take_stack(process, thread, false, stack);
@@ -86,14 +90,15 @@ static bool dump_thread(struct dumper *dumper, struct process *process, struct t
     *result = (struct thread_dump){.tid = probe->tid,
                                    .name = arena_str(&dumper->dump->arena, str_of(stat.name)),
                                    .state = stat.state};
-    if (!look_with_call(process, thread, stack))
+    if (!take_stack_and_call(process, thread, stack))
         return thread->stackless && (probe->tid == probe->pid || !stat.exiting);
 
     thread_stack_name(stack, &process->inspector->options);
     dump_keep_stack(dumper->dump, stack, result);
     add_wait(dumper, probe, result);
     if (!result->thread_pointer)
-        result->thread_pointer = thread_pointer_find(probe->tid, &process->memory.memory);
+        result->thread_pointer =
+            thread_pointer_find(arch_of_host(), probe->tid, &process->memory.memory);
     /* The state was read before the stack, and should agree with it. */
     if (stack->running != (stat.state == 'R') && stat.state != 'T')
         result->state = stack->running ? 'R' : 'S';

@@ -1,20 +1,16 @@
 #include "inspect/capture_retry.h"
 
-static void read_php(void *context, const struct registers *registers)
-{
-    struct process *process = context;
-    php_read(process->php, PHP_HELD_STILL, registers, &process->php_stack);
-}
+#include "inspect/php_frames.h"
 
-struct capture attempt_prepare(struct process *process, struct thread *thread,
+struct capture capture_prepare(struct process *process, struct thread *thread,
                                struct snapshot *snapshot)
 {
-    return (struct capture){.probe = &thread->probe,
-                            .plan = &thread->plan,
-                            .maps = &process->maps,
-                            .snapshot = snapshot,
-                            .read_more = thread_runs_php(process, thread) ? read_php : NULL,
-                            .context = process};
+    struct capture capture = {.probe = &thread->probe,
+                              .plan = &thread->plan,
+                              .maps = &process->maps,
+                              .snapshot = snapshot};
+    php_frames_add_to_capture(process, thread, &capture);
+    return capture;
 }
 
 static uint64_t bytes_used(const struct native_stack *stack)
@@ -28,7 +24,7 @@ static uint64_t bytes_used(const struct native_stack *stack)
     return used;
 }
 
-bool attempt_fell_short(struct process *process, struct thread *thread,
+bool capture_fell_short(struct process *process, struct thread *thread,
                         const struct snapshot *snapshot, const struct native_stack *stack)
 {
     /* The copy may be from before the change or after it, so it can't just be unwound again. */

@@ -14,10 +14,10 @@ static void capture_together(struct process *process)
     VECTOR(struct capture) captures = {0};
     vector_each (thread, &process->threads) {
         struct task_stat stat = {0};
-        *thread->frozen = attempt_prepare(process, thread, thread->frozen->snapshot);
+        *thread->frozen = capture_prepare(process, thread, thread->frozen->snapshot);
         thread->frozen->result = CAPTURE_WONT_STOP;
         bool exists = task_read_stat(process->pid, thread->probe.tid, &stat);
-        /* By a later attempt, the earlier one has woken it. */
+        /* Only the first reading counts, since the first stop wakes a blocked thread. */
         if (!thread->state_before_freeze)
             thread->state_before_freeze = stat.state;
         if (!exists || stat.state == 'D' || stat.exiting)
@@ -35,16 +35,16 @@ static void capture_together(struct process *process)
 
 static bool any_fell_short(struct process *process)
 {
-    struct native_stack stack = {0};
+    struct thread_stack stack = {.space = process->space};
     bool fell_short = false;
     vector_each (thread, &process->threads) {
         struct snapshot *snapshot = thread->frozen->snapshot;
         if (thread->frozen->result != CAPTURED)
             continue;
-        unwind(process->space, &snapshot->registers, &snapshot->memory, &stack);
-        fell_short |= attempt_fell_short(process, thread, snapshot, &stack);
+        thread_stack_unwind(&stack, &snapshot->registers, &snapshot->memory);
+        fell_short |= capture_fell_short(process, thread, snapshot, &stack.native);
     }
-    vector_deinit(&stack.frames);
+    thread_stack_deinit(&stack);
     return fell_short;
 }
 
@@ -59,9 +59,9 @@ void freeze(struct process *process)
         frozen->capture.snapshot = &frozen->snapshot;
         thread->frozen = &frozen->capture;
     }
-    for (int attempt = 1;; attempt++) {
+    for (int captures = 1;; captures++) {
         capture_together(process);
-        if (attempt == MOST_ATTEMPTS || !any_fell_short(process))
+        if (captures == MOST_CAPTURES || !any_fell_short(process))
             return;
     }
 }

@@ -16,14 +16,14 @@ void inspector_deinit(struct inspector *inspector)
     tracer_deinit(&inspector->tracer);
     snapshot_deinit(&inspector->snapshot);
     module_cache_free(inspector->modules);
-    string_table_deinit(&inspector->said);
+    string_table_deinit(&inspector->warned_of);
 }
 
 void inspector_warn_once(struct inspector *inspector, struct error *error)
 {
-    size_t said = inspector->said.strings.count;
-    if (error && said < MOST_WARNINGS &&
-        string_table_intern(&inspector->said, str_of(error->message)) == said)
+    size_t count = inspector->warned_of.strings.count;
+    if (error && count < MOST_WARNINGS &&
+        string_table_intern(&inspector->warned_of, str_of(error->message)) == count)
         warnings_add(inspector->warnings, "%s", error->message);
     error_free(error);
 }

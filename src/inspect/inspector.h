@@ -1,4 +1,4 @@
-/* What every look at a live process uses. It must not move. */
+/* What all the live processes under inspection share. It must not move. */
 #pragma once
 
 #include "base/hash.h"
@@ -11,9 +11,10 @@ struct inspector {
     struct module_cache *modules;
     struct tracer tracer;
     struct snapshot snapshot;
+    uint64_t threads_found; /* so far, in all processes */
     uint64_t stops;
     unsigned refused_stops; /* in this round */
-    struct string_table said;
+    struct string_table warned_of;
 };
 
 void inspector_init(struct inspector *inspector, const struct inspect_options *options,

@@ -3,6 +3,7 @@ sources += files(
   'freeze.c',
   'group.c',
   'inspector.c',
+  'php_frames.c',
   'process.c',
   'register_cache.c',
   'take_stack.c',

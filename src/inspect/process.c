@@ -28,12 +28,11 @@ static void thread_deinit(struct thread *thread)
     probe_rest(&thread->probe);
     register_cache_deinit(&thread->register_cache);
     perf_close(thread->perf);
-    free(thread->memo);
 }
 
 static void add_thread(struct process *process, pid_t tid)
 {
-    vector_push(&process->threads, (struct thread){0});
+    vector_push(&process->threads, (struct thread){.serial = process->inspector->threads_found++});
     probe_init(&vector_last(&process->threads)->probe, process->pid, tid);
 }
 
@@ -115,20 +114,20 @@ static struct error *check_architecture(const struct process *process)
     Elf64_Ehdr header;
     ssize_t size = read(fd, &header, sizeof header);
     close(fd);
-    return error_context(size > 0 ? arch_check_elf(&header, (size_t)size) : NULL,
+    const struct arch *arch;
+    return error_context(size > 0 ? arch_of_elf(&header, (size_t)size, &arch) : NULL,
                          "cannot inspect process %d", process->pid);
 }
 
 static void find_php(struct process *process)
 {
     struct inspector *inspector = process->inspector;
-    if (process->php)
-        php_reader_free(process->php);
+    php_close(process->php);
     process->php = NULL;
     if (inspector->options.frames == FRAMES_NATIVE)
         return;
-    struct error *error = php_reader_new(process->space, &process->memory.memory,
-                                         &inspector->options.php, &process->php);
+    struct error *error = php_open(process->space, &process->memory.memory, process->pid,
+                                   &inspector->options.php, &process->php);
     process->php_is_starting = error && error->code == EAGAIN;
     if (process->php_is_starting)
         error_free(error);
@@ -239,7 +238,8 @@ static struct process *process_new(struct inspector *inspector, pid_t pid, pid_t
     };
     live_memory_init(&process->memory, live_tid);
     maps_check_init(&process->maps_check);
-    process->space = address_space_new(inspector->modules, live_tid, &process->memory.memory);
+    process->space =
+        address_space_new(inspector->modules, arch_of_host(), live_tid, &process->memory.memory);
     add_thread(process, pid);
     return process;
 }
@@ -278,8 +278,7 @@ void process_close(struct process *process)
     vector_each (thread, &process->threads)
         thread_deinit(thread);
     vector_deinit(&process->threads);
-    if (process->php)
-        php_reader_free(process->php);
+    php_close(process->php);
     address_space_free(process->space);
     maps_check_deinit(&process->maps_check);
     maps_deinit(&process->maps);

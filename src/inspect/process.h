@@ -9,16 +9,17 @@
 
 struct thread {
     struct probe probe;
-    bool gone;      /* dropped at the next `process_update_threads` */
-    bool stackless; /* at the last look, as an exited main thread is */
+    uint64_t serial; /* unlike its id, never used for another thread */
+    bool gone;       /* dropped at the next `process_update_threads` */
+    bool stackless;  /* when last asked, as an exited main thread is */
     struct stack_plan plan;
     struct register_cache register_cache;
     int64_t settling_until_ns; /* a stop woke it, and it should soon be blocked again */
     struct activity at_stop;
     struct capture *frozen; /* between `freeze` and `freeze_release` */
     char state_before_freeze;
-    struct perf_stream *perf; /* closed with the thread */
-    void *memo;               /* the caller's; freed with the thread */
+    struct perf_stream *perf;   /* closed with the thread */
+    struct php_stack php_stack; /* read with its last capture */
 };
 
 struct process {
@@ -28,11 +29,10 @@ struct process {
     struct live_memory memory;
     struct maps maps;
     struct address_space *space;
-    struct php_reader *php;     /* NULL if there is no PHP that can be read */
-    struct php_stack php_stack; /* from the last capture of the main thread */
-    bool php_is_starting;       /* there is a PHP, but it can't be read yet */
-    bool is_foreign;            /* it has become a program for another CPU */
-    uint64_t code_changes;      /* counts execs, and libraries that came or went */
+    struct php_process *php; /* NULL if there is no PHP that can be read */
+    bool php_is_starting;    /* there is a PHP, but it can't be read yet */
+    bool is_foreign;         /* it has become a program for another CPU */
+    uint64_t code_changes;   /* counts execs, and libraries that came or went */
 
     /* Private. */
     int task_folder;
@@ -70,5 +70,5 @@ size_t process_count_current_frames(struct process *process, const struct native
 
 static inline bool thread_runs_php(const struct process *process, const struct thread *thread)
 {
-    return process->php && thread->probe.tid == process->pid;
+    return php_runs_on(process->php, thread->probe.tid);
 }

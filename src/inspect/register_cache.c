@@ -47,20 +47,21 @@ void register_cache_remember(struct register_cache *cache, const struct register
         cache->stacks.items[cache->next_to_replace++ % MOST_STACKS] = cached;
 }
 
-bool register_cache_unwind(struct register_cache *cache, struct address_space *space,
-                           struct snapshot *snapshot, struct native_stack *stack)
+bool register_cache_unwind(struct register_cache *cache, struct snapshot *snapshot,
+                           struct thread_stack *stack)
 {
+    const struct arch *arch = snapshot->arch;
     const uint64_t *now = snapshot->registers.values;
     vector_each (cached, &cache->stacks) {
         const uint64_t *then = cached->registers.values;
-        if (then[arch.sp] != now[arch.sp] || then[arch.pc] != now[arch.pc])
+        if (then[arch->sp] != now[arch->sp] || then[arch->pc] != now[arch->pc])
             continue;
-        unwind(space, &cached->registers, &snapshot->memory, stack);
-        if (matches(cached, stack)) {
-            *cached = summarize(&cached->registers, stack);
+        thread_stack_unwind(stack, &cached->registers, &snapshot->memory);
+        if (matches(cached, &stack->native)) {
+            *cached = summarize(&cached->registers, &stack->native);
             return true;
         }
     }
-    unwind(space, &snapshot->registers, &snapshot->memory, stack);
+    thread_stack_unwind(stack, &snapshot->registers, &snapshot->memory);
     return false;
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "capture/snapshot.h"
-#include "unwind/unwind.h"
+#include "inspect/thread_stack.h"
 
 struct cached_stack {
     struct registers registers;
@@ -27,5 +27,5 @@ void register_cache_remember(struct register_cache *cache, const struct register
                              const struct native_stack *stack);
 
 /* On failure `stack` holds what the snapshot's own registers give. */
-bool register_cache_unwind(struct register_cache *cache, struct address_space *space,
-                           struct snapshot *snapshot, struct native_stack *stack);
+bool register_cache_unwind(struct register_cache *cache, struct snapshot *snapshot,
+                           struct thread_stack *stack);

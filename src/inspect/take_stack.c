@@ -1,10 +1,10 @@
 #include "inspect/take_stack.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "inspect/capture_retry.h"
+#include "inspect/php_frames.h"
 #include "process/task.h"
 
 #define SETTLING_NS (5 * NS_PER_MS)
@@ -14,7 +14,7 @@ enum {
     MOST_REFUSED_STOPS = 5, /* in a round: a dead NFS mount can hold hundreds of threads */
 };
 
-struct look {
+struct stack_request {
     struct process *process;
     struct thread *thread;
     struct thread_stack *stack;
@@ -29,45 +29,11 @@ static bool note_result(struct thread *thread, enum capture_result result)
     return !thread->gone && !thread->stackless;
 }
 
-static void read_moving_php(const struct look *look)
+static void unwind_capture(struct stack_request *request)
 {
-    struct process *process = look->process;
-    php_read(process->php, PHP_MAY_BE_RUNNING, NULL, &process->php_stack);
-    thread_stack_add_php(look->stack, process->php, &process->php_stack);
-}
-
-static bool look_at_php_alone(struct look *look, bool only_running)
-{
-    struct thread *thread = look->thread;
-    struct blocked_call call;
-    if (!thread_runs_php(look->process, thread)) {
-        /* Nothing else would tell that the process has become a zombie. */
-        thread->stackless = probe_call(&thread->probe, &call) == THREAD_NO_USER_STACK;
-        return false;
-    }
-    enum thread_motion motion = THREAD_RUNNING;
-    if (only_running)
-        motion = probe_call(&thread->probe, &call);
-    if (motion == THREAD_RUNNING)
-        read_moving_php(look);
-    if (look->stack->php_failed) {
-        /* Perhaps it has exited, or become another program. */
-        enum refresh refresh = process_refresh_on_doubt(look->process);
-        bool exiting = look->process->memory.failure == ESRCH; /* it still counts as running */
-        motion = exiting ? THREAD_GONE : probe_call(&thread->probe, &call);
-        if (refresh != REFRESH_SAME_CODE || motion == THREAD_GONE || motion == THREAD_NO_USER_STACK)
-            look->stack->php_failed = false;
-    }
-    thread->gone = motion == THREAD_GONE || motion == THREAD_NO_USER_STACK;
-    return look->stack->php || look->stack->php_failed;
-}
-
-static void unwind_capture(struct look *look)
-{
-    struct thread_stack *stack = look->stack;
-    struct snapshot *snapshot = look->capture.snapshot;
-    unwind(stack->space, &snapshot->registers, &snapshot->memory, &stack->native);
-    thread_stack_note_end(stack);
+    struct thread_stack *stack = request->stack;
+    struct snapshot *snapshot = request->capture.snapshot;
+    thread_stack_unwind(stack, &snapshot->registers, &snapshot->memory);
     stack->call = snapshot->call;
     stack->thread_pointer = snapshot->registers.thread_pointer;
 }
@@ -79,14 +45,14 @@ static bool is_uninterruptible(const struct probe *probe)
 }
 
 /* Returns why the thread wasn't stopped and copied, or NULL if it was. */
-static const char *stop(struct look *look)
+static const char *stop(struct stack_request *request)
 {
-    struct inspector *inspector = look->process->inspector;
-    struct capture *capture = &look->capture;
+    struct inspector *inspector = request->process->inspector;
+    struct capture *capture = &request->capture;
     if (inspector->options.stops == STOP_NEVER)
         return capture->result == CAPTURE_RUNNING ? "it is running, and stops are off"
                                                   : "the rest needs a stop, and stops are off";
-    if (look->thread->frozen ||
+    if (request->thread->frozen ||
         (inspector->refused_stops >= MOST_REFUSED_STOPS && is_uninterruptible(capture->probe)))
         return "it would not stop";
 
@@ -94,8 +60,8 @@ static const char *stop(struct look *look)
     inspector->stops += capture->result == CAPTURED;
     inspector->refused_stops += capture->result == CAPTURE_WONT_STOP;
     if (capture->woke_a_call) {
-        look->thread->settling_until_ns = monotonic_ns() + SETTLING_NS;
-        look->thread->at_stop = capture->activity;
+        request->thread->settling_until_ns = monotonic_ns() + SETTLING_NS;
+        request->thread->at_stop = capture->activity;
     }
     if (capture->result == CAPTURED)
         return NULL;
@@ -105,40 +71,38 @@ static const char *stop(struct look *look)
 
 /* A thread that our last stop woke needs a turn on a CPU to get back into its call. Taking it for
  * a running one, and stopping it again, could keep it from ever getting there. */
-static void capture_once_settled(struct look *look)
+static void capture_once_settled(struct stack_request *request)
 {
-    struct thread *thread = look->thread;
-    capture_blocked(&look->capture);
-    while (look->capture.result == CAPTURE_RUNNING && monotonic_ns() < thread->settling_until_ns) {
-        if (look->capture.activity.switches != thread->at_stop.switches)
+    struct thread *thread = request->thread;
+    capture_blocked(&request->capture);
+    while (request->capture.result == CAPTURE_RUNNING &&
+           monotonic_ns() < thread->settling_until_ns) {
+        if (request->capture.activity.switches != thread->at_stop.switches)
             thread->settling_until_ns = 0;
         usleep(SETTLING_POLL_US);
-        capture_blocked(&look->capture);
+        capture_blocked(&request->capture);
     }
     thread->settling_until_ns = 0;
 }
 
-static void use_blocked_capture(struct look *look)
+static void use_blocked_capture(struct stack_request *request)
 {
-    struct thread_stack *stack = look->stack;
-    unwind_capture(look);
+    struct thread_stack *stack = request->stack;
+    unwind_capture(request);
     stack->settled = true;
-    stack->activity = look->capture.activity;
+    stack->activity = request->capture.activity;
     if (stack->native.end != UNWIND_NEEDS_REGISTER)
         return;
-    struct snapshot *snapshot = look->capture.snapshot;
-    if (register_cache_unwind(&look->thread->register_cache, stack->space, snapshot,
-                              &stack->native)) {
-        thread_stack_note_end(stack);
+    struct snapshot *snapshot = request->capture.snapshot;
+    if (register_cache_unwind(&request->thread->register_cache, snapshot, stack))
         return;
-    }
 
-    stack->cut_reason = stop(look);
+    stack->cut_reason = stop(request);
     if (stack->cut_reason)
         return;
-    unwind_capture(look);
+    unwind_capture(request);
     stack->settled = false;
-    register_cache_remember(&look->thread->register_cache, &snapshot->registers, &stack->native);
+    register_cache_remember(&request->thread->register_cache, &snapshot->registers, &stack->native);
 }
 
 static void warn_of_hidden_threads(struct inspector *inspector)
@@ -149,45 +113,46 @@ static void warn_of_hidden_threads(struct inspector *inspector)
                                   "DAC_READ_SEARCH, or use --no-stop"));
 }
 
-static void use_stop(struct look *look)
+static void use_stop(struct stack_request *request)
 {
-    bool hidden = look->capture.result == CAPTURE_HIDDEN;
-    const char *refusal = stop(look);
+    bool hidden = request->capture.result == CAPTURE_HIDDEN;
+    const char *refusal = stop(request);
     if (!refusal) {
         if (hidden)
-            warn_of_hidden_threads(look->process->inspector);
-        unwind_capture(look);
-        look->stack->running = !look->capture.woke_a_call;
+            warn_of_hidden_threads(request->process->inspector);
+        unwind_capture(request);
+        request->stack->running = !request->capture.woke_a_call;
         return;
     }
     /* It may have blocked for good, or exited, since it was seen running. */
-    capture_blocked(&look->capture);
-    if (look->capture.result == CAPTURED) {
-        use_blocked_capture(look);
+    capture_blocked(&request->capture);
+    if (request->capture.result == CAPTURED) {
+        use_blocked_capture(request);
         return;
     }
     struct task_stat stat;
-    const struct probe *probe = look->capture.probe;
+    const struct probe *probe = request->capture.probe;
     if (!task_read_stat(probe->pid, probe->tid, &stat) || stat.exiting)
-        look->capture.result = CAPTURE_NO_USER_STACK;
-    look->stack->running = !hidden;
-    look->stack->cut_reason = refusal;
+        request->capture.result = CAPTURE_NO_USER_STACK;
+    request->stack->running = !hidden;
+    request->stack->cut_reason = refusal;
 }
 
-static bool attempt(struct look *look)
+static bool capture_once(struct stack_request *request)
 {
-    struct process *process = look->process;
-    thread_stack_reset(look->stack, process->space);
-    look->capture = attempt_prepare(process, look->thread, &process->inspector->snapshot);
-    capture_once_settled(look);
-    if (look->capture.result == CAPTURED)
-        use_blocked_capture(look);
-    else if (look->capture.result == CAPTURE_RUNNING || look->capture.result == CAPTURE_HIDDEN)
-        use_stop(look);
+    struct process *process = request->process;
+    thread_stack_reset(request->stack, process->space);
+    request->capture = capture_prepare(process, request->thread, &process->inspector->snapshot);
+    capture_once_settled(request);
+    if (request->capture.result == CAPTURED)
+        use_blocked_capture(request);
+    else if (request->capture.result == CAPTURE_RUNNING ||
+             request->capture.result == CAPTURE_HIDDEN)
+        use_stop(request);
     /* A stop loses a thread that calls exec, which lives on under the process's id. */
-    if (look->capture.result == CAPTURE_GONE && look->thread->probe.tid == process->pid)
-        look->capture.result = CAPTURE_NO_USER_STACK;
-    return note_result(look->thread, look->capture.result);
+    if (request->capture.result == CAPTURE_GONE && request->thread->probe.tid == process->pid)
+        request->capture.result = CAPTURE_NO_USER_STACK;
+    return note_result(request->thread, request->capture.result);
 }
 
 /* Frames in code that has been unloaded would get the names of what replaced it. */
@@ -202,17 +167,16 @@ static bool cut_at_unloaded_code(struct process *process, struct thread_stack *s
     return true;
 }
 
-static bool deserves_another_attempt(struct look *look)
+static bool deserves_another_capture(struct stack_request *request)
 {
-    struct process *process = look->process;
-    const struct thread_stack *stack = look->stack;
+    struct process *process = request->process;
+    const struct thread_stack *stack = request->stack;
     if (stack->native.frames.count == 0 && stack->native.end == UNWIND_ROOT)
         return false;
-    if (attempt_fell_short(process, look->thread, look->capture.snapshot, &stack->native))
+    if (capture_fell_short(process, request->thread, request->capture.snapshot, &stack->native))
         return true;
     /* A stop can fall between two of the writes that push a PHP frame. */
-    return stack->running && thread_runs_php(process, look->thread) &&
-           process->php_stack.state == PHP_UNREADABLE;
+    return stack->running && request->thread->php_stack.state == PHP_UNREADABLE;
 }
 
 static bool was_frozen_running(const struct thread *thread)
@@ -220,22 +184,22 @@ static bool was_frozen_running(const struct thread *thread)
     return thread->state_before_freeze == 'R' && !thread->frozen->woke_a_call;
 }
 
-static bool look_at_native(struct look *look)
+static bool take_native_stack(struct stack_request *request)
 {
-    const struct capture *frozen = look->thread->frozen;
+    const struct capture *frozen = request->thread->frozen;
     if (frozen && frozen->result == CAPTURED) {
-        look->capture = *frozen;
-        unwind_capture(look);
-        look->stack->running = was_frozen_running(look->thread);
-        return note_result(look->thread, CAPTURED);
+        request->capture = *frozen;
+        unwind_capture(request);
+        request->stack->running = was_frozen_running(request->thread);
+        return note_result(request->thread, CAPTURED);
     }
-    for (int attempts = 1; attempt(look); attempts++) {
-        /* Mending would replace the PHP reader, whose stack the other frozen threads go with. */
-        if (attempts == MOST_ATTEMPTS || frozen) {
-            cut_at_unloaded_code(look->process, look->stack);
+    for (int captures = 1; capture_once(request); captures++) {
+        /* Reading the maps again could drop what was read of the other frozen threads. */
+        if (captures == MOST_CAPTURES || frozen) {
+            cut_at_unloaded_code(request->process, request->stack);
             return true;
         }
-        if (!deserves_another_attempt(look))
+        if (!deserves_another_capture(request))
             return true;
     }
     return false;
@@ -255,37 +219,35 @@ static bool is_running(struct thread *thread)
 bool take_stack(struct process *process, struct thread *thread, bool only_running,
                 struct thread_stack *stack)
 {
-    struct look look = {.process = process, .thread = thread, .stack = stack};
+    struct stack_request request = {.process = process, .thread = thread, .stack = stack};
     thread_stack_reset(stack, process->space);
     if (process->inspector->options.frames == FRAMES_PHP)
-        return look_at_php_alone(&look, only_running);
+        return php_frames_take_alone(process, thread, only_running, stack);
 
-    if ((only_running && !is_running(thread)) || !look_at_native(&look) ||
+    if ((only_running && !is_running(thread)) || !take_native_stack(&request) ||
         (only_running && !stack->running) || process->is_foreign)
         return false;
-    if (!thread_runs_php(process, thread))
-        return true;
     /* Frames of two instants are never joined: without native ones, PHP's stand alone. */
     if (stack->native.frames.count == 0)
-        read_moving_php(&look);
+        php_frames_read_moving(process, thread, stack);
     else
-        thread_stack_add_php(stack, process->php, &process->php_stack);
+        thread_stack_add_php(stack, &thread->php_stack);
     return true;
 }
 
 bool take_perf_sample(struct process *process, struct thread *thread, struct thread_stack *stack,
                       uint64_t *lost)
 {
-    struct look look = {.process = process, .thread = thread, .stack = stack};
-    look.capture.snapshot = &process->inspector->snapshot;
-    if (!perf_next(thread->perf, look.capture.snapshot, lost))
+    struct stack_request request = {.process = process, .thread = thread, .stack = stack};
+    request.capture.snapshot = &process->inspector->snapshot;
+    if (!perf_next(thread->perf, request.capture.snapshot, lost))
         return false;
     thread_stack_reset(stack, process->space);
     stack->running = true;
-    unwind_capture(&look);
+    unwind_capture(&request);
     if (stack->native.end == UNWIND_NOT_MAPPED &&
         process_refresh_on_doubt(process) == REFRESH_NEW_CODE)
-        unwind_capture(&look);
+        unwind_capture(&request);
     if (stack->native.end == UNWIND_NEEDS_MEMORY)
         stack->cut_reason = "beyond what perf events copy";
 

@@ -14,6 +14,6 @@ bool take_perf_sample(struct process *process, struct thread *thread, struct thr
                       uint64_t *lost);
 
 /* If the options ask for it, copies all threads in one stop. They are running again when this
- * returns, and until `freeze_release`, looks see those copies. */
+ * returns, and until `freeze_release`, `take_stack` uses those copies. */
 void freeze(struct process *process);
 void freeze_release(struct process *process);

@@ -6,6 +6,7 @@ void thread_stack_deinit(struct thread_stack *stack)
 {
     vector_deinit(&stack->native.frames);
     vector_deinit(&stack->frames);
+    vector_deinit(&stack->addresses);
     vector_deinit(&stack->mixed);
 }
 
@@ -15,26 +16,24 @@ void thread_stack_reset(struct thread_stack *stack, struct address_space *space)
                                    .call.number = NOT_IN_A_SYSCALL,
                                    .native.frames = stack->native.frames,
                                    .frames = stack->frames,
+                                   .addresses = stack->addresses,
                                    .mixed = stack->mixed};
     stack->native.frames.count = stack->frames.count = 0;
 }
 
-void thread_stack_note_end(struct thread_stack *stack)
+void thread_stack_unwind(struct thread_stack *stack, const struct registers *registers,
+                         struct memory *memory)
 {
+    unwind(&(struct unwinder){stack->space, php_find_jit_host}, registers, memory, &stack->native);
     enum unwind_end end = stack->native.end;
     stack->cut_reason = end == UNWIND_ROOT ? NULL : unwind_end_reason(end);
 }
 
-void thread_stack_add_php(struct thread_stack *stack, struct php_reader *php,
-                          const struct php_stack *php_stack)
+void thread_stack_add_php(struct thread_stack *stack, const struct php_stack *php)
 {
-    stack->php_failed = php_stack->state == PHP_UNREADABLE;
-    if (!stack->php_failed) {
-        stack->php = php;
-        stack->php_stack = *php_stack;
-    } else if (!stack->cut_reason) {
+    stack->php = *php;
+    if (php->state == PHP_UNREADABLE && !stack->cut_reason)
         stack->cut_reason = "PHP's stack could not be read";
-    }
 }
 
 static void name_native(struct thread_stack *stack, size_t index, enum detail detail)
@@ -60,31 +59,40 @@ static void name_native(struct thread_stack *stack, size_t index, enum detail de
     }
 }
 
-static void name_php(struct thread_stack *stack, size_t index)
+static void name_php(struct thread_stack *stack, size_t index, uint32_t line)
 {
-    const struct php_frame *php = &stack->php_stack.frames[index];
+    const struct php_frame *php = &stack->php.frames[index];
     vector_push(&stack->frames, (struct frame){.kind = FRAME_PHP,
                                                .function = php->function,
                                                .file = php->file,
-                                               .line = php->line,
+                                               .line = line,
                                                .first_line = php->first_line});
+}
+
+static struct native_addresses list_addresses(struct thread_stack *stack)
+{
+    stack->addresses.count = 0;
+    vector_each (frame, &stack->native.frames)
+        vector_push(&stack->addresses, frame_lookup_address(frame));
+    return (struct native_addresses){stack->addresses.items, stack->addresses.count,
+                                     stack->native.end == UNWIND_ROOT};
 }
 
 void thread_stack_name(struct thread_stack *stack, const struct inspect_options *options)
 {
     enum detail detail = options->names_only ? DETAIL_NAMES : DETAIL_SOURCE;
     stack->frames.count = 0;
-    if (!stack->php || stack->native.frames.count == 0) {
+    if (stack->php.frame_count == 0 || stack->native.frames.count == 0) {
         for (size_t i = 0; i < stack->native.frames.count; i++)
             name_native(stack, i, detail);
-        for (size_t i = 0; i < stack->php_stack.frame_count; i++)
-            name_php(stack, i);
+        for (size_t i = 0; i < stack->php.frame_count; i++)
+            name_php(stack, i, stack->php.frames[i].line);
         return;
     }
-    php_join(stack->php, &stack->native, !options->vm_frames, &stack->mixed);
+    php_join(&stack->php, list_addresses(stack), !options->vm_frames, &stack->mixed);
     vector_each (mixed, &stack->mixed) {
         if (mixed->is_php)
-            name_php(stack, mixed->index);
+            name_php(stack, mixed->index, mixed->line);
         else
             name_native(stack, mixed->index, detail);
     }

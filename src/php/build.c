@@ -155,8 +155,8 @@ struct error *php_build_find(struct address_space *space, struct memory *memory,
         !address_space_find_export(space, "sapi_module", &server))
         return refuse(&identity, "does not export its globals; profile it from inside, with "
                                  "xhprof.so");
-    build->executor_globals = executor.address;
-    build->sapi_globals = request.address;
+    build->arch = address_space_arch(space);
+    build->globals = (struct php_globals){executor.address, request.address};
     build->server = find_server(memory, server.address + build->layout.sapi_name);
     return NULL;
 }

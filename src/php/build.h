@@ -7,14 +7,20 @@
 /* Each keeps the client's URI in a place of its own. */
 enum php_server { SERVER_OTHER, SERVER_FASTCGI, SERVER_APACHE, SERVER_BUILT_IN };
 
+/* Where one thread's executor_globals and sapi_globals are. */
+struct php_globals {
+    uint64_t executor, sapi;
+};
+
 struct php_build {
+    const struct arch *arch;
     struct php_layout layout;
     enum php_server server;
-    uint64_t executor_globals, sapi_globals;
+    struct php_globals globals; /* the main thread's */
     struct exported_symbol execute_ex;
 };
 
-/* `*found` is false for a process without PHP. Errors are those of `php_reader_new`. */
+/* `*found` is false for a process without PHP. Errors are those of `php_open`. */
 struct error *php_build_find(struct address_space *space, struct memory *memory,
                              const char *layout_path, struct php_build *build,
                              bool *found) MUST_USE;

@@ -1,8 +1,8 @@
-/* PHP's own stack and request, read out of a process's memory. */
+/* PHP's own stack and request, read out of a process's memory.
+ * This is the only header of the folder that other folders use. */
 #pragma once
 
 #include "symbols/address_space.h"
-#include "unwind/unwind.h"
 
 struct php_options {
     const char *layout_path; /* a layout that the user made; may be NULL */
@@ -10,18 +10,23 @@ struct php_options {
     bool skip_lines;         /* leave each frame's `line` 0, which saves reads */
 };
 
-/* Fails if the user's layout can't be used: to ask before any process is read. */
+/* Fails if the user's layout can't be used. Ask before any process is read. */
 struct error *php_options_check(const struct php_options *options) MUST_USE;
 
-struct php_reader;
+/* The PHP in one process. */
+struct php_process;
 
-/* `*reader` is NULL for a process without PHP. An error says why a PHP can't be read, and what to
- * do about it; with the code EAGAIN, it is starting or ending, which is no fault.
- * `space` and `memory` must outlive the reader. */
-struct error *php_reader_new(struct address_space *space, struct memory *memory,
-                             const struct php_options *options,
-                             struct php_reader **reader) MUST_USE;
-void php_reader_free(struct php_reader *reader);
+/* `*php` is NULL for a process without PHP. An error says why a PHP can't be read, and what to do
+ * about it; with the code EAGAIN, it is starting or ending, which is no fault.
+ * `space` and `memory` must outlive the result. */
+struct error *php_open(struct address_space *space, struct memory *memory, pid_t pid,
+                       const struct php_options *options, struct php_process **php) MUST_USE;
+
+/* NULL is allowed. */
+void php_close(struct php_process *php);
+
+/* Whether that thread has a PHP stack of its own. False if `php` is NULL. */
+bool php_runs_on(const struct php_process *php, pid_t tid);
 
 struct php_frame {
     struct str function; /* as the extension names it */
@@ -37,40 +42,63 @@ struct php_request {
 };
 
 enum php_state {
+    PHP_NONE,       /* the thread has no PHP stack */
     PHP_RUNNING,    /* a request is under way, though perhaps no PHP code */
     PHP_IDLE,       /* between requests */
     PHP_UNREADABLE, /* what was read didn't hold together, in several tries */
 };
 
-/* Borrows from the reader until its next `php_read`. */
+/* All zeroes is PHP_NONE. It lasts until the same thread is read again. */
 struct php_stack {
     enum php_state state;
     const struct php_frame *frames; /* leaf first */
     size_t frame_count;
     struct php_request request;
+
+    /* Private: what `php_join` needs. */
+    struct php_process *process;
+    const struct frame_role *roles; /* one for each frame */
+    uint32_t line_in_register;      /* the leaf's, provided that no JIT code is running it */
 };
+
+static inline bool php_stack_was_read(const struct php_stack *stack)
+{
+    return stack->state == PHP_RUNNING || stack->state == PHP_IDLE;
+}
 
 enum php_motion {
     PHP_MAY_BE_RUNNING, /* the reader checks for itself that nothing moved */
     PHP_HELD_STILL,     /* stopped, or blocked with the caller checking that it stayed so */
 };
 
-/* Reads the PHP thread's stack, and does nothing but read memory: it may run during a stop.
+/* Reads a thread's PHP stack. It does nothing but read memory, so it may run during a stop.
  * `registers` are given only if they are from that stop, or from a core file. */
-void php_read(struct php_reader *reader, enum php_motion motion, const struct registers *registers,
-              struct php_stack *stack);
+void php_read(struct php_process *php, pid_t tid, enum php_motion motion,
+              const struct registers *registers, struct php_stack *stack);
 
-/* One frame of a mixed stack, as an index into the native or the PHP frames. */
+/* The native frames of the same thread at the same instant. */
+struct native_addresses {
+    const uint64_t *addresses; /* leaf first, each within its frame's current instruction */
+    size_t count;
+    bool whole; /* they reach the root */
+};
+
+/* One frame of a mixed stack. */
 struct mixed_frame {
     bool is_php;
-    uint32_t index;
+    uint32_t index; /* into the native or the PHP frames */
+    /* Of a PHP frame. The running function may gain one that only the native frames confirm. */
+    uint32_t line;
 };
 
 typedef VECTOR(struct mixed_frame) mixed_stack;
 
-/* Puts the frames of the last `php_read` in their places among native frames of the same instant,
- * leaf first, replacing what `mixed` held. With `fold`, the interpreter's dispatch frames are left
- * out. No PHP frame is lost, even where the native stack is cut. The running function may gain
- * its line here, as that can take the native frames to confirm. */
-void php_join(struct php_reader *reader, const struct native_stack *native, bool fold,
+/* Puts the PHP frames in their places among the native ones, leaf first, replacing what `mixed`
+ * held. With `fold`, the interpreter's dispatch frames are left out. No PHP frame is lost, even
+ * where the native stack is cut. */
+void php_join(const struct php_stack *stack, struct native_addresses native, bool fold,
               mixed_stack *mixed);
+
+/* If the generated code at `address` is that of PHP's JIT, returns an address in the body of the
+ * interpreter, on whose C frame it runs; otherwise 0. */
+uint64_t php_find_jit_host(struct address_space *space, uint64_t address);

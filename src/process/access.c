@@ -12,13 +12,11 @@
 /* Another xhstack holds a thread for microseconds; a debugger holds it for good. */
 enum { TRACER_CHECKS = 20, TRACER_CHECK_GAP_US = 1000 };
 
-static uint64_t status_number(pid_t pid, pid_t tid, const char *name)
+static struct task_status status_of(pid_t tid)
 {
-    struct buffer status = {0};
-    bool found = task_read_file(pid, tid, "status", &status) == 0;
-    uint64_t number = found ? task_status_number(buffer_str(&status), name) : 0;
-    buffer_deinit(&status);
-    return number;
+    struct task_status status;
+    task_read_status(tid, &status);
+    return status;
 }
 
 static uint64_t yama_scope(void)
@@ -42,7 +40,7 @@ static bool is_dumpable(pid_t tid, uid_t owner)
 
 static struct error *explain_denial(pid_t pid, pid_t tid)
 {
-    uid_t owner = (uid_t)status_number(pid, tid, "Uid");
+    uid_t owner = status_of(tid).user;
     uint64_t scope = yama_scope();
     if (scope >= 3)
         return error_new("kernel.yama.ptrace_scope is 3, which forbids it until the next boot");
@@ -82,16 +80,16 @@ static struct error *check_permission(pid_t pid, pid_t tid)
     return error_errno(live.failure, "its memory can't be read");
 }
 
-static struct error *check_untraced(pid_t pid, pid_t tid)
+static struct error *check_untraced(pid_t tid)
 {
     pid_t tracer = 0;
     for (int i = 0; i < TRACER_CHECKS; i++) {
-        tracer = (pid_t)status_number(pid, tid, "TracerPid");
+        tracer = status_of(tid).tracer;
         if (!tracer)
             return NULL;
         usleep(TRACER_CHECK_GAP_US);
     }
-    pid_t tracer_pid = (pid_t)status_number(tracer, tracer, "Tgid");
+    pid_t tracer_pid = status_of(tracer).pid;
     struct task_stat stat;
     return error_new("it is already traced by %s (pid %d); detach that first, or use --no-stop",
                      task_read_stat(tracer_pid, tracer_pid, &stat) ? stat.name : "another process",
@@ -137,7 +135,7 @@ static struct error *check(pid_t id, bool will_stop, pid_t *pid, pid_t *live_tid
     if (!is_proc_of_our_namespace())
         return error_new("/proc is that of another PID namespace; enter both namespaces "
                          "(nsenter -p -m) or neither, or mount a new /proc");
-    *pid = (pid_t)status_number(id, id, "Tgid");
+    *pid = status_of(id).pid;
     if (!*pid && getpgid(id) >= 0)
         return error_new("/proc hides it from you, or isn't mounted; run as root, with sudo");
     if (!*pid)
@@ -149,7 +147,7 @@ static struct error *check(pid_t id, bool will_stop, pid_t *pid, pid_t *live_tid
     if (!error)
         error = check_permission(*pid, *live_tid);
     if (!error && will_stop)
-        error = check_untraced(*pid, *live_tid);
+        error = check_untraced(*live_tid);
     return error;
 }
 

@@ -15,9 +15,3 @@ sources += files(
   'wait/unix_peer.c',
   'wait/wait.c',
 )
-
-sources += custom_target(
-  output: 'syscall_names.inc',
-  command: [find_program('list-syscalls'), cc.cmd_array()],
-  capture: true,
-)

@@ -56,14 +56,10 @@ static struct str read_line(const struct probe *probe, const char *name, int *fd
 /* For kernels that keep no schedstat. */
 static bool read_context_switches(const struct probe *probe, struct activity *activity)
 {
-    struct buffer text = {0};
-    bool found = task_read_file(probe->pid, probe->tid, "status", &text) == 0;
-    struct str status = buffer_str(&text);
-    *activity = (struct activity){
-        .switches = task_status_number(status, "voluntary_ctxt_switches") +
-                    task_status_number(status, "nonvoluntary_ctxt_switches"),
-    };
-    buffer_deinit(&text);
+    struct task_status status;
+    bool found = task_read_status(probe->tid, &status) && status.pid == probe->pid;
+    *activity =
+        (struct activity){.switches = status.voluntary_switches + status.involuntary_switches};
     return found;
 }
 

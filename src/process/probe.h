@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "process/blocked_call.h"
+#include "arch/registers.h"
 
 /* Keeps the thread's /proc files open between questions, while descriptors are plentiful. */
 struct probe {

@@ -58,15 +58,54 @@ bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
     return found;
 }
 
-uint64_t task_status_number(struct str status, const char *name)
+struct str proc_field(struct str text, const char *name)
 {
-    while (status.size) {
-        struct str line = str_next(&status, '\n');
-        uint64_t number;
+    while (text.size) {
+        struct str line = str_next(&text, '\n');
         if (str_consume(&line, str_of(name)) && str_consume(&line, STR(":")))
-            return str_to_u64(str_next_word(&line), 10, &number) ? number : 0;
+            return str_trim(line);
     }
-    return 0;
+    return STR("");
+}
+
+static uint64_t first_number(struct str words)
+{
+    uint64_t number;
+    return str_to_u64(str_next_word(&words), 10, &number) ? number : 0;
+}
+
+static uint64_t last_number(struct str words, uint64_t otherwise)
+{
+    while (words.size)
+        str_to_u64(str_next_word(&words), 10, &otherwise);
+    return otherwise;
+}
+
+static struct task_status parse_status(struct str text, pid_t tid)
+{
+    pid_t pid = (pid_t)first_number(proc_field(text, "Tgid"));
+    struct str tids = proc_field(text, "NSpid"), users = proc_field(text, "Uid");
+    return (struct task_status){
+        .pid = pid,
+        .inner_pid = (pid_t)last_number(proc_field(text, "NStgid"), (uint64_t)pid),
+        .inner_tid = (pid_t)last_number(tids, (uint64_t)tid),
+        .in_nested_namespace = str_contains(tids, STR("\t")),
+        .is_zombie = str_starts_with(proc_field(text, "State"), STR("Z")),
+        .user = (uid_t)first_number(users),
+        .file_user = (uid_t)last_number(users, 0),
+        .tracer = (pid_t)first_number(proc_field(text, "TracerPid")),
+        .voluntary_switches = first_number(proc_field(text, "voluntary_ctxt_switches")),
+        .involuntary_switches = first_number(proc_field(text, "nonvoluntary_ctxt_switches")),
+    };
+}
+
+bool task_read_status(pid_t tid, struct task_status *status)
+{
+    struct buffer text = {0};
+    bool found = task_read_file(tid, tid, "status", &text) == 0;
+    *status = found ? parse_status(buffer_str(&text), tid) : (struct task_status){0};
+    buffer_deinit(&text);
+    return found;
 }
 
 static bool list_ids(const char *path, pid_list *ids)

@@ -24,8 +24,21 @@ bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 /* Reads /proc/PID/task/TID/NAME. Returns 0 or an errno value. */
 int task_read_file(pid_t pid, pid_t tid, const char *name, struct buffer *contents) MUST_USE;
 
-/* The first number on the line "NAME:" of a status file; 0 if there is none. */
-uint64_t task_status_number(struct str status, const char *name);
+/* The value on the line "NAME:" of a file in the form of status or fdinfo; empty without one. */
+struct str proc_field(struct str text, const char *name);
+
+struct task_status {
+    pid_t pid;                  /* of the process that the thread belongs to */
+    pid_t inner_pid, inner_tid; /* as it knows them itself, in its own PID namespace */
+    bool in_nested_namespace;   /* one below ours, as in a container */
+    bool is_zombie;
+    uid_t user, file_user; /* the real one, and the one that owns the files it makes */
+    pid_t tracer;          /* 0 for none */
+    uint64_t voluntary_switches, involuntary_switches;
+};
+
+/* All zeroes, and false, if there is no such thread. */
+bool task_read_status(pid_t tid, struct task_status *status);
 
 /* Appends every process that we can see. */
 void task_list_processes(pid_list *pids);

@@ -7,9 +7,9 @@
 
 enum { DESCRIPTOR_ALIGNMENT = 64, SEARCHED_BYTES = 1024 };
 
-/* glibc tells the kernel where each thread's list of robust mutexes is, and that is a member of
- * the thread's descriptor, whose first and third words point to the descriptor itself. */
-uint64_t thread_pointer_find(pid_t tid, struct memory *memory)
+/* glibc tells the kernel where each thread's list of robust mutexes is, and that list is a member
+ * of the thread's descriptor. The descriptor's start is found by searching back from there. */
+uint64_t thread_pointer_find(const struct arch *arch, pid_t tid, struct memory *memory)
 {
     uint64_t list = 0, words[SEARCHED_BYTES / sizeof(uint64_t)];
     size_t list_size;
@@ -20,7 +20,7 @@ uint64_t thread_pointer_find(pid_t tid, struct memory *memory)
         return 0;
     for (size_t i = 0; i < ARRAY_SIZE(words); i += DESCRIPTOR_ALIGNMENT / sizeof *words) {
         uint64_t address = start + i * sizeof *words;
-        if (words[i] == address && words[i + 2] == address)
+        if (arch->is_thread_descriptor(&words[i], address))
             return address;
     }
     return 0;

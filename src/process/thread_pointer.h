@@ -2,7 +2,8 @@
 
 #include <sys/types.h>
 
+#include "arch/arch.h"
 #include "process/memory.h"
 
 /* A live thread's pthread_t, found without stopping it; 0 if its C library isn't glibc. */
-uint64_t thread_pointer_find(pid_t tid, struct memory *memory);
+uint64_t thread_pointer_find(const struct arch *arch, pid_t tid, struct memory *memory);

@@ -62,7 +62,7 @@ static uint32_t add_frames(struct collector *collector, uint32_t node,
         buffer_printf(&collector->scratch, "[truncated: %s]", stack->cut_reason);
         node = descend(collector, node, buffer_str(&collector->scratch));
     } else if (stack->frames.count == 0) {
-        bool idle = stack->php_stack.state == PHP_IDLE;
+        bool idle = stack->php.state == PHP_IDLE;
         node = descend(collector, node, idle ? STR("[idle]") : STR("[no PHP code]"));
     }
     size_t count = stack->frames.count;
@@ -88,8 +88,8 @@ static uint32_t add_labels(struct collector *collector, const struct thread_stac
     struct label labels[4];
     size_t count = 0;
     labels[count++] = (struct label){STR("thread"), bounded_value(profile, thread_name)};
-    const struct php_stack *php = &stack->php_stack;
-    if (stack->php && php->state == PHP_RUNNING && php->request.path.size)
+    const struct php_stack *php = &stack->php;
+    if (php->state == PHP_RUNNING && php->request.path.size)
         labels[count++] = (struct label){STR("path"), bounded_value(profile, php->request.path)};
     char pid[16], tid[16];
     if (collector->per_thread) {

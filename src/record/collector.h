@@ -1,4 +1,4 @@
-/* Turning sightings into a profile's samples. */
+/* Turning threads' stacks into a profile's samples. */
 #pragma once
 
 #include "inspect/thread_stack.h"

@@ -1,21 +1,11 @@
 #include "record/idle.h"
 
-#include <sys/syscall.h>
-
 enum { LOCKING_FRAMES = 5 };
 
-static const long waits_for_work[] = {
-#ifdef SYS_epoll_wait /* newer architectures have only the successors of these */
-    SYS_epoll_wait,   SYS_poll,           SYS_select,          SYS_pause,
-#endif
-#ifdef SYS_epoll_pwait2
-    SYS_epoll_pwait2,
-#endif
-    SYS_epoll_pwait,  SYS_ppoll,          SYS_pselect6,        SYS_accept,
-    SYS_accept4,      SYS_nanosleep,      SYS_clock_nanosleep, SYS_rt_sigsuspend,
-    SYS_wait4,        SYS_waitid,         SYS_rt_sigtimedwait, SYS_restart_syscall,
-    SYS_io_getevents, SYS_io_uring_enter,
-};
+static const char waits_for_work[] =
+    "epoll_wait epoll_pwait epoll_pwait2 poll ppoll select pselect6 pause accept accept4 nanosleep "
+    "clock_nanosleep rt_sigsuspend rt_sigtimedwait wait4 waitid restart_syscall io_getevents "
+    "io_uring_enter";
 
 static bool waits_for_a_lock(const struct thread_stack *stack)
 {
@@ -33,14 +23,12 @@ static bool waits_for_a_lock(const struct thread_stack *stack)
 
 bool thread_stack_is_idle(const struct thread_stack *stack)
 {
-    if (stack->php)
-        return stack->php_stack.state == PHP_IDLE && !stack->running;
+    if (php_stack_was_read(&stack->php))
+        return stack->php.state == PHP_IDLE && !stack->running;
     if (stack->running)
         return false;
-    if (stack->call.number == SYS_futex)
+    struct str call = arch_syscall_name(address_space_arch(stack->space), stack->call.number);
+    if (str_equal(call, STR("futex")))
         return !waits_for_a_lock(stack);
-    for (size_t i = 0; i < ARRAY_SIZE(waits_for_work); i++)
-        if (stack->call.number == waits_for_work[i])
-            return true;
-    return false;
+    return str_is_one_of(call, waits_for_work);
 }

@@ -83,8 +83,9 @@ static bool append_container(pid_t pid, struct buffer *identity)
 static bool append_user_and_command(pid_t pid, struct buffer *identity)
 {
     struct buffer text = {0};
-    bool known = task_read_file(pid, pid, "status", &text) == 0;
-    buffer_printf(identity, "%ju\n", (uintmax_t)task_status_number(buffer_str(&text), "Uid"));
+    struct task_status status;
+    bool known = task_read_status(pid, &status);
+    buffer_printf(identity, "%ju\n", (uintmax_t)status.user);
     task_read_command(pid, pid, &text);
     buffer_append(identity, buffer_str(&text));
     buffer_deinit(&text);

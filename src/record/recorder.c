@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "dump/dump.h"
-#include "inspect/take_stack.h"
 #include "process/task.h"
 #include "record/sampler.h"
 #include "record/schedule.h"
@@ -65,18 +64,6 @@ bool recorder_sees_php(const struct recorder *recorder)
     return group_has_php(&recorder->group);
 }
 
-static void take_round(struct recorder *recorder)
-{
-    vector_each (each, &recorder->group.processes) {
-        struct process *process = *each;
-        freeze(process);
-        vector_each (thread, &process->threads)
-            sampler_sample(&recorder->sampler, process, thread);
-        freeze_release(process);
-        process_refresh_if_due(process, monotonic_ns());
-    }
-}
-
 static bool any_thread_is_alive(const struct group *group)
 {
     vector_each (process, &group->processes)
@@ -99,8 +86,7 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
     uint64_t earlier_stops = group->inspector.stops,
              earlier_unreadable = group->unreadable_children;
     group_update(group);
-    sampler->polled = false;
-    take_round(recorder);
+    sampler_take_round(sampler, group);
 
     recorder->last_step_ns = monotonic_ns();
     uint64_t missed = schedule_advance(&recorder->schedule, recorder->last_step_ns);

@@ -1,7 +1,7 @@
-/* One round's work on one thread: choosing the source, and counting what it gives. */
+/* One round's work: taking each thread's stack, and counting it. */
 #pragma once
 
-#include "inspect/process.h"
+#include "inspect/group.h"
 #include "record/collector.h"
 #include "record/recorder.h"
 
@@ -15,7 +15,10 @@ struct sampler {
 
     /* Private. */
     struct thread_stack stack;
-    uint64_t generation;
+    VECTOR(struct sampled_thread) threads;
+    struct id_map thread_ids; /* by serial number */
+    size_t threads_in_round;
+    uint64_t round, generation;
     bool perf_forbidden;
 };
 
@@ -23,7 +26,8 @@ struct sampler {
 void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns);
 void sampler_deinit(struct sampler *sampler);
 
-void sampler_sample(struct sampler *sampler, struct process *process, struct thread *thread);
+/* Counts a stack for each thread. Call `group_update` first. */
+void sampler_take_round(struct sampler *sampler, struct group *group);
 
 /* Moves the profile out, and starts counting anew. */
 void sampler_take(struct sampler *sampler, struct profile *profile);

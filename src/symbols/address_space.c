@@ -17,6 +17,7 @@ typedef VECTOR(struct region) regions;
 
 struct address_space {
     struct module_cache *cache;
+    const struct arch *arch;
     pid_t tid;
     struct memory *memory;
     regions regions;                 /* in order of address */
@@ -29,11 +30,11 @@ struct address_space {
     struct arena arena;
 };
 
-struct address_space *address_space_new(struct module_cache *cache, pid_t tid,
-                                        struct memory *memory)
+struct address_space *address_space_new(struct module_cache *cache, const struct arch *arch,
+                                        pid_t tid, struct memory *memory)
 {
     struct address_space *space = xmalloc(sizeof *space);
-    *space = (struct address_space){.cache = cache, .tid = tid, .memory = memory};
+    *space = (struct address_space){.cache = cache, .arch = arch, .tid = tid, .memory = memory};
     return space;
 }
 
@@ -51,6 +52,11 @@ void address_space_free(struct address_space *space)
     perf_map_deinit(&space->perf_map);
     arena_deinit(&space->arena);
     free(space);
+}
+
+const struct arch *address_space_arch(const struct address_space *space)
+{
+    return space->arch;
 }
 
 /* The regions. */
@@ -100,8 +106,8 @@ static uint64_t header_of(const struct maps *maps, const struct mapping *code)
     return 0;
 }
 
-/* PHP's opcache.huge_code_pages, and some databases, move their code into anonymous huge pages.
- * Those fill a hole in the file's mappings exactly. */
+/* Some interpreters and databases move their own code into anonymous huge pages, for speed.
+ * Those pages fill a hole in the file's mappings exactly. */
 static bool replaces_file(const struct maps *maps, const struct mapping *hole)
 {
     if (hole == maps->mappings.items || hole == vector_last(&maps->mappings))
@@ -178,7 +184,8 @@ static void open_region(struct address_space *space, struct region *region)
     if (!module)
         return;
     hold_once(space, module);
-    if (image_bias(&module->image, &region->mapping, &region->code.bias))
+    if (module->image.arch == space->arch &&
+        image_bias(&module->image, &region->mapping, &region->code.bias))
         region->code.module = module;
 }
 

@@ -1,6 +1,7 @@
 /* The code in one process: which file is behind an address, and what the address is called. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/error.h"
 #include "process/maps.h"
 #include "process/memory.h"
@@ -17,9 +18,11 @@ struct address_space;
 
 /* `tid` is a live thread of the process, whose /proc entries lead to its files; or 0 for a core
  * file. `memory` must outlive the address space. */
-struct address_space *address_space_new(struct module_cache *cache, pid_t tid,
-                                        struct memory *memory);
+struct address_space *address_space_new(struct module_cache *cache, const struct arch *arch,
+                                        pid_t tid, struct memory *memory);
 void address_space_free(struct address_space *space);
+
+const struct arch *address_space_arch(const struct address_space *space);
 
 /* Takes note of the current mappings, and of a live thread as above; `maps` isn't kept.
  * Returns whether any executable mapping came, went or changed. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "symbols/address_space.h"
-#include "symbols/machine.h"
 
 struct code {
     struct module *module; /* NULL for generated code, or when its file can't be had */

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
-#include "symbols/machine.h"
 #include "symbols/target_file.h"
 
 enum { PAGE = 4096, MOST_SEGMENTS = 64, LONGEST_BUILD_ID = 64, LARGEST_COPY = 1 << 30 };
@@ -15,18 +14,19 @@ enum { PAGE = 4096, MOST_SEGMENTS = 64, LONGEST_BUILD_ID = 64, LARGEST_COPY = 1 
          (segment) < (image)->segments + (image)->segment_count; (segment)++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static bool is_ours(const void *header, size_t size)
+/* NULL unless these bytes begin an ELF file for a supported CPU. */
+static const struct arch *supported_arch(const void *header, size_t size)
 {
-    struct error *error = arch_check_elf(header, size);
-    error_free(error);
-    return !error && size >= sizeof(Elf64_Ehdr);
+    const struct arch *arch = NULL;
+    error_free(arch_of_elf(header, size, &arch));
+    return size >= sizeof(Elf64_Ehdr) ? arch : NULL;
 }
 
 bool image_from_pages(struct pages pages, struct image *image)
 {
-    *image = (struct image){.pages = pages};
+    *image = (struct image){.pages = pages, .arch = supported_arch(pages.bytes, pages.size)};
     elf_version(EV_CURRENT);
-    if (is_ours(pages.bytes, pages.size))
+    if (image->arch)
         image->elf = elf_memory(pages.bytes, pages.size);
     GElf_Ehdr header;
     if (!image->elf || !gelf_getehdr(image->elf, &header)) {
@@ -238,8 +238,8 @@ bool image_from_memory(struct memory *memory, const struct mapping *code, uint64
     Elf64_Ehdr start;
     Elf64_Phdr segments[MOST_SEGMENTS];
     *image = (struct image){0};
-    if (!memory_read(memory, header, sizeof start, &start) || !is_ours(&start, sizeof start) ||
-        start.e_phnum > MOST_SEGMENTS ||
+    if (!memory_read(memory, header, sizeof start, &start) ||
+        !supported_arch(&start, sizeof start) || start.e_phnum > MOST_SEGMENTS ||
         !memory_read(memory, header + start.e_phoff, start.e_phnum * sizeof *segments, segments))
         return false;
 

@@ -1,8 +1,9 @@
-/* An ELF file of our architecture, held in memory. All zeroes is none. It keeps no file open. */
+/* An ELF file for a supported CPU, held in memory. All zeroes is none. It keeps no file open. */
 #pragma once
 
 #include <gelf.h>
 
+#include "arch/arch.h"
 #include "base/str.h"
 #include "process/maps.h"
 #include "process/memory.h"
@@ -10,6 +11,7 @@
 
 struct image {
     struct pages pages;
+    const struct arch *arch;
     Elf *elf;
     Elf64_Phdr *segments;
     size_t segment_count;
@@ -17,7 +19,7 @@ struct image {
     struct str build_id; /* empty if it has none */
 };
 
-/* Each fails, leaving none, on anything but an ELF file of our architecture. */
+/* Each fails, leaving none, on anything but an ELF file for a supported CPU. */
 bool image_from_file(int fd, size_t size, struct image *image);
 /* Takes the pages over, also on failure. */
 bool image_from_pages(struct pages pages, struct image *image);

@@ -14,4 +14,5 @@ sources += files(
   'plt.c',
   'symbol_table.c',
   'target_file.c',
+  'unwind_rules.c',
 )

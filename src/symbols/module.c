@@ -24,7 +24,7 @@ void module_deinit(struct module *module)
     image_deinit(&module->mini_debug_file);
     image_deinit(&module->debug_file);
     image_deinit(&module->image);
-    pointer_map_deinit(&module->rules);
+    pointer_map_deinit(&module->unwind_rules);
     pointer_map_deinit(&module->locations[DETAIL_NAMES]);
     pointer_map_deinit(&module->locations[DETAIL_SOURCE]);
     arena_deinit(&module->arena);
@@ -103,7 +103,7 @@ bool module_is_entry_code(const struct module *module, uint64_t address)
     if (address - module->image.entry >= LONGEST_ENTRY_CODE)
         return false;
     struct code_window entry = module_code(module, module->image.entry);
-    return code_starts_process(&entry);
+    return module->image.arch->starts_process(&entry);
 }
 
 /* Without symbols; 0 if unknown. */

@@ -5,7 +5,6 @@
 #include "symbols/address_space.h"
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
-#include "symbols/machine.h"
 #include "symbols/pointer_map.h"
 #include "symbols/symbol_table.h"
 
@@ -14,7 +13,7 @@ struct module {
     bool is_go;
     struct debug_search search;
     struct arena arena;
-    struct pointer_map rules;        /* kept by unwind/rule.c */
+    struct pointer_map unwind_rules; /* by address */
     struct pointer_map locations[2]; /* by `enum detail` */
 
     struct symbol_table exports, symbols;

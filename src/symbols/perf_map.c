@@ -1,13 +1,13 @@
 #include "symbols/perf_map.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "process/task.h"
 #include "symbols/target_file.h"
 
-enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20, LARGEST_STATUS = 1 << 20 };
+enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20 };
 enum { MOST_SEARCHES = 1 << 16 };
 enum { CLOCK_SLACK_S = 2 }; /* some file systems keep coarse times */
 
@@ -27,19 +27,6 @@ void perf_map_deinit(struct perf_map *map)
     string_table_deinit(&map->names);
 }
 
-/* The last number of a line in /proc/PID/status: the innermost namespace's pid, the uid for files.
- */
-static uint64_t last_number(struct str status, struct str label, uint64_t otherwise)
-{
-    struct str before, line;
-    if (!str_cut(status, label, &before, &line))
-        return otherwise;
-    line = str_next(&line, '\n');
-    for (struct str word; (word = str_next_word(&line)).size;)
-        str_to_u64(word, 10, &otherwise);
-    return otherwise;
-}
-
 static time_t start_time(pid_t pid)
 {
     struct task_stat stat;
@@ -51,17 +38,12 @@ static time_t start_time(pid_t pid)
 
 static void identify_process(struct perf_map *map, pid_t tid)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/status", tid);
-    struct buffer text = {0};
-    if (file_read(path, LARGEST_STATUS, &text) == 0) {
-        struct str status = buffer_str(&text);
-        uint64_t pid = last_number(status, STR("\nTgid:"), 0);
-        map->own_pid = (pid_t)last_number(status, STR("\nNStgid:"), pid);
-        map->owner = (uid_t)last_number(status, STR("\nUid:"), 0);
-        map->started = start_time((pid_t)pid);
-    }
-    buffer_deinit(&text);
+    struct task_status status;
+    if (!task_read_status(tid, &status))
+        return;
+    map->own_pid = status.inner_pid;
+    map->owner = status.file_user;
+    map->started = start_time(status.pid);
 }
 
 /* "START SIZE name", in hexadecimal. */

@@ -43,7 +43,7 @@ bool plt_stub_at(struct module *module, uint64_t address, struct symbol *stub)
     if (!find_stub(&module->image, address, stub))
         return false;
     struct code_window code = module_code(module, stub->address);
-    uint64_t slot = code_stub_slot(&code, stub->address);
+    uint64_t slot = module->image.arch->stub_slot(&code, stub->address);
     if (!slot)
         return false;
     stub->name = name_of_slot(module, ".rela.plt", slot);

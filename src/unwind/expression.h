@@ -6,12 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <elfutils/libdw.h>
-
-struct expression {
-    size_t count;
-    Dwarf_Op operations[];
-};
+#include "symbols/unwind_rules.h"
 
 /* Each function fails if the value can't be had, and is itself to remember why. */
 struct expression_inputs {

@@ -1,8 +1,6 @@
 sources += files(
   'expression.c',
   'inference.c',
-  'rule.c',
   'unwind.c',
   'walker.c',
-  'x86_64.c',
 )

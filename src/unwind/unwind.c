@@ -7,12 +7,12 @@
 enum { MOST_FRAMES = 1 << 20 };
 
 /* Adds the walker's frame to the stack, and moves on to its caller. */
-static bool take_frame(struct address_space *space, const struct registers *registers,
+static bool take_frame(const struct unwinder *unwinder, const struct registers *registers,
                        struct walker *walker, struct native_stack *stack)
 {
     struct native_frame frame = {
         .pc = walker_pc(walker), .sp = walker_sp(walker), .interrupted = walker->interrupted};
-    const struct code *code = address_space_code(space, frame_lookup_address(&frame));
+    const struct code *code = address_space_code(unwinder->space, frame_lookup_address(&frame));
     if (!code && !frame.interrupted)
         return walker_fail(walker, frame.pc ? UNWIND_NOT_MAPPED : UNWIND_CORRUPT, frame.pc);
     if (stack->frames.count == MOST_FRAMES)
@@ -20,7 +20,7 @@ static bool take_frame(struct address_space *space, const struct registers *regi
 
     const struct rule *rule = NULL;
     if (code && code->module)
-        rule = rule_for(code->module, frame.pc - code->bias, frame.interrupted);
+        rule = module_unwind_rule(code->module, frame.pc - code->bias, frame.interrupted);
     enum rule_kind kind = rule ? rule->kind : RULE_NONE;
     frame.signal_trampoline = kind == RULE_SIGNAL;
     frame.interrupted |= kind == RULE_ROOT_UNCALLED;
@@ -29,7 +29,7 @@ static bool take_frame(struct address_space *space, const struct registers *regi
     if (!code && frame.pc != 0)
         return walker_fail(walker, UNWIND_NOT_MAPPED, frame.pc);
     if (kind == RULE_NONE)
-        return infer_caller(space, registers, walker);
+        return infer_caller(unwinder, registers, walker);
     if (kind == RULE_DEAD_END)
         return walker_fail(walker, UNWIND_NO_RULE, frame.pc);
     if (kind == RULE_ROOT || kind == RULE_ROOT_UNCALLED)
@@ -37,17 +37,17 @@ static bool take_frame(struct address_space *space, const struct registers *regi
     return walker_step(walker, rule);
 }
 
-void unwind(struct address_space *space, const struct registers *registers, struct memory *memory,
-            struct native_stack *stack)
+void unwind(const struct unwinder *unwinder, const struct registers *registers,
+            struct memory *memory, struct native_stack *stack)
 {
     struct walker walker;
-    walker_init(&walker, registers, memory);
+    walker_init(&walker, address_space_arch(unwinder->space), registers, memory);
     stack->frames.count = 0;
 
     size_t certain = 0;
     for (bool more = true; more;) {
         bool assumed = walker.assumed;
-        more = take_frame(space, registers, &walker, stack);
+        more = take_frame(unwinder, registers, &walker, stack);
         if (!assumed)
             certain = stack->frames.count;
     }

@@ -4,7 +4,6 @@
 #include "base/vector.h"
 #include "process/memory.h"
 #include "symbols/address_space.h"
-#include "unwind/arch.h"
 
 struct native_frame {
     uint64_t pc;
@@ -29,10 +28,18 @@ struct native_stack {
     uint64_t end_address;
 };
 
+/* The code that a stack runs in. */
+struct unwinder {
+    struct address_space *space;
+    /* An interpreter's JIT may run its code on the interpreter's own C frame. Given an address in
+     * generated code, this returns one in that interpreter's body, or 0. Optional. */
+    uint64_t (*find_jit_host)(struct address_space *space, uint64_t address);
+};
+
 /* Replaces what `stack` held. `memory` is asked for the stack's bytes only. May open files, so no
  * thread should be stopped. */
-void unwind(struct address_space *space, const struct registers *registers, struct memory *memory,
-            struct native_stack *stack);
+void unwind(const struct unwinder *unwinder, const struct registers *registers,
+            struct memory *memory, struct native_stack *stack);
 
 /* A few words for the mark that ends a cut stack: "no unwind information". */
 const char *unwind_end_reason(enum unwind_end end);

@@ -1,7 +1,5 @@
 #include "unwind/walker.h"
 
-#define BIT(number) (UINT64_C(1) << (number))
-
 bool walker_fail(struct walker *walker, enum unwind_end failure, uint64_t address)
 {
     walker->failure = failure;
@@ -17,21 +15,21 @@ bool walker_word(struct walker *walker, uint64_t address, uint64_t *value)
 
 static bool load_register(struct walker *walker, uint64_t number, uint64_t *value)
 {
-    if (number >= arch.register_count)
+    if (number >= walker->arch->register_count)
         return walker_fail(walker, UNWIND_NO_RULE, 0);
-    if (!(walker->saved & BIT(number)))
+    if (!(walker->saved & REGISTER_BIT(number)))
         return walker_fail(walker, UNWIND_NEEDS_REGISTER, 0);
     if (!walker_word(walker, walker->values[number], value))
         return false;
     walker->values[number] = *value;
-    walker->known |= BIT(number);
-    walker->saved &= ~BIT(number);
+    walker->known |= REGISTER_BIT(number);
+    walker->saved &= ~REGISTER_BIT(number);
     return true;
 }
 
 inline bool walker_register(struct walker *walker, uint64_t number, uint64_t *value)
 {
-    if (number >= MOST_REGISTERS || !(walker->known & BIT(number)))
+    if (number >= MOST_REGISTERS || !(walker->known & REGISTER_BIT(number)))
         return load_register(walker, number, value);
     *value = walker->values[number];
     return true;
@@ -47,10 +45,12 @@ static bool input_word(struct expression_inputs *inputs, uint64_t address, uint6
     return walker_word(container_of(inputs, struct walker, inputs), address, value);
 }
 
-void walker_init(struct walker *walker, const struct registers *registers, struct memory *memory)
+void walker_init(struct walker *walker, const struct arch *arch, const struct registers *registers,
+                 struct memory *memory)
 {
     *walker = (struct walker){
         .inputs = {input_register, input_word},
+        .arch = arch,
         .memory = memory,
         .known = registers->known,
         .interrupted = true,
@@ -78,7 +78,8 @@ static inline bool evaluate(struct walker *walker, const struct place *place, ui
 static bool was_popped(struct walker *walker, unsigned number, uint64_t slot)
 {
     uint64_t value;
-    if (slot >= walker_sp(walker) || !(walker->known & arch.preserved & BIT(number)) ||
+    if (slot >= walker_sp(walker) ||
+        !(walker->known & walker->arch->preserved & REGISTER_BIT(number)) ||
         memory_read(walker->memory, slot, sizeof value, &value))
         return false;
     walker->assumed = true;
@@ -87,28 +88,29 @@ static bool was_popped(struct walker *walker, unsigned number, uint64_t slot)
 
 bool walker_step(struct walker *walker, const struct rule *rule)
 {
+    const struct arch *arch = walker->arch;
     uint64_t cfa, results[MOST_REGISTERS];
     if (!evaluate(walker, &rule->cfa, 0, &cfa))
         return false;
 
     /* All places speak of this frame's registers, so none may change before all are found. */
-    uint64_t known = BIT(arch.sp), saved = 0, kept = arch.preserved;
-    results[arch.sp] = cfa;
+    uint64_t known = REGISTER_BIT(arch->sp), saved = 0, kept = arch->preserved;
+    results[arch->sp] = cfa;
     for (const struct place *place = rule->places; place < rule->places + rule->place_count;
          place++) {
         unsigned number = place->number;
         bool in_memory = place->kind == PLACE_AT_CFA || place->kind == PLACE_AT_EXPRESSION;
         if (!evaluate(walker, place, cfa, &results[number])) {
-            if (number == arch.pc || number == arch.sp)
+            if (number == arch->pc || number == arch->sp)
                 return false;
         } else if (!in_memory) {
-            known |= BIT(number);
+            known |= REGISTER_BIT(number);
         } else if (walker->interrupted && was_popped(walker, number, results[number])) {
             continue;
         } else {
-            saved |= BIT(number);
+            saved |= REGISTER_BIT(number);
         }
-        kept &= ~BIT(number);
+        kept &= ~REGISTER_BIT(number);
     }
 
     uint64_t sp = walker_sp(walker), caller_sp, caller_pc;
@@ -116,8 +118,8 @@ bool walker_step(struct walker *walker, const struct rule *rule)
         walker->values[__builtin_ctzll(changed)] = results[__builtin_ctzll(changed)];
     walker->known = (walker->known & kept) | (known & ~saved);
     walker->saved = (walker->saved & kept) | saved;
-    if (!walker_register(walker, arch.sp, &caller_sp) ||
-        !walker_register(walker, arch.pc, &caller_pc))
+    if (!walker_register(walker, arch->sp, &caller_sp) ||
+        !walker_register(walker, arch->pc, &caller_pc))
         return false;
 
     /* A handler may have its own stack, and vfork holds its return address in a register. */

@@ -1,13 +1,14 @@
 /* The registers of one frame after another. */
 #pragma once
 
-#include "unwind/rule.h"
+#include "unwind/expression.h"
 #include "unwind/unwind.h"
 
 /* A saved register is read only once it is needed, which most never are. So one that is lost, or
  * whose slot can't be read, does no harm until then. */
 struct walker {
     struct expression_inputs inputs;
+    const struct arch *arch;
     struct memory *memory;
     uint64_t values[MOST_REGISTERS];
     uint64_t known; /* a bit for each register whose value is in `values` */
@@ -20,7 +21,8 @@ struct walker {
     uint64_t failure_address;
 };
 
-void walker_init(struct walker *walker, const struct registers *registers, struct memory *memory);
+void walker_init(struct walker *walker, const struct arch *arch, const struct registers *registers,
+                 struct memory *memory);
 
 bool walker_register(struct walker *walker, uint64_t number, uint64_t *value);
 bool walker_word(struct walker *walker, uint64_t address, uint64_t *value);
@@ -34,10 +36,10 @@ bool walker_fail(struct walker *walker, enum unwind_end failure, uint64_t addres
 
 static inline uint64_t walker_pc(const struct walker *walker)
 {
-    return walker->values[arch.pc];
+    return walker->values[walker->arch->pc];
 }
 
 static inline uint64_t walker_sp(const struct walker *walker)
 {
-    return walker->values[arch.sp];
+    return walker->values[walker->arch->sp];
 }

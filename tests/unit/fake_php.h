@@ -1,7 +1,8 @@
 /* The memory of a PHP 8.2 that never was, for tests to arrange and to spoil. */
 #pragma once
 
-#include "php/stack/reader.h"
+#include "php/request.h"
+#include "php/stack/thread.h"
 
 enum {
     FAKE_BASE = 0x7000000,
@@ -18,7 +19,7 @@ enum {
 struct fake_php {
     struct memory memory;
     struct php_build build;
-    struct php_reader *reader;
+    struct php_thread *thread;
     uint64_t heap_end, stack_top, leaf;
     size_t calls, spans;
     void (*after_span)(struct fake_php *php); /* the program, running while it is read */
@@ -151,11 +152,12 @@ static inline int fake_php_setup(void **state)
     php->build = (struct php_build){
         .layout = *php_layout_find(20220829, false),
         .server = SERVER_FASTCGI,
-        .executor_globals = FAKE_EXECUTOR,
-        .sapi_globals = FAKE_REQUEST,
+        .arch = &arch_x86_64,
+        .globals = {FAKE_EXECUTOR, FAKE_REQUEST},
         .execute_ex = {.address = 0x400000, .size = 0x1000},
     };
-    php->reader = php_reader_of_build(&php->build, NULL, &php->memory, &(struct php_options){0});
+    php->thread =
+        php_thread_new(&php->build, php->build.globals, &php->memory, &(struct php_options){0});
     fake_request(php, 1000);
     return 0;
 }
@@ -163,7 +165,7 @@ static inline int fake_php_setup(void **state)
 static inline int fake_php_teardown(void **state)
 {
     struct fake_php *php = *state;
-    php_reader_free(php->reader);
+    php_thread_free(php->thread);
     free(php);
     return 0;
 }

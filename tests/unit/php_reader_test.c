@@ -5,12 +5,12 @@
 #include "unit.h"
 
 /* "main():12 f", or the state if there is no stack. */
-static const char *look_with(struct fake_php *php, enum php_motion motion,
-                             const struct registers *registers)
+static const char *read_chain_with(struct fake_php *php, enum php_motion motion,
+                                   const struct registers *registers)
 {
     static char text[256];
     struct php_stack stack;
-    php_read(php->reader, motion, registers, &stack);
+    php_thread_read(php->thread, motion, registers, &stack);
     if (stack.state != PHP_RUNNING)
         return stack.state == PHP_IDLE ? "idle" : "unreadable";
     struct buffer chain = {0};
@@ -25,9 +25,9 @@ static const char *look_with(struct fake_php *php, enum php_motion motion,
     return text;
 }
 
-static const char *look(struct fake_php *php)
+static const char *read_chain(struct fake_php *php)
 {
-    return look_with(php, PHP_MAY_BE_RUNNING, NULL);
+    return read_chain_with(php, PHP_MAY_BE_RUNNING, NULL);
 }
 
 static uint64_t call_from_main(struct fake_php *php, const char *name)
@@ -42,9 +42,9 @@ TEST(a_worker_between_requests_is_idle)
 {
     struct fake_php *php = *state;
     call_from_main(php, "f");
-    assert_string_equal(look(php), "main():12 f");
+    assert_string_equal(read_chain(php), "main():12 f");
     put(php, FAKE_EXECUTOR + LAYOUT(executor_active), 0, 1);
-    assert_string_equal(look(php), "idle");
+    assert_string_equal(read_chain(php), "idle");
 }
 
 TEST(a_known_stack_takes_one_call_of_few_spans)
@@ -54,9 +54,9 @@ TEST(a_known_stack_takes_one_call_of_few_spans)
     for (int i = 0; i < 39; i++)
         fake_call(php, fake_function(php, "f", "f"));
     for (int i = 0; i < 3; i++)
-        look(php);
+        read_chain(php);
     php->calls = php->spans = 0;
-    assert_memory_equal(look(php), "main():12 f:12 f:12", 19);
+    assert_memory_equal(read_chain(php), "main():12 f:12 f:12", 19);
     assert_int_equal(php->calls, 1);
     assert_in_range(php->spans, 1, 6);
 }
@@ -69,7 +69,7 @@ TEST(names_follow_an_address_into_the_next_request)
         fake_request(php, times[i]);
         call_from_main(php, i % 2 ? "odd" : "eve");
         for (int again = 0; again < 3; again++)
-            assert_string_equal(look(php), i % 2 ? "main():12 odd" : "main():12 eve");
+            assert_string_equal(read_chain(php), i % 2 ? "main():12 odd" : "main():12 eve");
     }
 }
 
@@ -98,7 +98,7 @@ TEST(frames_never_go_with_the_next_request)
         serve(php, "a", "a.php");
         php->spans = 0;
         struct php_stack stack;
-        php_read(php->reader, PHP_MAY_BE_RUNNING, NULL, &stack);
+        php_thread_read(php->thread, PHP_MAY_BE_RUNNING, NULL, &stack);
         assert_int_equal(stack.frame_count, 2);
         assert_int_equal(stack.frames[0].function.data[0], stack.request.script.data[0]);
     }
@@ -111,16 +111,16 @@ TEST(a_closure_is_not_remembered_within_a_request)
     uint64_t closure = fake_function(php, "{closure:a}", NULL);
     put(php, closure + LAYOUT(function_flags), LAYOUT(function_flag_closure), 4);
     fake_call(php, closure);
-    assert_string_equal(look(php), "main():12 {closure:a}");
+    assert_string_equal(read_chain(php), "main():12 {closure:a}");
     put(php, closure + LAYOUT(function_name), fake_string(php, "{closure:b}"), 8);
-    assert_string_equal(look(php), "main():12 {closure:b}");
+    assert_string_equal(read_chain(php), "main():12 {closure:b}");
 }
 
 TEST(a_name_never_holds_the_arrow_of_an_edge)
 {
     struct fake_php *php = *state;
     call_from_main(php, "a==>b");
-    assert_string_equal(look(php), "main():12 a== >b");
+    assert_string_equal(read_chain(php), "main():12 a== >b");
 }
 
 TEST(a_line_must_lie_within_its_function)
@@ -129,11 +129,11 @@ TEST(a_line_must_lie_within_its_function)
     uint64_t caller = call_from_main(php, "f"), frame = php->leaf;
     uint64_t callee = fake_function(php, "g", NULL);
     fake_call(php, callee);
-    assert_string_equal(look(php), "main():12 f:12 g");
+    assert_string_equal(read_chain(php), "main():12 f:12 g");
     put(php, fake_op(php, caller, FAKE_CALL_OP) + LAYOUT(op_line), 21, 4);
-    assert_string_equal(look(php), "main():12 f g");
+    assert_string_equal(read_chain(php), "main():12 f g");
     put(php, frame + LAYOUT(frame_op), fake_op(php, callee, 1), 8);
-    assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "main():12 f g");
+    assert_string_equal(read_chain_with(php, PHP_HELD_STILL, NULL), "main():12 f g");
 }
 
 TEST(the_running_line_comes_from_registers_that_are_the_interpreters)
@@ -143,14 +143,14 @@ TEST(the_running_line_comes_from_registers_that_are_the_interpreters)
     struct registers good = {.known = UINT64_MAX};
     good.values[14] = php->leaf;
     good.values[15] = fake_op(php, function, 3);
-    good.values[arch.pc] = php->build.execute_ex.address + 8;
-    assert_string_equal(look_with(php, PHP_HELD_STILL, &good), "main():12 f:13");
+    good.values[arch_x86_64.pc] = php->build.execute_ex.address + 8;
+    assert_string_equal(read_chain_with(php, PHP_HELD_STILL, &good), "main():12 f:13");
 
-    const unsigned numbers[] = {14, 15, arch.pc};
+    const unsigned numbers[] = {14, 15, arch_x86_64.pc};
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
         struct registers other = good;
         other.values[numbers[i]] += 0x1000;
-        assert_string_equal(look_with(php, PHP_HELD_STILL, &other), "main():12 f");
+        assert_string_equal(read_chain_with(php, PHP_HELD_STILL, &other), "main():12 f");
     }
 }
 
@@ -174,7 +174,7 @@ TEST(a_frame_that_has_returned_is_not_given_to_the_next_caller)
     php->after_span = swap_callers;
     int found = 0;
     for (int i = 0; i < 100; i++, php->spans++) {
-        const char *chain = look(php);
+        const char *chain = read_chain(php);
         found += strcmp(chain, "main():12 a:12 of_a") == 0;
         assert_string_not_equal(chain, "main():12 a:19 of_a");
     }
@@ -200,7 +200,7 @@ TEST(a_call_that_may_be_over_is_not_believed_at_first_sight)
         uint64_t caller = fake_call(php, rivals[1]), leaf = fake_call(php, callback);
         php->after_span = NULL;
         for (int i = 0; i < 10; i++)
-            assert_string_equal(look(php), "main():12 b:12 f");
+            assert_string_equal(read_chain(php), "main():12 b:12 f");
 
         if (is_generator)
             put(php, leaf + LAYOUT(frame_flags), LAYOUT(frame_flag_generator), 4);
@@ -209,7 +209,7 @@ TEST(a_call_that_may_be_over_is_not_believed_at_first_sight)
         fake_run(php, caller, rivals[0]);
         php->calls = 0;
         php->after_span = replace_caller_soon;
-        assert_string_equal(look(php), "main():12 b:12 f");
+        assert_string_equal(read_chain(php), "main():12 b:12 f");
     }
 }
 
@@ -232,13 +232,13 @@ TEST(a_call_too_brief_to_prove_counts_for_its_caller_and_not_for_what_comes_next
     fake_call(php, fake_function(php, NULL, NULL));
     fake_call(php, fake_function(php, "a", NULL));
     fake_call(php, brief);
-    assert_string_equal(look(php), "main():12 a:12 brief");
+    assert_string_equal(read_chain(php), "main():12 a:12 brief");
 
     put(php, fake_op(php, brief, FAKE_CALL_OP) + LAYOUT(op_code), LAYOUT(op_return), 1);
     php->calls = 0;
     php->after_span = move_on_to_a_slow_call;
-    assert_string_equal(look(php), "main():12 a");
-    assert_string_equal(look(php), "main():12 slow");
+    assert_string_equal(read_chain(php), "main():12 a");
+    assert_string_equal(read_chain(php), "main():12 slow");
 }
 
 TEST(a_generator_that_is_being_resumed_is_no_root)
@@ -246,9 +246,9 @@ TEST(a_generator_that_is_being_resumed_is_no_root)
     struct fake_php *php = *state;
     uint64_t frame = fake_call(php, fake_function(php, "rows", "f"));
     put(php, frame + LAYOUT(frame_flags), LAYOUT(frame_flag_top) | LAYOUT(frame_flag_generator), 4);
-    assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "unreadable");
+    assert_string_equal(read_chain_with(php, PHP_HELD_STILL, NULL), "unreadable");
     fake_call(php, fake_function(php, "f", NULL));
-    assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "rows:12 f");
+    assert_string_equal(read_chain_with(php, PHP_HELD_STILL, NULL), "rows:12 f");
 }
 
 TEST(an_odd_stack_that_stands_still_is_believed)
@@ -256,7 +256,7 @@ TEST(an_odd_stack_that_stands_still_is_believed)
     struct fake_php *php = *state;
     fake_call(php, fake_function(php, NULL, "alias"));
     fake_call(php, fake_function(php, "f", NULL));
-    assert_string_equal(look(php), "main():12 f");
+    assert_string_equal(read_chain(php), "main():12 f");
 }
 
 TEST(broken_chains_are_unreadable)
@@ -268,8 +268,8 @@ TEST(broken_chains_are_unreadable)
                                 8, UINT64_MAX - 7, FAKE_HEAP - 512};
     for (size_t i = 0; i < ARRAY_SIZE(callers); i++) {
         put(php, middle + LAYOUT(frame_caller), callers[i], 8);
-        assert_string_equal(look(php), "unreadable");
-        assert_string_equal(look_with(php, PHP_HELD_STILL, NULL), "unreadable");
+        assert_string_equal(read_chain(php), "unreadable");
+        assert_string_equal(read_chain_with(php, PHP_HELD_STILL, NULL), "unreadable");
     }
 }
 
@@ -280,7 +280,7 @@ TEST(broken_names_are_unreadable)
     const uint64_t lengths[] = {0, 3, 1 << 20, UINT64_MAX};
     for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
         put(php, name + LAYOUT(string_length), lengths[i], 8);
-        assert_string_equal(look(php), "unreadable");
+        assert_string_equal(read_chain(php), "unreadable");
     }
 }
 
@@ -309,7 +309,7 @@ TEST(memory_may_hold_anything)
         }
         php->calls = 0;
         enum php_motion motion = round % 2 ? PHP_HELD_STILL : PHP_MAY_BE_RUNNING;
-        unreadable += strcmp(look_with(php, motion, NULL), "unreadable") == 0;
+        unreadable += strcmp(read_chain_with(php, motion, NULL), "unreadable") == 0;
         assert_in_range(php->calls, 1, 1000);
     }
     assert_in_range(unreadable, 100, 2900);
@@ -357,7 +357,7 @@ static struct php_request read_request(struct fake_php *php)
     fake_request(php, ++time);
     php->heap_end = heap_end;
     struct php_stack stack;
-    php_read(php->reader, PHP_HELD_STILL, NULL, &stack);
+    php_thread_read(php->thread, PHP_HELD_STILL, NULL, &stack);
     assert_int_equal(stack.state, PHP_RUNNING);
     return stack.request;
 }

@@ -70,7 +70,7 @@ TEST(the_thread_pointer_is_found_without_registers)
 {
     struct live_memory live;
     live_memory_init(&live, getpid());
-    assert_int_equal(thread_pointer_find(getpid(), &live.memory), pthread_self());
+    assert_int_equal(thread_pointer_find(arch_of_host(), getpid(), &live.memory), pthread_self());
 }
 
 TEST(only_calls_that_lose_nothing_by_it_are_restarted)
@@ -78,11 +78,11 @@ TEST(only_calls_that_lose_nothing_by_it_are_restarted)
     struct blocked_call forever = {SYS_epoll_pwait, {3, 0, 1, UINT32_MAX}, 0, 0};
     struct blocked_call timed = {SYS_epoll_pwait, {3, 0, 1, 100}, 0, 0};
     struct blocked_call closing = {.number = SYS_close};
-    assert_true(call_should_restart(&forever, -EINTR, false));
-    assert_false(call_should_restart(&forever, 1, true));
-    assert_false(call_should_restart(&timed, -EINTR, false));
-    assert_true(call_should_restart(&timed, -EINTR, true));
-    assert_false(call_should_restart(&closing, -EINTR, true));
+    assert_true(call_should_restart(arch_of_host(), &forever, -EINTR, false));
+    assert_false(call_should_restart(arch_of_host(), &forever, 1, true));
+    assert_false(call_should_restart(arch_of_host(), &timed, -EINTR, false));
+    assert_true(call_should_restart(arch_of_host(), &timed, -EINTR, true));
+    assert_false(call_should_restart(arch_of_host(), &closing, -EINTR, true));
 }
 
 TEST(a_snapshot_keeps_within_its_stack_and_widens_on_demand)
@@ -99,7 +99,7 @@ TEST(a_snapshot_keeps_within_its_stack_and_widens_on_demand)
     struct stack_plan plan = {0};
     struct snapshot snapshot;
     snapshot_init(&snapshot);
-    snapshot.registers.values[arch.sp] = bottom;
+    snapshot.registers.values[snapshot.arch->sp] = bottom;
 
     char byte = 0;
     snapshot_copy_stack(&snapshot, &plan, &maps, &live.memory);

@@ -11,7 +11,7 @@
 #include "symbols/module.h"
 #include "symbols/perf_map.h"
 #include "symbols/target_file.h"
-#include "unwind/rule.h"
+#include "symbols/unwind_rules.h"
 
 struct self {
     struct module_cache *cache;
@@ -23,7 +23,7 @@ static void enter_space(struct self *self)
 {
     struct maps maps = {0};
     live_memory_init(&self->live, getpid());
-    self->space = address_space_new(self->cache, getpid(), &self->live.memory);
+    self->space = address_space_new(self->cache, arch_of_host(), getpid(), &self->live.memory);
     assert_ok(maps_read(getpid(), &maps));
     address_space_update(self->space, getpid(), &maps);
     maps_deinit(&maps);
@@ -176,7 +176,7 @@ static size_t exercise(struct module *module)
 {
     size_t names = 0;
     for (uint64_t address = 0x1000; address < 0x2400; address += 37) {
-        rule_for(module, address, true);
+        module_unwind_rule(module, address, true);
         names += module_locate(module, address, DETAIL_SOURCE)->frames->function.size > 0;
     }
     return names;

@@ -22,7 +22,7 @@ static int open_self(void **state __attribute__((unused)))
     struct maps maps = {0};
     live_memory_init(&live, getpid());
     cache = module_cache_new(NULL);
-    space = address_space_new(cache, getpid(), &live.memory);
+    space = address_space_new(cache, arch_of_host(), getpid(), &live.memory);
     assert_ok(maps_read(getpid(), &maps));
     assert_true(address_space_update(space, getpid(), &maps));
     assert_false(address_space_update(space, getpid(), &maps));
@@ -55,7 +55,7 @@ static struct registers registers_of(const ucontext_t *context)
     for (size_t i = 0; i < ARRAY_SIZE(order); i++)
         values[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
     struct registers registers;
-    registers_from_perf(values, &registers);
+    registers_from_perf(&arch_x86_64, values, &registers);
     return registers;
 }
 
@@ -64,7 +64,7 @@ TEST(reaches_the_root)
     ucontext_t context = {0};
     getcontext(&context);
     struct registers registers = registers_of(&context);
-    unwind(space, &registers, &live.memory, &stack);
+    unwind(&(struct unwinder){.space = space}, &registers, &live.memory, &stack);
     assert_int_equal(stack.end, UNWIND_ROOT);
     assert_str(name_of(0), "reaches_the_root");
     assert_str(name_of(stack.frames.count - 2), "__libc_start_main");
@@ -80,7 +80,7 @@ __attribute__((noinline)) static void unwind_here(size_t size, uint64_t hidden,
     getcontext(context);
     struct registers registers = registers_of(context);
     registers.known &= ~hidden;
-    unwind(space, &registers, memory, &stack);
+    unwind(&(struct unwinder){.space = space}, &registers, memory, &stack);
     __asm__ volatile("" ::: "memory");
 }
 
@@ -88,14 +88,15 @@ static volatile size_t context_size = sizeof(ucontext_t);
 
 TEST(says_when_a_register_is_needed)
 {
-    unwind_here(context_size, arch.preserved, &live.memory);
+    unwind_here(context_size, arch_x86_64.preserved, &live.memory);
     assert_int_equal(stack.end, UNWIND_NEEDS_REGISTER);
     assert_int_equal(stack.frames.count, 1);
 }
 
 TEST(does_without_registers_that_no_frame_needs)
 {
-    uint64_t needed = 1U << arch.sp | 1U << arch.pc | 1U << arch.fp | 1U << RBX;
+    uint64_t needed =
+        1U << arch_x86_64.sp | 1U << arch_x86_64.pc | 1U << arch_x86_64.fp | 1U << RBX;
     unwind_here(context_size, ~needed, &live.memory);
     assert_int_equal(stack.end, UNWIND_ROOT);
     assert_str(name_of(1), "does_without_registers_that_no_frame_needs");
@@ -121,8 +122,9 @@ TEST(says_which_memory_is_needed)
 TEST(says_when_no_code_is_known)
 {
     struct registers registers;
-    registers_from_blocked_call(&(struct blocked_call){.pc = (uintptr_t)&stack}, &registers);
-    unwind(space, &registers, &live.memory, &stack);
+    registers_from_blocked_call(&arch_x86_64, &(struct blocked_call){.pc = (uintptr_t)&stack},
+                                &registers);
+    unwind(&(struct unwinder){.space = space}, &registers, &live.memory, &stack);
     assert_int_equal(stack.end, UNWIND_NOT_MAPPED);
     assert_int_equal(stack.end_address, (uintptr_t)&stack);
 }

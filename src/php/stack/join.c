@@ -1,7 +1,8 @@
 /* PHP frames hold no C addresses, so the two stacks are matched by their order. Each time C code
  * calls PHP code, it starts one more interpreter loop (execute_ex) and flags the frame that it
  * pushes; PHP code that calls PHP code stays in the same loop. A builtin is a C function. */
-#include "php/stack/reader.h"
+#include "php/process.h"
+#include "php/stack/thread.h"
 
 enum code_kind {
     CODE_OTHER,
@@ -13,17 +14,18 @@ enum code_kind {
 };
 
 struct joiner {
-    struct php_reader *reader;
-    const struct native_frame *frames;
+    struct php_process *php;
+    const struct php_stack *stack;
+    const uint64_t *addresses;
     uint8_t *kinds;
     size_t left; /* native frames not yet placed; they are taken from the root */
     bool fold;
     mixed_stack *mixed;
 };
 
-static const struct location *locate(const struct php_reader *reader, uint64_t address)
+static const struct location *locate(const struct php_process *php, uint64_t address)
 {
-    return address_space_locate(reader->space, address, DETAIL_NAMES);
+    return address_space_locate(php->space, address, DETAIL_NAMES);
 }
 
 static enum code_kind kind_of_name(struct str name)
@@ -51,12 +53,12 @@ static enum code_kind kind_of_name(struct str name)
     return handles_op ? CODE_DISPATCH : CODE_OTHER;
 }
 
-static enum code_kind kind_of_code(const struct php_reader *reader, uint64_t address)
+static enum code_kind kind_of_code(const struct php_process *php, uint64_t address)
 {
-    const struct exported_symbol *loop = &reader->build.execute_ex;
+    const struct exported_symbol *loop = &php->build.execute_ex;
     if (address - loop->address < loop->size)
         return CODE_LOOP;
-    const struct location *location = locate(reader, address);
+    const struct location *location = locate(php, address);
     if (!location->module.size || str_starts_with(location->module, STR("/dev/zero")))
         return CODE_JIT;
     if (!str_equal(location->module, loop->module))
@@ -65,22 +67,22 @@ static enum code_kind kind_of_code(const struct php_reader *reader, uint64_t add
     return name.size ? kind_of_name(name) : CODE_NAMELESS;
 }
 
-static uint8_t *classify(struct php_reader *reader, const struct native_stack *native)
+static uint8_t *classify(struct php_process *php, struct native_addresses native)
 {
-    reader->native_kinds.count = 0;
-    vector_each (frame, &native->frames) {
-        uint64_t address = frame_lookup_address(frame);
-        uint32_t kind = id_map_get(&reader->code_kinds, address);
+    php->native_kinds.count = 0;
+    for (size_t i = 0; i < native.count; i++) {
+        uint64_t address = native.addresses[i];
+        uint32_t kind = id_map_get(&php->code_kinds, address);
         if (kind == NO_ID) {
-            kind = kind_of_code(reader, address);
-            id_map_set(&reader->code_kinds, address, kind);
+            kind = kind_of_code(php, address);
+            id_map_set(&php->code_kinds, address, kind);
         }
-        vector_push(&reader->native_kinds, (uint8_t)kind);
+        vector_push(&php->native_kinds, (uint8_t)kind);
     }
     /* Generated code that nothing could be unwound past may as well be a regular expression's. */
-    if (native->frames.count && *vector_last(&reader->native_kinds) == CODE_JIT)
-        *vector_last(&reader->native_kinds) = CODE_OTHER;
-    return reader->native_kinds.items;
+    if (native.count && *vector_last(&php->native_kinds) == CODE_JIT)
+        *vector_last(&php->native_kinds) = CODE_OTHER;
+    return php->native_kinds.items;
 }
 
 static bool is_loop(uint8_t kind)
@@ -122,10 +124,10 @@ static bool same_function(const struct location *a, const struct location *b)
 /* The outermost frame still to be placed, outside any further loop, that runs `handler`. */
 static bool find_handler(const struct joiner *joiner, uint64_t handler, size_t *index)
 {
-    const struct location *wanted = locate(joiner->reader, handler);
+    const struct location *wanted = locate(joiner->php, handler);
     for (size_t i = joiner->left; i-- > 0 && !is_loop(joiner->kinds[i]);) {
         *index = i;
-        if (same_function(wanted, locate(joiner->reader, frame_lookup_address(&joiner->frames[i]))))
+        if (same_function(wanted, locate(joiner->php, joiner->addresses[i])))
             return true;
     }
     return false;
@@ -135,9 +137,9 @@ static bool find_handler(const struct joiner *joiner, uint64_t handler, size_t *
  * Fiber, and where the native stack is cut, those that its loops account for. */
 static size_t count_joinable(struct joiner *joiner, bool whole)
 {
-    const struct frame_role *roles = joiner->reader->roles.items;
+    const struct frame_role *roles = joiner->stack->roles;
     size_t count = 0, needed = 0;
-    while (count < joiner->reader->roles.count && !(count && roles[count - 1].starts_fiber))
+    while (count < joiner->stack->frame_count && !(count && roles[count - 1].starts_fiber))
         needed += needs_loop(&roles[count++]);
 
     size_t loops = count_loops(joiner);
@@ -158,7 +160,7 @@ static bool is_dispatch(const struct joiner *joiner, size_t index)
     if (kind != CODE_NAMELESS)
         return kind != CODE_OTHER;
     /* What a loop calls directly is the handler of an instruction. */
-    return index + 1 < joiner->reader->native_kinds.count && is_loop(joiner->kinds[index + 1]);
+    return index + 1 < joiner->php->native_kinds.count && is_loop(joiner->kinds[index + 1]);
 }
 
 /* Places native frames until only `left` remain. */
@@ -167,7 +169,7 @@ static void place_native(struct joiner *joiner, size_t left)
     while (joiner->left > left) {
         size_t index = --joiner->left;
         if (!joiner->fold || !is_dispatch(joiner, index))
-            vector_push(joiner->mixed, (struct mixed_frame){false, (uint32_t)index});
+            vector_push(joiner->mixed, (struct mixed_frame){.index = (uint32_t)index});
     }
 }
 
@@ -196,14 +198,14 @@ static void place_up_to_builtin(struct joiner *joiner, const struct frame_role *
     }
 }
 
-static void confirm_leaf_line(struct joiner *joiner)
+/* The line in the registers holds if the innermost loop is the interpreter's, not JIT code. */
+static bool confirms_leaf_line(const struct joiner *joiner)
 {
-    struct php_reader *reader = joiner->reader;
     size_t index = 0;
     while (index < joiner->left && !is_loop(joiner->kinds[index]))
         index++;
-    if (reader->line_in_register && index < joiner->left && joiner->kinds[index] == CODE_LOOP)
-        reader->frames.items[0].line = reader->line_in_register;
+    return joiner->stack->line_in_register && index < joiner->left &&
+           joiner->kinds[index] == CODE_LOOP;
 }
 
 static void reverse(mixed_stack *mixed)
@@ -215,28 +217,31 @@ static void reverse(mixed_stack *mixed)
     }
 }
 
-void php_join(struct php_reader *reader, const struct native_stack *native, bool fold,
+void php_join(const struct php_stack *stack, struct native_addresses native, bool fold,
               mixed_stack *mixed)
 {
     struct joiner joiner = {
-        .reader = reader,
-        .frames = native->frames.items,
-        .kinds = classify(reader, native),
-        .left = native->frames.count,
-        .fold = fold && reader->frames.count > 0,
+        .php = stack->process,
+        .stack = stack,
+        .addresses = native.addresses,
+        .kinds = classify(stack->process, native),
+        .left = native.count,
+        .fold = fold && stack->frame_count > 0,
         .mixed = mixed,
     };
-    size_t joinable = count_joinable(&joiner, native->end == UNWIND_ROOT);
-    confirm_leaf_line(&joiner);
+    size_t joinable = count_joinable(&joiner, native.whole);
+    bool leaf_has_line = confirms_leaf_line(&joiner);
 
     mixed->count = 0;
-    for (size_t i = reader->roles.count; i-- > 0;) {
-        const struct frame_role *role = &reader->roles.items[i];
+    for (size_t i = stack->frame_count; i-- > 0;) {
+        const struct frame_role *role = &stack->roles[i];
         if (role->builtin && (i < joinable || (i == 0 && joinable == 0)))
             place_up_to_builtin(&joiner, role);
         else if (i < joinable && needs_loop(role))
             place_up_to_loop(&joiner);
-        vector_push(mixed, (struct mixed_frame){true, (uint32_t)i});
+        uint32_t line = i == 0 && leaf_has_line ? stack->line_in_register : stack->frames[i].line;
+        vector_push(mixed,
+                    (struct mixed_frame){.is_php = true, .index = (uint32_t)i, .line = line});
     }
     place_native(&joiner, 0);
     reverse(mixed);

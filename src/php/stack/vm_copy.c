@@ -36,22 +36,22 @@ static struct memory_span span_of_members(uint64_t address, const uint32_t *offs
     return (struct memory_span){address + first, last - first + sizeof(uint64_t), copy + first};
 }
 
-static struct memory_span executor_span(const struct php_build *build, char *copy)
+static struct memory_span executor_span(const struct vm_copy *vm, char *copy)
 {
-    const struct php_layout *layout = &build->layout;
+    const struct php_layout *layout = &vm->build->layout;
     const uint32_t offsets[] = {layout->executor_frame, layout->executor_stack_page,
                                 layout->executor_stack_top, layout->executor_stack_end,
                                 layout->executor_active};
-    return span_of_members(build->executor_globals, offsets, ARRAY_SIZE(offsets), copy);
+    return span_of_members(vm->globals.executor, offsets, ARRAY_SIZE(offsets), copy);
 }
 
-static struct memory_span request_span(const struct php_build *build, char *copy)
+static struct memory_span request_span(const struct vm_copy *vm, char *copy)
 {
-    const struct php_layout *layout = &build->layout;
+    const struct php_layout *layout = &vm->build->layout;
     const uint32_t offsets[] = {layout->request_context, layout->request_method,
                                 layout->request_script,  layout->request_uri,
                                 layout->request_started, layout->request_time};
-    return span_of_members(build->sapi_globals, offsets, ARRAY_SIZE(offsets), copy);
+    return span_of_members(vm->globals.sapi, offsets, ARRAY_SIZE(offsets), copy);
 }
 
 static struct request_globals parse_request(const struct php_layout *layout, const char *copy)
@@ -154,15 +154,15 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
 
     char executor[PHP_LARGEST_STRUCT], request[PHP_LARGEST_STRUCT];
     struct memory_span spans[2 * ARRAY_SIZE(vm->regions) + 3];
-    spans[0] = executor_span(vm->build, executor);
+    spans[0] = executor_span(vm, executor);
     size_t count = add_regions(vm, vm->copies.data, spans, 1);
     if (may_move) {
-        spans[count++] = (struct memory_span){vm->build->executor_globals + layout->executor_frame,
+        spans[count++] = (struct memory_span){vm->globals.executor + layout->executor_frame,
                                               sizeof vm->running_later, &vm->running_later};
         count = add_regions(vm, vm->copies.data + vm->copies.size / 2, spans, count);
     }
     /* Last, so that a request known from before is known to have lasted throughout. */
-    spans[count++] = request_span(vm->build, request);
+    spans[count++] = request_span(vm, request);
     if (!read_cache_begin(vm->reads, spans, count)) {
         vm->window = (struct region){0};
         vm->frames.count = 0;
@@ -307,7 +307,7 @@ bool vm_copy_still_holds(const struct vm_copy *vm, const struct vm_frame *frame)
     const struct php_layout *layout = &vm->build->layout;
     char request[PHP_LARGEST_STRUCT], copy[PHP_LARGEST_STRUCT];
     struct memory_span spans[] = {
-        request_span(vm->build, request),
+        request_span(vm, request),
         {frame ? frame->address : 0, frame ? layout->frame_size : 0, copy}};
     struct memory *memory = vm->reads->memory;
     if (memory->read(memory, spans, frame ? 2 : 1) != spans[0].size + spans[1].size)

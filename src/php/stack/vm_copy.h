@@ -29,9 +29,10 @@ struct request_globals {
     double time;                           /* 0 until something in PHP asks for it */
 };
 
-/* All zeroes but the first two members is ready for use. */
+/* All zeroes but the first three members is ready for use. */
 struct vm_copy {
     const struct php_build *build;
+    struct php_globals globals;
     struct read_cache *reads;
 
     bool in_request;

@@ -222,7 +222,7 @@ static bool find_range(const struct wait_query *query, const struct flock *reque
     uint64_t start = (uint64_t)request->l_start, length = (uint64_t)request->l_len;
     if (request->l_whence == SEEK_CUR) {
         struct proc_path info = proc_path(query->thread, "fdinfo/%d", (int)query->arguments[0]);
-        start += task_status_number(wait_read_proc(query->reader, info.text), "pos");
+        start += proc_number(proc_field(wait_read_proc(query->reader, info.text), "pos"));
     } else if (request->l_whence != SEEK_SET) {
         return false;
     }

@@ -38,9 +38,6 @@ struct str wait_read_proc(struct wait_reader *reader, const char *path);
 
 struct str wait_read_link(struct arena *arena, const char *path);
 
-/* The value in a line such as "Tgid:\t812"; `key` includes the colon. */
-struct str proc_field(struct str text, struct str key);
-
 /* 0 for what isn't a decimal number. */
 uint64_t proc_number(struct str text);
 

@@ -31,16 +31,6 @@ struct str wait_read_link(struct arena *arena, const char *path)
     return size > 0 ? arena_str(arena, (struct str){target, (size_t)size}) : STR("");
 }
 
-struct str proc_field(struct str text, struct str key)
-{
-    while (text.size) {
-        struct str line = str_next(&text, '\n');
-        if (str_consume(&line, key))
-            return str_trim(line);
-    }
-    return STR("");
-}
-
 uint64_t proc_number(struct str text)
 {
     uint64_t number;

@@ -23,39 +23,30 @@ void thread_tables_free(struct thread_tables *tables)
     free(tables);
 }
 
-static struct str read_status(struct wait_reader *reader, pid_t tid)
-{
-    const struct waiting_thread thread = {.pid = tid, .tid = tid};
-    return wait_read_proc(reader, proc_path(&thread, "status").text);
-}
-
 /* 0 unless the thread is in a namespace below ours. */
-static pid_t nested_id(struct wait_reader *reader, pid_t tid)
+static pid_t nested_id(pid_t tid)
 {
-    struct str ids = proc_field(read_status(reader, tid), STR("NSpid:")), innermost = STR("");
-    str_next_word(&ids);
-    while (ids.size)
-        innermost = str_next_word(&ids);
-    return (pid_t)proc_number(innermost);
+    struct task_status status;
+    return task_read_status(tid, &status) && status.in_nested_namespace ? status.inner_tid : 0;
 }
 
-static void add_process(struct wait_reader *reader, pid_t pid, struct thread_table *table)
+static void add_process(pid_t pid, struct thread_table *table)
 {
     pid_list tids = {0};
     task_list_threads(pid, &tids);
     vector_each (tid, &tids)
-        id_map_set(&table->tids, (uint64_t)nested_id(reader, *tid), (uint32_t)*tid);
+        id_map_set(&table->tids, (uint64_t)nested_id(*tid), (uint32_t)*tid);
     vector_deinit(&tids);
 }
 
-static void add_namespace(struct wait_reader *reader, struct thread_table *table)
+static void add_namespace(struct thread_table *table)
 {
     pid_list pids = {0};
     task_list_processes(&pids);
     vector_each (pid, &pids) {
         const struct waiting_thread process = {.pid = *pid, .tid = *pid};
         if (table->namespace && proc_namespace(&process, "pid") == table->namespace)
-            add_process(reader, *pid, table);
+            add_process(*pid, table);
     }
     vector_deinit(&pids);
 }
@@ -68,11 +59,11 @@ static const struct thread_table *table_of(const struct wait_query *query, struc
     vector_each (table, &reader->threads->tables)
         if (table->pid == key.pid && table->namespace == key.namespace)
             return table;
-    key.nested = nested_id(reader, query->thread->tid) != 0;
+    key.nested = nested_id(query->thread->tid) != 0;
     if (key.nested && key.pid)
-        add_process(reader, key.pid, &key);
+        add_process(key.pid, &key);
     else if (key.nested)
-        add_namespace(reader, &key);
+        add_namespace(&key);
     vector_push(&reader->threads->tables, key);
     return vector_last(&reader->threads->tables);
 }
@@ -84,11 +75,10 @@ static struct thread_id find_in(const struct wait_query *query, struct thread_ta
     uint32_t tid = table->nested ? id_map_get(&table->tids, (uint64_t)inner) : (uint32_t)inner;
     if (inner <= 0 || tid == NO_ID)
         return (struct thread_id){0};
-    struct str status = read_status(query->reader, (pid_t)tid);
-    pid_t pid = (pid_t)task_status_number(status, "Tgid");
-    if (!pid || str_starts_with(proc_field(status, STR("State:")), STR("Z")))
+    struct task_status status;
+    if (!task_read_status((pid_t)tid, &status) || status.is_zombie)
         return (struct thread_id){0};
-    return (struct thread_id){pid, (pid_t)tid};
+    return (struct thread_id){status.pid, (pid_t)tid};
 }
 
 struct thread_id wait_find_sibling(const struct wait_query *query, pid_t inner_tid)

@@ -1,13 +1,8 @@
 /* Names a thread's system call, and hands it to the code that understands its arguments. */
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "process/wait/parts.h"
-
-static const char *const syscall_names[] = {
-#include "src/process/syscall_names.inc"
-};
 
 struct wait_reader *wait_reader_new(void)
 {
@@ -62,7 +57,6 @@ static void wait_in_waitid(const struct wait_query *query)
         wait_on_child(query, (pid_t)query->arguments[1]);
 }
 
-/* Calls go by name, since each CPU has its own numbers, and lacks some of the calls. */
 static const struct {
     void (*explain)(const struct wait_query *query);
     const char *syscalls;
@@ -84,14 +78,6 @@ static const struct {
     {wait_on_path_at, "openat openat2 newfstatat statx faccessat faccessat2 readlinkat mkdirat "
                       "unlinkat renameat renameat2"},
 };
-
-static bool has_word(struct str words, struct str word)
-{
-    while (words.size)
-        if (str_equal(str_next(&words, ' '), word))
-            return true;
-    return false;
-}
 
 static struct str restartable_call_in(struct str function)
 {
@@ -116,11 +102,10 @@ static struct str restarted_call(struct wait_reader *reader, const struct waitin
 static struct str syscall_name(const struct wait_query *query)
 {
     long number = query->thread->call->number;
-    if (number == SYS_restart_syscall)
+    struct str name = arch_syscall_name(query->thread->arch, number);
+    if (str_equal(name, STR("restart_syscall")))
         return restarted_call(query->reader, query->thread);
-    if ((size_t)number < ARRAY_SIZE(syscall_names) && syscall_names[number])
-        return str_of(syscall_names[number]);
-    return arena_printf(query->arena, "syscall_%ld", number);
+    return name.size ? name : arena_printf(query->arena, "syscall_%ld", number);
 }
 
 void wait_read(struct wait_reader *reader, const struct waiting_thread *thread, struct arena *arena,
@@ -132,7 +117,7 @@ void wait_read(struct wait_reader *reader, const struct waiting_thread *thread, 
     struct wait_query query = {reader, thread, thread->call->arguments, arena, wait};
     wait->syscall = syscall_name(&query);
     for (size_t i = 0; i < ARRAY_SIZE(explainers); i++) {
-        if (has_word(str_of(explainers[i].syscalls), wait->syscall)) {
+        if (str_is_one_of(wait->syscall, explainers[i].syscalls)) {
             explainers[i].explain(&query);
             return;
         }

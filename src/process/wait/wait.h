@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
+#include "arch/arch.h"
 #include "base/arena.h"
-#include "process/blocked_call.h"
 #include "process/memory.h"
 
 /* The target's own bytes: escape them before printing. */
@@ -23,6 +23,7 @@ struct wait {
 
 struct waiting_thread {
     pid_t pid, tid;
+    const struct arch *arch;
     const struct blocked_call *call;
     struct memory *memory;
     /* The names of its innermost native frames, leaf first, empty where unknown: the evidence that

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "unwind/expression.h"
+struct expression; /* a DWARF expression, from an unwind table */
 
 enum place_kind {
     PLACE_AT_CFA,        /* in memory, at the frame's base plus `offset` */
@@ -40,9 +40,3 @@ struct rule {
     const struct place *places;
     size_t place_count;
 };
-
-struct module;
-
-/* The rule for `pc`, an address in the module's file. It lasts as long as the module, and is cheap
- * when repeated. `interrupted` is as in `struct native_frame`. */
-const struct rule *rule_for(struct module *module, uint64_t pc, bool interrupted);

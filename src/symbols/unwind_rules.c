@@ -1,10 +1,9 @@
 /* Compiles the rows of a module's call frame information, as libdw reads them, into rules. */
-#include "unwind/rule.h"
+#include "symbols/unwind_rules.h"
 
 #include <dwarf.h>
 
 #include "symbols/module.h"
-#include "unwind/instructions.h"
 
 static const struct rule no_rule = {.kind = RULE_NONE};
 static const struct rule dead_end_rule = {.kind = RULE_DEAD_END};
@@ -58,8 +57,10 @@ static bool is_the_cfa(const Dwarf_Op *operations, size_t count)
            operations[1].atom == DW_OP_stack_value;
 }
 
-static const struct rule *compile_row(struct arena *arena, Dwarf_Frame *row)
+static const struct rule *compile_row(struct module *module, Dwarf_Frame *row)
 {
+    const struct arch *arch = module->image.arch;
+    struct arena *arena = &module->arena;
     bool is_signal;
     int return_column = dwarf_frame_info(row, NULL, NULL, &is_signal);
     struct rule rule = {.kind = is_signal ? RULE_SIGNAL : RULE_CALLER};
@@ -67,15 +68,15 @@ static const struct rule *compile_row(struct arena *arena, Dwarf_Frame *row)
     Dwarf_Op room[3], *operations;
     size_t count;
 
-    for (unsigned number = 0; number < arch.register_count; number++) {
-        int column = number == arch.pc ? return_column : (int)number;
+    for (unsigned number = 0; number < arch->register_count; number++) {
+        int column = number == arch->pc ? return_column : (int)number;
         if (dwarf_frame_register(row, column, room, &operations, &count) != 0)
             return &no_rule;
-        if (count == 0 && number == arch.pc)
+        if (count == 0 && number == arch->pc)
             return operations ? &root_rule : &no_rule;
         /* libdw's "undefined" and "same value" are ignored alike: where the table is silent it
          * supplies defaults, and up to version 0.188 those lose rbx. */
-        if (count == 0 || (number == arch.sp && is_the_cfa(operations, count)))
+        if (count == 0 || (number == arch->sp && is_the_cfa(operations, count)))
             continue;
         places[rule.place_count] = compile_place(arena, operations, count);
         places[rule.place_count++].number = (uint8_t)number;
@@ -118,13 +119,13 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
 {
     /* These come first, as the tables around them are missing or describe something else. */
     struct code_window code = module_code(module, pc);
-    switch (code_landmark(&code)) {
+    switch (module->image.arch->landmark(&code)) {
     case LANDMARK_CONTEXT_END:
         return &uncalled_root_rule;
     case LANDMARK_FIBER_END:
         return &root_rule;
     case LANDMARK_SIGNAL_RETURN:
-        return &signal_return_rule;
+        return module->image.arch->signal_return_rule;
     default:
         break;
     }
@@ -136,18 +137,18 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
     Dwarf_Frame *row = module_unwind_row(module, address);
     if (!row)
         return module_is_entry_code(module, address) ? &root_rule : &no_rule;
-    rule = compile_row(&module->arena, row);
+    rule = compile_row(module, row);
     free(row);
     return rule;
 }
 
-const struct rule *rule_for(struct module *module, uint64_t pc, bool interrupted)
+const struct rule *module_unwind_rule(struct module *module, uint64_t pc, bool interrupted)
 {
     uint64_t key = pc << 1 | interrupted;
-    const struct rule *rule = pointer_map_get(&module->rules, key);
+    const struct rule *rule = pointer_map_get(&module->unwind_rules, key);
     if (!rule) {
         rule = compile(module, pc, interrupted);
-        pointer_map_set(&module->rules, key, rule);
+        pointer_map_set(&module->unwind_rules, key, rule);
     }
     return rule;
 }

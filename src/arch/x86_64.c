@@ -1,88 +1,15 @@
-#include <byteswap.h>
 #include <elf.h>
-#include <errno.h>
 
-#include "base/cursor.h"
-#include "unwind/instructions.h"
+#include "arch/arch.h"
+
+static const char *const syscall_names[] = {
+#include "arch/x86_64_syscalls.inc"
+};
+
+/* Registers. */
 
 /* DWARF's numbering. */
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP, COUNT };
-
-#define BIT(number) (UINT64_C(1) << (number))
-
-const struct arch arch = {
-    .name = "x86-64",
-    .register_count = COUNT,
-    .sp = RSP,
-    .pc = RIP,
-    .fp = RBP,
-    .preserved = BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
-    .red_zone = 128,
-    .perf_registers = 0xff01ff, /* all but the flags and the segments */
-};
-
-/* Which programs are ours. */
-
-static const char *machine_name(unsigned machine, bool is_64_bit)
-{
-    switch (machine) {
-    case EM_X86_64:
-        return is_64_bit ? "big-endian x86-64" : "32-bit x86-64 (x32)";
-    case EM_386:
-        return "32-bit x86 (i386)";
-    case EM_AARCH64:
-        return "64-bit ARM (aarch64)";
-    case EM_ARM:
-        return "32-bit ARM";
-    case EM_RISCV:
-        return "RISC-V";
-    case EM_PPC:
-    case EM_PPC64:
-        return "PowerPC";
-    case EM_S390:
-        return "IBM Z (s390)";
-    case EM_MIPS:
-        return "MIPS";
-    case EM_SPARCV9:
-        return "SPARC";
-    default:
-        return NULL;
-    }
-}
-
-struct error *arch_check_elf(const void *header, size_t size)
-{
-    struct cursor cursor = cursor_over(header, size);
-    struct str ident = cursor_bytes(&cursor, EI_NIDENT);
-    cursor_read(&cursor, Elf64_Half);
-    Elf64_Half machine = cursor_read(&cursor, Elf64_Half);
-    if (cursor.overrun || !str_starts_with(ident, STR(ELFMAG)))
-        return error_coded(ENOEXEC, "it is not in the ELF format");
-
-    bool is_64_bit = ident.data[EI_CLASS] == ELFCLASS64;
-    if (ident.data[EI_DATA] == ELFDATA2MSB)
-        machine = bswap_16(machine);
-    else if (machine == EM_X86_64 && is_64_bit)
-        return NULL;
-
-    const char *name = machine_name(machine, is_64_bit);
-    if (name)
-        return error_coded(ENOTSUP, "its architecture is %s, and only %s is supported; use gdb",
-                           name, arch.name);
-    return error_coded(ENOTSUP,
-                       "its architecture is ELF machine %u, and only %s is supported; use gdb",
-                       machine, arch.name);
-}
-
-/* Registers, from each source. */
-
-static const uint8_t argument_registers[SYSCALL_ARGUMENTS] = {RDI, RSI, RDX, R10, R8, R9};
-
-static void set_register(struct registers *registers, unsigned number, uint64_t value)
-{
-    registers->values[number] = value;
-    registers->known |= BIT(number);
-}
 
 /* The kernel's user_regs_struct, spelled out so that this builds on any host. */
 struct regset {
@@ -90,19 +17,16 @@ struct regset {
     uint64_t orig_rax, rip, cs, eflags, rsp, ss, fs_base, gs_base, ds, es, fs, gs;
 };
 
-bool registers_from_regset(const void *regset, size_t size, struct registers *registers,
-                           struct blocked_call *call)
+static void read_regset(const void *regset, struct registers *registers, struct blocked_call *call)
 {
     struct regset user;
-    if (size != sizeof user)
-        return false;
-    memcpy(&user, regset, size);
+    memcpy(&user, regset, sizeof user);
 
     *registers = (struct registers){
         .values = {user.rax, user.rdx, user.rcx, user.rbx, user.rsi, user.rdi, user.rbp, user.rsp,
                    user.r8, user.r9, user.r10, user.r11, user.r12, user.r13, user.r14, user.r15,
                    user.rip},
-        .known = BIT(COUNT) - 1,
+        .known = REGISTER_BIT(COUNT) - 1,
         .thread_pointer = user.fs_base,
     };
 
@@ -110,45 +34,21 @@ bool registers_from_regset(const void *regset, size_t size, struct registers *re
     *call = (struct blocked_call){
         .number = number < 0 ? NOT_IN_A_SYSCALL : number, .sp = user.rsp, .pc = user.rip};
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
-        call->arguments[i] = registers->values[argument_registers[i]];
-    return true;
+        call->arguments[i] = registers->values[arch_x86_64.syscall_arguments[i]];
 }
 
-int64_t regset_call_result(const void *regset)
+static const uint8_t perf_register_order[COUNT] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP,
+                                                   R8,  R9,  R10, R11, R12, R13, R14, R15};
+
+/* The descriptor's first and third words point to the descriptor itself. */
+static bool is_thread_descriptor(const uint64_t words[3], uint64_t address)
 {
-    int64_t result;
-    memcpy(&result, (const char *)regset + offsetof(struct regset, rax), sizeof result);
-    return result;
+    return words[0] == address && words[2] == address;
 }
 
-void regset_set_call_result(void *regset, int64_t result)
+static bool is_new_thread(const struct registers *registers)
 {
-    memcpy((char *)regset + offsetof(struct regset, rax), &result, sizeof result);
-}
-
-void registers_from_perf(const uint64_t *values, struct registers *registers)
-{
-    static const uint8_t order[COUNT] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP,
-                                         R8,  R9,  R10, R11, R12, R13, R14, R15};
-    *registers = (struct registers){0};
-    for (size_t i = 0; i < COUNT; i++)
-        set_register(registers, order[i], values[i]);
-}
-
-void registers_from_blocked_call(const struct blocked_call *call, struct registers *registers)
-{
-    *registers = (struct registers){0};
-    set_register(registers, RSP, call->sp);
-    set_register(registers, RIP, call->pc);
-    if (call->number == NOT_IN_A_SYSCALL)
-        return;
-    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
-        set_register(registers, argument_registers[i], call->arguments[i]);
-}
-
-bool registers_of_new_thread(const struct registers *registers)
-{
-    return (registers->known & BIT(RAX)) && registers->values[RAX] == 0;
+    return (registers->known & REGISTER_BIT(RAX)) && registers->values[RAX] == 0;
 }
 
 /* Frames without tables. */
@@ -159,11 +59,11 @@ bool registers_of_new_thread(const struct registers *registers)
 // clang-format on
 
 static const struct place return_address[] = {SAVED(RIP, -8)};
-const struct rule frameless_rule = {RULE_CALLER, BASED_ON(RSP, 8), return_address, 1};
+static const struct rule frameless_rule = {RULE_CALLER, BASED_ON(RSP, 8), return_address, 1};
 
 static const struct place frame_record[] = {SAVED(RBP, -16), SAVED(RIP, -8)};
-const struct rule half_frame_rule = {RULE_CALLER, BASED_ON(RSP, 16), frame_record, 2};
-const struct rule frame_pointer_rule = {RULE_CALLER, BASED_ON(RBP, 16), frame_record, 2};
+static const struct rule half_frame_rule = {RULE_CALLER, BASED_ON(RSP, 16), frame_record, 2};
+static const struct rule frame_pointer_rule = {RULE_CALLER, BASED_ON(RBP, 16), frame_record, 2};
 
 /* The kernel's sigcontext, which is 40 bytes into the ucontext on top of the stack. */
 static const struct place signal_context[COUNT] = {
@@ -172,7 +72,8 @@ static const struct place signal_context[COUNT] = {
     SAVED(RBP, 80),  SAVED(RBX, 88),  SAVED(RDX, 96), SAVED(RAX, 104), SAVED(RCX, 112),
     SAVED(RSP, 120), SAVED(RIP, 128),
 };
-const struct rule signal_return_rule = {RULE_SIGNAL, BASED_ON(RSP, 40), signal_context, COUNT};
+static const struct rule signal_return_rule = {RULE_SIGNAL, BASED_ON(RSP, 40), signal_context,
+                                               COUNT};
 
 /* Instructions. */
 
@@ -222,7 +123,7 @@ static bool is_in_clone(const struct code_window *code)
     return false;
 }
 
-enum landmark code_landmark(const struct code_window *code)
+static enum landmark find_landmark(const struct code_window *code)
 {
     int start = skip(code, 0, STR(ENDBR64));
     /* mov $SYS_rt_sigreturn,%rax; syscall */
@@ -263,7 +164,7 @@ static int indirect_call_size(const uint8_t *bytes)
     return 2 + indexed + displacement;
 }
 
-bool code_follows_call(const struct code_window *code)
+static bool follows_call(const struct code_window *code)
 {
     for (int size = 2; size <= 7; size++)
         if (indirect_call_size(&code->bytes[CODE_REACH - size]) == size)
@@ -271,7 +172,7 @@ bool code_follows_call(const struct code_window *code)
     return matches(code, -5, STR("\xe8"));
 }
 
-bool code_starts_process(const struct code_window *code)
+static bool starts_process(const struct code_window *code)
 {
     int start = skip(code, 0, STR(ENDBR64));
     return matches(code, start, STR("\x48\x89\xe7\xe8")) || /* mov %rsp,%rdi; call */
@@ -279,12 +180,12 @@ bool code_starts_process(const struct code_window *code)
            matches(code, start, STR("\x48\x31\xed"));
 }
 
-bool code_sets_frame_pointer(struct str start)
+static bool sets_frame_pointer(struct str start)
 {
     return str_contains(start, frame_setups[0]) || str_contains(start, frame_setups[1]);
 }
 
-uint64_t code_stub_slot(const struct code_window *stub, uint64_t address)
+static uint64_t stub_slot(const struct code_window *stub, uint64_t address)
 {
     int jump = stub_jump_offset(stub);
     if (!matches(stub, jump, STR(JMP_THROUGH_SLOT)))
@@ -293,3 +194,43 @@ uint64_t code_stub_slot(const struct code_window *stub, uint64_t address)
     memcpy(&displacement, &stub->bytes[CODE_REACH + jump + 2], sizeof displacement);
     return address + (uint64_t)(jump + 6) + (uint64_t)displacement;
 }
+
+const struct arch arch_x86_64 = {
+    .name = "x86-64",
+    .elf_machine = EM_X86_64,
+
+    .register_count = COUNT,
+    .sp = RSP,
+    .pc = RIP,
+    .fp = RBP,
+    .preserved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_BIT(R12) | REGISTER_BIT(R13) |
+                 REGISTER_BIT(R14) | REGISTER_BIT(R15),
+    .red_zone = 128,
+    .interpreter_frame = R14,
+    .interpreter_op = R15,
+
+    .syscall_names = syscall_names,
+    .syscall_count = ARRAY_SIZE(syscall_names),
+    .syscall_arguments = {RDI, RSI, RDX, R10, R8, R9},
+
+    .regset_size = sizeof(struct regset),
+    .regset_result_offset = offsetof(struct regset, rax),
+    .read_regset = read_regset,
+
+    .perf_register_mask = 0xff01ff, /* all but the flags and the segments */
+    .perf_register_order = perf_register_order,
+
+    .is_thread_descriptor = is_thread_descriptor,
+    .is_new_thread = is_new_thread,
+
+    .landmark = find_landmark,
+    .follows_call = follows_call,
+    .starts_process = starts_process,
+    .sets_frame_pointer = sets_frame_pointer,
+    .stub_slot = stub_slot,
+
+    .frameless_rule = &frameless_rule,
+    .half_frame_rule = &half_frame_rule,
+    .frame_pointer_rule = &frame_pointer_rule,
+    .signal_return_rule = &signal_return_rule,
+};

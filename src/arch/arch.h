@@ -1,0 +1,83 @@
+/* All that depends on the CPU, as a table that each target chooses by its ELF header.
+ * No table uses the host's headers, so that any build can read any supported CPU's core files. */
+#pragma once
+
+#include "arch/code.h"
+#include "arch/registers.h"
+#include "arch/rule.h"
+#include "base/error.h"
+#include "base/str.h"
+
+struct arch {
+    const char *name;
+    uint16_t elf_machine;
+
+    /* Registers, by their DWARF numbers. */
+    unsigned register_count; /* of those that matter to unwinding */
+    unsigned sp, pc, fp;
+    uint64_t preserved; /* a bit for each register that a callee must leave as it was */
+    size_t red_zone;    /* bytes below sp that a function may be using */
+    /* Where an interpreter built with GCC's global register variables keeps its running frame and
+     * its next instruction. */
+    unsigned interpreter_frame, interpreter_op;
+
+    /* System calls. */
+    const char *const *syscall_names; /* by number, with gaps; see `arch_syscall_name` */
+    size_t syscall_count;
+    uint8_t syscall_arguments[SYSCALL_ARGUMENTS];
+
+    /* The NT_PRSTATUS register set, as ptrace and core files give it. */
+    size_t regset_size;
+    size_t regset_result_offset; /* of the register in which a system call returns */
+    /* `call` gets the system call that the thread was in, if any. */
+    void (*read_regset)(const void *regset, struct registers *registers, struct blocked_call *call);
+
+    /* A perf sample has one value for each bit of the mask, and these are their DWARF numbers. */
+    uint64_t perf_register_mask;
+    const uint8_t *perf_register_order;
+
+    /* Whether `words`, which were read at `address`, begin glibc's descriptor of a thread. */
+    bool (*is_thread_descriptor)(const uint64_t words[3], uint64_t address);
+    /* Whether a thread at LANDMARK_CLONE is the child. */
+    bool (*is_new_thread)(const struct registers *registers);
+
+    /* Machine code. */
+    enum landmark (*landmark)(const struct code_window *code);
+    /* Whether the instruction before the address could be a call. */
+    bool (*follows_call)(const struct code_window *code);
+    /* Whether this could be the first instruction that a process runs. */
+    bool (*starts_process)(const struct code_window *code);
+    /* Whether a function sets up the frame pointer within `start`, the first part of its code. */
+    bool (*sets_frame_pointer)(struct str start);
+    /* The address of the slot that the PLT stub at `address` jumps through; 0 if it is no stub. */
+    uint64_t (*stub_slot)(const struct code_window *stub, uint64_t address);
+
+    /* Rules for code that has no unwind tables. */
+    const struct rule *frameless_rule;     /* right after a call */
+    const struct rule *half_frame_rule;    /* at LANDMARK_HALF_FRAME */
+    const struct rule *frame_pointer_rule; /* once the frame pointer is set up */
+    const struct rule *signal_return_rule; /* at LANDMARK_SIGNAL_RETURN */
+};
+
+extern const struct arch arch_x86_64;
+
+/* Chooses the table for an ELF file, given its first bytes. The error names any other CPU. */
+struct error *arch_of_elf(const void *header, size_t size, const struct arch **arch) MUST_USE;
+
+/* The CPU that xhstack itself runs on, and with it every live process that it can inspect. */
+const struct arch *arch_of_host(void);
+
+/* "epoll_wait"; empty for NOT_IN_A_SYSCALL and for a number that the table lacks. Code outside this
+ * folder goes by names, since each CPU has its own numbers and lacks some of the calls. */
+struct str arch_syscall_name(const struct arch *arch, long number);
+
+/* Fails on a set of the wrong size. `*result` is what the system call in `call` has returned. */
+bool registers_from_regset(const struct arch *arch, struct str regset, struct registers *registers,
+                           struct blocked_call *call, int64_t *result);
+
+void registers_from_perf(const struct arch *arch, const uint64_t *values,
+                         struct registers *registers);
+
+/* What /proc shows of a blocked thread: sp, pc and the registers that carry the arguments. */
+void registers_from_blocked_call(const struct arch *arch, const struct blocked_call *call,
+                                 struct registers *registers);

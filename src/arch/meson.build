@@ -1,0 +1,4 @@
+sources += files(
+  'arch.c',
+  'x86_64.c',
+)

@@ -1,0 +1,318 @@
+#include "php/stack/thread.h"
+
+#include "php/request.h"
+#include "php/stack/verifier.h"
+
+enum { MOST_TRIES = 32, SAME_DEPTH_TRIES = 6 };
+
+struct php_thread {
+    const struct php_build *build;
+    bool show_query, skip_lines;
+
+    struct read_cache reads;
+    struct vm_copy vm;
+
+    /* All of this belongs to one request. */
+    struct request_globals known_request;
+    struct function_table functions;
+    struct verifier verifier;
+    struct request_text request_text;
+    struct php_request request;
+    bool request_is_read;
+
+    VECTOR(uint64_t) unknown_functions;
+    VECTOR(size_t) unknown_frames;               /* where each of those was met */
+    VECTOR(struct php_function) frame_functions; /* one for each of the copy's frames */
+
+    /* The last stack. */
+    VECTOR(struct php_frame) frames;
+    VECTOR(struct frame_role) roles;
+};
+
+struct php_thread *php_thread_new(const struct php_build *build, struct php_globals globals,
+                                  struct memory *memory, const struct php_options *options)
+{
+    struct php_thread *thread = xmalloc(sizeof *thread);
+    *thread = (struct php_thread){
+        .build = build,
+        .show_query = options->show_query,
+        .skip_lines = options->skip_lines,
+        .reads = {.memory = memory},
+        .vm = {.build = build, .globals = globals, .reads = &thread->reads},
+        .functions = {.layout = &build->layout, .reads = &thread->reads},
+        .verifier = {.vm = &thread->vm, .functions = &thread->functions},
+    };
+    return thread;
+}
+
+void php_thread_free(struct php_thread *thread)
+{
+    read_cache_deinit(&thread->reads);
+    vm_copy_deinit(&thread->vm);
+    function_table_deinit(&thread->functions);
+    call_sites_deinit(&thread->verifier.call_sites);
+    request_text_deinit(&thread->request_text);
+    vector_deinit(&thread->unknown_functions);
+    vector_deinit(&thread->unknown_frames);
+    vector_deinit(&thread->frame_functions);
+    vector_deinit(&thread->frames);
+    vector_deinit(&thread->roles);
+    free(thread);
+}
+
+/* Drops what was learnt in another request, and returns whether this one was seen before. Only its
+ * start time tells a request from the next, so one that has none is never taken for the last. */
+static bool follow_request(struct php_thread *thread)
+{
+    const struct request_globals *now = &thread->vm.request;
+    bool same = request_globals_equal(now, &thread->known_request);
+    bool full = function_table_is_full(&thread->functions);
+    if (same && now->time > 0 && !full)
+        return true;
+    if (full)
+        function_table_deinit(&thread->functions);
+    function_table_forget(&thread->functions);
+    call_sites_deinit(&thread->verifier.call_sites);
+    thread->request_is_read = false;
+    thread->known_request = *now;
+    return same;
+}
+
+/* Fills in the functions that are known, and lists the others. */
+static void find_known_functions(struct php_thread *thread)
+{
+    static const struct php_function none = {.kind = FUNCTION_HIDDEN};
+    thread->frame_functions.count = thread->unknown_functions.count = 0;
+    thread->unknown_frames.count = 0;
+    vector_each (frame, &thread->vm.frames) {
+        const struct php_function *known = function_table_find(&thread->functions, frame->function);
+        if (frame->function && !known) {
+            vector_push(&thread->unknown_functions, frame->function);
+            vector_push(&thread->unknown_frames, thread->frame_functions.count);
+        }
+        vector_push(&thread->frame_functions, known ? *known : none);
+    }
+}
+
+static bool learn_function(struct php_thread *thread, size_t index)
+{
+    uint64_t address = thread->vm.frames.items[index].function;
+    struct php_function *function = &thread->frame_functions.items[index];
+    const struct php_function *known = function_table_find(&thread->functions, address);
+    if (known) { /* from further down a recursion */
+        *function = *known;
+        return true;
+    }
+    if (!function_table_read(&thread->functions, address, function))
+        return false;
+    if (function->lasting && index >= thread->vm.moving)
+        function_table_keep(&thread->functions, address, function);
+    return true;
+}
+
+static bool find_functions(struct php_thread *thread)
+{
+    find_known_functions(thread);
+    function_table_prefetch(&thread->functions, thread->unknown_functions.items,
+                            thread->unknown_functions.count);
+    for (size_t i = thread->unknown_frames.count; i-- > 0;)
+        if (!learn_function(thread, thread->unknown_frames.items[i]))
+            return false;
+    return true;
+}
+
+static bool runs_ops(const struct php_function *function)
+{
+    return function->kind == FUNCTION_USER || function->kind == FUNCTION_SCRIPT;
+}
+
+/* What was fetched after the vm belongs with it only if the request has lasted, and with it
+ * a leaf whose function could be gone by now and has no saved instruction to vouch for it. */
+static bool late_reads_hold(struct php_thread *thread)
+{
+    const struct vm_copy *vm = &thread->vm;
+    if (!thread->reads.fetched_late)
+        return true;
+    const struct vm_frame *leaf = vm->frames.items;
+    const struct php_function *function = thread->frame_functions.items;
+    bool doubtful = vm->frames.count && runs_ops(function) && !function->lasting &&
+                    !function_has_op(function, &thread->build->layout, leaf->op);
+    return vm_copy_still_holds(vm, doubtful ? leaf : NULL);
+}
+
+static uint32_t line_of(struct php_thread *thread, const struct php_function *function, uint64_t op)
+{
+    if (thread->skip_lines || !function_has_op(function, &thread->build->layout, op))
+        return 0;
+    uint32_t line = read_u32(&thread->reads, op + thread->build->layout.op_line);
+    return line >= function->first_line && line <= function->last_line ? line : 0;
+}
+
+static void prefetch_lines(struct php_thread *thread)
+{
+    const struct php_layout *layout = &thread->build->layout;
+    for (size_t i = 1; !thread->skip_lines && i < thread->vm.frames.count; i++) {
+        uint64_t op = thread->vm.frames.items[i].op;
+        if (function_has_op(&thread->frame_functions.items[i], layout, op))
+            read_cache_prefetch(&thread->reads, op + layout->op_line, sizeof(uint32_t));
+    }
+}
+
+static void list_frame(struct php_thread *thread, size_t index)
+{
+    const struct vm_frame *frame = &thread->vm.frames.items[index];
+    const struct php_function *function = &thread->frame_functions.items[index];
+    bool is_main = function->kind == FUNCTION_SCRIPT && !frame->caller;
+    vector_push(&thread->frames, (struct php_frame){
+                                     .function = is_main ? STR("main()") : function->name,
+                                     .file = function->file,
+                                     .line = index > 0 ? line_of(thread, function, frame->op) : 0,
+                                     .first_line = function->first_line,
+                                 });
+
+    /* Generators that delegate share one entry from C with the one that runs. */
+    bool delegated = index + 1 < thread->vm.frames.count && frame[1].delegating;
+    vector_push(&thread->roles, (struct frame_role){
+                                    .builtin = function->kind == FUNCTION_BUILTIN,
+                                    .entered_from_c = frame->entered_from_c && !delegated,
+                                    .handler = function->handler,
+                                });
+}
+
+static void list_frames(struct php_thread *thread)
+{
+    const struct php_function *functions = thread->frame_functions.items;
+    size_t count = thread->vm.frames.count;
+    prefetch_lines(thread);
+    thread->frames.count = thread->roles.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (functions[i].kind != FUNCTION_HIDDEN)
+            list_frame(thread, i);
+        else if (thread->roles.count && i + 1 < count &&
+                 str_starts_with(functions[i + 1].name, STR("Fiber::")))
+            vector_last(&thread->roles)->starts_fiber = true;
+    }
+}
+
+/* The line of the instruction that the interpreter's registers point to, or 0. Other C code uses
+ * those registers for its own ends, and JIT code lets the instruction's fall behind. */
+static uint32_t line_in_registers(struct php_thread *thread, const struct registers *registers)
+{
+    const struct arch *arch = thread->build->arch;
+    uint64_t needed = REGISTER_BIT(arch->interpreter_frame) | REGISTER_BIT(arch->interpreter_op);
+    const struct php_function *function = thread->frame_functions.items;
+    if (!thread->frames.count || !runs_ops(function) || (registers->known & needed) != needed ||
+        registers->values[arch->interpreter_frame] != thread->vm.frames.items[0].address)
+        return 0;
+    return line_of(thread, function, registers->values[arch->interpreter_op]);
+}
+
+static bool is_in_interpreter(const struct php_build *build, const struct registers *registers)
+{
+    return registers->values[build->arch->pc] - build->execute_ex.address < build->execute_ex.size;
+}
+
+static void read_request(struct php_thread *thread)
+{
+    request_read(&thread->vm, thread->show_query, &thread->request_text, &thread->request);
+}
+
+/* Reads the request's text as it is now, and returns a hash that is never 0. */
+static uint64_t reread_request(struct php_thread *thread)
+{
+    read_cache_forget(&thread->reads);
+    read_request(thread);
+    struct str script = thread->request.script, uri = buffer_str(&thread->request_text.sent_uri);
+    return (hash_bytes(script.data, script.size) * 31 + hash_bytes(uri.data, uri.size)) | 1;
+}
+
+static bool finish_frames(struct php_thread *thread, bool may_move)
+{
+    list_frames(thread);
+    if (!thread->request_is_read)
+        read_request(thread);
+    thread->request_is_read = true;
+    return !may_move || late_reads_hold(thread);
+}
+
+static bool drop_unproven_frames(struct php_thread *thread)
+{
+    size_t dropped = thread->verifier.unproven, kept = thread->vm.frames.count - dropped;
+    if (kept == 0)
+        return false;
+    for (size_t i = 0; i < kept; i++) {
+        thread->vm.frames.items[i] = thread->vm.frames.items[dropped + i];
+        thread->frame_functions.items[i] = thread->frame_functions.items[dropped + i];
+    }
+    thread->vm.frames.count = thread->frame_functions.count = kept;
+    return true;
+}
+
+/* `*has_callers` says that the listed frames are the proven callers of an earlier try. */
+static bool read_frames(struct php_thread *thread, bool may_move, bool *has_callers)
+{
+    if (!vm_copy_walk(&thread->vm) || !find_functions(thread))
+        return false;
+    if (!may_move || verifier_accepts(&thread->verifier, thread->frame_functions.items)) {
+        *has_callers = false;
+        return finish_frames(thread, may_move);
+    }
+    if (!*has_callers)
+        *has_callers = drop_unproven_frames(thread) && finish_frames(thread, may_move);
+    return false;
+}
+
+static enum php_state read_with_retries(struct php_thread *thread, bool may_move)
+{
+    struct vm_copy *vm = &thread->vm;
+    uint64_t first_leaf = 0, request_before = 0;
+    unsigned misses = 0;
+    bool has_callers = false;
+    /* Even a stack that stands still may have left the place where the first try looks. */
+    for (unsigned tries = may_move ? MOST_TRIES : 2; tries > 0; tries--) {
+        bool taken = vm_copy_take(vm, may_move);
+        bool request_lasted = follow_request(thread) || !may_move;
+        has_callers &= thread->request_is_read; /* else what they refer to was just forgotten */
+        if (taken && !vm->in_request)
+            return PHP_IDLE;
+        if (!taken || !request_lasted)
+            continue;
+        /* Requests without a start time may differ only in their text, so that is read before the
+         * frames as well as after. */
+        bool untimed = may_move && vm->request.method && vm->request.time <= 0;
+        if (untimed && !request_before) {
+            request_before = reread_request(thread);
+            continue;
+        }
+        /* Deep frames fail more often than shallow ones. Taking whatever comes next would hand
+         * their time to their callers, so a tight loop is given a chance to come round again. */
+        bool moved_on = first_leaf && vm->running_frame != first_leaf;
+        if (moved_on && misses++ < SAME_DEPTH_TRIES)
+            continue;
+        /* Trying on until a read holds would hand the time of brief calls to some slow one. */
+        if (moved_on && has_callers)
+            return PHP_RUNNING;
+        if (!read_frames(thread, may_move, &has_callers))
+            first_leaf = first_leaf ? first_leaf : vm->running_frame;
+        else if (untimed && reread_request(thread) != request_before)
+            request_before = 0;
+        else
+            return PHP_RUNNING;
+    }
+    return PHP_UNREADABLE;
+}
+
+void php_thread_read(struct php_thread *thread, enum php_motion motion,
+                     const struct registers *registers, struct php_stack *stack)
+{
+    *stack = (struct php_stack){.state = read_with_retries(thread, motion == PHP_MAY_BE_RUNNING)};
+    if (stack->state != PHP_RUNNING)
+        return;
+    stack->line_in_register = registers ? line_in_registers(thread, registers) : 0;
+    if (stack->line_in_register && is_in_interpreter(thread->build, registers))
+        thread->frames.items[0].line = stack->line_in_register;
+    stack->frames = thread->frames.items;
+    stack->roles = thread->roles.items;
+    stack->frame_count = thread->frames.count;
+    stack->request = thread->request;
+}

@@ -1,0 +1,24 @@
+/* Reads one thread's PHP frames and request, and remembers what its next read can use again. */
+#pragma once
+
+#include "php/build.h"
+#include "php/php.h"
+
+/* What joining must know of a frame that is shown. */
+struct frame_role {
+    bool builtin;
+    bool entered_from_c; /* else the interpreter loop that runs its caller runs it too */
+    bool starts_fiber;   /* its callers are on another C stack */
+    uint64_t handler;    /* a builtin's C function */
+};
+
+struct php_thread;
+
+/* `build` and `memory` must outlive the result. */
+struct php_thread *php_thread_new(const struct php_build *build, struct php_globals globals,
+                                  struct memory *memory, const struct php_options *options);
+void php_thread_free(struct php_thread *thread);
+
+/* As `php_read`. */
+void php_thread_read(struct php_thread *thread, enum php_motion motion,
+                     const struct registers *registers, struct php_stack *stack);
