@@ -73,5 +73,5 @@ both_jobs() {
 @test "removing the packages leaves PHP as it was" {
     inside "$SERVER" root 'dpkg --remove xhstack php-xhstack'
     run inside "$SERVER" root 'php -m'
-    [[ $status == 0 && $output != *xhprof* ]]
+    [[ $status == 0 && $output == *Core* && $output != *xhprof* ]]
 }

@@ -24,7 +24,7 @@ allow_kernel_cores() {
 # kill_for_core SIGNAL THREAD: leaves the core of $PID in the file "core".
 kill_for_core() {
   kill "-$1" "$2"
-  wait "$PID" || true
+  assert_exits 134 "$PID" # SIGABRT
   [[ -e core ]] || mv core?* core
 }
 

@@ -32,7 +32,8 @@ runs() {
   run -0 xhstack diff new old --fail-over 5
   run -0 xhstack diff old noisy --fail-over 5
   run -0 xhstack diff old new --fail-over 5 --metric calls
-  assert_equal "$(json .regression diff old new --fail-over 5)" true
+  run -3 --separate-stderr xhstack diff old new --fail-over 5 --format json
+  assert_equal "$(jq .regression <<<"$output")" true
 }
 
 @test "--fail-over says that one run can't fail it" {

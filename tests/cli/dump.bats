@@ -24,7 +24,8 @@ own_chain() {
 
 @test "a dump starts no other program" {
   start_ready "$RESTLESS" spin
-  ASAN_OPTIONS=detect_leaks=0 strace -o trace -e trace=process xhstack "$PID" >/dev/null
+  ASAN_OPTIONS=detect_leaks=0 strace -o trace -e trace=process xhstack "$PID" >out
+  assert_contains "$(<out)" "Thread $PID "
   assert_equal "$(grep -c execve trace)" 1
   assert_equal "$(grep -E 'clone|fork' trace | grep -vc CLONE_THREAD)" 0
 }

@@ -39,7 +39,7 @@ EOF
 
 @test "PostgreSQL's queries lose their values, through pgsql and PDO" {
   local programs=(/usr/lib/postgresql/*/bin) as_user=(env)
-  # It refuses to run as root.
+  # PostgreSQL refuses to run as root.
   POSTGRES_FOLDER=$(mktemp -d /tmp/xhstack-postgres.XXXXXX)
   if ((EUID == 0)); then
     chown 65534 "$POSTGRES_FOLDER"
@@ -51,8 +51,8 @@ EOF
   eventually grep -q 'ready to accept connections' "$LOG"
 
   run queries_of postgres.php "$PWD" pgsql pdo_pgsql
-  # Killed, it would leave shared memory behind.
-  kill -INT "$PID" && wait "$PID"
+  # PostgreSQL would leave shared memory behind if the teardown killed it.
+  end_with INT
   assert_equal "$output" "$(
     cat <<'EOF'
 PDO::exec#SELECT ?, ? # ? 1

@@ -18,6 +18,8 @@ setup() {
 serve() {
   FPM_OPTIONS=("${SETTINGS[@]}" "${@/#/-d}")
   start_fpm 1
+  # PHP would serve the page even if the extension failed to load.
+  grep -q xhprof.so "/proc/$MASTER/maps"
 }
 
 # visit URI [VARIABLE=VALUE...]: prints the page's body.
@@ -87,7 +89,7 @@ from_run() {
 }
 
 @test "only slow requests are kept" {
-  run_page xhprof.auto_min_ms=600000
+  assert_equal "$(run_page xhprof.auto_min_ms=600000)" served
   assert_equal "$(count_runs)" 0
   serve xhprof.auto_share=1 xhprof.auto_min_ms=50
   visit '/?sleep=60000'
@@ -175,7 +177,7 @@ from_run() {
     zend_extension=opcache
   worker=$(($(children_of "$MASTER")))
   load_worker() {
-    php -n "$DATA/extension/load.php" "$FPM_SOCKET" "$PAGE" "$1" own={trace,sample}{,'&abandon'}
+    php -n "$DATA/extension/load.php" "$FPM_SOCKET" "$PAGE" "$1" own={trace,sample}{,'&abandon'} || return
     awk '/^RssAnon/ { print $2 }' "/proc/$worker/status"
   }
   before=$(load_worker 400)

@@ -24,7 +24,7 @@ assert_totals() {
   local file total
   while read -r total file; do
     xhstack convert "$file" --to "$1" -o out
-    assert_equal "$file: $("$2")" "$file: $total"
+    assert_equal "$file: $("$2" </dev/null)" "$file: $total"
   done <<EOF
 7500 $SAMPLES/xhprof/run.xhprof
 2007 $SAMPLES/folded/recording.folded

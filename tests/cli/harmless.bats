@@ -5,11 +5,38 @@
 load lib/common
 load lib/stacks
 
+# start_recorder OPTION...: records $PID as fast as it can, in the background, and sets RECORDER.
+start_recorder() {
+  xhstack record -p "$PID" -r max "$@" >recorder.log 2>&1 3>&- &
+  RECORDER=$!
+  started+=("$RECORDER")
+}
+
+# The status shows that the recorder was still running when it was killed.
+kill_recorder() {
+  kill -KILL "$RECORDER"
+  assert_exits 137 "$RECORDER"
+}
+
+# Waits until $PID, which never sleeps of its own accord, has been stopped ten more times.
+await_stops() {
+  eventually has_slept "$PID" $(($(sleeps_of "$PID") + 10))
+}
+
+# Ends $PID's scenario "signals", which must have received just as many as were sent.
+assert_no_signal_lost() {
+  touch enough
+  assert_exits 0 "$PID"
+  rm enough
+  assert_matches "$(<"$LOG")" 'sent ([1-9][0-9]*) received ([0-9]+)'
+  assert_equal "${BASH_REMATCH[2]}" "${BASH_REMATCH[1]}"
+}
+
 @test "an idle thread is never stopped, and sees no EINTR" {
   start_asleep "$RESTLESS" timed
-  for _ in 1 2 3; do xhstack "$PID" >/dev/null; done
+  for _ in 1 2 3; do assert_contains "$(xhstack "$PID")" ' timed '; done
   run -0 xhstack record -p "$PID" -n 2000 -r max
-  assert_contains "$output" 'with no stops'
+  assert_matches "$output" '2,000 rounds.*with no stops'
   assert_equal "$(ask_count)" 0
 }
 
@@ -31,6 +58,7 @@ load lib/stacks
 @test "a thread that blocks just as it is stopped sees no EINTR" {
   start_ready "$RESTLESS" tick
   run -0 xhstack record -p "$PID" -d 1 -r max
+  assert_contains "$output" tick
   assert_lacks "$output" 'with no stops'
   assert_equal "$(ask_count)" 0
 }
@@ -55,7 +83,8 @@ load lib/stacks
   touch enough
   eventually has_lines "$target_log" 2
   eventually has_lines trace $(($(wc -l <trace) + 30))
-  kill -KILL "$target" && wait "$PID"
+  kill -KILL "$target"
+  assert_exits 0 "$PID"
   assert_between "$(samples out.folded 'in_coroutine;.*;in_handler;spinner')" 1 100000
   awk '/ = [0-9]+$/ { print $NF }' trace >sizes
   assert_equal "$(sort -n sizes | tail -n 1)/$(tail -n 1 sizes)" 1048576/65536
@@ -65,6 +94,7 @@ load lib/stacks
   start_ready "$RESTLESS-fp" spin
   eventually count_exceeds 0
   ASAN_OPTIONS=detect_leaks=0 run -0 strace -f -o trace -e trace=ptrace xhstack dump "$PID" --no-stop
+  assert_contains "$output" "Thread $PID "
   run -1 grep ptrace trace
   run -0 xhstack dump "$PID" --no-stop
   assert_contains "$output" '[truncated: it is running, and stops are off]'
@@ -80,28 +110,35 @@ load lib/stacks
   untraced "$PID"
 }
 
-@test "no signal is lost or added" {
+@test "a target that is being recorded gets each of its signals exactly once" {
   for option in --names-only --freeze; do
-    start_ready "$TARGETS/awkward" signals 20000
-    xhstack record -p "$PID" -r max "$option" >/dev/null 2>&1
-    wait "$PID"
-    assert_contains "$(cat "$LOG")" 'sent 20000 received 20000'
+    start_ready "$TARGETS/awkward" signals
+    xhstack record -p "$PID" -r max -d 1 "$option" -o out.folded
+    assert_between "$(samples out.folded signals_parked)" 1 100000000
+    assert_no_signal_lost
   done
 }
 
-@test "no signal is lost when xhstack is killed in the middle of things" {
-  start_ready "$TARGETS/awkward" signals 40000
-  while kill -0 "$PID" 2>/dev/null; do
-    timeout --foreground -s KILL "0.0$((RANDOM % 4 + 2))" xhstack record -p "$PID" -r max --freeze --names-only >/dev/null 2>&1 || true
+@test "a target loses no signal when xhstack is killed while it is attached" {
+  start_ready "$TARGETS/awkward" signals
+  for _ in {1..20}; do
+    start_recorder --freeze --names-only
+    eventually is_traced "$PID"
+    kill_recorder
   done
-  assert_contains "$(cat "$LOG")" 'sent 40000 received 40000'
+  assert_no_signal_lost
 }
 
-@test "killing xhstack at any moment leaves the target running" {
+@test "killing xhstack as it starts, or while it samples, leaves the target running" {
   start_ready "$RESTLESS" spin
   for option in --names-only --freeze; do
-    for i in {10..29}; do
-      timeout --foreground -s KILL "0.0$i" xhstack record -p "$PID" -r max "$option" >/dev/null || true
+    for milliseconds in {01..10}; do
+      start_recorder "$option"
+      sleep "0.0$milliseconds"
+      kill_recorder
+      start_recorder "$option"
+      await_stops
+      kill_recorder
     done
     untraced "$PID"
     eventually count_exceeds "$(ask_count)"
@@ -111,18 +148,17 @@ load lib/stacks
 @test "suspending xhstack never suspends the target" {
   start_ready "$RESTLESS" spin
   set -m
-  xhstack record -p "$PID" -r max --names-only >/dev/null 3>&- &
-  local recorder=$!
+  start_recorder --names-only
   set +m
-  started+=("$recorder")
-  eventually catches_interrupts "$recorder"
+  eventually catches_interrupts "$RECORDER"
   for _ in {1..20}; do
-    kill -TSTP "$recorder"
-    eventually is_in_state "$recorder" T
+    await_stops
+    kill -TSTP "$RECORDER"
+    eventually is_in_state "$RECORDER" T
     untraced "$PID"
-    kill -CONT "$recorder"
-    sleep 0.01
+    kill -CONT "$RECORDER"
   done
+  PID=$RECORDER end_with TERM
 }
 
 @test "a stopped target stays stopped" {
@@ -147,6 +183,7 @@ load lib/stacks
     start_ready "$RESTLESS" exec
     run -0 xhstack record -p "$PID" -d 1.5 -r max "$option" -o out.folded
     assert_lacks "$output" 'has exited'
+    assert_between "$(samples out.folded ';main')" 1 100000000
     touch enough
     wait "$PID"
     assert_matches "$(cat "$LOG")" 'count [0-9]{2,}'
@@ -156,6 +193,7 @@ load lib/stacks
 @test "a target that forks is unharmed, and gets its children's statuses" {
   start_ready "$RESTLESS" fork
   xhstack record -p "$PID" --children -d 1 -r max -o out.folded
+  assert_between "$(samples out.folded fork_forever)" 1 100000000
   eventually count_exceeds "$(ask_count)"
 }
 
@@ -179,8 +217,9 @@ load lib/stacks
   untraced "$target"
   # Its child's end lets it out of vfork, and it must then run on to its own end.
   kill -KILL "$(cut -d ' ' -f 1 "/proc/$target/task/$target/children")"
-  wait "$target"
-  wait "$PID"
+  assert_exits 0 "$target"
+  assert_exits 0 "$PID"
+  assert_contains "$(<"$LOG")" 'it would not stop'
 }
 
 @test "threads that come and go are no error" {
@@ -188,6 +227,7 @@ load lib/stacks
   for option in --names-only --freeze --no-stop; do
     for _ in {1..10}; do
       run --separate-stderr -0 xhstack dump "$PID" --names-only "$option"
+      assert_contains "$output" "Thread $PID "
       assert_equal "$stderr" ''
     done
   done

@@ -5,15 +5,16 @@ load lib/common
 
 SUBCOMMANDS=(dump record top run report diff convert push)
 
-# Prints the long options in a subcommand's help.
+# Prints the long options in a subcommand's help, and fails if there are none.
 options_of() {
-    xhstack "$1" --help | awk '/^  -., --/ { print $2 } /^      --/ { print $1 }'
+    xhstack "$1" --help | awk '/^  -., --/ { print $2 } /^      --/ { print $1 }' | grep .
 }
 
 # bash_offers WORD...: what Bash offers for the last word.
 bash_offers() {
     COMP_WORDS=(xhstack "$@") COMP_CWORD=$#
     source "$ROOT/completions/xhstack.bash"
+    # Bash ignores a completion function's status too.
     _xhstack xhstack "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
     echo " ${COMPREPLY[*]} "
 }
@@ -58,7 +59,8 @@ ZSH
     groff -man -Tascii -P-cbou xhstack.1 >manual.txt
     for subcommand in "${SUBCOMMANDS[@]}"; do
         section=$(sed -n "/^   xhstack $subcommand\$/,/Examples:/p" manual.txt)
-        for option in $(options_of "$subcommand"); do
+        options=$(options_of "$subcommand")
+        for option in $options; do
             assert_matches "$section" $'\n'"       (-., )?${option}[[:space:]]"
         done
     done
@@ -86,9 +88,10 @@ ZSH
     offered=$(zsh_offers 'xhstack ')
     for subcommand in "${SUBCOMMANDS[@]}"; do
         assert_matches "$offered" "$subcommand +-- "
-        options=$(zsh_offers "xhstack $subcommand --")
-        for option in $(options_of "$subcommand"); do
-            assert_contains "$options" "$option"
+        offered_options=$(zsh_offers "xhstack $subcommand --")
+        options=$(options_of "$subcommand")
+        for option in $options; do
+            assert_contains "$offered_options" "$option"
         done
     done
 }

@@ -11,7 +11,7 @@ SAMPLE=$SCRIPTS/8.2.layout
 # dump_other VERSION API DEBUG THREAD_SAFE [OPTION...]
 dump_other() {
   start_ready "$TARGETS/php/other-php" "${@:1:4}"
-  run --separate-stderr xhstack dump "$PID" "${@:5}"
+  run --separate-stderr -0 xhstack dump "$PID" "${@:5}"
   assert_contains "$output" execute_ex
 }
 

@@ -41,7 +41,7 @@ REQUESTS='map(.request | select(.) | "\(.method) \(.uri) \(.script)") | join(", 
   start_fpm 1
   assert_contains "$(fetch /quick)" 'done'
   local worker
-  read -r worker < <(children_of "$MASTER") || true
+  worker=$(($(children_of "$MASTER")))
   eventually waits_in "$worker" accept
   run -0 xhstack dump "$worker"
   assert_contains "$output" idle
@@ -69,7 +69,7 @@ REQUESTS='map(.request | select(.) | "\(.method) \(.uri) \(.script)") | join(", 
   needs_root 'only its pools change user'
   start_fpm 1 'user = nobody'
   local worker
-  read -r worker < <(children_of "$MASTER") || true
+  worker=$(($(children_of "$MASTER")))
   eventually waits_in "$worker" accept
   # From a descriptor, as nobody may not be able to reach the build folder.
   run -1 setpriv --reuid nobody --regid nogroup --clear-groups /proc/self/fd/9 dump "$worker" 9<"$BUILD/xhstack"

@@ -146,9 +146,10 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   local before
   before=$(switches)
   xhstack record -p "$PID" --frames php -r max -n 200 -o wall.folded
-  xhstack record -p "$PID" --frames php --mode cpu -r 1000 -n 50 -o cpu.folded
+  xhstack record -p "$PID" --frames php --mode cpu -r 500 -n 100 -o cpu.folded
   assert_equal "$(switches)" "$before"
   grep -q ';spin ' wall.folded
+  grep -q ';spin ' cpu.folded
 }
 
 @test "--mode cpu gives mixed stacks" {

@@ -171,7 +171,8 @@ write_run() {
   eventually test -s server/requests
   echo 'main;more 1' >>small.folded
   rm server/mode
-  eventually grep -q 'not deleted, as it changed' "$LOG"
+  assert_exits 1 "$PID"
+  assert_contains "$(<"$LOG")" 'not deleted, as it changed'
   [[ -e small.folded ]]
 }
 
@@ -226,20 +227,22 @@ write_run() {
 @test "no message shows a credential, even where the server repeats it" {
   echo echo >server/mode
   echo hunter2 >bare
-  {
-    xhstack push small.folded --xhgui "http://ann:hunter2@127.0.0.1:$PORT/?token=hunter2x" || true
-    XHSTACK_PUSH_TOKEN='hunter2 &' xhstack push small.folded --xhgui "$URL" || true
-    XHSTACK_PUSH_TOKEN=hunter2 xhstack push small.folded --pyroscope "$URL" || true
-    XHSTACK_PUSH_TOKEN=$'hunter2\nX: y' xhstack push small.folded --pyroscope "$URL" || true
-    xhstack push small.folded --xhgui "ann:hunter2@127.0.0.1:$PORT" || true
-    xhstack push small.folded --xhgui "$URL/hunter2@127.0.0.1:$PORT" || true
-    xhstack push small.folded --xhgui "http://ann:x@127.0.0.1:$PORT/hunter2@127.0.0.1:$PORT" || true
-    xhstack push small.folded --xhgui "$URL" --credentials bare || true
-  } 2>messages
+  refused() {
+    run -1 xhstack push small.folded "$@"
+    assert_lacks "$output" hunter2
+    echo "$output" >>messages
+  }
+  refused --xhgui "http://ann:hunter2@127.0.0.1:$PORT/?token=hunter2x"
+  XHSTACK_PUSH_TOKEN='hunter2 &' refused --xhgui "$URL"
+  XHSTACK_PUSH_TOKEN=hunter2 refused --pyroscope "$URL"
+  XHSTACK_PUSH_TOKEN=$'hunter2\nX: y' refused --pyroscope "$URL"
+  refused --xhgui "ann:hunter2@127.0.0.1:$PORT"
+  refused --xhgui "$URL/hunter2@127.0.0.1:$PORT"
+  refused --xhgui "http://ann:x@127.0.0.1:$PORT/hunter2@127.0.0.1:$PORT"
+  refused --xhgui "$URL" --credentials bare
   assert_equal "$(requests length)" 3
   assert_contains "$(<messages)" '/run/import?token=*** Basic ***'
   assert_contains "$(<messages)" 'bare, line 1: expected NAME=VALUE'
-  assert_lacks "$(<messages)" hunter2
 }
 
 @test "TLS is verified: the authority and the name" {
@@ -259,5 +262,6 @@ write_run() {
 }
 
 @test "libcurl is not on the start-up path" {
-  assert_lacks "$(ldd "$BUILD/xhstack")" libcurl
+  run -0 ldd "$BUILD/xhstack"
+  assert_lacks "$output" libcurl
 }

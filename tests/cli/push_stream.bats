@@ -28,12 +28,11 @@ says() {
   grep -q "$1" "$STREAM_LOG"
 }
 
-# Ends it, and sets STATUS, SAMPLES, DELIVERED and DROPPED. The server must agree with them.
+# end_stream [STATUS]: ends the recorder, which must exit with STATUS (0 unless given). Sets SAMPLES,
+# DELIVERED and DROPPED from its summary, and checks them against what the server received.
 end_stream() {
-  kill -TERM "$STREAM"
-  STATUS=0
-  wait "$STREAM" || STATUS=$?
   cat "$STREAM_LOG"
+  PID=$STREAM end_with TERM "${1:-0}"
   read -r SAMPLES DELIVERED DROPPED < <(tr -d , <"$STREAM_LOG" |
     sed -n 's/^xhstack: \([0-9]*\) samples\?: \([0-9]*\) delivered \([0-9]*\) dropped.*/\1 \2 \3/p')
   ((SAMPLES > 0))
@@ -43,14 +42,14 @@ end_stream() {
 
 end_process() {
   kill "$1"
-  wait "$1" || true
+  wait "$1" || true # how a target takes the signal is not what is tested
 }
 
 @test "it sends again and again, and the rest when it is told to end" {
   start_stream -p "$TARGET" --label zone=a
   eventually has_accepted 3
   end_stream
-  assert_equal "$STATUS $DROPPED" '0 0'
+  assert_equal "$DROPPED" 0
   assert_equal "$(pprof_total samples)" "$SAMPLES"
   assert_contains "$(pprof -top)" nanosleep
   assert_equal "$(accepted 'map(.labels | [.service_name, .zone]) | unique')" '[["sleep","a"]]'
@@ -62,6 +61,7 @@ end_process() {
   run -0 xhstack record -p "$TARGET" --pyroscope "$URL" -n 20 -r 200
   assert_equal "$(pprof_total samples) $(pprof_total wall)" '20 100000'
   run -0 xhstack record -p "$TARGET" --pyroscope "$URL" -d 0.2
+  assert_equal "$(accepted length)" 2
 }
 
 @test "CPU samples have Pyroscope's own type for them" {
@@ -86,7 +86,7 @@ end_process() {
   start_server "$PORT"
   eventually says 'accepts profiles again'
   end_stream
-  assert_equal "$STATUS $DROPPED" '0 0'
+  assert_equal "$DROPPED" 0
   assert_equal "$(accepted "first.start < $(<outage-ends)")" true
 }
 
@@ -94,15 +94,15 @@ end_process() {
   echo stall >server/mode
   start_stream -p "$TARGET" --queue-size 0.002 --timeout 600
   eventually says 'dropped .* the queue is full'
-  end_stream
-  assert_equal "$STATUS $DELIVERED $(requests length)" '1 0 1'
+  end_stream 1
+  assert_equal "$DELIVERED $(requests length)" '0 1'
 }
 
 @test "a refused profile is counted, and holds up no other" {
   plan 400
   start_stream -p "$TARGET"
   eventually has_accepted 1
-  end_stream
+  end_stream 1
   says 'dropped .*: it answered 400: as planned'
   ((DROPPED > 0))
 }
@@ -140,6 +140,8 @@ end_process() {
   start_sleeper 600
   eventually says 'now sampling'
   says "now sampling process $PID\$"
+  eventually has_accepted 1
+  end_stream
 }
 
 @test "a real server is picked up, though it changes its title" {
@@ -149,6 +151,8 @@ end_process() {
   end_process "$TARGET"
   start_redis
   eventually says "now sampling process $PID\$"
+  eventually has_accepted 1
+  end_stream
 }
 
 @test "--pid-file follows whichever process the file names, unless the file is stale" {
@@ -194,4 +198,5 @@ start_unit() {
   start_unit xhstack-record@.service record.conf
   eventually has_accepted 2
   assert_equal "$(accepted 'last.labels | [.service_name, .env]')" '["unit","production"]'
+  end_with TERM
 }

@@ -4,6 +4,13 @@
 load lib/common
 load lib/stacks
 
+# suspend_for SECONDS: keeps $PID from running for that long.
+suspend_for() {
+  kill -STOP "$PID"
+  sleep "$1"
+  kill -CONT "$PID"
+}
+
 needs_perf() {
   ((EUID == 0 || $(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) ||
     skip 'kernel.perf_event_paranoid forbids perf events to this user'
@@ -56,9 +63,9 @@ needs_perf() {
   start_asleep "$TARGETS/awkward" epoll
   start xhstack record -p "$PID" -r 1000 -o out.folded
   eventually has_slept "$PID" 50
-  kill -STOP "$PID" && sleep 0.3 && kill -CONT "$PID"
+  suspend_for 0.3
   eventually has_slept "$PID" 500
-  kill -TERM "$PID" && wait "$PID"
+  end_with TERM
   assert_matches "$(cat "$LOG")" '[0-9,]{3,} of [0-9,]+ rounds were missed'
 }
 
@@ -66,7 +73,7 @@ needs_perf() {
   start_asleep "$TARGETS/awkward" epoll
   start xhstack record -p "$PID" -o out.folded
   eventually catches_interrupts "$PID"
-  kill -INT "$PID" && wait "$PID"
+  end_with INT
   assert_between "$(samples out.folded epoll_parked)" 1 10000
 }
 
@@ -75,7 +82,8 @@ needs_perf() {
   local target=$PID
   start xhstack record -p "$target" -o out.folded
   eventually has_slept "$PID" 20
-  kill -KILL "$target" && wait "$PID"
+  kill -KILL "$target"
+  assert_exits 0 "$PID"
   assert_contains "$(cat "$LOG")" 'the target has exited'
   assert_between "$(samples out.folded epoll_parked)" 1 10000
 }
@@ -137,6 +145,7 @@ needs_perf() {
   needs_perf
   start_ready "$RESTLESS" deep-spin
   run -0 timeout -s KILL 30 xhstack record -p "$PID" -n 20 -r max --mode cpu -o out.folded
+  assert_contains "$output" '20 rounds'
   assert_between "$(samples out.folded)" 0 $((20 * 32))
 }
 
@@ -148,7 +157,7 @@ needs_perf() {
   eventually has_slept "$PID" 50
   kill -USR1 "$target"
   eventually has_run_for "$target" 300
-  kill -INT "$PID" && wait "$PID"
+  end_with INT
   assert_between "$(samples out.folded ';spinner')" 1 100000
 }
 
@@ -159,9 +168,11 @@ needs_perf() {
   start xhstack record -p "$PID" -r 1000 --mode cpu
   eventually has_slept "$PID" 50
   for _ in {1..5}; do
-    kill -STOP "$PID" && sleep 0.05 && kill -CONT "$PID" && sleep 0.01
+    suspend_for 0.05
+    sleep 0.01
   done
-  kill -TERM "$PID" && wait "$PID"
+  end_with TERM
+  assert_matches "$(cat "$LOG")" '[0-9] rounds'
   assert_lacks "$(cat "$LOG")" missed
 }
 
@@ -216,8 +227,8 @@ needs_perf() {
   touch enough
   eventually grep -q sleep "/proc/$target/comm"
   eventually asleep "$target"
-  eventually has_slept "$PID" $(($(awk '/^voluntary/ { print $2 }' "/proc/$PID/status") + 50))
-  kill -INT "$PID" && wait "$PID"
+  eventually has_slept "$PID" $(($(sleeps_of "$PID") + 50))
+  end_with INT
   assert_between "$(samples out.folded '^.thread [0-9]+ sleep.;.*nanosleep')" 1 100000
   assert_equal "$(samples out.folded '^.thread [0-9]+ bash.;.*nanosleep')" 0
 }
@@ -270,9 +281,7 @@ needs_perf() {
   start xhstack record -n 5 -o out.folded -- sleep 100
   eventually grep -q 'waiting for sleep to end' "$LOG"
   assert_equal "$(samples out.folded)" 5
-  kill -TERM "$PID"
-  wait "$PID" || status=$?
-  assert_equal "$status" 143
+  end_with TERM 143
 }
 
 @test "thousands of threads fit a small limit on open files" {

@@ -452,12 +452,12 @@ END
     echo implode(",", array_keys(xhprof_disable()["main()==>usleep"])), " ", bin2hex(substr(xhprof_pprof(), 0, 2));
     xhprof_enable(XHPROF_FLAGS_NO_BUILTINS, null);
     ignored();
-    echo " ", implode(",", array_keys(xhprof_disable()));
+    echo " ", implode(",", preg_grep("/==>/", array_keys(xhprof_disable())));
     xhprof_sample_enable();
     usleep(350000);
     echo " ", implode(",", preg_grep("/usleep/", array_unique(xhprof_sample_disable())));
     echo " ", json_encode([xhprof_disable(), xhprof_sample_disable()]);'
-  assert_equal "$output" 'ct,wt,cpu,mu,pmu 1f8b main()==>ignored,main() main()==>usleep [null,null]'
+  assert_equal "$output" 'ct,wt,cpu,mu,pmu 1f8b main()==>ignored main()==>usleep [null,null]'
 }
 
 @test "the extension has every setting, with its default, and changeable wherever it was" {

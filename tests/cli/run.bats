@@ -101,5 +101,6 @@ calls_of() {
   run -127 xhstack run -- ./php9.9 "$SCRIPT"
   assert_equal "$output" 'xhstack: cannot run ./php9.9: No such file or directory'
   run -1 xhstack run -o missing/run.html -- php "$SCRIPT"
+  assert_contains "$output" 'cannot write missing/run.html'
   assert_lacks "$output" '[]'
 }

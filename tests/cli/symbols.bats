@@ -204,7 +204,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   eventually is_blocked "$PID"
   assert_whole_chain "parked JS:*optimized app.js:7 run_generated jit main _start"
   rm "/tmp/perf-$PID.map"
-  dump "$PID" || true
+  dump "$PID"
   assert_matches "$(chain)" '^parked \?'
 }
 
@@ -212,14 +212,14 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   needs_root "to give a file away"
   park "$TARGETS/frames" jit
   chown 65534 "/tmp/perf-$PID.map"
-  dump "$PID" || true
+  dump "$PID"
   assert_matches "$(chain)" '^parked \?'
 }
 
 @test "a perf map that an earlier process left is ignored" {
   park "$TARGETS/frames" jit
   touch -d '-1 hour' "/tmp/perf-$PID.map"
-  dump "$PID" || true
+  dump "$PID"
   assert_matches "$(chain)" '^parked \?'
 }
 

@@ -32,7 +32,8 @@ shows() {
 }
 
 lacks() {
-  ! shows "$1"
+  local screen
+  screen=$(term capture-pane -p) && ! grep -Eq -- "$1" <<<"$screen"
 }
 
 samples() {

@@ -5,7 +5,7 @@ load lib/common
 load lib/symbols
 
 is_stopped() {
-  ! grep -h '^State' "/proc/$1"/task/*/status | grep -qv 'T (stopped)'
+  [[ -e /proc/$1 ]] && ! grep -h '^State' "/proc/$1"/task/*/status | grep -qv 'T (stopped)'
 }
 
 # Stopped, the process holds still between our look and gdb's.
@@ -16,8 +16,7 @@ compare_with_gdb() {
   eventually is_stopped "$PID"
   dump "$PID"
   assert_gdb_agrees -p "$PID"
-  kill -KILL "$PID"
-  wait "$PID" 2>/dev/null || true
+  end_with KILL 137
 }
 
 @test "frames sized by alloca" {
@@ -104,23 +103,23 @@ compare_with_gdb() {
 
 @test "code with neither tables nor a frame pointer ends the stack with a mark" {
   park "$TARGETS/frames" no-tables
-  dump "$PID" || true
+  dump "$PID"
   assert_equal "$(chain)" "parked without_tables"
   assert_equal "$(cut_reason)" "no unwind information"
-  run xhstack "$PID"
+  run -0 xhstack "$PID"
   assert_contains "$output" "no unwind information"
 }
 
 @test "a caller's frame pointer is not followed, as that would skip a frame" {
   park "$TARGETS/frames" jit-bare
-  dump "$PID" || true
+  dump "$PID"
   assert_equal "$(chain)" "parked JS:~handler app.js:7"
   assert_equal "$(cut_reason)" "no unwind information"
 }
 
 @test "a zeroed return address is not taken for the root" {
   park "$TARGETS/frames" smashed
-  dump "$PID" || true
+  dump "$PID"
   assert_equal "$(chain)" "parked smash"
   assert_equal "$(cut_reason)" "corrupt stack"
 }
@@ -155,7 +154,7 @@ EOF
   GOCACHE=$PWD/cache go build -o program main.go
   start_ready ./program
   goroutine_is_whole() {
-    dump "$PID" || true
+    dump "$PID" || return
     jq -e '.processes[0].threads[] | select(.truncated | not) | [.frames[].function] | join(" ")
       | select(test("Pause main.parked main.main runtime.main runtime.goexit"))' dump.json
   }
@@ -195,7 +194,7 @@ EOF
   }
   for program in awkward awkward-fp; do
     for scenario in signals churn; do
-      start_ready "$TARGETS/$program" "$scenario" 10000000
+      start_ready "$TARGETS/$program" "$scenario"
       eventually stops_outside_clone
       assert_gdb_agrees -p "$PID"
       kill -KILL "$PID"

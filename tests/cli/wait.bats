@@ -9,7 +9,7 @@ XHSTACK=(xhstack)
 
 # dump PID [OPTION...]: leaves the list of threads in ./threads.
 dump() {
-  "${XHSTACK[@]}" dump --format json "$@" | jq '[.processes[].threads[]]' >threads
+  jq_of -c '[.processes[].threads[]]' "${XHSTACK[@]}" dump --format json "$@" >threads
 }
 
 # of NAME FILTER: what a jq filter makes of the thread with that name.
@@ -94,7 +94,9 @@ check_descriptors() {
   assert_equal "$(of tcp-accept .wait.object)" "tcp 127.0.0.1:$tcp"
   assert_matches "$(of tcp-read .wait.object)" "^tcp 127.0.0.1:[0-9]+ -> 127.0.0.1:$tcp\$"
   assert_equal "$(of tcp-poll .wait.object)" "$(of tcp-read .wait.object)"
-  assert_matches "$(of tcp6 .wait.object)" '^(tcp \[::1\]:[0-9]+)?$' # absent without IPv6
+  if grep -qs ' lo$' "/proc/$PID/net/if_inet6"; then
+    assert_matches "$(of tcp6 .wait.object)" '^tcp \[::1\]:[0-9]+$'
+  fi
   assert_equal "$(of udp .wait.object)" "udp 127.0.0.1:$udp"
   assert_equal "$(of unix-accept .wait.object)" 'unix my db.sock'
   assert_equal "$(of unix-read .wait.object)" 'unix -> my db.sock'
@@ -135,9 +137,12 @@ assert_holder() {
 @test "a lock's holder is the one in the way: same file, kind and range" {
   local whole first second
   hold other flock:w posix:w
-  hold file flock:w && whole=$HOLDER
-  hold file posix:w:0:10 && first=$HOLDER
-  hold file ofd:w:10:10 && second=$HOLDER
+  hold file flock:w
+  whole=$HOLDER
+  hold file posix:w:0:10
+  first=$HOLDER
+  hold file ofd:w:10:10
+  second=$HOLDER
   assert_holder "$whole" file flock:r
   assert_holder "$whole" file flock:w # and not the waiter before it
   assert_holder "$first" file ofd:r:9:1

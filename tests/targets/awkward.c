@@ -13,8 +13,8 @@
  *   churn          churn_loop < main, and now and then churn_brief
  *   deep           deep_parked < deep_recurse (20,000 times) < main
  *   deadlock       lock_a_then_b, lock_b_then_a, and main_parked < main
- *   signals [N]    signals_parked < main; a child queues N (default 200,000)
- *                  real-time signals; prints "sent N received M", then exits
+ *   signals        signals_parked < main; a child queues real-time signals until the
+ *                  file "enough" appears; prints "sent N received M", then exits
  *   names          named_parked in five oddly named threads, main_parked < main
  *   vdso           (mostly the vDSO) < vdso_spin < main
  *   noreturn       noreturn_parked < ends_in_call < main; the return address is
@@ -23,6 +23,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -178,34 +179,37 @@ static void count_signal(int number)
     received++;
 }
 
-static void send_signals(pid_t parent, long count)
+static void send_signals(pid_t parent, long *sent)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (long sent = 0; sent < count;) {
+    while (access("enough", F_OK) != 0) {
         if (sigqueue(parent, SIGRTMIN, (union sigval){0}) == 0)
-            sent++;
+            ++*sent;
         else
             need(errno == EAGAIN, "sigqueue");
-        if (sent % 4 == 0)
+        if (*sent % 4 == 0)
             usleep(50);
     }
     _exit(0);
 }
 
 /* Pending signals are delivered before waitpid returns, so the count is final. */
-FRAME void signals_parked(long count)
+FRAME void signals_parked(void)
 {
+    long *sent =
+        mmap(NULL, sizeof *sent, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    need(sent != MAP_FAILED, "mmap");
     struct sigaction action = {.sa_handler = count_signal, .sa_flags = SA_RESTART};
     sigaction(SIGRTMIN, &action, NULL);
     pid_t parent = getpid(), child = fork();
     need(child >= 0, "fork");
     if (child == 0)
-        send_signals(parent, count);
+        send_signals(parent, sent);
     ready();
     int status;
     need(waitpid(child, &status, 0) == child && status == 0, "sender");
-    printf("sent %ld received %ld\n", count, (long)received);
-    exit(received != count);
+    printf("sent %ld received %ld\n", *sent, (long)received);
+    exit(received != *sent);
 }
 
 FRAME void *named_parked(void *name)
@@ -260,7 +264,7 @@ int main(int argc, char **argv)
         spawn(lock_b_then_a, NULL);
         main_parked();
     } else if (!strcmp(scenario, "signals")) {
-        signals_parked(argc > 2 ? strtol(argv[2], NULL, 10) : 200000);
+        signals_parked();
     } else if (!strcmp(scenario, "names")) {
         static char *names[] = {"two words", "a) R (b", "say \"hi\" it's", "line\nbreak",
                                 "semi;back\\"};

@@ -59,6 +59,31 @@ start_redis() {
   eventually redis-cli -s "$REDIS_SOCKET" ping >/dev/null 2>&1
 }
 
+# assert_exits STATUS PID: waits for a process that the test started, which must end that way.
+assert_exits() {
+  local status=0
+  wait "$2" || status=$?
+  assert_equal "exit status $status" "exit status $1"
+}
+
+# end_with SIGNAL [STATUS]: sends it to $PID, which must still be running, and then exit with
+# STATUS (0 unless given).
+end_with() {
+  kill -s "$1" "$PID" && assert_exits "${2:-0}" "$PID"
+}
+
+# jq_of OPTION FILTER COMMAND...: runs jq on the command's output. If the command fails or prints
+# nothing, this prints a complaint instead, since an exit status is lost inside "$(...)".
+jq_of() {
+  local json status=0
+  json=$("${@:3}") || status=$?
+  if ((status != 0)) || [[ -z $json ]]; then
+    echo "no JSON: exit status $status"
+    return 1
+  fi
+  jq "$1" "$2" <<<"$json"
+}
+
 needs_root() {
   ((EUID == 0)) || skip "needs root: $1"
 }
@@ -71,7 +96,9 @@ assert_contains() {
   [[ $1 == *"$2"* ]] || { printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
 }
 
+# assert_lacks TEXT PART: an empty TEXT fails too, as a command that did nothing would give that.
 assert_lacks() {
+  [[ $1 ]] || { echo "expected some text without: $2" >&2 && return 1; }
   [[ $1 != *"$2"* ]] || { printf 'expected no: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
 }
 
@@ -81,5 +108,7 @@ assert_matches() {
 
 # assert_between VALUE LOWEST HIGHEST, for whole numbers.
 assert_between() {
+  # Bash's arithmetic would take a word such as "null" for 0.
+  assert_matches "$1" '^-?[0-9]+$' || return
   (($1 >= $2 && $1 <= $3)) || { echo "expected $2 to $3, got $1" >&2 && return 1; }
 }

@@ -23,7 +23,7 @@ start_php() {
 
 # waits_in PID PATTERN: whether its system call, as a dump names it, matches.
 waits_in() {
-  [[ $(xhstack dump "$1" --frames native --format json | jq -r '.processes[0].threads[0].wait.syscall') =~ $2 ]]
+  [[ $(thread .wait.syscall "$1" --frames native) =~ $2 ]]
 }
 
 # start_scenario NAME [OPTION...]: starts one of stacks.php's, and waits until it is at rest.
@@ -34,7 +34,7 @@ start_scenario() {
 
 # thread FILTER DUMP_ARGUMENT...: what a jq filter makes of the first thread in a dump.
 thread() {
-  xhstack dump --format json "${@:2}" | jq -r ".processes[0].threads[0] | $1"
+  jq_of -r ".processes[0].threads[0] | $1" xhstack dump --format json "${@:2}"
 }
 
 # php_chain DUMP_ARGUMENT...: the names of the PHP frames, root first.
@@ -103,13 +103,13 @@ send() {
 
 # pool FILTER [DUMP_OPTION...]: what a jq filter makes of the list of all threads under $MASTER.
 pool() {
-  xhstack dump "$MASTER" --children --format json "${@:2}" | jq -r "[.processes[].threads[]] | $1"
+  jq_of -r "[.processes[].threads[]] | $1" xhstack dump "$MASTER" --children --format json "${@:2}"
 }
 
 # workers_in BUILTIN COUNT: whether that many workers wait inside that PHP function.
 workers_in() {
-  (($(pool "map(select(.wait.syscall and any(.frames[]; .kind == \"php\" and .function == \"$1\")))
-    | length") == $2))
+  [[ $(pool "map(select(.wait.syscall and any(.frames[]; .kind == \"php\" and .function == \"$1\")))
+    | length") == "$2" ]]
 }
 
 free_port() {

@@ -17,7 +17,7 @@ golden() {
 
 # json FILTER ARGUMENT...: what jq makes of xhstack's JSON.
 json() {
-  xhstack "${@:2}" --format json | jq -c "$1"
+  jq_of -c "$1" xhstack "${@:2}" --format json
 }
 
 # fails STATUS TEXT ARGUMENT...: xhstack prints only a one-line message, with TEXT in it.

@@ -9,7 +9,7 @@ is_in_state() {
 
 # asleep PID: every thread is blocked.
 asleep() {
-  ! grep -h '^State' "/proc/$1"/task/*/status | grep -q running
+  [[ -e /proc/$1 ]] && ! grep -h '^State' "/proc/$1"/task/*/status | grep -q running
 }
 
 start_asleep() {
@@ -17,8 +17,13 @@ start_asleep() {
   eventually asleep "$PID"
 }
 
+# is_traced PID: some thread has a tracer.
+is_traced() {
+  grep -q '^TracerPid:.[1-9]' "/proc/$1"/task/*/status
+}
+
 untraced() {
-  ! grep -h '^TracerPid' "/proc/$1"/task/*/status | grep -qv '[[:space:]]0$'
+  [[ -e /proc/$1 ]] && ! is_traced "$1"
 }
 
 has_lines() {
@@ -29,8 +34,8 @@ has_lines() {
 ask_count() {
   local lines
   lines=$(wc -l <"$LOG")
-  kill -USR1 "$PID"
-  eventually has_lines "$LOG" $((lines + 1))
+  kill -USR1 "$PID" || return
+  eventually has_lines "$LOG" $((lines + 1)) || return
   tail -n 1 "$LOG" | cut -d ' ' -f 2
 }
 
@@ -40,6 +45,7 @@ count_exceeds() {
 
 # samples FOLDED [PATTERN]: how many stacks match.
 samples() {
+  [[ -e $1 ]] || return
   awk -v pattern="${2-}" '$0 ~ pattern { sum += $NF } END { print sum + 0 }' "$1"
 }
 
@@ -48,8 +54,14 @@ catches_interrupts() {
   [[ $(<"/proc/$1/comm") == xhstack ]] && ((0x$(awk '/^SigCgt/ { print $2 }' "/proc/$1/status") & 1 << (15 - 1)))
 }
 
+# sleeps_of PID: how often its main thread has blocked or been stopped.
+sleeps_of() {
+  awk '/^voluntary/ { print $2 }' "/proc/$1/status"
+}
+
+# has_slept PID COUNT: more often than that. A recorder sleeps between its rounds.
 has_slept() {
-  (($(awk '/^voluntary/ { print $2 }' "/proc/$1/status") > $2))
+  (($(sleeps_of "$1") > $2))
 }
 
 # has_run_for PID MILLISECONDS, of CPU time.

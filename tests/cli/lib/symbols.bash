@@ -70,6 +70,7 @@ assert_whole_chain() {
 
 # assert_gdb_agrees GDB_ARGUMENT...: with the last dump.
 assert_gdb_agrees() {
+  # The script's last line is the verdict. gdb's own status says nothing about that.
   OUR_DUMP=dump.json gdb -nx -batch -iex 'set auto-load off' -iex 'set debuginfod enabled off' "$@" \
     -x "$ROOT/tests/cli/lib/agree_with_gdb.py" >gdb.log 2>&1 || true
   grep -E '^agreed on [1-9]' gdb.log || { cat gdb.log >&2 && return 1; }
