@@ -19,27 +19,27 @@ builds_and_passes_on() {
     passes scripts/with-php "$1" scripts/run-phpt "$extension" plain jit
 }
 
-@test "PHP 8.0" {
+@test "the extension builds and passes its tests on PHP 8.0" {
     builds_and_passes_on 8.0
 }
 
-@test "PHP 8.1" {
+@test "the extension builds and passes its tests on PHP 8.1" {
     builds_and_passes_on 8.1
 }
 
-@test "PHP 8.4" {
+@test "the extension builds and passes its tests on PHP 8.4" {
     builds_and_passes_on 8.4
 }
 
-@test "PHP 8.5" {
+@test "the extension builds and passes its tests on PHP 8.5" {
     builds_and_passes_on 8.5
 }
 
-@test "PHP 8.2 with the function JIT, and without the TSC" {
+@test "the extension passes its tests on PHP 8.2 with the function JIT, and without the TSC" {
     passes scripts/run-phpt "$built" function-jit monotonic
 }
 
-@test "beside Xdebug" {
+@test "the extension passes its tests with Xdebug loaded" {
     # Installing the package would switch it on for every PHP program on the machine.
     (
         cd "$BATS_TEST_TMPDIR"
@@ -49,7 +49,7 @@ builds_and_passes_on() {
     passes scripts/run-phpt "$built" "beside=$BATS_TEST_TMPDIR/xdebug$(php-config --extension-dir)/xdebug.so"
 }
 
-@test "under AddressSanitizer and UndefinedBehaviorSanitizer, without PHP's allocator" {
+@test "the extension passes its tests under ASan and UBSan, without PHP's allocator" {
     scripts/build-extension "$extension" -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
     passes scripts/run-phpt "$extension" sanitized
 }
@@ -60,7 +60,7 @@ builds_and_passes_on() {
     [[ $output == 'xhstack: the extension '*' does not fit php, which is PHP 8.1.'*'phpize'* ]]
 }
 
-@test "the code compiles for thread-safe PHP" {
+@test "the extension compiles for thread-safe PHP" {
     read -ra headers <<<"$(php-config --includes | sed 's/-I/-isystem/g')"
     cc -fsyntax-only -Wall -Werror -D_GNU_SOURCE -DZTS -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 \
         "${headers[@]}" -Iext/src ext/src/*.c ext/src/*/*.c

@@ -57,12 +57,12 @@ both_jobs() {
     lintian --allow-root --fail-on error,warning "${packages[@]}"
 }
 
-@test "an install into a prefix does both jobs with the checkout gone" {
+@test "an install into a prefix profiles PHP and samples a process, with the checkout gone" {
     on_desktop 'make -C xhstack install PREFIX=~/.local; rm -rf xhstack'
     both_jobs "$DESKTOP" user
 }
 
-@test "the packages do both jobs on a fresh system" {
+@test "the Debian packages profile PHP and sample a process on a fresh system" {
     "$ROOT/scripts/debian-root" create "$SERVER" "$RELEASE" php-cli
     cp "$DESKTOP"/tmp/*.deb "$SERVER/tmp"
     inside "$SERVER" root 'apt-get install -qq --no-install-recommends /tmp/*.deb'

@@ -6,22 +6,22 @@ setup() {
     cd "$BATS_TEST_DIRNAME/../.." || return
 }
 
-@test "the table of layouts is what each version's headers say" {
+@test "the built-in PHP layouts match each version's headers" {
     scripts/php-layout-table | diff src/php/layout_table.inc -
 }
 
-@test "PHP 8.0" {
+@test "xhstack reads the stacks of PHP 8.0" {
     XHSTACK_TEST_PHP=8.0 tests/run tests/cli/php_stacks.bats
 }
 
-@test "PHP 8.1" {
+@test "xhstack reads the stacks of PHP 8.1" {
     XHSTACK_TEST_PHP=8.1 tests/run tests/cli/php_stacks.bats
 }
 
-@test "PHP 8.4, with PHP-FPM and Apache" {
+@test "xhstack reads the stacks of PHP 8.4, and its requests in PHP-FPM and Apache" {
     XHSTACK_TEST_PHP=8.4 tests/run tests/cli/php_{stacks,servers}.bats
 }
 
-@test "PHP 8.5" {
+@test "xhstack reads the stacks of PHP 8.5" {
     XHSTACK_TEST_PHP=8.5 tests/run tests/cli/php_stacks.bats
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Core files, whole and otherwise.
+# Dumps of core files, also of damaged ones and of those whose programs have changed.
 
 load lib/common
 load lib/symbols
@@ -36,7 +36,7 @@ kernel_core_of() {
   kill_for_core USR1 "$PID"
 }
 
-@test "a core from gcore" {
+@test "a core file from gcore gives the stacks that gdb gives" {
   park "$TARGETS/awkward" deadlock
   eventually is_deadlocked "$PID"
   gcore_now
@@ -48,7 +48,7 @@ kernel_core_of() {
   assert_gdb_agrees "$TARGETS/awkward" core
 }
 
-@test "a core from the kernel names the signal" {
+@test "a core file from the kernel gives every stack, and names the signal" {
   kernel_core_of "$TARGETS/frames"
   dump --core core
   assert_equal "$(<errors)" ""
@@ -61,7 +61,7 @@ kernel_core_of() {
 }
 
 # gdb can't attach to an exited main thread, and hangs on one in vfork. It can read their cores.
-@test "gdb agrees with our live stacks of targets that it can't attach to" {
+@test "the live stacks of a target that gdb can't attach to match what gdb reads in its core file" {
   allow_kernel_cores
   for scenario in zombie-leader vfork; do
     start_ready "$TARGETS/awkward" "$scenario"
@@ -74,7 +74,7 @@ kernel_core_of() {
   done
 }
 
-@test "the vDSO is read from the core" {
+@test "a frame in the vDSO is named from the copy in the core file" {
   start_ready "$TARGETS/awkward" vdso
   gdb -nx -batch -p "$PID" -ex 'break *__vdso_clock_gettime' -ex continue -ex 'gcore core' >gcore.log 2>&1
   dump --core core
@@ -82,7 +82,7 @@ kernel_core_of() {
   assert_equal "$(jq -r '.processes[0].threads[0].frames[0].module' dump.json)" "[vdso]"
 }
 
-@test "cores of non-PIE, static and lld-linked programs" {
+@test "core files of non-PIE, static and lld-linked programs give whole stacks" {
   for flags in -no-pie -static -fuse-ld=lld; do
     build_frames "program$flags" gcc "$flags"
     gcore_of "./program$flags" nested
@@ -91,7 +91,7 @@ kernel_core_of() {
   done
 }
 
-@test "a moved executable is asked for, and --exe supplies it" {
+@test "if a core file's executable has moved, dump asks for it, and --exe supplies it" {
   cp "$TARGETS/frames" program
   gcore_of ./program alloca
   mv program moved
@@ -103,7 +103,7 @@ kernel_core_of() {
   assert_equal "$(chain)" "parked with_alloca with_alloca alloca_twice main _start"
 }
 
-@test "the wrong executable lends no names" {
+@test "a core file's frames are not named from the wrong executable" {
   gcore_of "$TARGETS/frames" alloca
   for wrong in "$TARGETS/awkward" /etc/passwd; do
     run -1 dump --core core --exe "$wrong"
@@ -115,7 +115,7 @@ kernel_core_of() {
   assert_contains "$output" "nowhere: No such file"
 }
 
-@test "a library that was upgraded since lends no names" {
+@test "a core file's frames are not named from a library that was upgraded after the crash" {
   cp "$TARGETS/libred.so" .
   gcore_of "$TARGETS/plugins" load "$PWD/libred.so" red
   cp --remove-destination "$TARGETS/libtan.so" libred.so
@@ -125,7 +125,7 @@ kernel_core_of() {
   assert_lacks "$(chain)" tan_
 }
 
-@test "an executable under another root brings its libraries" {
+@test "when --exe lies under another root folder, a core file's libraries are found there too" {
   mkdir app
   cp "$TARGETS"/{plugins,libown.so,libred.so} app
   gcore_of env LD_LIBRARY_PATH="$PWD/app" app/plugins load "$PWD/app/libred.so" red
@@ -138,7 +138,7 @@ kernel_core_of() {
 
 @test "a cut-off core gives the stacks that it still has" {
   kernel_core_of "$TARGETS/frames"
-  # The main thread's stack is last but for the vDSO and the like.
+  # The main thread's stack is near the file's end, before only the vDSO and the like.
   truncate -s -100000 core
   run -1 dump --core core
   assert_matches "$(<errors)" 'core: cut off at byte [0-9]+ of [0-9]+'
@@ -146,7 +146,7 @@ kernel_core_of() {
   assert_equal "$(chain 1)" "parked bystander"
 }
 
-@test "wherever a core is cut, it says so" {
+@test "a core file that is cut off is reported as such, wherever the cut is" {
   gcore_of "$TARGETS/frames" alloca
   for size in 10 64 100 1000 5000 100000; do
     head -c "$size" core >short
@@ -155,7 +155,7 @@ kernel_core_of() {
   done
 }
 
-@test "what is no core file is called what it is" {
+@test "--core with something that isn't a core file says what is wrong with it" {
   touch empty
   echo text >text
   gzip <text >packed
@@ -168,7 +168,7 @@ kernel_core_of() {
   done
 }
 
-@test "another architecture's core is refused by name" {
+@test "a core file from another CPU is refused, with that CPU's name" {
   gcore_of "$TARGETS/frames" alloca
   printf '\267' | dd of=core bs=1 seek=18 conv=notrunc status=none
   run -1 xhstack dump --core core

@@ -9,13 +9,13 @@ runs() {
   done
 }
 
-@test "several runs a side give intervals, and only proven changes" {
+@test "with several runs on each side, diff shows intervals and lists only proven changes" {
   golden diff.txt diff "$BEFORE" "$AFTER"
   assert_equal "$(json '[.functions[] | select(.wt.self.verdict == "shrank").name]' \
     diff "$BEFORE" "$AFTER")" '["render"]'
 }
 
-@test "one run a side leads with calls, and calls times unproven" {
+@test "with one run on each side, diff shows calls first and marks times as unproven" {
   head -n 1 "$BEFORE" >before.json
   golden diff-single.txt diff before.json "$SHOP" -n 3
   golden diff-single.json diff before.json "$SHOP" -n 1 --format json
@@ -36,14 +36,14 @@ runs() {
   assert_equal "$(jq .regression <<<"$output")" true
 }
 
-@test "--fail-over says that one run can't fail it" {
+@test "--fail-over warns that it can't fail with only one run on a side" {
   runs old 1000
   runs new 5000
   run -0 xhstack diff old new --fail-over 5
   assert_contains "$output" "can't fail with one run"
 }
 
-@test "growth of just the limit passes, however the means are rounded" {
+@test "--fail-over passes growth of exactly its limit, however the means are rounded" {
   runs old 1000 1010 1030
   runs new 1100 1111 1133
   run -0 xhstack diff old new --fail-over 10
@@ -58,7 +58,7 @@ runs() {
   assert_contains "$(xhstack diff two.pb.gz many.pb.gz)" 'count as one run'
 }
 
-@test "whole stacks against pairs get a warning about recursion, and a way out that works" {
+@test "comparing call paths with caller/callee pairs warns about recursion, with advice that works" {
   # shellcheck disable=SC2016 # PHP's variables
   echo '<?php function f($n) { $n && f($n - 1); } f(3);' >recursive.php
   xhstack run -o pairs.xhprof -- php recursive.php
@@ -68,7 +68,7 @@ runs() {
   assert_contains "$(xhstack diff pairs.xhprof stacks.xhprof)" 'No function differs in calls'
 }
 
-@test "samples are compared by share" {
+@test "diff compares recordings by each function's share of the samples" {
   printf 'main;a 30\nmain;b 10\n' >short.folded
   printf 'main;a 300\nmain;b 100\n' >long.folded
   printf 'main;a 100\nmain;b 100\n' >other.folded
@@ -76,16 +76,16 @@ runs() {
   golden diff-samples.txt diff short.folded other.folded
 }
 
-@test "filters apply to both sides" {
+@test "diff applies a filter to both sides" {
   assert_equal "$(json .runs diff "$BEFORE" "$AFTER" --label path=/cart)" '{"before":3,"after":3}'
 }
 
-@test "-o writes a page, also for a regression" {
+@test "diff -o writes a page even when it finds a regression" {
   run -3 xhstack diff "$BEFORE" "$AFTER" --fail-over 5 -o diff.html
   grep -q '</html>' diff.html
 }
 
-@test "bad input and wrong usage get one line and their status" {
+@test "diff answers bad input and wrong usage with one line and the right exit status" {
   fails 1 "the units don't match" diff "$SHOP" "$SERVER"
   fails 1 "no metric 'pmu'" diff "$BEFORE" "$AFTER" --metric pmu
   fails 2 'give BEFORE and AFTER' diff "$SHOP"

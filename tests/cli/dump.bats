@@ -30,7 +30,7 @@ own_chain() {
   assert_equal "$(grep -E 'clone|fork' trace | grep -vc CLONE_THREAD)" 0
 }
 
-@test "JSON has the documented members, frames leaf first" {
+@test "a dump's JSON has the documented members, with frames leaf first" {
   start_asleep "$TARGETS/awkward" epoll
   xhstack dump "$PID" --format json >dump.json
   assert_equal "$(jq -c '.processes[0] | [.pid, .command]' dump.json)" "[$PID,\"$TARGETS/awkward epoll\"]"
@@ -64,12 +64,12 @@ own_chain() {
   done
 }
 
-@test "a running thread's stack goes on past an alternate stack" {
+@test "a running signal handler's stack continues from the alternate stack into the thread's own" {
   start_ready "$RESTLESS-fp" handler-spin
   assert_matches "$(xhstack dump "$PID" --format json | own_chain in_handler)" 'in_handler raise_it main _start$'
 }
 
-@test "an exited main thread is shown, and hides no other" {
+@test "a dump shows a main thread that has exited, and the other threads too" {
   start_ready "$TARGETS/awkward" zombie-leader
   eventually is_in_state "$PID" Z
   run -0 xhstack "$PID"
@@ -77,7 +77,7 @@ own_chain() {
   assert_contains "$output" worker_parked
 }
 
-@test "a thread's id stands for its process" {
+@test "given a thread's id, dump shows that thread's whole process" {
   start_asleep "$TARGETS/awkward" names
   local threads=("/proc/$PID/task"/*)
   run -0 xhstack "${threads[-1]##*/}"
@@ -115,7 +115,7 @@ own_chain() {
   done
 }
 
-@test "a queue for a lock is no deadlock" {
+@test "waiting for a lock whose holder can go on is not reported as a deadlock" {
   touch lock
   start flock lock sleep 100
   local holder=$PID
@@ -127,13 +127,13 @@ own_chain() {
   assert_lacks "$output" Deadlock
 }
 
-@test "--children covers descendants" {
+@test "dump --children includes a process's descendants" {
   start "$RESTLESS" traced
   eventually grep -q ready "$LOG"
   assert_equal "$(xhstack dump "$PID" --children --no-stop --format json | jq -c '[.processes[].threads[].name]')" '["restless","debugger"]'
 }
 
-@test "more processes than the limit on open files are all shown, or the rest reported" {
+@test "with a low limit on open files, dump shows every process or says how many it could not read" {
   start_ready bash -c 'for i in {1..70}; do sleep 100 & done; echo ready; wait'
   dump_within() {
     ulimit "$@" && xhstack dump "$PID" --children --names-only
@@ -149,7 +149,7 @@ own_chain() {
   assert_contains "$output" "$((71 - $(grep -c '^Thread' <<<"$output"))) child processes could not be read"
 }
 
-@test "wrong usage exits 2, in one line with the way out" {
+@test "wrong usage of dump or record exits 2, with one line that says what is wrong" {
   while IFS='|' read -r arguments expected; do
     # shellcheck disable=SC2086 # several words
     run --separate-stderr -2 xhstack $arguments
@@ -178,18 +178,18 @@ record -p 1 -o out.xyz|out.xyz
 END
 }
 
-@test "no such process exits 1" {
+@test "dumping a process that doesn't exist exits 1, and says so" {
   run --separate-stderr -1 xhstack 2147483647
   assert_equal "$stderr" 'xhstack: cannot inspect process 2147483647: no such process; check the id with ps or pidof'
 }
 
-@test "one bad id doesn't hide the good ones, but exits 1" {
+@test "if one of several processes doesn't exist, dump prints the others and exits 1" {
   start_asleep "$TARGETS/awkward" epoll
   run -1 xhstack dump 2147483647 "$PID"
   assert_contains "$output" epoll_parked
 }
 
-@test "a zombie is called one" {
+@test "dumping a zombie says that it is one, and names its parent" {
   # shellcheck disable=SC2016 # for the inner shell
   start_ready sh -c 'sleep 0.2 & echo "ready $!"; exec sleep 100'
   local child
@@ -199,7 +199,7 @@ END
   assert_contains "$output" "is a zombie until its parent (pid $PID) reaps it"
 }
 
-@test "a traced process names its tracer, and can be read without stops" {
+@test "dumping a traced process names its tracer, and works with --no-stop" {
   start_asleep "$RESTLESS" traced
   run --separate-stderr -1 xhstack "$PID"
   assert_matches "$stderr" "^xhstack: cannot inspect process $PID: it is already traced by debugger \(pid [0-9]+\); detach that first"
@@ -207,7 +207,7 @@ END
   assert_contains "$output" ' traced '
 }
 
-@test "someone else's process, and one that isn't dumpable, each say what to do" {
+@test "dump explains why it can't read another user's process, or one that isn't dumpable" {
   become_nobody
   start_asleep "$RESTLESS" timed
   run -1 "${AS_NOBODY[@]}" "$PUBLIC/xhstack" "$PID"
@@ -226,7 +226,7 @@ END
   assert_lacks "$output" truncated
 }
 
-@test "--frames php on another program says so" {
+@test "--frames php on a program that isn't PHP says that it found no PHP" {
   start_asleep "$TARGETS/awkward" epoll
   run -1 xhstack dump "$PID" --frames php
   assert_contains "$output" 'found no PHP'
@@ -234,7 +234,7 @@ END
   assert_contains "$output" 'found no PHP'
 }
 
-@test "a full disk is an error" {
+@test "dump fails if its output can't be written" {
   start_asleep "$TARGETS/awkward" epoll
   run -1 sh -c "xhstack $PID >/dev/full"
   assert_contains "$output" 'cannot write to standard output'

@@ -15,7 +15,7 @@ teardown() {
   rm -rf "${POSTGRES_FOLDER-}"
 }
 
-@test "MariaDB's queries lose their values, through mysqli and PDO" {
+@test "a trace shows MariaDB queries without their values, through mysqli and PDO" {
   mkdir data
   PATH=$PATH:/usr/sbin start mariadbd --no-defaults --datadir="$PWD/data" --socket="$PWD/socket" \
     --user="$(id -un)" --skip-networking --skip-grant-tables --innodb=OFF --default-storage-engine=Aria
@@ -37,7 +37,7 @@ EOF
   )"
 }
 
-@test "PostgreSQL's queries lose their values, through pgsql and PDO" {
+@test "a trace shows PostgreSQL queries without their values, through pgsql and PDO" {
   local programs=(/usr/lib/postgresql/*/bin) as_user=(env)
   # PostgreSQL refuses to run as root.
   POSTGRES_FOLDER=$(mktemp -d /tmp/xhstack-postgres.XXXXXX)

@@ -42,7 +42,7 @@ from_run() {
   php -n -r 'echo json_encode(unserialize(file_get_contents($argv[1])));' runs/*.xhprof | jq -rc "$1"
 }
 
-@test "nothing is profiled unless asked for, and no token means no trigger" {
+@test "by default no request is profiled, not even one that carries an empty token" {
   serve
   assert_equal "$(visit / HTTP_X_XHPROF_TOKEN= HTTP_COOKIE=xhprof_token=)" served
   assert_equal "$(ls -A runs)" ''
@@ -61,7 +61,7 @@ from_run() {
   assert_contains "$(xhstack report runs --group-by host)" shop.test
 }
 
-@test "only the very token triggers a run, in a header or a cookie" {
+@test "only the exact token, in a header or a cookie, gets a request profiled" {
   serve xhprof.auto_token=abab
   for guess in '' a ab ababab abaB; do
     visit / "HTTP_X_XHPROF_TOKEN=$guess" "HTTP_COOKIE=xhprof_token[]=abab"
@@ -72,7 +72,7 @@ from_run() {
   assert_equal "$(count_runs)" 2
 }
 
-@test "the token works in PHP's built-in server too" {
+@test "the token gets a request profiled in PHP's built-in server" {
   start php -n "${SETTINGS[@]}" -d xhprof.auto_token=abab -S "127.0.0.1:$(free_port)" "$PAGE"
   eventually grep -q started "$LOG"
   url=$(grep -o 'http://[0-9.:]*' "$LOG")
@@ -82,13 +82,13 @@ from_run() {
   assert_equal "$(jq -r '.method + " " + .path' runs/*.meta)" 'POST /cart'
 }
 
-@test "a share of requests is profiled" {
+@test "auto_share profiles about that share of the requests" {
   serve xhprof.auto_share=0.25
   php -n "$DATA/extension/load.php" "$FPM_SOCKET" "$PAGE" 1000 ''
   assert_between "$(count_runs)" 160 340
 }
 
-@test "only slow requests are kept" {
+@test "auto_min_ms keeps only the requests that took that long" {
   assert_equal "$(run_page xhprof.auto_min_ms=600000)" served
   assert_equal "$(count_runs)" 0
   serve xhprof.auto_share=1 xhprof.auto_min_ms=50
@@ -117,14 +117,14 @@ from_run() {
   assert_between "$(from_run '.["main()==>str_repeat"].ct')" 1000 10000
 }
 
-@test "the program can't move its run elsewhere" {
+@test "a script can't change the folder that its automatic run is saved in" {
   mkdir elsewhere
   serve xhprof.auto_share=1
   visit "/?redirect=$PWD/elsewhere"
   assert_equal "$(count_runs) $(ls -A elsewhere)" '1 '
 }
 
-@test "preloaded code is traced, and preloading is no request" {
+@test "preloaded code is traced, and preloading itself is not saved as a request" {
   serve xhprof.auto_share=1 zend_extension=opcache "opcache.preload=$DATA/extension/preload.php" \
     "opcache.preload_user=$(id -un)" opcache.jit=tracing opcache.jit_buffer_size=16M
   for _ in 1 2; do
@@ -134,7 +134,7 @@ from_run() {
   done
 }
 
-@test "the limit on disk use costs one log line, and no request" {
+@test "at output_limit, runs are dropped with one log line and every request is still served" {
   serve xhprof.auto_share=1 xhprof.output_limit=3K
   for _ in {1..20}; do
     assert_equal "$(visit /)" served
@@ -143,7 +143,7 @@ from_run() {
   assert_matches "$(<php.log)" "^[^"$'\n'"]*cannot save a run in $PWD/runs: it would pass xhprof.output_limit[^"$'\n'"]*\$"
 }
 
-@test "a missing or unset folder, or a file size limit, costs a log line and leaves no part of a file" {
+@test "a run that meets a missing folder or a file size limit is logged, and leaves no partial file" {
   assert_equal "$(run_page xhprof.output_dir=missing)" served
   assert_equal "$(run_page xhprof.output_dir=)" served
   assert_contains "$(<php.log)" "cannot save a run in $PWD/missing: No such file or directory"
@@ -155,16 +155,16 @@ from_run() {
   assert_equal "$(ls -A runs)" ''
 }
 
-@test "a full disk costs a log line and leaves no part of a file" {
+@test "a run that meets a full disk is logged, and leaves no partial file" {
   needs_root 'mounts a small file system'
-  # It has room for the .meta file, but not for the run.
+  # The file system has room for the .meta file, but not for the run.
   run unshare --mount sh -c 'mount -t tmpfs -o size=4k none runs && "$@" && ls -A runs' sh \
     php -n "${SETTINGS[@]}" -d xhprof.auto_share=1 "$PAGE"
   assert_equal "$status $output" '0 served'
   assert_contains "$(<php.log)" 'No space left on device'
 }
 
-@test "wrong settings are refused with a warning" {
+@test "the extension refuses a setting's invalid value with a warning" {
   for setting in auto_share=2 auto_share=half auto_mode=fast auto_flags=8 auto_min_ms=-1 \
     auto_namespace=../a.b output_limit=lots; do
     assert_equal "$(run_page "xhprof.$setting")" served

@@ -7,7 +7,7 @@ SAMPLES=$DATA/formats
 folded() { xhstack convert "$@" --to folded -o -; }
 as_json() { xhstack convert "$@" --to json -o -; }
 
-# The ways in which any text gets saved.
+# Filters that change a text as saving or pasting it might.
 plain() { cat; }
 crlf() { sed 's/$/\r/'; }
 bom() { printf '\xef\xbb\xbf' && cat; }
@@ -23,7 +23,7 @@ fenced() { echo '```' && cat && echo '```'; }
 ENCODINGS=(plain crlf bom powershell utf16_be_unmarked no_final_newline gzipped gzipped_powershell
   gzipped_in_parts byte_by_byte between_prompts fenced)
 
-# And a stack log, besides.
+# Further things that happen to a stack log on its way to us.
 indented() { sed 's/^/    /'; }
 tabbed() { sed 's/^/\t/'; }
 trailing_spaces() { sed 's/$/  /'; }
@@ -48,14 +48,14 @@ assert_reads_same() {
   done
 }
 
-@test "each stack log gives its right reading, however it was saved" {
+@test "each kind of stack log gives the right stacks, however it was saved" {
   for log in "$SAMPLES"/logs/*.txt; do
     assert_reads_same folded "$log" "$(<"${log%.txt}.folded")" "${ENCODINGS[@]}" indented tabbed \
       trailing_spaces
   done
 }
 
-@test "pagers, colours, time stamps and wrapping change no reading" {
+@test "a stack log reads the same with pagers' prompts, colours, time stamps or wrapped lines" {
   for log in "$SAMPLES"/logs/{gstack,gdb-cxx,pstack-pasted,eu-stack,dump-gstack}.txt; do
     assert_reads_same folded "$log" "$(<"${log%.txt}.folded")" coloured paged paged_by_old_gdb \
       paged_by_less paged_by_more stamped mailed from_a_web_page \
@@ -85,7 +85,7 @@ assert_reads_same() {
   done
 }
 
-@test "random runs, written by PHP in each form, come back whole" {
+@test "random runs that PHP wrote in each of its forms convert back to the same run file" {
   php "$SAMPLES/random-runs.php" 20
   for run in *.xhprof; do
     for form in xhprof var_export print_r; do
@@ -94,13 +94,13 @@ assert_reads_same() {
   done
 }
 
-@test "JSON Lines are runs of their own, each with its path" {
+@test "each line of a JSON Lines file is a run with labels of its own" {
   runs=$SAMPLES/xhprof/two-runs.jsonl
   assert_equal "$(as_json "$runs" | jq '."main()".wt')" 15000
   assert_equal "$(as_json "$runs" --label path=/cart --label method=POST | jq '."main()".wt')" 7500
 }
 
-@test "a .meta file describes the run beside it, and a bad one is warned of" {
+@test "a .meta file labels the run beside it, and a damaged one gets a warning" {
   cp "$SAMPLES"/xhprof/run.xhprof* .
   assert_equal "$(as_json . --label path=/checkout --label host=shop.example | jq '."main()".wt')" 7500
   echo '{"path":' >run.xhprof.meta
@@ -115,7 +115,7 @@ assert_reads_same() {
   assert_equal "$(zcat "$SAMPLES/pprof/go-cpu.pb.gz" | folded - --metric cpu | head -n 1)" "$chain 100000000"
 }
 
-@test "a live process reads the same from gdb's forms, and from each of dump's" {
+@test "logs of one process from gdb, eu-stack and each of dump's formats all give its stacks" {
   start_redis
   eventually grep -qx bio_lazy_free /proc/"$PID"/task/*/comm
   kill -STOP "$PID"
@@ -138,7 +138,7 @@ assert_reads_same() {
   diff <(folded gdb.log) <(folded full.log)
 }
 
-@test "a folder's foreign files are skipped with a warning, but a damaged one is an error" {
+@test "in a folder, files that aren't profiles are skipped with a warning, but a damaged profile is an error" {
   mkdir runs
   cp "$SAMPLES/xhprof/run.xhprof" runs/1.app.xhprof
   cp "$SAMPLES/xhprof/run.json" runs/2.json

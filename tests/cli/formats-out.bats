@@ -1,4 +1,4 @@
-# Each format that we write, in the hands of its real reader.
+# Each format that we write is checked with the program that really reads it.
 # shellcheck disable=SC2317 # assert_totals calls the functions
 load lib/common
 
@@ -36,7 +36,7 @@ EOF
 
 pprof() { go tool pprof -symbolize=none "$@" out </dev/null; }
 
-@test "pprof: go tool pprof" {
+@test "go tool pprof reads our pprof files with the right totals, lines and labels" {
   total() {
     local unit=us
     [[ $(pprof -top) == *'Type: samples'* ]] && unit=count
@@ -49,8 +49,8 @@ pprof() { go tool pprof -symbolize=none "$@" out </dev/null; }
   assert_matches "$(pprof -tags)" ' 49[.0]* .*: php-fpm8.2'
 }
 
-@test "callgrind: callgrind_annotate" {
-  # The program's total is one that we state, so add up the functions' too.
+@test "callgrind_annotate reads our callgrind files with the right totals" {
+  # PROGRAM TOTALS only repeats what we wrote, so add up the functions' values as well.
   total() {
     callgrind_annotate --auto=no --threshold=100 out 2>&1 | tr -d , |
       awk '/WARNING|malformed/ { print } /PROGRAM TOTALS/ { stated = $1; next }
@@ -68,7 +68,7 @@ pprof() { go tool pprof -symbolize=none "$@" out </dev/null; }
   assert_matches "$(callgrind_annotate out | grep 'PROGRAM TOTALS')" '^100 '
 }
 
-@test "speedscope: its own schema" {
+@test "our speedscope files fit speedscope's schema, and have the right totals" {
   total() {
     node "$BATS_TEST_DIRNAME/lib/check-speedscope.js" out &&
       jq '.shared.frames as $frames | .profiles[.activeProfileIndex]
@@ -82,19 +82,19 @@ pprof() { go tool pprof -symbolize=none "$@" out </dev/null; }
   assert_equal "$(jq -r '.profiles[0].unit' out.speedscope.json)" none
 }
 
-@test "folded: flamegraph.pl" {
+@test "flamegraph.pl reads our folded stacks with the right totals" {
   total() { perl "$FLAMEGRAPH" out 2>&1 | sed -En '/^Ignored/p; s/.*<title>all \(([0-9,]+) samples.*/\1/p' | tr -d ,; }
   assert_totals folded total
 }
 
-@test "dot: Graphviz" {
+@test "Graphviz draws our dot files with the right totals and names" {
   total() { dot -Tsvg out 2>&1 | sed -En '/^(Warning|Error)/p; s/.*>[a-z]+: ([0-9,]+).* in all.*/\1/p' | tr -d ,; }
   assert_totals dot total
   xhstack convert "$BATS_FILE_TMPDIR/awkward.xhprof" -o out.dot
   assert_contains "$(dot -Tsvg out.dot)" '>(1) &quot;q&quot; \N &amp;amp; a;b\n&lt;/script&gt;\xff\x00</text>'
 }
 
-@test "xhprof and JSON: PHP, and MediaWiki's XhprofData" {
+@test "PHP and MediaWiki's XhprofData read our run files and JSON with the right totals" {
   total() { php "$SAMPLES/xhprof-total.php" "$WIKI" out; }
   assert_totals xhprof total
   assert_totals json total
@@ -114,7 +114,7 @@ pprof() { go tool pprof -symbolize=none "$@" out </dev/null; }
   assert_contains "$output" "there is no format 'yaml'; choose one of pprof"
 }
 
-@test "what a format cannot hold is said" {
+@test "convert warns about whatever the output's format cannot hold" {
   run -0 xhstack convert "$SAMPLES/xhprof/run.xhprof" --metric mu -o out.folded
   assert_contains "$output" 'with a negative value'
   assert_contains "$output" estimated
@@ -126,7 +126,7 @@ pprof() { go tool pprof -symbolize=none "$@" out </dev/null; }
   assert_contains "$output" 'estimated stacks'
 }
 
-@test "a failed write leaves the old file as it was, and nothing else" {
+@test "a failed write leaves the old file as it was, and no temporary file" {
   mkdir full
   with_no_room() (trap '' XFSZ && ulimit -f 1 && "$@")
   for name in out.{pb.gz,xhprof,folded,speedscope.json,callgrind,dot,json}; do

@@ -10,7 +10,7 @@ setup() {
   ln -s "$BUILD/xhstack" pstack
 }
 
-@test "the headings are gdb's, highest thread first" {
+@test "gstack prints the same thread headings as gdb, highest thread first" {
   start_redis
   ./gstack "$PID" >ours
   gdb -q -nx -batch -p "$PID" -ex 'thread apply all bt' >theirs 2>&1
@@ -18,7 +18,7 @@ setup() {
   assert_equal "$(grep '^Thread ' ours)" "$(grep '^Thread ' theirs)"
 }
 
-@test "every line is a heading, a frame, or the blank one after a stack" {
+@test "every line of gstack's output is a heading, a frame, or the blank line after a stack" {
   start_asleep "$TARGETS/awkward" deadlock
   ./pstack "$PID" >out
   run -1 grep -vE '^(Thread [0-9]+ \(.*\):|#[0-9]+ +(0x[0-9a-f]{16} in )?[^ ]+ \(\)( at .+:[0-9]+| from /.+)?|)$' out
@@ -27,19 +27,19 @@ setup() {
   assert_equal "$(xhstack dump "$PID" --format gstack)" "$(cat out)"
 }
 
-@test "of inlined frames, only the innermost shows the address" {
+@test "gstack shows an address only for the innermost of the frames that share it by inlining" {
   start_asleep "$TARGETS/awkward" deadlock
   run -0 ./gstack "$PID"
   assert_matches "$output" '#[0-9]+ +0x[0-9a-f]{16} in lock_both \(\) at [^ ]*awkward.c:[0-9]+.#[0-9]+ +lock_a_then_b \(\) at '
 }
 
-@test "a signal frame reads as in gdb" {
+@test "gstack shows a signal frame as gdb does" {
   start_asleep "$TARGETS/awkward" signal
   run -0 ./gstack "$PID"
   assert_matches "$output" '#[0-9]+ +<signal handler called>.#[0-9]+ +0x[0-9a-f]+ in interrupted_spin '
 }
 
-@test "pt-pmp reads it" {
+@test "pt-pmp reads gstack's output" {
   start_redis
   eventually asleep "$PID"
   ./gstack "$PID" >stacks
@@ -48,7 +48,7 @@ setup() {
   assert_matches "$output" '1 [^ ]*,aeMain,main'
 }
 
-@test "wrong usage and a missing process get gstack's words, and exit 1" {
+@test "for wrong usage or a missing process, gstack prints the original's messages and exits 1" {
   run --separate-stderr -1 ./gstack
   assert_equal "$stderr" 'Usage: gstack <process-id>'
   run --separate-stderr -1 ./pstack 1 2
@@ -59,7 +59,7 @@ setup() {
   done
 }
 
-@test "help and version exit 0" {
+@test "gstack prints its help and its version, and exits 0" {
   run -0 ./gstack --help
   assert_equal "${lines[0]}" 'Usage: gstack <process-id>'
   run -0 ./gstack -v

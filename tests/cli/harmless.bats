@@ -40,7 +40,7 @@ assert_no_signal_lost() {
   assert_equal "$(ask_count)" 0
 }
 
-@test "with frame pointers it sees at most one, though its stack's bytes change" {
+@test "an idle thread with frame pointers sees at most one EINTR, even though each one changes its stack" {
   for scenario in timed deep-timed; do
     start_asleep "$RESTLESS-fp" "$scenario"
     xhstack record -p "$PID" -n 300 -r 1000 -o out.folded
@@ -49,7 +49,7 @@ assert_no_signal_lost() {
   done
 }
 
-@test "with frame pointers, a wait without a timeout sees none" {
+@test "a thread with frame pointers that waits without a timeout sees no EINTR" {
   start_asleep "$TARGETS/awkward-fp" epoll
   for _ in 1 2 3; do assert_contains "$(xhstack "$PID")" ' main '; done
   assert_equal "$(ask_count)" 0
@@ -63,7 +63,7 @@ assert_no_signal_lost() {
   assert_equal "$(ask_count)" 0
 }
 
-@test "where /proc hides a thread's call, its timeout isn't started anew, and a warning says so" {
+@test "if /proc hides a thread's system call, xhstack warns, and doesn't restart the call's timeout" {
   become_nobody
   start_asleep "${AS_NOBODY[@]}" "$PUBLIC/restless" timed
   local limited=(setpriv --bounding-set '-dac_override,-dac_read_search')
@@ -74,7 +74,7 @@ assert_no_signal_lost() {
   eventually count_exceeds 0
 }
 
-@test "of stacks that lie in a heap, little more is copied than they use" {
+@test "when a stack lies inside a large heap, xhstack learns to copy little more than the stack" {
   start_ready "$RESTLESS" coroutine
   local target=$PID target_log=$LOG
   ASAN_OPTIONS=detect_leaks=0 start strace -f -o trace -e trace=process_vm_readv -e verbose=none \
@@ -101,7 +101,7 @@ assert_no_signal_lost() {
   assert_contains "$output" '[truncated: the rest needs a stop, and stops are off]'
 }
 
-@test "--freeze has every thread stopped before it reads any" {
+@test "--freeze stops every thread before it reads any" {
   start_ready "$RESTLESS" spin
   ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e trace=ptrace xhstack dump "$PID" --freeze >out
   assert_equal "$(grep -oE 'PTRACE_(SEIZE|INTERRUPT|GETREGSET|DETACH)' trace | uniq -c | head -n 4 | xargs)" \
@@ -177,7 +177,7 @@ assert_no_signal_lost() {
   done
 }
 
-@test "a target that execs is unharmed, and is followed" {
+@test "a target that keeps calling exec is unharmed, and the recording follows it" {
   for option in --names-only --freeze; do
     rm -f enough
     start_ready "$RESTLESS" exec
@@ -197,7 +197,7 @@ assert_no_signal_lost() {
   eventually count_exceeds "$(ask_count)"
 }
 
-@test "threads that won't stop cost a short wait, and hide no other" {
+@test "threads that won't stop are marked after a short wait, and the others are still shown" {
   start_asleep "$RESTLESS-fp" stuck
   for option in --names-only --freeze; do
     run -0 timeout 20 xhstack dump "$PID" --unique "$option"
@@ -215,14 +215,14 @@ assert_no_signal_lost() {
   eventually catches_interrupts "$PID"
   eventually has_slept "$PID" 20
   untraced "$target"
-  # Its child's end lets it out of vfork, and it must then run on to its own end.
+  # Killing the target's child lets the target out of vfork. It must then run to its end.
   kill -KILL "$(cut -d ' ' -f 1 "/proc/$target/task/$target/children")"
   assert_exits 0 "$target"
   assert_exits 0 "$PID"
   assert_contains "$(<"$LOG")" 'it would not stop'
 }
 
-@test "threads that come and go are no error" {
+@test "threads that start and end during a dump or a recording cause no error" {
   start_ready "$TARGETS/awkward" churn
   for option in --names-only --freeze --no-stop; do
     for _ in {1..10}; do

@@ -38,7 +38,7 @@ ZSH
         zpty -r shell' zsh "$1" | tr -d '\0'
 }
 
-@test "the overview lists every subcommand" {
+@test "xhstack --help lists every subcommand" {
     run -0 xhstack --help
     assert_equal "$(sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$output" | xargs)" "${SUBCOMMANDS[*]}"
 }
@@ -51,7 +51,7 @@ ZSH
     done
 }
 
-@test "the manual page has every option, and sets without a warning" {
+@test "the manual page has every option, and groff formats it without a warning" {
     "$ROOT/scripts/manual" >xhstack.1
     run -0 groff -man -ww -z xhstack.1
     assert_equal "$output" ''

@@ -3,7 +3,7 @@
 
 load lib/common
 
-# Runs the script behind those targets, as `make` would rebuild under the other tests.
+# Runs the script behind those targets. `make` itself would rebuild while other tests run.
 installer() {
     XHSTACK_BUILD=$BUILD "$ROOT/scripts/install" "$@"
 }
@@ -12,7 +12,7 @@ files_in() {
     find "$1" ! -type d -printf '%P\n' | LC_ALL=C sort | xargs
 }
 
-@test "an install into a prefix works, and uninstall takes it all back" {
+@test "an install into a prefix works, and uninstall removes all of it" {
     PREFIX="$PWD/my prefix" installer files
     assert_equal "$(files_in 'my prefix')" "bin/xhstack bin/xhstack-php-layout lib/xhstack/xhprof.so \
 share/bash-completion/completions/xhstack share/man/man1/xhstack-php-layout.1 \
@@ -60,7 +60,7 @@ share/man/man1/xhstack.1 share/zsh/site-functions/_xhstack"
     assert_equal "$(<prefix/bin/pstack)" theirs
 }
 
-@test "links need the command, and may be made twice" {
+@test "install-links needs xhstack to be installed, and can be run twice" {
     export PREFIX=$PWD/prefix
     run -1 installer links
     assert_contains "$output" "run 'make install' first"

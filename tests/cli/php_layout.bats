@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Builds of PHP that have no row in the table, and the layouts that users make for them.
+# Builds of PHP that have no built-in layout, and the layout files that users make for them.
 # shellcheck disable=SC2154 # bats sets stderr
 
 load lib/common
@@ -15,14 +15,14 @@ dump_other() {
   assert_contains "$output" execute_ex
 }
 
-@test "a version without a row gets C frames, the reason and the way out" {
+@test "a PHP with no built-in layout gets its C frames, and a warning that says what to do" {
   dump_other 8.3.9 20230831 0 0
   assert_matches "$stderr" 'PHP 8\.3\.9 .*no built-in layout.*xhstack-php-layout.*--php-layout FILE'
   dump_other 9.0.0-dev 20990101 0 0
   assert_matches "$stderr" 'PHP 9\.0\.0 .*no built-in layout'
 }
 
-@test "other builds of a known version are not taken for it" {
+@test "a debug, thread-safe or too old PHP is not read with a built-in layout" {
   dump_other 8.2.1 20220829 1 0
   assert_matches "$stderr" 'debug build.*no built-in layout'
   dump_other 8.2.1 20220829 0 1
@@ -37,7 +37,7 @@ dump_other() {
   assert_contains "$output" 'no built-in layout'
 }
 
-@test "a layout serves only the build that it was made for" {
+@test "a layout file is used only for the PHP build that it was made for" {
   dump_other 8.3.9 20230831 0 0 --php-layout "$SAMPLE"
   assert_matches "$stderr" 'PHP 8\.3\.9 .*is not what the layout .*8\.2\.layout is for \(API 20220829\)'
   sed 's/^api = .*/api = 20230831/' "$SAMPLE" >8.3.layout
@@ -46,15 +46,16 @@ dump_other() {
   assert_contains "$output" idle
 }
 
-@test "the tool makes a layout that xhstack then goes by" {
+@test "xhstack-php-layout makes a layout file that xhstack then uses" {
   "${WITH_PHP[@]}" "$TOOL" >own.layout
   start_scenario in_flock
   assert_equal "$(php_chain "$PID" --php-layout own.layout)" 'main() in_flock array_map Cache::lock flock'
-  sed -i 's/^function_class = .*/function_class = 24/' own.layout # the prototype, which these lack
+  # Offset 24 is a function's prototype, which is null here, so the class's name must disappear.
+  sed -i 's/^function_class = .*/function_class = 24/' own.layout
   assert_equal "$(php_chain "$PID" --php-layout own.layout)" 'main() in_flock array_map lock flock'
 }
 
-@test "a file that is no layout is refused, with what is wrong" {
+@test "a missing or damaged layout file is refused, with the reason" {
   refused() {
     run -1 xhstack dump $$ --php-layout bad.layout
     assert_matches "$output" "bad.layout.*$1"
@@ -72,7 +73,7 @@ dump_other() {
   refused "don't fit together"
 }
 
-@test "the tool says what it lacks" {
+@test "xhstack-php-layout says when PHP's headers or a C compiler are missing" {
   run -1 "$TOOL" ./no-php-config
   assert_contains "$output" "cannot run ./no-php-config; install PHP's headers"
   CC=no-cc run -1 "$TOOL"

@@ -21,7 +21,7 @@ REQUESTS='map(.request | select(.) | "\(.method) \(.uri) \(.script)") | join(", 
   assert_contains "$(pool "$REQUESTS" --show-query)" '/account/7?token=s3cret&flag&empty='
 }
 
-@test "the URI is found where the script never asked for it" {
+@test "a worker's URI is found even if its script never used the server variables" {
   start_fpm 1
   send GET /pretty/path "$SITE/plain.php"
   eventually workers_in sleep 1
@@ -49,7 +49,7 @@ REQUESTS='map(.request | select(.) | "\(.method) \(.uri) \(.script)") | join(", 
   assert_equal "$(pool "$REQUESTS")" ''
 }
 
-@test "one command shows why a pool is stuck" {
+@test "one dump of a stuck pool names the lock, its holder, and what the holder is doing" {
   FPM_OPTIONS=(-d extension=curl)
   start_fpm 48
   send POST /checkout
@@ -65,13 +65,13 @@ REQUESTS='map(.request | select(.) | "\(.method) \(.uri) \(.script)") | join(", 
     "47 workers wait in .?flock.? on [^ ]*cache.lock, which worker $holder holds, in .?curl_exec.?, serving (POST )?/checkout"
 }
 
-@test "a worker that isn't dumpable says what to do" {
-  needs_root 'only its pools change user'
+@test "dumping a worker that isn't dumpable names the pool setting that allows it" {
+  needs_root 'to run a pool as another user'
   start_fpm 1 'user = nobody'
   local worker
   worker=$(($(children_of "$MASTER")))
   eventually waits_in "$worker" accept
-  # From a descriptor, as nobody may not be able to reach the build folder.
+  # Run through a descriptor, since the user "nobody" may not be able to reach the build folder.
   run -1 setpriv --reuid nobody --regid nogroup --clear-groups /proc/self/fd/9 dump "$worker" 9<"$BUILD/xhstack"
   assert_matches "$output" 'not dumpable.*root.*process.dumpable = yes'
 }
@@ -94,11 +94,11 @@ record_changing_scripts() {
   done
 }
 
-@test "names don't go stale when a later request has the same addresses" {
+@test "a recording names PHP functions right when a later request reuses their addresses" {
   record_changing_scripts
 }
 
-@test "nor when PHP knows each request's time" {
+@test "a recording names PHP functions right when addresses are reused and auto_globals_jit is off" {
   FPM_OPTIONS=(-d auto_globals_jit=0)
   record_changing_scripts
 }
@@ -108,7 +108,7 @@ record_changing_scripts() {
   record_changing_scripts 'pm.max_requests = 1'
 }
 
-@test "Apache's module shows the URI from before rewriting" {
+@test "a dump of Apache's PHP module shows the URI from before rewriting" {
   start_apache
   start curl --noproxy '*' -s "$URL/shop/item?id=7"
   eventually workers_in sleep 1
@@ -117,7 +117,7 @@ record_changing_scripts() {
     '^_start .* ap_run_handler .* main\(\) nap sleep .*nanosleep$'
 }
 
-@test "PHP's own server shows its request" {
+@test "a dump of PHP's built-in server shows its request" {
   local port
   port=$(free_port)
   start "${WITH_PHP[@]}" php -n -S "127.0.0.1:$port" -t "$SITE"

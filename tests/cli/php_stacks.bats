@@ -12,7 +12,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
     "^\[_start\]$C* \[php_execute_script[_ex]*\]$C* main\(\) in_flock array_map Cache::lock flock$C* \[flock\]$"
 }
 
-@test "each waiting function has its file and line" {
+@test "each PHP frame of a blocked script has its file and line" {
   start_scenario in_flock
   local lines
   lines="$(at 'main()') $(at in_flock) array_map $(at Cache::lock) flock"
@@ -22,7 +22,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
     "$SCRIPTS/stacks.php"
 }
 
-@test "--frames shows one kind" {
+@test "--frames shows only PHP frames, or only native ones" {
   start_scenario in_flock
   assert_equal "$(thread '[.frames[].kind] | unique[]' "$PID" --frames php)" php
   assert_equal "$(thread '[.frames[].kind] | unique[]' "$PID" --frames native)" native
@@ -35,7 +35,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
     "\[execute_ex\] main\(\) in_flock$C+ array_map \[zend_call_function\]$C? \[execute_ex\] Cache::lock$C+ flock"
 }
 
-@test "functions are named as the extension names them" {
+@test "a dump names PHP functions as the extension names them" {
   start_scenario with_every_name
   local closure='{closure}'
   php_is_at_least 8.4 && closure='{closure:Base::inherited():24}'
@@ -45,7 +45,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   assert_equal "$(php_chain "$PID" --frames php)" "$names"
 }
 
-@test "generators that delegate are all shown" {
+@test "a dump shows every generator in a chain of yield from" {
   start_scenario in_generators
   local lines
   lines="$(at 'main()') $(at in_generators) $(at outer) $(at middle) $(at inner) $(at park) sleep"
@@ -54,36 +54,36 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   assert_matches "$(mixed_chain "$PID")" "in_generators$C* outer middle inner park sleep$C+$"
 }
 
-@test "and go together after the C frames that resume them" {
+@test "a chain of generators is shown together, after the C frames that resume it" {
   start_scenario in_iterator
   assert_matches "$(mixed_chain "$PID")" "iterator_to_array \[spl_iterator_apply\]$C* outer middle inner park "
 }
 
-@test "a Fiber hangs under the call that resumed it" {
+@test "a Fiber's frames are shown under the call that resumed it" {
   php_is_at_least 8.1 || skip 'PHP 8.0 has no Fibers'
   start_scenario in_fiber
   assert_matches "$(mixed_chain "$PID")" "main\(\) in_fiber Fiber::resume$C+ task array_map park sleep$C+$"
   assert_equal "$(php_chain "$PID" --frames php)" 'main() in_fiber Fiber::resume task array_map park sleep'
 }
 
-@test "an error handler inside a callback" {
+@test "an error handler inside a callback is shown in its place among the C frames" {
   start_scenario in_error_handler
   assert_matches "$(mixed_chain "$PID")" \
     "in_error_handler usort$C* \[zend_insert_sort\]$C* compare$C* \[zend_error[a-z_]*\]$C* on_warning park sleep$C+$"
 }
 
-@test "a destructor that an exception set off" {
+@test "a destructor that runs because of an exception is shown under the frame that remains" {
   start_scenario in_destructor
   assert_matches "$(mixed_chain "$PID")" " main\(\)$C* \[zend_objects_destroy_object\]$C* Mortal::__destruct park sleep$C+$"
   assert_equal "$(php_chain "$PID" --frames php)" 'main() Mortal::__destruct park sleep'
 }
 
-@test "a shutdown function, when the script has ended" {
+@test "a shutdown function is shown under PHP's shutdown code, without main()" {
   start_scenario at_shutdown
   assert_matches "$(mixed_chain "$PID")" "^\[_start\]$C* \[php_request_shutdown\]$C* park sleep$C+$"
 }
 
-@test "a stack of 30,000 frames is whole" {
+@test "a PHP stack of 30,000 frames is whole" {
   start_scenario deep
   for frames in all php; do
     assert_equal "$(php_chain "$PID" --frames "$frames" | tr ' ' '\n' | uniq -c | xargs)" \
@@ -91,7 +91,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   done
 }
 
-@test "a running function has a line only from a stop" {
+@test "a running PHP function has a line only if its thread was stopped" {
   start_php "$SCRIPTS/stacks.php" spinning
   local callers
   callers="$(at 'main()') $(at spinning) array_map"
@@ -100,7 +100,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   assert_equal "$(php_lines "$PID" --frames php)" "$callers spin"
 }
 
-@test "opcache changes nothing" {
+@test "PHP frames and lines are the same with opcache" {
   start_scenario in_flock "${OPCACHE[@]}"
   grep -q /dev/zero "/proc/$PID/maps"
   assert_equal "$(php_lines "$PID")" "$(at 'main()') $(at in_flock) array_map $(at Cache::lock) flock"
@@ -125,7 +125,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   assert_matches "$(mixed_chain "$PID")" "^\[_start\]$C* main\(\) spinning array_map spin$"
 }
 
-@test "a core file has the same PHP frames and request" {
+@test "a core file gives the PHP frames, lines and script of the process" {
   start_scenario in_flock
   gdb -batch -p "$PID" -ex 'gcore php.core' >/dev/null 2>&1
   local core=(--core php.core --exe "/proc/$PID/root$(readlink "/proc/$PID/exe")")
@@ -133,7 +133,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   assert_equal "$(thread .request.script "${core[@]}")" "$SCRIPTS/stacks.php"
 }
 
-@test "frames that come and go are never mixed up" {
+@test "a recording never mixes the frames of two PHP chains that take turns in the same memory" {
   start_php "$SCRIPTS/churn.php"
   xhstack record -p "$PID" --frames php -r 5000 -n 5000 -o churn.folded
   grep -q '^main();[ab]1' churn.folded
@@ -152,7 +152,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   grep -q ';spin ' cpu.folded
 }
 
-@test "--mode cpu gives mixed stacks" {
+@test "--mode cpu gives PHP frames among the C frames" {
   start_php "$SCRIPTS/stacks.php" spinning
   xhstack record -p "$PID" --mode cpu -r 500 -n 100 -o cpu.folded
   assert_matches "$(cat cpu.folded)" '_start;.*;main\(\);spinning;array_map;spin [0-9]+'

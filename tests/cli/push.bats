@@ -21,7 +21,7 @@ write_run() {
   printf '{"method":"POST","path":"/cart","host":"shop.test","time":%s.25}' "$EPOCHSECONDS" >"$1.meta"
 }
 
-@test "samples arrive with their labels, as the real pprof reads them" {
+@test "samples reach Pyroscope with their labels, in a file that go tool pprof reads" {
   run -0 --separate-stderr xhstack push small.folded --pyroscope "$URL/" --service shop --label env=a=b
   assert_equal "$output" ''
   assert_equal "$stderr" "xhstack: sent 1 file to $URL"
@@ -55,13 +55,13 @@ write_run() {
     .request_ts_micro.usec]' server/*.json)" '["/cart","/cart",{"env":"live"},"POST","shop.test",250000]'
 }
 
-@test "standard input, and samples for XHGui" {
+@test "push reads standard input, and sends samples to XHGui as a run" {
   run -0 xhstack push - --xhgui "$URL/run/import" --delete <small.folded
   assert_equal "$(accepted '.[].target')" /run/import
   assert_equal "$(jq '.profile["main==>work"].ct' server/*.json)" 7
 }
 
-@test "too many stacks are split, and none is lost" {
+@test "a profile with too many stacks for one request is split, and no stack is lost" {
   seq 33000 | awk '{ print "main;f" $1 % 200 ";g" int($1 / 200), 2 }' >wide.folded
   run -0 xhstack push wide.folded --pyroscope "$URL"
   assert_equal "$(accepted 'map(.stacks)')" '[16000,16000,1000]'
@@ -69,7 +69,7 @@ write_run() {
   assert_equal "$(pprof_total samples)" 66000
 }
 
-@test "too many bytes are split, and sent no faster than the rate limit" {
+@test "a profile too large for one request is split, and sent within Pyroscope's rate limit" {
   seq 3000 | awk '{ printf "main;%02000d 1\n", $1 }' >large.folded
   run -0 xhstack push large.folded --pyroscope "$URL"
   assert_equal "$(accepted length)" 8
@@ -77,7 +77,7 @@ write_run() {
   assert_equal "$(pprof_total samples)" 3000
 }
 
-@test "a stack deeper than Pyroscope keeps loses its middle, visibly" {
+@test "a stack too deep for Pyroscope has its middle replaced by a mark" {
   { seq -s ';' -f 'f%g' 1500 | tr '\n' ' ' && echo 5; } >deep.folded
   run -0 xhstack push deep.folded --pyroscope "$URL"
   assert_contains "$output" 'deeper ones lose their middle'
@@ -85,7 +85,7 @@ write_run() {
   assert_matches "$(<traces)" $'5 +f1500\n.*f1002\n +\\[frames left out\\]\n +f500\n.* f1\n'
 }
 
-@test "an old profile is sent as of now, unless its time is to be kept" {
+@test "an old profile is sent with the current time, unless --keep-time is given" {
   touch -d '2 hours ago' small.folded
   run -1 xhstack push small.folded --pyroscope "$URL" --keep-time --delete
   assert_contains "$output" 'it answered 400: outside of ingestion window'
@@ -109,7 +109,7 @@ write_run() {
   run -0 xhstack push small.folded --pyroscope "$URL" "${many[@]}"
 }
 
-@test "it needs files and exactly one server" {
+@test "push needs files and exactly one server" {
   run -2 xhstack push small.folded
   run -2 xhstack push --xhgui "$URL"
   run -2 xhstack push small.folded --xhgui "$URL" --pyroscope "$URL"
@@ -127,7 +127,7 @@ write_run() {
   assert_equal "$(requests '[.[1].time - .[0].time >= 0.25, .[3].time - .[2].time >= 1]')" '[true,true]'
 }
 
-@test "Retry-After is honoured, and a long one ends the run" {
+@test "push waits as long as Retry-After asks, but gives up if that is very long" {
   plan '429 2'
   run -0 xhstack push small.folded --pyroscope "$URL"
   assert_equal "$(requests '.[1].time - .[0].time >= 2')" true
@@ -137,7 +137,7 @@ write_run() {
   assert_equal "$(requests length)" 3
 }
 
-@test "--delete empties a folder of runs, and of nothing else" {
+@test "--delete removes a folder's runs, and leaves its other files" {
   write_run runs/a.shop.xhprof
   write_run runs/b.shop.xhprof
   echo half >runs/.c.tmp
@@ -176,7 +176,7 @@ write_run() {
   [[ -e small.folded ]]
 }
 
-@test "a login page or a redirect is no acceptance" {
+@test "push treats a login page or a redirect as a failure, and keeps the file" {
   for server in --pyroscope --xhgui; do
     plan page redirect
     run -1 xhstack push small.folded --delete "$server" "$URL"
@@ -201,14 +201,14 @@ write_run() {
   assert_equal "$(echo runs/*.xhprof | wc -w)" 6
 }
 
-@test "two never empty one folder at once" {
+@test "push --delete refuses a folder that another process has locked" {
   write_run runs/a.x.xhprof
   run -1 flock runs xhstack push runs --delete --xhgui "$URL"
   assert_contains "$output" 'another process has locked it'
   assert_equal "$(requests length)" 0
 }
 
-@test "credentials come from the environment, a file or the URL" {
+@test "push takes credentials from the environment, a file or the URL" {
   echo "Basic $(printf 'ann:pa/ss' | base64)" >server/authorization
   run -1 xhstack push small.folded --pyroscope "$URL"
   assert_contains "$output" 'access denied; check the credentials'
@@ -245,7 +245,7 @@ write_run() {
   assert_contains "$(<messages)" 'bare, line 1: expected NAME=VALUE'
 }
 
-@test "TLS is verified: the authority and the name" {
+@test "push verifies a TLS certificate's authority and its host name" {
   local name
   for name in IP:127.0.0.1 DNS:other.test; do
     stop_server
@@ -261,7 +261,7 @@ write_run() {
   assert_equal "$(requests length)" 1
 }
 
-@test "libcurl is not on the start-up path" {
+@test "xhstack doesn't load libcurl when it starts" {
   run -0 ldd "$BUILD/xhstack"
   assert_lacks "$output" libcurl
 }

@@ -12,7 +12,8 @@ setup() {
   TARGET=$PID
 }
 
-# start_sleeper SECONDS: a target that no other test has, as it runs in this test's folder.
+# start_sleeper SECONDS: starts `sleep`. It runs in this test's folder, so xhstack can't take another
+# test's `sleep` for its restart.
 start_sleeper() {
   start sleep "$1"
   eventually grep -qx sleep "/proc/$PID/comm"
@@ -45,7 +46,7 @@ end_process() {
   wait "$1" || true # how a target takes the signal is not what is tested
 }
 
-@test "it sends again and again, and the rest when it is told to end" {
+@test "record --pyroscope sends at intervals, and sends the rest when it is told to end" {
   start_stream -p "$TARGET" --label zone=a
   eventually has_accepted 3
   end_stream
@@ -57,14 +58,14 @@ end_process() {
     'wall:samples:count:wall:nanoseconds wall:wall:nanoseconds:wall:nanoseconds'
 }
 
-@test "-n and -d end it, and a sample stands for its period" {
+@test "-n and -d end record --pyroscope, and each sample is sent as one period of time" {
   run -0 xhstack record -p "$TARGET" --pyroscope "$URL" -n 20 -r 200
   assert_equal "$(pprof_total samples) $(pprof_total wall)" '20 100000'
   run -0 xhstack record -p "$TARGET" --pyroscope "$URL" -d 0.2
   assert_equal "$(accepted length)" 2
 }
 
-@test "CPU samples have Pyroscope's own type for them" {
+@test "CPU samples are sent with Pyroscope's own profile type for CPU time" {
   start bash -c 'while :; do :; done'
   start_stream -p "$PID" --mode cpu
   eventually has_accepted 1
@@ -72,12 +73,12 @@ end_process() {
   assert_equal "$(accepted 'first.types[1]')" process_cpu:cpu:nanoseconds:cpu:nanoseconds
 }
 
-@test "with a command, it ends with the command and its status" {
+@test "record --pyroscope with a command ends when the command does, with its exit status" {
   run -7 xhstack record --pyroscope "$URL" --service job -- bash -c 'sleep 0.5; exit 7'
   assert_equal "$(accepted 'map(.labels.service_name) | unique')" '["job"]'
 }
 
-@test "what was sampled during an outage arrives after it" {
+@test "what was sampled while the server was down is sent once it is back" {
   stop_server
   start_stream -p "$TARGET"
   eventually says 'Connection refused; profiles wait'
@@ -98,7 +99,7 @@ end_process() {
   assert_equal "$DELIVERED $(requests length)" '0 1'
 }
 
-@test "a refused profile is counted, and holds up no other" {
+@test "a profile that the server refuses is counted as dropped, and later ones are still sent" {
   plan 400
   start_stream -p "$TARGET"
   eventually has_accepted 1
@@ -107,8 +108,8 @@ end_process() {
   ((DROPPED > 0))
 }
 
-@test "a restarted target is picked up, and no look-alike" {
-  start_sleeper 600 # a twin that was there before
+@test "record --pyroscope follows a restarted target, but no process that only looks like it" {
+  start_sleeper 600 # the same command, but older than the recording
   sleep 0.02        # start times come in hundredths of a second
   start_stream -p "$TARGET"
   end_process "$TARGET"
@@ -129,7 +130,7 @@ end_process() {
   assert_equal "$(grep -c 'now sampling' "$STREAM_LOG")" 2
 }
 
-@test "the same command in another container, or of another user, is no restart" {
+@test "the same command in another container, or of another user, is not taken for a restart" {
   needs_root 'to make a namespace and to change user'
   start_stream -p "$TARGET"
   end_process "$TARGET"
@@ -144,7 +145,7 @@ end_process() {
   end_stream
 }
 
-@test "a real server is picked up, though it changes its title" {
+@test "record --pyroscope follows a restarted Redis, although Redis changes its process title" {
   start_redis
   TARGET=$PID
   start_stream -p "$TARGET"
@@ -170,7 +171,7 @@ end_process() {
   end_stream
 }
 
-@test "its options go with --pyroscope, and -o doesn't" {
+@test "record's options for sending need --pyroscope, which rules out -o and needs a valid URL" {
   run -2 xhstack record -p "$TARGET" --label a=b
   assert_contains "$output" '--label goes with --pyroscope URL'
   run -2 xhstack record -p "$TARGET" --pyroscope "$URL" -o out.folded
@@ -186,7 +187,7 @@ start_unit() {
   start sh unit.sh
 }
 
-@test "the example units' commands work" {
+@test "the commands in the example systemd units work" {
   mkdir runs
   echo 'main;work 1' >runs/a.folded
   start_unit xhstack-push.service push.conf

@@ -16,7 +16,7 @@ needs_perf() {
     skip 'kernel.perf_event_paranoid forbids perf events to this user'
 }
 
-@test "2,000 rounds of Redis hold 2,000 stacks a thread, each chain once" {
+@test "2,000 rounds of Redis give 2,000 stacks for each thread, and each chain is printed once" {
   start_redis
   local threads=("/proc/$PID/task"/*)
   run --separate-stderr -0 xhstack record -p "$PID" -n 2000 -r max
@@ -51,7 +51,7 @@ needs_perf() {
   assert_contains "$output" epoll_parked
 }
 
-@test "every slot of -d at -r is a round, taken or reported missed" {
+@test "the rounds taken and those reported as missed add up to the duration times the rate" {
   start_asleep "$TARGETS/awkward" epoll
   run -0 xhstack record -p "$PID" -d 1 -r 200 -o out.folded
   local missed=0
@@ -69,7 +69,7 @@ needs_perf() {
   assert_matches "$(cat "$LOG")" '[0-9,]{3,} of [0-9,]+ rounds were missed'
 }
 
-@test "Ctrl-C ends it and keeps the result" {
+@test "Ctrl-C ends a recording and keeps the result" {
   start_asleep "$TARGETS/awkward" epoll
   start xhstack record -p "$PID" -o out.folded
   eventually catches_interrupts "$PID"
@@ -96,7 +96,7 @@ needs_perf() {
   assert_matches "$output" '\[[#.]+\] +[0-9]+% +[0-9]+ rounds'
 }
 
-@test "a thread that blocks and wakes all the time never gets a torn stack" {
+@test "a thread that keeps blocking and waking never gets a stack that mixes two moments" {
   for program in "$RESTLESS" "$RESTLESS-fp"; do
     start_ready "$program" alternate
     xhstack record -p "$PID" -d 1 -r max -o out.folded
@@ -107,7 +107,7 @@ needs_perf() {
   done
 }
 
-@test "rounds don't lock onto work with the same period, in either mode" {
+@test "work that repeats at the sampling rate still gets its fair share, in wall and cpu mode" {
   start_ready "$RESTLESS" periodic
   for mode in wall cpu; do
     xhstack record -p "$PID" -d 3 -r 100 --mode "$mode" -o out.folded
@@ -161,7 +161,7 @@ needs_perf() {
   assert_between "$(samples out.folded ';spinner')" 1 100000
 }
 
-@test "--mode cpu misses no rounds by being late, even beside an exited main thread" {
+@test "--mode cpu misses no rounds when xhstack is held up, even if the main thread has exited" {
   needs_perf
   start_ready "$TARGETS/awkward" zombie-leader
   eventually is_in_state "$PID" Z
@@ -176,7 +176,7 @@ needs_perf() {
   assert_lacks "$(cat "$LOG")" missed
 }
 
-@test "--mode cpu doesn't take a thread that was briefly gone for a lack of rights" {
+@test "--mode cpu doesn't mistake a passing 'no such thread' error for a lack of rights" {
   needs_root 'to sample system calls'
   start_asleep "$TARGETS/awkward" epoll
   ASAN_OPTIONS=detect_leaks=0 run -0 strace -o trace -e trace=perf_event_open \
@@ -206,13 +206,13 @@ needs_perf() {
   done
 }
 
-@test "a /proc of another PID namespace, whose ids mean other processes, is refused" {
+@test "record refuses a /proc from another PID namespace, where ids mean other processes" {
   needs_root 'to make namespaces'
   run -1 unshare --pid --fork xhstack record -- true
   assert_contains "$output" '/proc is that of another PID namespace'
 }
 
-@test "a thread that takes another's place is in the very next round" {
+@test "a new thread that replaces another is sampled in the very next round" {
   start_ready "$RESTLESS" relay
   xhstack record -p "$PID" -n 20 -r 10 -o out.folded
   assert_between "$(samples out.folded ';runner;')" 15 40
@@ -233,7 +233,7 @@ needs_perf() {
   assert_equal "$(samples out.folded '^.thread [0-9]+ bash.;.*nanosleep')" 0
 }
 
-@test "--frames php ends with a command that isn't PHP" {
+@test "record --frames php ends when its command does, even if that isn't PHP" {
   run -0 timeout 20 xhstack record --frames php -- sleep 0.3
   assert_contains "$output" 'found no PHP'
 }
@@ -252,7 +252,7 @@ needs_perf() {
   assert_equal "$(samples out.folded lock_._then)/$(samples out.folded)" 20/20
 }
 
-@test "several -p are merged, and one given twice counts once" {
+@test "record merges several processes, and samples one that is named twice only once" {
   start_asleep "$TARGETS/awkward" epoll
   local first=$PID
   start_asleep "$TARGETS/awkward" epoll
@@ -260,13 +260,13 @@ needs_perf() {
   assert_equal "$(wc -l <out.folded)/$(samples out.folded)" 1/20
 }
 
-@test "--children follows those born later" {
+@test "record --children follows children that start during the recording" {
   start_ready "$RESTLESS" brood
   xhstack record -p "$PID" --children --per-thread -d 1.5 -r 200 -o out.folded
   assert_between "$(grep -c ';hatchling;' out.folded)" 3 100
 }
 
-@test "-- COMMAND is sampled through its exec, and its status is ours" {
+@test "record follows a command through an exec, and exits with the command's status" {
   run -0 xhstack record -o out.folded -- sh -c 'exec sleep 0.5'
   assert_between "$(samples out.folded nanosleep)" 3 200
   run -7 xhstack record -o out.folded -- sh -c 'echo hello; exit 7'
@@ -277,20 +277,20 @@ needs_perf() {
   assert_contains "$output" 'cannot run no-such-program'
 }
 
-@test "a command outlives the sampling, and hears of a signal that was meant to end both" {
+@test "record waits for a command that outlasts the sampling, and passes SIGTERM on to it" {
   start xhstack record -n 5 -o out.folded -- sleep 100
   eventually grep -q 'waiting for sleep to end' "$LOG"
   assert_equal "$(samples out.folded)" 5
   end_with TERM 143
 }
 
-@test "thousands of threads fit a small limit on open files" {
+@test "record samples thousands of threads under a low limit on open files" {
   start_ready "$TARGETS/stall" 2000
   (ulimit -n 128 && xhstack record -p "$PID" -n 3 -r max -o out.folded)
   assert_equal "$(samples out.folded)" 6003
 }
 
-@test "a PHP process that is exiting is no failed sample" {
+@test "a PHP process that is exiting is not counted as a truncated stack" {
   # Freeing a large heap keeps each child in its exit for a while.
   # shellcheck disable=SC2016 # for PHP
   xhstack record --children --frames php -r 2000 -o out.folded -- php -n -d extension=posix -d memory_limit=-1 -r '

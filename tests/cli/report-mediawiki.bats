@@ -9,14 +9,14 @@ setup_file() {
   php -d "extension=$BUILD/xhprof.so" "$DATA/reports/trace-wiki.php" "$RUN" >/dev/null
 }
 
-@test "every function's values agree with XhprofData's" {
+@test "every function's values in a MediaWiki trace agree with XhprofData's" {
   php "$DATA/reports/xhprof-data.php" "$WIKI" "$RUN" | jq -S . >expected
   json '.functions | map({key: .name, value: del(.name)}) | from_entries' report "$RUN" | jq -S . >actual
   assert_between "$(jq length expected)" 1000 100000
   diff expected actual
 }
 
-@test "the estimated chains keep every total, and are close in every inclusive time" {
+@test "chains estimated from a MediaWiki trace keep every total, and are close in every inclusive time" {
   xhstack convert "$RUN" -o tree.pb.gz
   xhstack report "$RUN" --format json >exact
   xhstack report tree.pb.gz --format json >estimate
@@ -29,6 +29,6 @@ setup_file() {
   done
 }
 
-@test "its long names fit a terminal" {
+@test "a report shortens MediaWiki's long names to fit the terminal" {
   assert_equal "$(COLUMNS=80 xhstack report "$RUN" -n all | wc -L)" 80
 }

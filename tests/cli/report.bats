@@ -1,15 +1,15 @@
 load lib/common
 load lib/reports
 
-@test "a trace shows every metric, and its repeated queries" {
+@test "a trace's report shows every metric, and the repeated queries" {
   golden functions.txt report "$SHOP"
 }
 
-@test "a narrow terminal loses columns and the middles of names, and says so" {
+@test "on a narrow terminal a report shortens names, and says which columns it left out" {
   COLUMNS=80 golden functions-80.txt report "$SHOP"
 }
 
-@test "no line is wider than the terminal" {
+@test "no line of a report or a diff is wider than the terminal" {
   for COLUMNS in 30 45 60 100; do
     export COLUMNS
     {
@@ -23,13 +23,13 @@ load lib/reports
   done
 }
 
-@test "a function comes with its callers and callees" {
+@test "--function shows a function with its callers and callees" {
   golden function.txt report "$SHOP" --function render --metric wt
   assert_equal "$(json '.functions[0] | [.callers[], .callees[] | [.name, .calls]]' \
     report "$SHOP" --function strtr)" '[["render@1",40],["render",2]]'
 }
 
-@test "a part of a name will do if only one function has it" {
+@test "--function takes a part of a name if only one function has it" {
   assert_equal "$(json '.functions[0].calls' report "$SHOP" --function ::find)" 25
   fails 1 "2 functions have 'PDO' in their names" report "$SHOP" --function PDO
   fails 1 "no function 'absent'" report "$SHOP" --function absent
@@ -39,7 +39,7 @@ load lib/reports
   golden chains.txt report "$SERVER" --chains
 }
 
-@test "the JSON has the documented shapes" {
+@test "a report's JSON has the documented shapes" {
   golden chains.json report "$SERVER" --chains --format json
   golden functions.json report "$SHOP" --format json
   assert_equal "$(json '.functions[] | select(.name == "parse")' report "$SERVER")" \
@@ -53,7 +53,7 @@ load lib/reports
     '[true,19070,19070]'
 }
 
-@test "sorting, limits and matching" {
+@test "a report's functions can be sorted, limited in number and matched by name" {
   first() { json '[.functions[].name[:9]]' report "$SHOP" "$@"; }
   assert_equal "$(first -n 1)" '["PDO::quer"]'
   assert_equal "$(first -n 1 --sort cpu)" '["render"]'
@@ -63,24 +63,24 @@ load lib/reports
   fails 1 "no metric 'pmu'; it has wt, ct, cpu, mu" report "$SHOP" --sort pmu
 }
 
-@test "runs are added up, or averaged" {
+@test "report adds runs up, or averages them with --average" {
   golden average.txt report "$BEFORE" --average --metric wt
   assert_equal "$(json '[.runs, .totals.wt.value]' report "$SHOP" "$SHOP")" '[2,38140]'
   assert_equal "$(json '.totals.wt.value' report "$SHOP" - --average < <(cat "$SHOP"))" 19070
 }
 
-@test "all queries can be listed" {
+@test "--queries lists all of a trace's queries" {
   golden queries.txt report "$SHOP" --queries
 }
 
-@test "runs are chosen and grouped by their facts" {
+@test "report chooses and groups runs by their labels" {
   assert_equal "$(json .runs report "$BEFORE" --label 'path=/api/*' --label method=GET)" 2
   golden groups.txt report "$BEFORE" --group-by path --metric wt -n 2
   fails 1 'the profiles have path=/cart, path=/api/a, path=/api/b' report "$BEFORE" --label path=/
   fails 1 "the label 'colour'" report "$BEFORE" --group-by colour
 }
 
-@test "samples are chosen by thread and by function" {
+@test "report chooses samples by thread and by function" {
   assert_equal "$(json '[.chains[].frames[-1]]' report "$SERVER" --chains --thread 'flush*')" '["fsync"]'
   assert_equal "$(json .total report "$SERVER" --chains --thread 7322)" 3
   assert_equal "$(json .total report "$SERVER" --chains --focus serve --ignore epoll)" 1
@@ -103,13 +103,13 @@ load lib/reports
   assert_equal "$(json .totals.samples.value report sampled.xhprof sampled.xhprof)" 12
 }
 
-@test "a cycle without recursion marks is explained" {
+@test "a report explains its inclusive times when a trace has a cycle without @1 marks" {
   echo '{"main()": {"ct": 1, "wt": 100}, "main()==>a": {"ct": 1, "wt": 90},
     "a==>b": {"ct": 2, "wt": 120}, "b==>a": {"ct": 1, "wt": 50}}' >cycle.json
   assert_contains "$(xhstack report cycle.json)" 'inclusive times exceed the total'
 }
 
-@test "names can't drive the terminal" {
+@test "a report escapes the control characters in a function's name" {
   printf '%s\n' '{"main()": {"ct": 1, "wt": 5}, "main()==>a\u001b[2J\nb": {"ct": 1, "wt": 4}}' >odd.json
   for view in --inclusive --chains --function=2J; do
     xhstack report odd.json "$view" >out
@@ -118,12 +118,12 @@ load lib/reports
   done
 }
 
-@test "colour is for terminals, and gives way to NO_COLOR" {
+@test "a report has colour on a terminal, unless NO_COLOR is set" {
   assert_contains "$(on_terminal "xhstack report '$SHOP'")" $'\e[1m'
   assert_lacks "$(NO_COLOR=1 on_terminal "xhstack report '$SHOP'")" $'\e'
 }
 
-@test "bad input and wrong usage get one line and their status" {
+@test "report answers bad input and wrong usage with one line and the right exit status" {
   fails 1 "server.log: the units don't match" report "$SHOP" "$SERVER"
   fails 1 'cannot read absent' report absent --format json
   fails 2 'no file given' report

@@ -17,14 +17,14 @@ calls_of() {
   jq --arg edge "$1" '.[$edge].ct' run.json
 }
 
-@test "prints the report after the script's own output, and leaves nothing behind" {
+@test "run prints its report after the script's own output, and leaves no temporary file" {
   run -0 --separate-stderr xhstack run -- php "$SCRIPT"
   assert_equal "${lines[0]}" '[]'
   assert_matches "$output" 'usleep.*nap'
   assert_equal "$stderr$(ls -A tmp)" ''
 }
 
-@test "the script keeps its arguments, input and output, and PHP its options" {
+@test "run passes on the script's arguments, input and output, and PHP's options" {
   run -0 xhstack run -o run.json -- php -n -d precision=3 -f "$SCRIPT" -- -d '' 'a b' <<<input
   assert_equal "$output" '["-d","","a b"]input'
   assert_equal "$(calls_of 'main()==>quick') $(calls_of 'quick==>nap')" '1 2'
@@ -41,12 +41,12 @@ calls_of() {
   assert_equal "$(calls_of 'slow==>nap')" 1
 }
 
-@test "a script that is killed leaves no profile, and that is said" {
+@test "run says that there is no profile when the script is killed" {
   run -137 xhstack run -- php "$SCRIPT" kill
   assert_contains "$output" 'xhstack: no profile'
 }
 
-@test "what came before a fork is counted once" {
+@test "run counts the calls made before a fork only once" {
   xhstack run -o run.json -- php "$SCRIPT" fork
   assert_equal "$(calls_of 'slow==>nap')" 1
 }
@@ -76,7 +76,7 @@ calls_of() {
   assert_equal "$output $(calls_of 'slow==>nap')" '[] 1'
 }
 
-@test "another xhprof is left out, and every other setting kept" {
+@test "run leaves out another xhprof extension that PHP would load, and keeps every other setting" {
   cp "$BUILD/other_xhprof.so" xhprof.so
   printf '%s\n' "extension = \"$PWD/xhprof.so\"" precision=3 >ini/a.ini
   echo extension=ctype >ini/b.ini
@@ -94,7 +94,7 @@ calls_of() {
   assert_matches "$output" "^xhstack: the extension $PWD/broken.so does not fit php, which is PHP 8.*phpize"
 }
 
-@test "wrong commands and outputs are refused before anything runs" {
+@test "run refuses a wrong command or output file before it runs anything" {
   run -2 xhstack run
   run -2 xhstack run -- ./phpunit
   assert_contains "$output" 'as in -- php ./phpunit'

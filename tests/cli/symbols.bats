@@ -43,12 +43,12 @@ let_rounds_pass() {
   eventually has_slept $(($(sleeps) + 50))
 }
 
-@test "inlined functions, each with its line" {
+@test "inlined functions are shown, each with its line" {
   park "$TARGETS/frames" inlined
   assert_inlined_chain
 }
 
-@test "clang's DWARF 5 without an index, DWARF 4, and compressed sections" {
+@test "lines are read from clang's DWARF 5 without an index, from DWARF 4 and from compressed sections" {
   for compiler in 'clang -gdwarf-5 -fuse-ld=lld' 'gcc -gdwarf-4 -gz=zlib-gnu' 'gcc -gz -flto'; do
     read -ra words <<<"$compiler"
     build_frames program "${words[@]}"
@@ -79,12 +79,12 @@ let_rounds_pass() {
   assert_contains "$output" "$(printf 'frames+0x%x' $((16#$symbol + 1)))"
 }
 
-@test "a symbol without a size reaches as far as its unwind table" {
+@test "a symbol without a size names all the code that its unwind table covers" {
   park "$TARGETS/frames" unsized
   assert_whole_chain "parked without_size unsized main _start"
 }
 
-@test "the samples of a stripped function merge, static or not" {
+@test "the samples of a stripped function merge under one name, in a static program too" {
   for flags in -pie -static; do
     gcc -O2 -D_GNU_SOURCE "$flags" -o full "$SOURCES/steps.c"
     strip -o "stripped$flags" full
@@ -97,7 +97,7 @@ let_rounds_pass() {
   done
 }
 
-@test "of aliases, the exported one with the fewest underscores is the name" {
+@test "a function with aliases is named by the exported one with the fewest underscores" {
   park "$TARGETS/awkward" deadlock
   eventually is_deadlocked "$PID"
   dump "$PID"
@@ -125,7 +125,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   done
 }
 
-@test "a debuglink to another build's file is not believed" {
+@test "a debuglink to another build's debug file is ignored" {
   split_off program program.debug
   objcopy --add-gnu-debuglink=program.debug program
   objcopy --only-keep-debug "$TARGETS/awkward" program.debug
@@ -133,7 +133,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   assert_whole_chain "$STRIPPED"
 }
 
-@test "without a build id, a debuglink's checksum decides" {
+@test "without a build id, a debug file is used only if it matches the debuglink's checksum" {
   build_frames program gcc -Wl,--build-id=none
   objcopy --only-keep-debug program program.debug
   objcopy --strip-all --add-gnu-debuglink=program.debug program
@@ -143,7 +143,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   assert_whole_chain "$STRIPPED"
 }
 
-@test "a FIFO in a debug file's place doesn't hold us up" {
+@test "a FIFO in a debug file's place doesn't make a dump hang" {
   split_off program program.debug
   objcopy --add-gnu-debuglink=program.debug program
   rm program.debug
@@ -153,7 +153,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   assert_whole_chain "$STRIPPED"
 }
 
-@test "MiniDebugInfo" {
+@test "a stripped program's functions are named from its MiniDebugInfo" {
   split_off program mini
   strip --strip-debug mini
   xz mini
@@ -162,7 +162,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   assert_whole_chain "parked with_inlines main _start"
 }
 
-@test "what dwz moved to a shared file is found there, and not made up when that is gone" {
+@test "debug information that dwz moved to a shared file is found, and not guessed if that file is gone" {
   cp "$TARGETS/frames" program
   cp "$TARGETS/frames-no-pie" other
   dwz -m shared.debug -M shared.debug program other
@@ -232,7 +232,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   assert_inlined_chain
 }
 
-@test "root reads a library that was replaced" {
+@test "as root, a library that was replaced on disk keeps its names" {
   needs_root "to open /proc/PID/map_files"
   cp "$TARGETS/libred.so" .
   park "$TARGETS/plugins" load "$PWD/libred.so" red
@@ -265,7 +265,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   run -1 grep 'red_.*tan_\|tan_.*red_' plugins.folded
 }
 
-@test "a chroot, with the debug file under its root by build id" {
+@test "a program in a chroot gets its debug file by build id, from under its own root" {
   needs_root "to chroot"
   id=$(build_id "$TARGETS/frames")
   split_off program root/srv/program.debug
@@ -276,7 +276,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   assert_inlined_chain
 }
 
-@test "a container on overlayfs, with its own pid and its own perf map" {
+@test "a program in a container on overlayfs gets its names, also from the container's perf map" {
   needs_root "to make namespaces"
   make_root lower "$TARGETS/frames"
   mkdir -p lower/{tmp,old} empty root
@@ -292,7 +292,7 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   assert_equal "$(<errors)" ""
 }
 
-@test "a 32-bit process is refused by name" {
+@test "a 32-bit process is refused, with its architecture's name" {
   gcc -m32 -nostdlib -static -o program "$SOURCES/i386.S"
   start_ready ./program
   run -1 xhstack "$PID"

@@ -12,7 +12,8 @@ teardown() {
   common_teardown
 }
 
-# open_top ARGUMENT...: runs it on a 100x30 terminal, whose modes before and after go to files.
+# open_top ARGUMENT...: runs top on a 100x30 terminal. The terminal's modes before and after
+# are saved in modes.before and modes.after.
 open_top() {
   cat >session.sh <<'SCRIPT'
 trap : INT QUIT
@@ -54,7 +55,7 @@ assert_restored() {
   assert_equal "$(<modes.after)" "$(<modes.before)"
 }
 
-@test "it shows functions by share, and what each thread waits for" {
+@test "top shows functions by share, and what each thread waits for" {
   park "$TARGETS/awkward" deadlock
   eventually is_deadlocked "$PID"
   open_top -p "$PID"
@@ -66,7 +67,7 @@ assert_restored() {
   assert_restored 0
 }
 
-@test "it shows a pool's requests, and its idle workers" {
+@test "top shows a pool's requests, and its idle workers" {
   start_fpm 2
   send GET /slow
   eventually workers_in sleep 1
@@ -77,7 +78,7 @@ assert_restored() {
   eventually shows '%.* sleep$'
 }
 
-@test "keys sort, filter and scroll" {
+@test "top's keys sort, filter and scroll" {
   park "$TARGETS/awkward" epoll
   open_top -p "$PID"
   eventually first_function_is epoll_wait
@@ -92,12 +93,12 @@ assert_restored() {
   eventually shows epoll_wait
   term resize-window -y 5
   eventually shows 'function \(1-[0-9] of'
-  # A note may come and take a row, so the end can move.
+  # A note may appear and push the last row off the screen, so press End on every try.
   reaches_end() { term send-keys End && shows '  main$'; }
   eventually reaches_end
 }
 
-@test "keys pause, save and reset" {
+@test "top's keys pause, save and reset" {
   park "$TARGETS/awkward" epoll
   open_top -p "$PID"
   eventually has_samples 5
@@ -116,7 +117,7 @@ assert_restored() {
   eventually has_samples 1
 }
 
-@test "it survives resizing, down to one cell" {
+@test "top keeps working when its terminal is resized, down to one cell" {
   start_ready "$TARGETS/awkward" names
   open_top -p "$PID"
   term resize-window -x 1 -y 1
@@ -133,7 +134,7 @@ assert_restored() {
   assert_restored 0
 }
 
-@test "the view stays when the target ends" {
+@test "top keeps its view on the screen when the target ends" {
   park "$TARGETS/awkward" epoll
   open_top -p "$PID"
   eventually has_samples 1
@@ -142,7 +143,7 @@ assert_restored() {
   eventually shows epoll_parked
 }
 
-@test "the terminal is restored whatever signal ends it" {
+@test "top restores the terminal, whichever signal ends it" {
   park "$TARGETS/awkward" epoll
   ulimit -c 0
   for ending in INT:0 TERM:0 HUP:0 QUIT:131 ABRT:134 USR1:138; do
@@ -154,7 +155,7 @@ assert_restored() {
   done
 }
 
-@test "Ctrl-Z gives the terminal back and leaves the target running, and fg resumes" {
+@test "Ctrl-Z in top gives the terminal back and leaves the target running, and fg resumes" {
   park "$TARGETS/awkward" epoll
   term new-session -d -x 100 -y 30 env HISTFILE= bash --norc -i
   term send-keys "xhstack top --interval 0.1 -r max -p $PID" Enter
@@ -171,7 +172,7 @@ assert_restored() {
   eventually lacks 'q quit'
 }
 
-@test "a terminal that can't move its cursor gets plain tables" {
+@test "top prints plain tables on a terminal that can't move its cursor" {
   park "$TARGETS/awkward" epoll
   for kind in dumb no-such-terminal; do
     run -0 on_terminal "TERM=$kind xhstack top -p $PID -d 0.2"
@@ -181,7 +182,7 @@ assert_restored() {
   done
 }
 
-@test "without a terminal it prints plain tables, until the target ends" {
+@test "without a terminal, top prints plain tables until the target ends" {
   park "$TARGETS/awkward" epoll
   local target=$PID
   start xhstack top -p "$target" --interval 0.1
@@ -194,7 +195,7 @@ assert_restored() {
   assert_lacks "$(<"$LOG")" $'\e'
 }
 
-@test "it ends after --duration, and wants a process" {
+@test "top ends after --duration, and fails without a process to sample" {
   park "$TARGETS/awkward" epoll
   run -0 xhstack top "$PID" -d 0.2
   assert_contains "$output" 'self  total'

@@ -8,7 +8,7 @@ is_stopped() {
   [[ -e /proc/$1 ]] && ! grep -h '^State' "/proc/$1"/task/*/status | grep -qv 'T (stopped)'
 }
 
-# Stopped, the process holds still between our look and gdb's.
+# Stops the process first, so that gdb sees the same stacks as our dump.
 compare_with_gdb() {
   # gdb invents a caller for a thread that hasn't left clone yet.
   eventually other_threads_are_blocked "$PID"
@@ -19,27 +19,27 @@ compare_with_gdb() {
   end_with KILL 137
 }
 
-@test "frames sized by alloca" {
+@test "a stack is whole through frames that use alloca" {
   park "$TARGETS/frames" alloca
   assert_whole_chain "parked with_alloca with_alloca alloca_twice main _start"
 }
 
-@test "a realigned frame" {
+@test "a stack is whole through a frame that realigns the stack pointer" {
   park "$TARGETS/frames" realigned
   assert_whole_chain "parked realigned realign main _start"
 }
 
-@test "frames based on each callee-saved register" {
+@test "a stack is whole through frames based on each callee-saved register" {
   park "$TARGETS/frames" registers
   assert_whole_chain "parked $(echo based_on_{r15,r14,r13,r12,rbx,rbp}) registers main _start"
 }
 
-@test "the dynamic linker's frame, which is based on rbx" {
+@test "a stack is whole through the dynamic linker's frame, which is based on rbx" {
   park "$TARGETS/plugins" resolve
   assert_whole_chain "lazily_bound main _start"
 }
 
-@test "a library's constructor leads to the dynamic linker's own start" {
+@test "the stack of a library's constructor leads to the dynamic linker's own start" {
   echo '#include "target.h"
     __attribute__((constructor)) static void early(void) { become_target(); ready(); PARK(); }' |
     gcc -shared -fPIC -I "$SOURCES" -o early.so -x c -
@@ -48,29 +48,29 @@ compare_with_gdb() {
   assert_matches "$(whole_chain)" ' _dl_init _start$'
 }
 
-@test "a handler on an alternate stack, which interrupted a function's first byte" {
+@test "a stack is whole from a handler on an alternate stack that interrupted a function's first byte" {
   for program in awkward awkward-fp; do
     park "$TARGETS/$program" signal
     assert_whole_chain "handler_parked on_signal interrupted_spin main _start"
   done
 }
 
-@test "a signal within a signal" {
+@test "a stack is whole through a signal handler that interrupted another" {
   park "$TARGETS/frames" nested
   assert_whole_chain "parked on_second on_first nested main _start"
 }
 
-@test "a crash handler sees who called a null pointer" {
+@test "a crash handler's stack shows the function that called a null pointer" {
   park "$TARGETS/frames" null
   assert_whole_chain "parked on_crash ? call_null main _start"
 }
 
-@test "a call that never returns belongs to its caller" {
+@test "a function that ends in a call that never returns is still named as the caller" {
   park "$TARGETS/awkward" noreturn
   assert_whole_chain "noreturn_parked ends_in_call main _start"
 }
 
-@test "20,000 frames" {
+@test "a native stack of 20,000 frames is whole" {
   park "$TARGETS/awkward" deep
   dump "$PID"
   assert_equal "$(chain | tr ' ' '\n' | uniq -c | xargs)" "1 deep_parked 20000 deep_recurse 1 main 1 _start"
@@ -82,26 +82,26 @@ compare_with_gdb() {
   assert_matches "$(whole_chain)" 'in_context __start_context$'
 }
 
-@test "a parent in vfork, whose return address is in a register" {
+@test "a stack is whole in vfork, which keeps its return address in a register" {
   park "$TARGETS/awkward" vfork
   assert_whole_chain "vfork_parked main _start"
 }
 
-@test "a parent in posix_spawn, whose clone has no unwind tables" {
+@test "a stack is whole in posix_spawn, whose clone has no unwind tables" {
   mkfifo never-opened
   park "$TARGETS/frames" spawn never-opened
   eventually grep -q '^State:.D' "/proc/$PID/status"
   assert_whole_chain "spawn_blocked main _start"
 }
 
-@test "code without tables is passed by its frame pointer" {
+@test "code without unwind tables is unwound by its frame pointer" {
   park "$TARGETS/frames" pointer
   assert_whole_chain "parked with_frame_pointer pointer main _start"
   park "$TARGETS/frames" jit
   assert_whole_chain "parked JS:~handler app.js:7 run_generated jit main _start"
 }
 
-@test "code with neither tables nor a frame pointer ends the stack with a mark" {
+@test "code with neither unwind tables nor a frame pointer ends the stack with a mark" {
   park "$TARGETS/frames" no-tables
   dump "$PID"
   assert_equal "$(chain)" "parked without_tables"
@@ -110,7 +110,7 @@ compare_with_gdb() {
   assert_contains "$output" "no unwind information"
 }
 
-@test "a caller's frame pointer is not followed, as that would skip a frame" {
+@test "code without a frame pointer is not unwound by its caller's, which would skip a frame" {
   park "$TARGETS/frames" jit-bare
   dump "$PID"
   assert_equal "$(chain)" "parked JS:~handler app.js:7"
@@ -124,7 +124,7 @@ compare_with_gdb() {
   assert_equal "$(cut_reason)" "corrupt stack"
 }
 
-@test "static, static PIE, lld-linked and .debug_frame programs" {
+@test "stacks are whole in static, static PIE and lld-linked programs, and with only .debug_frame" {
   for flags in -static -static-pie -fuse-ld=lld -fno-asynchronous-unwind-tables; do
     build_frames program gcc "$flags"
     park ./program alloca
@@ -171,12 +171,12 @@ EOF
   done
 }
 
-@test "gdb agrees on Redis" {
+@test "our stacks match gdb's for Redis" {
   start_redis
   compare_with_gdb
 }
 
-@test "gdb agrees on the awkward targets, with and without frame pointers" {
+@test "our stacks match gdb's in signal handlers, locks and the vDSO, with and without frame pointers" {
   for program in awkward awkward-fp; do
     for scenario in epoll signal deadlock names vdso noreturn; do
       start_ready "$TARGETS/$program" "$scenario"
@@ -185,7 +185,7 @@ EOF
   done
 }
 
-@test "gdb agrees amid signals, and amid threads that come and go" {
+@test "our stacks match gdb's while signals arrive, and while threads start and end" {
   # gdb invents a caller for a thread that hasn't left clone yet.
   stops_outside_clone() {
     kill -CONT "$PID" && sleep 0.01 && kill -STOP "$PID"
@@ -202,7 +202,7 @@ EOF
   done
 }
 
-@test "gdb agrees on the odd frames" {
+@test "our stacks match gdb's through frames that are hard to unwind" {
   for scenario in alloca realigned registers nested null inlined cold pointer; do
     park "$TARGETS/frames" "$scenario"
     compare_with_gdb
@@ -211,7 +211,7 @@ EOF
   compare_with_gdb
 }
 
-@test "gdb agrees on 20,000 frames, on C++ and on a static program" {
+@test "our stacks match gdb's for 20,000 frames, for C++ and for a static program" {
   park "$TARGETS/awkward" deep
   compare_with_gdb
   build_frames static gcc -static
@@ -222,7 +222,7 @@ EOF
   compare_with_gdb
 }
 
-@test "gdb agrees on libraries, and on busy programs wherever they are stopped" {
+@test "our stacks match gdb's in libraries, and in busy programs wherever they are stopped" {
   park "$TARGETS/plugins" resolve
   compare_with_gdb
   park "$TARGETS/plugins" load "$TARGETS/libred.so" red
@@ -233,7 +233,7 @@ EOF
   compare_with_gdb
 }
 
-@test "PHP's JIT code and Fibers lead to a root, also without PHP's own frames" {
+@test "native stacks through PHP's JIT code and Fibers reach their root" {
   cat >spin.php <<'EOF'
 <?php
 function spin() {

@@ -17,7 +17,7 @@ of() {
   jq -rc --arg name "$1" ".[] | select(.name == \$name) | $2" threads
 }
 
-# all_wait COUNT PID [OPTION...]: dumps; whether at least COUNT threads are there, and all asleep.
+# all_wait COUNT PID [OPTION...]: takes a dump, and succeeds if it has at least COUNT threads, all asleep.
 all_wait() {
   dump "${@:2}" &&
     jq -e "length >= $1 and all(.state == \"S\" and .wait.syscall) and
@@ -43,20 +43,20 @@ check_futexes() {
   assert_equal "$(of abandoned .wait.holder)" null
 }
 
-@test "every kind of mutex names its holder, and no other futex does" {
+@test "every kind of mutex shows its holder, and no other futex does" {
   start "$WAITS" futexes
   check_futexes "$PID"
   assert_contains "$(of abandoned .wait.object)" 'left locked by a thread that is gone'
 }
 
-@test "so too in a static program, with symbols or without" {
+@test "a static program's mutex shows its holder, with symbols or without" {
   start "$WAITS-static" futexes
   check_futexes "$PID"
   start "$WAITS-stripped" futexes
   check_futexes "$PID"
 }
 
-@test "so too without libc's debug information" {
+@test "a mutex shows its holder without libc's debug information" {
   needs_root 'to hide a folder'
   local hiding=(unshare --mount sh -c 'mount -t tmpfs none /usr/lib/debug && exec "$@"' -)
   XHSTACK=("${hiding[@]}" xhstack)
@@ -65,7 +65,7 @@ check_futexes() {
   assert_equal "$(of normal '.frames[0].file')" null
 }
 
-@test "holders in a PID namespace get the ids that we see" {
+@test "a mutex's holder in another PID namespace is shown by the id that it has in ours" {
   needs_root 'to make a namespace'
   start unshare --pid --fork --kill-child "$WAITS" futexes
   check_futexes "$(eventually only_child "$PID")"
@@ -79,7 +79,7 @@ check_shared() {
   assert_equal "$(of parent .wait.object)" "child $(of child .tid)"
 }
 
-@test "a mutex is held by another process, which waits for its child" {
+@test "a shared mutex shows its holder in another process, and waitpid shows the child" {
   start "$WAITS" shared
   check_shared "$PID"
 }
@@ -121,20 +121,21 @@ waits_for_lock() {
   dump "$1" && [[ $(jq -r '.[0].wait.syscall' threads) == @(flock|fcntl) ]]
 }
 
-# hold FILE REQUEST...: sets HOLDER.
+# hold FILE REQUEST...: starts a process that takes these locks, and sets HOLDER to its id.
 hold() {
   start_ready "$WAITS" lock "$@"
   HOLDER=$PID
 }
 
-# assert_holder EXPECTED FILE REQUEST...: whom a new process that asks for the locks waits for.
+# assert_holder EXPECTED FILE REQUEST...: a new process that asks for these locks must be shown as
+# waiting for the process EXPECTED.
 assert_holder() {
   start "$WAITS" lock "${@:2}"
   eventually waits_for_lock "$PID"
   assert_equal "$(jq -r '.[0].wait | "\(.path) \(.holder)"' threads)" "$PWD/$2 ${1/itself/$PID}"
 }
 
-@test "a lock's holder is the one in the way: same file, kind and range" {
+@test "a file lock's holder is the process whose lock conflicts in file, kind and range" {
   local whole first second
   hold other flock:w posix:w
   hold file flock:w
@@ -150,7 +151,7 @@ assert_holder() {
   assert_holder "$second" file posix:w:15:0
 }
 
-@test "shared locks are in the way of writers only" {
+@test "a shared file lock's holder is shown only to a process that wants to write" {
   hold file posix:r:0:10
   local reader=$HOLDER
   hold file posix:w:10:10
@@ -158,11 +159,11 @@ assert_holder() {
   assert_holder "$reader" file posix:r:0:5 posix:w:0:5
 }
 
-@test "a process may wait for its own lock" {
+@test "a process that waits for its own file lock is shown as the holder" {
   assert_holder itself file flock:w flock:w
 }
 
-@test "the holder has the descriptor, whether its taker has exited or closed it" {
+@test "a file lock's holder is the process that has the descriptor, even if another took the lock" {
   start_ready bash -c 'exec 9>file; flock 9; echo ready; exec sleep 600'
   assert_holder "$PID" file flock:w
   start_ready php -n -r '$f = fopen("passed", "w"); flock($f, LOCK_EX);
@@ -170,7 +171,7 @@ assert_holder() {
   assert_holder "$(only_child "$PID")" passed flock:w
 }
 
-@test "a lock on overlayfs, held from another PID namespace" {
+@test "a file lock on overlayfs shows its holder in another PID namespace" {
   needs_root 'to mount'
   mkdir lower top merged
   start_ready unshare --mount --pid --fork --kill-child sh -c '

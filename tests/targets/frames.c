@@ -195,7 +195,8 @@ static void rename_generated(int number __attribute__((unused)))
     name_generated("JS:*optimized app.js:7");
 }
 
-/* Its frame pointer is valid, so that following it from code without one would skip this frame. */
+/* Has a valid frame pointer. An unwinder that used it for a callee without one would skip this
+ * frame. */
 FRAME void run_generated(const char *code, size_t size)
 {
     use(alloca(size));
@@ -220,7 +221,7 @@ FRAME void *bystander(void *unused)
     return unused;
 }
 
-/* Waits for SIGUSR1, so that the test can see the other thread into position. */
+/* Waits for SIGUSR1, so that the test can first let the other thread block. */
 FRAME void aborts(void)
 {
     sigset_t go;

@@ -7,7 +7,8 @@
 \name:
 .endm
 
-/* Keeps its frame's base in `register`, and puts sp out of reach of the tables. */
+/* A function that keeps its frame's base in `register`. It then realigns sp, so that the frame
+ * can't be unwound without that register. */
 .macro based_on register, callee
 function based_on_\register
 	.cfi_startproc

@@ -1,5 +1,5 @@
 # Programs for the tests to inspect. Their stacks must be the same in every build, so they take
-# neither its sanitizers nor its optimization level.
+# neither the build's sanitizers nor its optimization level.
 target_options = ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'optimization=2', 'debug=true']
 target_args = ['-fomit-frame-pointer', '-I' + meson.current_source_dir()]
 threads = dependency('threads')

@@ -26,7 +26,7 @@ waits_in() {
   [[ $(thread .wait.syscall "$1" --frames native) =~ $2 ]]
 }
 
-# start_scenario NAME [OPTION...]: starts one of stacks.php's, and waits until it is at rest.
+# start_scenario NAME [OPTION...]: starts a scenario of stacks.php, and waits until it blocks.
 start_scenario() {
   start_php "${@:2}" "$SCRIPTS/stacks.php" "$1"
   eventually waits_in "$PID" 'sleep|flock'
@@ -122,7 +122,7 @@ start_apache() {
   local modules=/usr/lib/apache2/modules port
   port=$(free_port)
   URL=http://127.0.0.1:$port
-  # Its workers may run as nobody, who can't be assumed to reach the checkout.
+  # Its workers may run as the user "nobody", who may not be able to reach the checkout.
   WEB_ROOT=$(mktemp -d /tmp/xhstack-site.XXXXXX)
   cp "$SITE"/* "$WEB_ROOT"
   chmod -R a+rX "$WEB_ROOT"

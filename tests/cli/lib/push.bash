@@ -19,7 +19,7 @@ stop_server() {
   wait "$SERVER"
 }
 
-# plan MISBEHAVIOUR...: one for each of the next requests.
+# plan MISBEHAVIOUR...: how the server answers each of the next requests. stand-in.php has the list.
 plan() {
   printf '%s\n' "$@" >server/plan
 }
@@ -38,7 +38,7 @@ has_accepted() {
   (($(accepted length) >= $1))
 }
 
-# pprof ARGUMENT...: the real pprof's reading of all that Pyroscope was sent.
+# pprof ARGUMENT...: runs `go tool pprof` on all that the stand-in for Pyroscope accepted.
 pprof() {
   go tool pprof -symbolize=none "$@" server/*.pb.gz 2>&1
 }

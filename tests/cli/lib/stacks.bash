@@ -69,7 +69,8 @@ has_run_for() {
   (($(cut -d ' ' -f 1 "/proc/$1/schedstat") > $2 * 1000000))
 }
 
-# Makes a copy of xhstack and of the target that nobody can run, in $PUBLIC, and sets AS_NOBODY.
+# Copies xhstack and the target to $PUBLIC, where the user "nobody" can run them, and sets AS_NOBODY
+# to a command prefix that runs a program as that user.
 become_nobody() {
   needs_root 'to act as two users'
   PUBLIC=$(mktemp -d)

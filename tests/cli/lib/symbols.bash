@@ -3,7 +3,7 @@
 
 SOURCES=$ROOT/tests/targets
 
-# Asleep, or waiting in vfork or one of the clones.
+# is_blocked TID: it is asleep, or waits in the system call clone, vfork or clone3.
 is_blocked() {
   grep -q '^State:.S' "/proc/$1/status" || grep -qE '^(56|58|435) ' "/proc/$1/syscall"
 }
@@ -32,7 +32,7 @@ dump() {
 }
 
 # chain [THREAD]: the last dump's functions, innermost first, with "?" for one that has no name.
-# It leaves out libc and the choosing of the scenario.
+# It leaves out libc, the dynamic linker and run_scenario.
 chain() {
   jq -r --argjson thread "${1:-0}" '[.processes[0].threads[$thread].frames[]
     | select(.module // "" | test("/(libc\\.so|ld-linux)") | not)

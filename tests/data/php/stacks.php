@@ -82,7 +82,7 @@ function spinning() {
 }
 
 function hot($count) {
-    // With no branch for the last turn, which would leave the JIT's trace.
+    // Only the last turn sleeps. An `if` for that would leave the JIT's trace.
     for ($i = 1; $i <= $count; $i++) {
         usleep(intdiv($i, $count) * 600000000); // in hot
     }

@@ -46,7 +46,7 @@ static void *report_on_request(void *unused)
     return unused;
 }
 
-/* From a thread of its own, so that asking interrupts nothing. */
+/* A thread of its own answers SIGUSR1, so that asking for the count interrupts no other. */
 static void start_reporter(void)
 {
     sigset_t usr1;

@@ -36,7 +36,7 @@ static void *poll_on(void *fd)
     return NULL;
 }
 
-/* On the descriptor and the next. */
+/* Waits on the descriptor `first` and on the one after it. */
 static void *select_on(void *first)
 {
     int fd = (int)(intptr_t)first;
@@ -70,7 +70,7 @@ static socklen_t size_of(const union address *address)
     return address->any.sa_family == AF_UNIX ? sizeof address->local : sizeof address->inet6;
 }
 
-/* Fills in the port. */
+/* Returns a bound socket, and writes the port that it got into `address`. */
 static int bind_to(union address *address, int type)
 {
     socklen_t size = size_of(address);
