@@ -126,8 +126,9 @@ static bool runs_ops(const struct php_function *function)
     return function->kind == FUNCTION_USER || function->kind == FUNCTION_SCRIPT;
 }
 
-/* What was fetched after the vm belongs with it only if the request has lasted, and with it
- * a leaf whose function could be gone by now and has no saved instruction to vouch for it. */
+/* What was fetched after the copy of the frames belongs with it only if the request has lasted, and
+ * with it a leaf whose function could be gone by now and has no saved instruction to vouch for it.
+ */
 static bool late_reads_hold(struct php_thread *thread)
 {
     const struct vm_copy *vm = &thread->vm;

@@ -22,5 +22,5 @@ struct verifier {
     unsigned repeats;
 };
 
-/* `functions` has one for each of the vm's frames. */
+/* `functions` has one for each of the copied frames. */
 bool verifier_accepts(struct verifier *verifier, const struct php_function *functions);
