@@ -1,4 +1,7 @@
-/** Building elements. Text only ever becomes text nodes, so no name can turn into markup. */
+/**
+ * Building elements. Strings only ever become text nodes, so that a function's name can never be
+ * taken for markup.
+ */
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | false | null | undefined>} Attributes */
@@ -9,7 +12,7 @@
  * @param {Attributes} attributes those without a value are left out
  * @param {Child[]} children
  */
-function furnish(element, attributes, children) {
+function populate(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value || value === 0) element.setAttribute(name, String(value));
   }
@@ -36,7 +39,7 @@ export function fill(element, children) {
  * @param {Child[]} children
  */
 export function html(tag, attributes = {}, ...children) {
-  return furnish(document.createElement(tag), attributes, children);
+  return populate(document.createElement(tag), attributes, children);
 }
 
 /**
@@ -45,13 +48,14 @@ export function html(tag, attributes = {}, ...children) {
  * @param {Child[]} children
  */
 export function svg(tag, attributes, ...children) {
-  return furnish(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  return populate(element, attributes, children);
 }
 
 /**
- * An element that page.html has.
+ * The element with this id, which must be in page.html.
  * @param {string} id
  */
-export function part(id) {
+export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }

@@ -1,9 +1,9 @@
 /** Draws the page, and again whenever its address changes. */
-import { fill, part } from './dom.js';
-import { masthead } from './masthead.js';
+import { byId, fill } from './dom.js';
+import { pageHeader } from './header.js';
 import { currentChoice } from './model/choice.js';
 import { page } from './model/data.js';
-import { amend, setting } from './route.js';
+import { goInPlace, setting } from './route.js';
 import { choosers, tabs } from './toolbar.js';
 import { chainsView } from './views/chains.js';
 import { changesView } from './views/changes.js';
@@ -14,7 +14,7 @@ import { emptyNotice } from './views/parts.js';
 
 /** @import { Choice } from './model/choice.js' */
 
-const searchBox = /** @type {HTMLInputElement} */ (part('search'));
+const searchBox = /** @type {HTMLInputElement} */ (byId('search'));
 let viewLife = new AbortController();
 
 /**
@@ -41,16 +41,19 @@ function draw() {
   viewLife = new AbortController();
   searchBox.value = setting('search') ?? '';
   searchBox.setAttribute('aria-invalid', String(choice.search.invalid));
-  fill(part('masthead'), masthead(choice));
-  fill(part('tabs'), tabs(choice));
-  fill(part('choices'), choosers(choice));
-  fill(part('view'), viewFor(choice, viewLife.signal));
+  fill(byId('page-header'), pageHeader(choice));
+  fill(byId('tabs'), tabs(choice));
+  fill(byId('choices'), choosers(choice));
+  fill(byId('view'), viewFor(choice, viewLife.signal));
   if (focused && !focused.isConnected) {
-    (document.getElementById(focused.id) ?? part('view')).focus({ preventScroll: true });
+    (document.getElementById(focused.id) ?? byId('view')).focus({ preventScroll: true });
   }
 }
 
-/** Each view, function and zoom starts at the top; going back to it finds it as it was left. */
+/**
+ * Redraws the page when its address changes. A new view, function or zoom starts scrolled to the
+ * top. Going back to an earlier one restores its scroll position and its focused link.
+ */
 function followAddress() {
   /** @type {Map<string, {top: number, link?: string | null}>} */
   const left = new Map();
@@ -58,11 +61,11 @@ function followAddress() {
   let current = place();
   history.scrollRestoration = 'manual';
   addEventListener('hashchange', () => {
-    const link = part('view').querySelector('a:focus')?.getAttribute('href');
+    const link = byId('view').querySelector('a:focus')?.getAttribute('href');
     left.set(current, { top: scrollY, link });
     current = place();
     draw();
-    // After a flame graph has taken its height.
+    // Wait until a flame graph has been laid out; before that the page is too short to scroll.
     queueMicrotask(() => resume(left.get(current) ?? { top: 0 }));
   });
 }
@@ -70,13 +73,13 @@ function followAddress() {
 /** @param {{top: number, link?: string | null}} position */
 function resume({ top, link }) {
   scrollTo(0, top);
-  if (!link || document.activeElement !== part('view')) return;
-  const links = [...part('view').querySelectorAll('a')];
+  if (!link || document.activeElement !== byId('view')) return;
+  const links = [...byId('view').querySelectorAll('a')];
   links.find((each) => each.getAttribute('href') === link)?.focus({ preventScroll: true });
 }
 
 function followSearchBox() {
-  searchBox.addEventListener('input', () => amend({ search: searchBox.value || null }));
+  searchBox.addEventListener('input', () => goInPlace({ search: searchBox.value || null }));
   addEventListener('keydown', (event) => {
     if (event.key !== '/' || event.target === searchBox || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
@@ -90,7 +93,7 @@ if (page.metrics.length && page.functions.names.length) {
   followSearchBox();
   draw();
 } else {
-  fill(part('masthead'), masthead());
-  part('toolbar').hidden = true;
-  fill(part('view'), [emptyNotice('This profile is empty: nothing was recorded.')]);
+  fill(byId('page-header'), pageHeader());
+  byId('toolbar').hidden = true;
+  fill(byId('view'), [emptyNotice('This profile is empty: nothing was recorded.')]);
 }

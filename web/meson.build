@@ -18,7 +18,7 @@ viewer = files(
   'units.js',
   'flame/frames.js',
   'flame/layout.js',
-  'flame/looks.js',
+  'flame/appearance.js',
   'flame/paint.js',
   'flame/graph.js',
   'views/paged.js',
@@ -31,7 +31,7 @@ viewer = files(
   'views/flow.js',
   'views/functions.js',
   'views/function.js',
-  'masthead.js',
+  'header.js',
   'toolbar.js',
   'main.js',
 )

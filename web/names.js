@@ -4,7 +4,8 @@ import { html } from './dom.js';
 const MOST_JOINTS = 100;
 
 /**
- * Splits off what says least: PHP's namespace, or all of C++'s and Rust's scopes but the last.
+ * Splits off the least informative part of a name: PHP's namespace, or in C++ and Rust, all scopes
+ * but the last.
  * @param {string} name
  * @returns {[string, string]}
  */
@@ -29,7 +30,8 @@ export function clip(text, room) {
 }
 
 /**
- * As much of a name as fits, giving up its scope first, then its class, and its end last.
+ * As much of a name as fits. The scope is dropped first, then the class, and only then is the end
+ * cut off.
  * @param {string} name
  * @param {number} room in characters
  */
@@ -52,7 +54,7 @@ export function family(name) {
 }
 
 /**
- * Lets a line break where a name has its joints.
+ * Lets a long name wrap onto the next line between its parts.
  * @param {string} text
  */
 function breakable(text) {
@@ -62,7 +64,7 @@ function breakable(text) {
 }
 
 /**
- * A name with its scope played down.
+ * An element for a name, in which the scope is fainter than the rest.
  * @param {string} name
  * @param {number} room in characters
  */

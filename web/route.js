@@ -1,11 +1,11 @@
 /**
- * All that the reader has chosen lives in the address, after the "#". So every control is a link,
- * the back button undoes it, and any view can be sent to someone who has the file.
+ * Everything that the reader has chosen is stored in the address, after the "#". So every control
+ * is a link, the back button undoes a choice, and any view can be sent to someone who has the file.
  */
 
 /** @typedef {Record<string, string | null>} Changes null drops a setting */
 
-/** A label's filter is the setting named by this and the label's key. */
+/** The setting that filters by a label is named with this prefix and then the label's key. */
 export const LABEL_PREFIX = 'label.';
 
 function allSettings() {
@@ -35,7 +35,7 @@ export function address(changes) {
 }
 
 /**
- * Another view, without the settings that belong to this one.
+ * The address of another view, without the settings that belong to the current one.
  * @param {string} view
  * @param {Changes} changes
  */
@@ -57,6 +57,6 @@ export function go(changes) {
  * Like `go`, but leaves no step for the back button.
  * @param {Changes} changes
  */
-export function amend(changes) {
+export function goInPlace(changes) {
   location.replace(address(changes));
 }

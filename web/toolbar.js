@@ -1,6 +1,6 @@
 /** The tabs, and the controls that choose what they show. */
 import { html } from './dom.js';
-import { commonLabels } from './masthead.js';
+import { commonLabels } from './header.js';
 import { offeredMetrics } from './model/choice.js';
 import { CALLS, page } from './model/data.js';
 import { labelTotals } from './model/measure.js';
@@ -11,7 +11,7 @@ import { metricTitle, showShare } from './units.js';
 /** @import { Choice } from './model/choice.js' */
 
 /**
- * @param {string} id keeps the focus on it when the page is drawn again
+ * @param {string} id lets the link get its focus back when the page is drawn again
  * @param {string} title
  * @param {string} href
  * @param {boolean} current
@@ -37,7 +37,7 @@ export function tabs(choice) {
  * @param {string} name of the setting
  * @param {[value: string, title: string][]} options
  * @param {string} current
- * @param {Record<string, null>} dropped settings that would mean something else afterwards
+ * @param {Record<string, null>} dropped settings to clear, as the switch changes their meaning
  */
 function switcher(name, options, current, dropped = {}) {
   return html('div', { class: 'switch', role: 'group', 'aria-label': name },

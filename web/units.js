@@ -38,7 +38,8 @@ export function counted(number, noun) {
 }
 
 /**
- * In the smallest unit that needs only three digits, as the text reports have it.
+ * Shows a number in the smallest unit in which it needs at most three digits, as the text reports
+ * do.
  * @param {number} number in the first unit
  * @param {number} step from each unit to the next
  * @param {string[]} units

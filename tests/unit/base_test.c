@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/cursor.h"
+#include "base/edit_distance.h"
 #include "base/hash.h"
 #include "base/json_writer.h"
 #include "base/text.h"
@@ -47,7 +48,7 @@ TEST(a_string_table_keeps_ids_through_growth)
     string_table_deinit(&table);
 }
 
-TEST(a_cursor_stays_overrun)
+TEST(a_cursor_reads_only_zeroes_after_an_overrun)
 {
     struct cursor cursor = cursor_over("\1\2\3", 3);
     assert_int_equal(cursor_read(&cursor, uint8_t), 1);
@@ -56,12 +57,20 @@ TEST(a_cursor_stays_overrun)
     assert_true(cursor.overrun);
 }
 
-TEST(controls_and_broken_utf8_are_spelled_out)
+TEST(control_characters_and_broken_utf8_are_escaped)
 {
     struct buffer buffer = {0};
     text_append_printable(&buffer, STR("é\033[2J\n\0\xc2\x9b\xed\xa0\x80\xc0\xaf"));
     assert_str(buffer_str(&buffer), "é\\x1b[2J\\n\\x00\\xc2\\x9b\\xed\\xa0\\x80\\xc0\\xaf");
     buffer_deinit(&buffer);
+}
+
+TEST(a_swap_of_neighbouring_letters_is_one_edit)
+{
+    assert_int_equal(edit_distance(STR("reocrd"), STR("record")), 1);
+    assert_int_equal(edit_distance(STR("report"), STR("record")), 2);
+    assert_int_equal(edit_distance(STR(""), STR("top")), 3);
+    assert_true(edit_distance(STR("a word of over 16 bytes"), STR("top")) == SIZE_MAX);
 }
 
 TEST(thousands_are_separated)
@@ -71,7 +80,7 @@ TEST(thousands_are_separated)
     assert_string_equal(grouped(INT64_MIN).text, "-9,223,372,036,854,775,808");
 }
 
-TEST(json_is_valid_whatever_the_bytes)
+TEST(written_json_is_valid_whatever_the_bytes)
 {
     char *text;
     size_t size;
@@ -96,10 +105,11 @@ int main(void)
         cmocka_unit_test(numbers_are_read_whole_or_refused),
         cmocka_unit_test(strings_split_into_fields_and_words),
         cmocka_unit_test(a_string_table_keeps_ids_through_growth),
-        cmocka_unit_test(a_cursor_stays_overrun),
-        cmocka_unit_test(controls_and_broken_utf8_are_spelled_out),
+        cmocka_unit_test(a_cursor_reads_only_zeroes_after_an_overrun),
+        cmocka_unit_test(control_characters_and_broken_utf8_are_escaped),
+        cmocka_unit_test(a_swap_of_neighbouring_letters_is_one_edit),
         cmocka_unit_test(thousands_are_separated),
-        cmocka_unit_test(json_is_valid_whatever_the_bytes),
+        cmocka_unit_test(written_json_is_valid_whatever_the_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,7 +57,7 @@ TEST(t_quantiles_match_the_tables)
     assert_near(t_quantile(risk, 2) / (rest * sqrt(2 / (1 - rest * rest))), 1, 1e-6);
 }
 
-TEST(the_total_has_welchs_interval)
+TEST(a_diffs_total_has_welchs_interval)
 {
     /* The variances are 100 and 400, so the error is 12.910 at 2.941 degrees of freedom. */
     struct diff diff = diff_of(trace_of, ">m=990|>m=1000|>m=1010", ">m=1080|>m=1100|>m=1120");
@@ -73,7 +73,7 @@ TEST(the_total_has_welchs_interval)
     diff_deinit(&diff);
 }
 
-TEST(an_absent_function_counts_as_zero)
+TEST(a_run_without_a_function_counts_as_zero_in_its_mean)
 {
     struct diff diff =
         diff_of(trace_of, ">m=900 m>f=600|>m=900|>m=900", ">m=900 m>f=200|>m=900 m>f=200");
@@ -95,7 +95,7 @@ TEST(a_new_function_is_proven_though_other_calls_vary)
     diff_deinit(&diff);
 }
 
-TEST(one_run_proves_calls_but_no_time)
+TEST(single_runs_prove_a_change_in_calls_but_not_in_time)
 {
     struct diff diff = diff_of(trace_of, ">m=100 m>f=10", ">m=9000 m>f=10 m>f=8000");
     assert_false(diff.has_intervals);
@@ -105,7 +105,7 @@ TEST(one_run_proves_calls_but_no_time)
     diff_deinit(&diff);
 }
 
-TEST(a_longer_recording_changes_no_function)
+TEST(a_longer_recording_changes_no_functions_share)
 {
     struct diff diff = diff_of(samples_of, "m;f=300 m;g=100|m;f=310 m;g=100|m;f=290 m;g=100",
                                "m;f=3000 m;g=1000|m;f=3100 m;g=1000|m;f=2900 m;g=1000");
@@ -116,7 +116,7 @@ TEST(a_longer_recording_changes_no_function)
     diff_deinit(&diff);
 }
 
-TEST(a_faster_rate_changes_no_total)
+TEST(a_faster_sampling_rate_changes_no_total)
 {
     struct diff diff;
     diff_init(&diff);
@@ -231,12 +231,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(t_quantiles_match_the_tables),
-        cmocka_unit_test(the_total_has_welchs_interval),
-        cmocka_unit_test(an_absent_function_counts_as_zero),
+        cmocka_unit_test(a_diffs_total_has_welchs_interval),
+        cmocka_unit_test(a_run_without_a_function_counts_as_zero_in_its_mean),
         cmocka_unit_test(a_new_function_is_proven_though_other_calls_vary),
-        cmocka_unit_test(one_run_proves_calls_but_no_time),
-        cmocka_unit_test(a_longer_recording_changes_no_function),
-        cmocka_unit_test(a_faster_rate_changes_no_total),
+        cmocka_unit_test(single_runs_prove_a_change_in_calls_but_not_in_time),
+        cmocka_unit_test(a_longer_recording_changes_no_functions_share),
+        cmocka_unit_test(a_faster_sampling_rate_changes_no_total),
         cmocka_unit_test(noise_is_called_a_change_in_under_one_diff_of_twenty),
         cmocka_unit_test(the_totals_interval_misses_one_time_in_twenty),
         cmocka_unit_test(a_real_change_stands_out_from_the_noise),

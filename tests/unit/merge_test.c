@@ -48,7 +48,7 @@ TEST(functions_are_merged_by_name)
     profile_deinit(&sum);
 }
 
-TEST(other_units_are_refused_and_change_nothing)
+TEST(merging_other_units_fails_and_leaves_the_sum_unchanged)
 {
     struct profile sum = one_call_measuring(STR("cpu"), UNIT_MICROSECONDS);
     struct profile samples = samples_of("main=1"),
@@ -73,7 +73,7 @@ TEST(a_metric_that_some_runs_lack_is_dropped_with_a_note)
     profile_deinit(&sum);
 }
 
-TEST(a_tree_and_a_graph_make_a_graph_in_either_order)
+TEST(a_tree_and_a_graph_merge_into_a_graph_in_either_order)
 {
     struct profile parts[] = {trace_of(">main=10 main>f=4"), empty_trace()};
     parts[1].shape = PROFILE_TREE;
@@ -92,7 +92,7 @@ TEST(a_tree_and_a_graph_make_a_graph_in_either_order)
     profile_deinit(&parts[1]);
 }
 
-TEST(only_shared_facts_stay_and_rounds_add_up)
+TEST(merging_keeps_shared_facts_and_adds_up_rounds)
 {
     struct profile sum = with_fact(with_fact(samples_of("a=1"), "path", "/a"), "host", "web");
     struct profile part = with_fact(with_fact(samples_of("a=1"), "path", "/b"), "host", "web");
@@ -108,7 +108,7 @@ TEST(only_shared_facts_stay_and_rounds_add_up)
     profile_deinit(&sum);
 }
 
-TEST(an_overflow_is_an_error)
+TEST(a_merge_that_overflows_is_an_error)
 {
     struct profile sum = samples_of("a=9223372036854775807"), part = samples_of("a=1");
     assert_error(profile_merge(&sum, &part), "64 bits");
@@ -132,7 +132,7 @@ static void check_labels(const char *labels, const char *expected)
     filter_deinit(&filter);
 }
 
-TEST(labels_choose_samples)
+TEST(a_label_filter_keeps_only_matching_samples)
 {
     check_labels("thread=io[1]", "run=2/0 read=2/2");
     check_labels("thread=io", "");
@@ -143,7 +143,7 @@ TEST(labels_choose_samples)
     check_labels("thread=io* host=db", "");
 }
 
-TEST(functions_choose_whole_chains)
+TEST(focus_and_ignore_keep_or_drop_whole_chains)
 {
     struct profile tree = samples_of("m;work;read=1 m;work;lock;wait=2 m;idle=4"), part;
     struct filter filter = {0};
@@ -176,13 +176,13 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(functions_are_merged_by_name),
-        cmocka_unit_test(other_units_are_refused_and_change_nothing),
+        cmocka_unit_test(merging_other_units_fails_and_leaves_the_sum_unchanged),
         cmocka_unit_test(a_metric_that_some_runs_lack_is_dropped_with_a_note),
-        cmocka_unit_test(a_tree_and_a_graph_make_a_graph_in_either_order),
-        cmocka_unit_test(only_shared_facts_stay_and_rounds_add_up),
-        cmocka_unit_test(an_overflow_is_an_error),
-        cmocka_unit_test(labels_choose_samples),
-        cmocka_unit_test(functions_choose_whole_chains),
+        cmocka_unit_test(a_tree_and_a_graph_merge_into_a_graph_in_either_order),
+        cmocka_unit_test(merging_keeps_shared_facts_and_adds_up_rounds),
+        cmocka_unit_test(a_merge_that_overflows_is_an_error),
+        cmocka_unit_test(a_label_filter_keeps_only_matching_samples),
+        cmocka_unit_test(focus_and_ignore_keep_or_drop_whole_chains),
         cmocka_unit_test(groups_split_by_label_and_by_fact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

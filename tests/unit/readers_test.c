@@ -9,12 +9,13 @@
 
 static void assert_every_cut_is_refused(struct buffer whole, size_t shortest)
 {
+    assert_true(str_trim(buffer_str(&whole)).size > shortest);
     for (size_t size = shortest; size < str_trim(buffer_str(&whole)).size; size++)
         assert_refused((struct str){whole.data, size}, "cut off");
     buffer_deinit(&whole);
 }
 
-TEST(a_file_cut_anywhere_is_said_to_be)
+TEST(a_file_cut_at_any_byte_is_reported_as_cut_off)
 {
     assert_every_cut_is_refused(sample_file("xhprof/run.xhprof"), 3);
     assert_every_cut_is_refused(sample_file("xhprof/sampled.xhprof"), 3);
@@ -71,7 +72,7 @@ TEST(a_log_with_many_threads_stops_labelling_them)
     buffer_deinit(&log);
 }
 
-TEST(foreign_files_are_refused)
+TEST(files_that_are_not_profiles_are_refused)
 {
     assert_refused(STR(""), "file: the file is empty");
     assert_refused(STR("\x7f"
@@ -91,7 +92,7 @@ TEST(foreign_files_are_refused)
                    "line 1 looks like a frame");
 }
 
-TEST(damage_is_refused_with_its_place)
+TEST(a_damaged_file_is_refused_with_the_place_of_the_damage)
 {
     assert_refused(STR("main;a 1\nmain;b\nmain;c 2\n"), "line 2: expected a stack and its count");
     assert_refused(STR("main;a -1\n"), "line 1: the count '-1' is negative");
@@ -109,7 +110,7 @@ TEST(damage_is_refused_with_its_place)
                    "not an array of metrics");
 }
 
-TEST(objects_are_refused)
+TEST(php_objects_in_a_run_are_refused)
 {
     assert_refused(STR("O:8:\"stdClass\":0:{}"), "object at byte 0");
     assert_refused(STR("a:1:{s:6:\"main()\";O:8:\"stdClass\":0:{}}"), "object at byte 18");
@@ -131,7 +132,7 @@ static void assert_repetition_refused(const char *start, const char *piece, size
     buffer_deinit(&text);
 }
 
-TEST(limits_are_kept)
+TEST(files_past_the_limits_on_nesting_and_size_are_refused)
 {
     assert_repetition_refused("", "{\"a\":", 100000, "", "nested deeper than 64");
     assert_repetition_refused("", "array ('main()' => ", 100000, "", "nested deeper than 64");
@@ -160,7 +161,7 @@ TEST(a_gzip_bomb_is_refused)
     buffer_deinit(&plain);
 }
 
-TEST(odd_values_and_metrics_are_read)
+TEST(unusual_but_valid_values_and_metrics_are_read)
 {
     assert_reads(
         STR("a:1:{s:6:\"main()\";a:3:{s:2:\"wt\";d:1.5E+3;s:2:\"ct\";s:1:\"2\";s:2:\"mu\";i:-8;}}"),
@@ -221,7 +222,7 @@ TEST(samples_become_a_run_that_xhprof_readers_accept)
     "\x32\x09"                             \
     "/lib/c.so"
 
-TEST(foreign_pprof_is_read_by_its_own_rules)
+TEST(another_tools_pprof_file_is_read_and_checked)
 {
     assert_reads(STR(FOREIGN_PPROF), "folded", "[c.so] 7000\n", NULL);
     assert_reads(STR(FOREIGN_PPROF "\x70\x01"), "folded", "[c.so] 5\n", NULL);
@@ -236,18 +237,18 @@ TEST(foreign_pprof_is_read_by_its_own_rules)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_file_cut_anywhere_is_said_to_be),
+        cmocka_unit_test(a_file_cut_at_any_byte_is_reported_as_cut_off),
         cmocka_unit_test(a_log_cut_inside_a_frame_is_refused),
         cmocka_unit_test(a_log_says_what_it_could_not_read),
         cmocka_unit_test(a_log_with_many_threads_stops_labelling_them),
-        cmocka_unit_test(foreign_files_are_refused),
-        cmocka_unit_test(damage_is_refused_with_its_place),
-        cmocka_unit_test(objects_are_refused),
-        cmocka_unit_test(limits_are_kept),
+        cmocka_unit_test(files_that_are_not_profiles_are_refused),
+        cmocka_unit_test(a_damaged_file_is_refused_with_the_place_of_the_damage),
+        cmocka_unit_test(php_objects_in_a_run_are_refused),
+        cmocka_unit_test(files_past_the_limits_on_nesting_and_size_are_refused),
         cmocka_unit_test(a_gzip_bomb_is_refused),
-        cmocka_unit_test(odd_values_and_metrics_are_read),
+        cmocka_unit_test(unusual_but_valid_values_and_metrics_are_read),
         cmocka_unit_test(samples_become_a_run_that_xhprof_readers_accept),
-        cmocka_unit_test(foreign_pprof_is_read_by_its_own_rules),
+        cmocka_unit_test(another_tools_pprof_file_is_read_and_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -133,7 +133,7 @@ TEST(pprof_keeps_stacks_labels_and_places)
     }
 }
 
-TEST(folded_keeps_stacks)
+TEST(folded_files_keep_stacks)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct profile tree = random_tree(seed, PLAIN, false);
@@ -184,7 +184,7 @@ TEST(stack_logs_keep_stacks)
     }
 }
 
-TEST(pprof_keeps_what_is_known_of_the_whole)
+TEST(pprof_keeps_runs_times_facts_and_notes)
 {
     struct profile tree = samples_of("main;f=3");
     tree.estimated = true;
@@ -210,7 +210,7 @@ TEST(pprof_keeps_what_is_known_of_the_whole)
     profile_deinit(&tree);
 }
 
-TEST(adding_runs_directly_equals_merging_them)
+TEST(reading_runs_straight_into_a_sum_equals_merging_them)
 {
     struct outcome direct, merged;
     outcome_init(&direct);
@@ -234,11 +234,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pprof_keeps_stacks_labels_and_places),
-        cmocka_unit_test(pprof_keeps_what_is_known_of_the_whole),
-        cmocka_unit_test(folded_keeps_stacks),
+        cmocka_unit_test(pprof_keeps_runs_times_facts_and_notes),
+        cmocka_unit_test(folded_files_keep_stacks),
         cmocka_unit_test(run_files_and_json_keep_edges),
         cmocka_unit_test(stack_logs_keep_stacks),
-        cmocka_unit_test(adding_runs_directly_equals_merging_them),
+        cmocka_unit_test(reading_runs_straight_into_a_sum_equals_merging_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

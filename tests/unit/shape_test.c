@@ -18,7 +18,19 @@ static struct profile tree_from(struct profile graph)
     return tree;
 }
 
-TEST(a_recursive_stack_counts_once)
+/* The default metric's self value at a chain such as "main;f;g". */
+static int64_t self_value_of(struct profile *tree, const char *chain)
+{
+    uint32_t node = NO_ID;
+    for (struct str rest = str_of(chain); rest.size;)
+        node = profile_node(tree, node, profile_function(tree, str_next(&rest, ';')));
+    for (size_t row = 0; row < tree->samples.count; row++)
+        if (tree->samples.items[row].node == node)
+            return profile_values(tree, row)[0];
+    return 0;
+}
+
+TEST(a_recursive_stack_counts_once_in_a_summary)
 {
     struct profile tree = samples_of("main;f;f;f=5 main;f;g;f=2 main=1");
     assert_functions(&tree, "main=8/1 f=7/7 g=2/0");
@@ -60,14 +72,16 @@ TEST(a_graph_spells_recursion_as_xhprof_does)
     profile_deinit(&tree);
 }
 
-TEST(a_shared_callee_is_split_in_proportion)
+TEST(a_shared_callee_is_split_among_its_callers_in_proportion)
 {
     struct profile tree = tree_from(trace_of(">m=100 m>a=60 m>b=20 a>s=60 b>s=20 s>x=40"));
     assert_int_equal(tree.nodes.count, 7);
+    assert_int_equal(self_value_of(&tree, "m;a;s;x"), 30);
+    assert_int_equal(self_value_of(&tree, "m;b;s;x"), 10);
     check_and_release(tree, "m=100/20 a=60/0 b=20/0 s=80/40 x=40/40");
 }
 
-TEST(each_metric_is_split_in_its_own_proportions)
+TEST(an_estimated_tree_splits_each_metric_in_its_own_proportions)
 {
     struct profile graph = empty_trace();
     size_t cpu = profile_add_metric(&graph, STR("cpu"), UNIT_MICROSECONDS);
@@ -85,14 +99,14 @@ TEST(each_metric_is_split_in_its_own_proportions)
     profile_deinit(&tree);
 }
 
-TEST(cycles_end_and_keep_self_values)
+TEST(a_tree_estimated_from_a_cycle_keeps_self_values)
 {
     check_and_release(tree_from(trace_of(">m=100 m>a=100 a>b=80 b>a=60")),
                       "m=100/0 a=100/80 b=20/20");
     check_and_release(tree_from(trace_of(">m=10 a>b=5 b>a=5")), "m=10/10 a=0/0 b=0/0");
 }
 
-TEST(negative_self_time_is_not_drawn)
+TEST(an_estimated_tree_has_no_negative_self_time)
 {
     check_and_release(tree_from(trace_of(">m=100 m>a=50 a>b=52")), "m=100/49 a=51/0 b=51/51");
 }
@@ -110,7 +124,7 @@ static void assert_same_self_values(const struct profile *graph, const struct pr
     summary_deinit(&exact);
 }
 
-TEST(random_programs_keep_every_self_value)
+TEST(trees_estimated_from_random_graphs_keep_every_self_value)
 {
     for (uint64_t round = 1; round <= 20; round++) {
         uint64_t seed = round;
@@ -136,7 +150,7 @@ TEST(random_programs_keep_every_self_value)
     }
 }
 
-TEST(a_graph_with_countless_paths_stays_small)
+TEST(a_graph_with_countless_paths_gives_a_tree_of_bounded_size)
 {
     enum { LAYERS = 60 };
     struct profile graph = empty_trace(), tree;
@@ -155,7 +169,7 @@ TEST(a_graph_with_countless_paths_stays_small)
     profile_deinit(&graph);
 }
 
-TEST(a_very_deep_chain_survives_both_ways)
+TEST(a_very_deep_chain_converts_to_a_graph_and_back)
 {
     struct profile real = samples_of(""), graph, tree;
     uint32_t node = NO_ID, function = profile_function(&real, STR("f"));
@@ -174,17 +188,17 @@ TEST(a_very_deep_chain_survives_both_ways)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_recursive_stack_counts_once),
+        cmocka_unit_test(a_recursive_stack_counts_once_in_a_summary),
         cmocka_unit_test(a_graph_is_summed_by_function),
         cmocka_unit_test(sums_that_overflow_are_refused),
         cmocka_unit_test(a_graph_spells_recursion_as_xhprof_does),
-        cmocka_unit_test(a_shared_callee_is_split_in_proportion),
-        cmocka_unit_test(each_metric_is_split_in_its_own_proportions),
-        cmocka_unit_test(cycles_end_and_keep_self_values),
-        cmocka_unit_test(negative_self_time_is_not_drawn),
-        cmocka_unit_test(random_programs_keep_every_self_value),
-        cmocka_unit_test(a_graph_with_countless_paths_stays_small),
-        cmocka_unit_test(a_very_deep_chain_survives_both_ways),
+        cmocka_unit_test(a_shared_callee_is_split_among_its_callers_in_proportion),
+        cmocka_unit_test(an_estimated_tree_splits_each_metric_in_its_own_proportions),
+        cmocka_unit_test(a_tree_estimated_from_a_cycle_keeps_self_values),
+        cmocka_unit_test(an_estimated_tree_has_no_negative_self_time),
+        cmocka_unit_test(trees_estimated_from_random_graphs_keep_every_self_value),
+        cmocka_unit_test(a_graph_with_countless_paths_gives_a_tree_of_bounded_size),
+        cmocka_unit_test(a_very_deep_chain_converts_to_a_graph_and_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,7 +38,7 @@ TEST(figures_have_readable_units)
     assert_string_equal(figure_signed(figure_share(1, 8)).text, "+12.5%");
 }
 
-TEST(a_long_name_loses_its_middle)
+TEST(a_name_that_is_too_wide_loses_its_middle)
 {
     check_fitted(STR("Vendor\\Package\\Cache::lock"), 26, "Vendor\\Package\\Cache::lock");
     check_fitted(STR("Vendor\\Package\\Cache::lock"), 19, "Vendo...Cache::lock");
@@ -46,7 +46,7 @@ TEST(a_long_name_loses_its_middle)
     check_fitted(STR("a\033[2J\xff"), 20, "a\\x1b[2J\\xff");
 }
 
-TEST(wide_characters_are_never_cut_or_overrun)
+TEST(fitting_wide_characters_splits_none_and_fills_the_width)
 {
     struct str name = STR("関数の名前がaとても長いe\xcc\x81場合");
     assert_int_equal(display_width(name), 28);
@@ -54,7 +54,9 @@ TEST(wide_characters_are_never_cut_or_overrun)
         struct buffer fitted = {0};
         append_fitted(&fitted, name, width);
         assert_true(utf8_is_valid(buffer_str(&fitted)));
-        assert_true(display_width(buffer_str(&fitted)) <= width);
+        /* Each of the two cuts may fall inside a wide character, and so waste a column. */
+        size_t shown = display_width(buffer_str(&fitted));
+        assert_true(shown <= width && shown + 2 >= width);
         buffer_deinit(&fitted);
     }
 }
@@ -87,8 +89,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_have_readable_units),
-        cmocka_unit_test(a_long_name_loses_its_middle),
-        cmocka_unit_test(wide_characters_are_never_cut_or_overrun),
+        cmocka_unit_test(a_name_that_is_too_wide_loses_its_middle),
+        cmocka_unit_test(fitting_wide_characters_splits_none_and_fills_the_width),
         cmocka_unit_test(the_live_view_fits_every_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

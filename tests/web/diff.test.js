@@ -13,7 +13,7 @@ function run(slower, faster, noisy, calls) {
   });
 }
 
-// `noisy` has a fifth more on average, but that is far less than it varies.
+// `noisy` takes a little longer on average, but by far less than it varies.
 const BEFORE = JITTER.map((jitter) => run(2000 + jitter, 9000 - jitter, 2500 + 70 * jitter, 10));
 const AFTER = JITTER.map((jitter) => run(8000 + jitter, 4000 - jitter, 3000 - 70 * jitter, 40));
 const ACROSS = { slower: 0.4, faster: 0.75, noisy: 0.93 };
@@ -47,8 +47,9 @@ pageTest("a diff's table leads with what is proven", async (visit) => {
 });
 
 pageTest("a diff's colours stay apart for each kind of colour blindness", async (visit) => {
-  // Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
-  const sights = {
+  // These matrices simulate each kind at full severity, and apply to linear RGB.
+  // They are from Machado, Oliveira and Fernandes (2009).
+  const blindnesses = {
     protanopia: [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
     deuteranopia: [[0.367, 0.861, -0.228], [0.28, 0.673, 0.047], [-0.012, 0.043, 0.969]],
     tritanopia: [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
@@ -61,19 +62,20 @@ pageTest("a diff's colours stay apart for each kind of colour blindness", async 
     await visit.page.emulateMedia({ colorScheme });
     const swatches = await visit.page.$$eval('.legend .swatch', (all) => all.map((swatch) =>
       getComputedStyle(swatch).backgroundColor.match(/\d+/g).map(Number)));
+    assert.ok(swatches.length >= 7, 'the legend has three shades each way, and a plain colour');
     const [more, less, plain] = [swatches.slice(0, 3), swatches.slice(3, 6), swatches[6]];
     const pairs = [...more, plain].flatMap((a) => less.map((b) => [a, b]))
       .concat(more.map((a) => [a, plain]));
-    for (const [sight, matrix] of Object.entries(sights)) {
+    for (const [blindness, matrix] of Object.entries(blindnesses)) {
       for (const [a, b] of pairs) {
         const distance = Math.hypot(...seen(a, matrix).map((x, i) => x - seen(b, matrix)[i]));
-        assert.ok(distance > 35, `${a} and ${b} are ${distance} apart in ${sight}`);
+        assert.ok(distance > 35, `${a} and ${b} are ${distance} apart in ${blindness}`);
       }
     }
   }
 });
 
-pageTest('with one run a side, calls lead and times are unproven', async (visit) => {
+pageTest('a diff of single runs opens on calls, and calls times unproven', async (visit) => {
   await visit.showDiff(BEFORE.slice(0, 1), AFTER.slice(0, 1), '#view=functions');
   assert.match(await visit.text('.totals'), /^Calls .* 13 → 43 Wall time \S+ unproven/);
   assert.match(await visit.text('.notes'), /unproven/);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { pageTest } from './harness.js';
 import { SAMPLES, TRACE, runFile } from './profiles.js';
 
-pageTest('frames are as wide as their share, the widest first', async (visit) => {
+pageTest("a flame graph's frames are as wide as their share, the widest first", async (visit) => {
   await visit.show(SAMPLES);
   assert.equal(await visit.frameAt(0, 0.5), 'all Total 100 (100.0%)');
   assert.equal(await visit.frameAt(2, 0.59), 'parse Total 60 (60.0%) Self 15 (15.0%)');
@@ -27,7 +27,7 @@ pageTest('a zoom can be linked to, and the back button undoes it', async (visit)
   assert.match(await visit.text('.inspector'), /^all /);
 });
 
-pageTest('bottom-up starts from where the samples were spent', async (visit) => {
+pageTest('the bottom-up graph starts from where the samples were spent', async (visit) => {
   await visit.show(SAMPLES);
   await visit.follow('Bottom-up');
   assert.equal(await visit.frameAt(1, 0.49), 'read Total 50 (50.0%)');
@@ -55,7 +55,7 @@ pageTest('a search marks its frames, and counts a recursive stack once', async (
   assert.equal(await visit.page.getAttribute('#search', 'aria-invalid'), 'true');
 });
 
-pageTest('the keyboard alone walks, zooms, opens and searches', async (visit) => {
+pageTest('the page can be navigated, zoomed and searched by keyboard alone', async (visit) => {
   await visit.show(SAMPLES);
   await visit.press('/', 'Tab', 'ArrowDown', 'ArrowDown', 'ArrowRight', 'ArrowDown');
   assert.match(await visit.text('.inspector'), /^draw /);
@@ -74,7 +74,7 @@ pageTest('the keyboard alone walks, zooms, opens and searches', async (visit) =>
   assert.equal(await visit.page.inputValue('#search'), 'render');
 });
 
-pageTest('freed memory takes room, and keeps its sign', async (visit) => {
+pageTest('freed memory has a width in the flame graph, and a negative value', async (visit) => {
   await visit.show(TRACE);
   await visit.follow('Memory');
   assert.match(await visit.frameAt(0, 0.5), /^all Total 1.00 KiB /);
@@ -99,7 +99,7 @@ pageTest('a stack 20,000 frames deep can be followed to its end', async (visit) 
   assert.deepEqual((await visit.rows('#functions'))[1].slice(1), ['0', '0.0%', '3', '100.0%']);
 });
 
-pageTest('bottom-up copes with a deep recursion that works at every level', async (visit) => {
+pageTest('the bottom-up graph copes with self time at each of 4,000 levels', async (visit) => {
   const depth = 4000;
   const level = (n) => (n ? `walk@${n}` : 'main()');
   const edges = Array.from({ length: depth - 1 }, (_, n) =>

@@ -124,7 +124,7 @@ class Visit {
   }
 }
 
-/** A test, which also fails if its page throws, logs anything or asks for anything. */
+/** Declares a test. It also fails if its page throws, logs anything or makes a network request. */
 export function pageTest(name, body, options = {}) {
   results.push(test(name, async () => {
     const context = await browser.newContext({

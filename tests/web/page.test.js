@@ -31,7 +31,7 @@ pageTest('"Estimated" is said of inferred stacks, and of nothing else', async (v
   assert.deepEqual(await viewsThatSayIt(), VIEWS);
 });
 
-pageTest('names stay text, in every view and through a link', async (visit) => {
+pageTest("a function's name is never taken for markup, in any view or link", async (visit) => {
   await visit.show(traceOf([...AWKWARD_NAMES.keys()]));
   for (const view of VIEWS) {
     await visit.follow(view);
@@ -46,7 +46,7 @@ pageTest('names stay text, in every view and through a link', async (visit) => {
   }
 });
 
-pageTest("a file's name stays text too", async (visit) => {
+pageTest("a file's name is never taken for markup in the heading", async (visit) => {
   const name = '<img src=x onerror=alert(1)>.folded';
   visit.write({ [name]: SAMPLES });
   visit.xhstack('convert', name, '-o', 'page.html');
@@ -54,7 +54,7 @@ pageTest("a file's name stays text too", async (visit) => {
   assert.equal(await visit.text('h1'), name);
 });
 
-pageTest('facts and notes are shown', async (visit) => {
+pageTest("the page shows a profile's facts and notes", async (visit) => {
   const meta = { url: '/checkout', SERVER: { REQUEST_METHOD: 'POST' } };
   const line = (values) => JSON.stringify({ profile: { 'main()': values }, meta });
   await visit.show(`${line({ ct: 1, wt: 5, cpu: 4 })}\n${line({ ct: 1, wt: 5 })}\n`);
@@ -73,7 +73,7 @@ pageTest('a profile with nothing in it says so', async (visit) => {
   }
 });
 
-pageTest('a link that makes no sense falls back to the whole picture', async (visit) => {
+pageTest('an address with invalid settings shows the whole flame graph', async (visit) => {
   await visit.show(SAMPLES);
   for (const hash of ['#view=x&metric=x&sort=x&zoom=x', '#zoom=99', '#view=bottom-up&zoom=-1.%']) {
     await visit.open('page.html', hash);
@@ -95,7 +95,7 @@ pageTest('a phone needs no sideways scrolling, even for very long names', async 
   assert.equal((await visit.text('h2')).length, 5000);
 }, { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
 
-pageTest('light and dark follow the system, and both are legible', async (visit) => {
+pageTest('the light and dark themes follow the system, and both are legible', async (visit) => {
   const contrastFaults = () => visit.page.evaluate(() => {
     const theme = getComputedStyle(document.documentElement);
     const pen = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
@@ -108,6 +108,7 @@ pageTest('light and dark follow the system, and both are legible', async (visit)
     };
     const fills = [...document.styleSheets[0].cssRules[0]
       .cssText.matchAll(/--((?:frame|more|less)-(?!text)\w+)/g)].map((match) => match[1]);
+    if (fills.length === 0) throw new Error('found no frame colours in the style sheet');
     return [
       ...fills.map((fill) => ['frame-text', fill]),
       ...['text', 'muted', 'accent', 'more', 'less'].map((ink) => [ink, 'panel']),

@@ -42,18 +42,19 @@ pageTest('SVG: a trace keeps its total, and is called estimated', async (visit) 
     ['flush (-3,072 bytes, -300.00%)', 2, 57, 100]);
 });
 
-pageTest('SVG: names stay text, and labels stay in their frames', async (visit) => {
+pageTest('SVG: names are never markup, and labels fit in their frames', async (visit) => {
   const names = new Map([...AWKWARD_NAMES, ['not\xef\xbf\xbfxml', 'not\\uffffxml']]);
   await visit.show(traceOf([...names.keys()]), '', 'flame.svg');
   const shown = (await framesOf(visit)).slice(2).map(([title]) => title.replace(/ \(100 us.*/, ''));
   assert.deepEqual(shown.sort(), [...names.values()].sort());
+  assert.ok(await visit.page.locator('g text').count() > 2, 'the frames have labels');
   const spilled = await visit.page.$$eval('g text', (labels) => labels
     .filter((label) => label.getBBox().width > label.previousSibling.getBBox().width)
     .map((label) => label.textContent));
   assert.deepEqual(spilled, []);
 });
 
-pageTest('SVG: neither a very deep stack nor an empty profile is too much', async (visit) => {
+pageTest('SVG: a very deep stack and an empty profile are both drawn', async (visit) => {
   await visit.show(`${'f;'.repeat(20_000)}bottom 1\n`, '', 'flame.svg');
   assert.equal(await visit.page.textContent('g:last-of-type title'), 'bottom (1 samples, 100.00%)');
   await visit.show(runFile({ 'main()': { ct: 1, wt: 0 } }), '', 'flame.svg');

@@ -21,7 +21,7 @@ pageTest('the table has calls, self and inclusive values, and sorts by each', as
   assert.equal(await order(), 'A');
 });
 
-pageTest('a tangled profile has the same numbers as `xhstack report`', async (visit) => {
+pageTest('a table of recursive stacks has the same numbers as `xhstack report`', async (visit) => {
   let seed = 1;
   const random = (below) => (seed = (seed * 48271) % 2147483647) % below;
   const stack = () => Array.from({ length: 1 + random(12) }, () => `f${random(20)}`).join(';');
@@ -34,7 +34,7 @@ pageTest('a tangled profile has the same numbers as `xhstack report`', async (vi
     functions.map(({ name, samples }) => [name, samples.self, samples.inclusive]).sort());
 });
 
-pageTest('several runs are summed, or averaged', async (visit) => {
+pageTest('the page shows several runs as their sum or their average', async (visit) => {
   visit.write({ 'runs/1': TRACE, 'runs/2': TRACE });
   visit.xhstack('convert', 'runs', '-o', 'page.html');
   await visit.open('page.html', '#view=functions');
@@ -45,7 +45,7 @@ pageTest('several runs are summed, or averaged', async (visit) => {
   assert.deepEqual((await visit.rows('#functions'))[0].slice(0, 3), ['query', '10', '5.00 ms']);
 });
 
-pageTest('a long table comes a page at a time', async (visit) => {
+pageTest('a long table shows 100 rows, and the rest on request', async (visit) => {
   await visit.show(traceOf(Array.from({ length: 149 }, (_, i) => `f${i}`)), '#view=functions');
   assert.equal((await visit.rows('#functions')).length, 100);
   await visit.page.getByText('Show more (50 left)').click();
@@ -84,7 +84,7 @@ pageTest('callers and callees are listed and drawn', async (visit) => {
   assert.deepEqual(await visit.rows('#callees'), [['query', '2', '1.00 ms', '33.3%']]);
 });
 
-pageTest('a stack counts once towards a recursive pair', async (visit) => {
+pageTest("a recursive stack counts once in a function's callers and callees", async (visit) => {
   await visit.show(SAMPLES, '#view=function&function=parse');
   assert.deepEqual(await visit.rows('#callers'),
     [['main', '60', '100.0%'], ['parse', '15', '25.0%']]);

@@ -5,10 +5,10 @@ import { NONE } from '../model/stacks.js';
 
 /**
  * @typedef {object} Frame
- * @property {string | null} key names it in an address; null for the root
+ * @property {string | null} key identifies it in the page's address; null for the root
  * @property {number} fn NONE for the root
  * @property {Frame | null} parent
- * @property {number} value with that of its children
+ * @property {number} value including its children's
  * @property {number} weight its width: the same sum, but with negative parts counted as positive
  * @property {number} [self] in a top-down graph
  * @property {() => Frame[]} children heaviest first
@@ -50,7 +50,7 @@ function rootFrame(own, makeChildren) {
 /**
  * A chain's functions, leaf first.
  * @param {Stacks} stacks
- * @param {number} leaf as an address has it, so it may be anything
+ * @param {number} leaf taken from the page's address, so it may not be a valid node
  */
 function functionsFrom(stacks, leaf) {
   return leaf in stacks.functions ? stacks.chain(leaf).map((node) => stacks.functions[node]) : [];
@@ -92,15 +92,18 @@ export function topDown(stacks, own) {
 }
 
 /**
- * The functions where the value was spent, above their callers. A frame's key is the leaf of any
- * chain that passes through it, and its depth.
+ * The functions where the value was spent, above their callers. A frame's key has two parts: the
+ * leaf of any chain that passes through the frame, and the frame's depth.
  * @param {Stacks} stacks
  * @param {Float64Array} own each node's own value
  * @returns {Flame}
  */
 export function bottomUp(stacks, own) {
   const leaves = Int32Array.from(own.keys()).filter((node) => own[node] !== 0);
-  /** How far the climb from each leaf has come. It moves on when a frame is made there. */
+  /**
+   * For each leaf, the ancestor that the walk towards the root has reached. It moves up by one each
+   * time that a frame is made for it.
+   */
   const reached = Int32Array.from(own.keys());
 
   /**
@@ -152,7 +155,8 @@ export function bottomUp(stacks, own) {
 }
 
 /**
- * Sorts by key. Along a deep recursion the items stay in order, so that is checked first.
+ * Sorts the items by key. In a deep recursion they are usually in order already, so that is checked
+ * first.
  * @param {Int32Array} items
  * @param {(item: number) => number} keyOf
  */
@@ -166,7 +170,8 @@ function gatherEqual(items, keyOf) {
 }
 
 /**
- * The frame with this key or, if a filter or the metric hides it, the nearest one on the way.
+ * The frame with this key. If a filter or the choice of metric hides that frame, its nearest
+ * ancestor that is shown.
  * @param {Flame} flame
  * @param {string | null} key
  */

@@ -1,6 +1,7 @@
 /**
- * A flame graph to point at and to walk with the arrow keys. It is as tall as its stacks, but its
- * canvas is only as tall as the window, and is painted again as the page scrolls.
+ * An interactive flame graph, for the pointer and the arrow keys. Its element is as tall as its
+ * deepest stack, but its canvas is only as tall as the window, and is repainted as the page
+ * scrolls.
  */
 import { fill, html } from '../dom.js';
 import { boxAt, boxBeside, layOut } from './layout.js';
@@ -9,18 +10,21 @@ import { ROW_HEIGHT, paint } from './paint.js';
 /** @import { Child } from '../dom.js' */
 /** @import { Frame } from './frames.js' */
 /** @import { Box } from './layout.js' */
-/** @import { Look } from './paint.js' */
+/** @import { Appearance } from './paint.js' */
 
 /**
  * @typedef {object} GraphOwner
- * @property {(frame: Frame) => Look} look
+ * @property {(frame: Frame) => Appearance} appearance
  * @property {(frame: Frame) => Child[]} describe for a tooltip
  * @property {(frame: Frame) => void} select the keyboard has moved to it
  * @property {(frame: Frame | null) => void} zoom null to see everything
  * @property {(frame: Frame) => void} open its function's callers and callees
  */
 
-/** Room to keep clear of the bars above and below, when following the keyboard. */
+/**
+ * When the page scrolls to follow the keyboard, the frame stays this many pixels away from the
+ * window's edges, so that the bars there don't cover it.
+ */
 const SCROLL_MARGIN = 120;
 
 export class FlameGraph {
@@ -46,13 +50,13 @@ export class FlameGraph {
   /**
    * @param {Frame} zoomed
    * @param {GraphOwner} owner
-   * @param {AbortSignal} signal for when its element leaves the page
+   * @param {AbortSignal} signal fires when its element leaves the page
    */
   constructor(zoomed, owner, signal) {
     this.#zoomed = zoomed;
     this.#owner = owner;
     this.#listen(signal);
-    // By then the caller has put the element in the page, so it has a width.
+    // Wait until the caller has put the element in the page; before that it has no width.
     queueMicrotask(() => this.#layOut());
   }
 
@@ -94,7 +98,7 @@ export class FlameGraph {
       outlines.push({ box: this.#selected, colour: '--focus' });
     }
     const top = this.#canvas.getBoundingClientRect().top - this.element.getBoundingClientRect().top;
-    paint(this.#canvas, top, { rows: this.#rows, look: this.#owner.look, outlines });
+    paint(this.#canvas, top, { rows: this.#rows, appearance: this.#owner.appearance, outlines });
   }
 
   /** @param {MouseEvent} event */

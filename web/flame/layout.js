@@ -8,17 +8,21 @@
  * @property {number} row
  * @property {number} x
  * @property {number} width
- * @property {boolean} [outside] it lies on the way from the root to the zoomed frame
- * @property {number} [folded] it stands for this many such frames, of which its own is the last
+ * @property {boolean} [outside] it is an ancestor of the zoomed frame
+ * @property {number} [folded] how many ancestors this one box stands for; `frame` is the last
  */
 
 const NARROWEST_BOX = 0.25;
-/** Bottom-up, a deep recursion has millions of slivers; so the limit rises as boxes pile up. */
+/**
+ * In a bottom-up graph, a deep recursion has millions of very thin boxes. So the narrowest width
+ * that is drawn doubles each time that this many boxes have been laid out.
+ */
 const BOXES_PER_DOUBLING = 25_000;
 const ANCESTORS_SHOWN = 2;
 
 /**
- * The root and the nearest ancestors, so that a frame stays in sight however deep it is.
+ * The rows above the zoomed frame: only the root and the nearest ancestors, so that the zoomed
+ * frame stays in sight however deep it is.
  * @param {Frame} zoomed
  * @param {number} width
  * @returns {Box[][]}

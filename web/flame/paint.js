@@ -6,10 +6,10 @@ import { showCount } from '../units.js';
 /** @import { Box } from './layout.js' */
 
 /**
- * @typedef {object} Look
+ * @typedef {object} Appearance
  * @property {string} name
  * @property {string} colour a variable of style/theme.css
- * @property {string} [mark] goes before the name, to say what the colour says
+ * @property {string} [mark] a symbol before the name, which repeats the colour's meaning
  * @property {() => string} [figure] goes at the right, where there is room
  * @property {boolean} [faint]
  */
@@ -17,7 +17,7 @@ import { showCount } from '../units.js';
 /**
  * @typedef {object} Scene
  * @property {Box[][]} rows
- * @property {(frame: Frame) => Look} look
+ * @property {(frame: Frame) => Appearance} appearance
  * @property {{box: Box, colour: string}[]} outlines
  */
 
@@ -37,7 +37,7 @@ export function paint(canvas, top, scene) {
     for (const box of row) {
       pen.box(box, box.folded
         ? { name: `⋯ ${showCount(box.folded)} more frames`, colour: '--frame-plain' }
-        : scene.look(box.frame));
+        : scene.appearance(box.frame));
     }
   }
   for (const { box, colour } of scene.outlines) pen.outline(box, colour);
@@ -71,7 +71,8 @@ class Pen {
   }
 
   /**
-   * A box that can spare a gap before the next gets one, and lies on whole pixels.
+   * Fills a box. One that is wide enough is aligned to whole pixels, and leaves a gap before the
+   * next.
    * @param {Box} box
    */
   #fill({ x, width, row }) {
@@ -87,20 +88,20 @@ class Pen {
 
   /**
    * @param {Box} box
-   * @param {Look} look
+   * @param {Appearance} appearance
    */
-  box(box, look) {
-    const faint = box.outside || look.faint;
+  box(box, appearance) {
+    const faint = box.outside || appearance.faint;
     this.context.globalAlpha = faint ? 0.35 : 1;
-    this.context.fillStyle = this.#variable(look.colour);
+    this.context.fillStyle = this.#variable(appearance.colour);
     this.#fill(box);
     this.context.globalAlpha = faint ? 0.7 : 1;
-    this.#label(box, look);
+    this.#label(box, appearance);
   }
 
   /**
    * @param {Box} box
-   * @param {Look} look
+   * @param {Appearance} appearance
    */
   #label(box, { name, mark = '', figure }) {
     const width = box.width - 2 * TEXT_MARGIN;

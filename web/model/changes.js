@@ -1,4 +1,7 @@
-/** A diff's findings. The command has judged them; nothing here tells a change from noise. */
+/**
+ * A diff's results. `xhstack diff` has already decided which changes are noise; the page only reads
+ * its verdicts.
+ */
 import { page } from './data.js';
 
 /** @import { ChangeData, DiffData } from './data.js' */

@@ -12,16 +12,19 @@ const VIEWS = /** @type {const} */ (['flame', 'bottom-up', 'functions', 'functio
 /**
  * @typedef {object} Choice
  * @property {typeof VIEWS[number]} view
- * @property {number} metric the one picked; only in a diff can it be calls
- * @property {number} measured the one that gives frames their width
+ * @property {number} metric the metric picked; it can be calls only in a diff
+ * @property {number} measured the metric that gives frames their width
  * @property {number} side an index into the page's profiles
  * @property {Basis} basis what a diff compares
- * @property {boolean} averaged over the runs, rather than summed
+ * @property {boolean} averaged whether values are averaged over the runs, rather than summed
  * @property {Measure} measure
  * @property {Search} search
  */
 
-/** The metrics on offer, the default first. A diff without intervals can prove only calls. */
+/**
+ * The metrics that can be chosen, the default first. In a diff without intervals, only changes in
+ * calls can be proven.
+ */
 export function offeredMetrics() {
   const summed = [...page.metrics.keys()].filter((metric) => metric !== CALLS);
   if (CALLS < 0 || (summed.length && !page.diff)) return summed;

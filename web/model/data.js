@@ -1,8 +1,9 @@
 /**
- * What src/formats/html/data.c writes into the page. Tables go column by column, `values` has a
- * column for each metric, and a function is an index into `functions`.
+ * The data that src/formats/html/data.c writes into the page. Tables are stored column by column,
+ * as one array for each column. `values` has a column for each metric. A function is given as an
+ * index into `functions`.
  */
-import { part } from '../dom.js';
+import { byId } from '../dom.js';
 
 /**
  * @typedef {object} PageData
@@ -19,8 +20,8 @@ import { part } from '../dom.js';
 
 /**
  * @typedef {object} ProfileData
- * @property {number} runs its values are their sums
- * @property {boolean} estimated not just its tree, but all of it
+ * @property {number} runs how many runs were added up in its values
+ * @property {boolean} estimated all its figures are estimates, not only its tree
  * @property {number} startMs this and the next two are 0 when unknown
  * @property {number} durationNs
  * @property {number} periodNs
@@ -67,7 +68,7 @@ import { part } from '../dom.js';
  */
 
 /** @type {PageData} */
-export const page = JSON.parse(part('profile').textContent ?? '');
+export const page = JSON.parse(byId('profile').textContent ?? '');
 
 /** The metric that counts calls, or -1. It isn't summed into callers, as the others are. */
 export const CALLS = page.metrics.findIndex((metric) => metric.name === 'ct');

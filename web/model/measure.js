@@ -1,6 +1,7 @@
 /**
- * One metric of one profile, added up. A graph comes with its sums. A tree's are made here, by the
- * rules of src/profile/summary.h, since they depend on the labels that the reader picks.
+ * One metric of one profile, added up. For a graph, the sums are in the page's data. For a tree
+ * they depend on the labels that the reader picks, so they are computed here, by the rules in
+ * src/profile/summary.h.
  */
 import { CALLS } from './data.js';
 import { NONE, Stacks } from './stacks.js';
@@ -22,7 +23,7 @@ export class Measure {
    * @param {ProfileData} profile
    * @param {number} metric
    * @param {[string, string][]} filters the labels that a sample must have
-   * @param {boolean} averaged over the runs, rather than summed
+   * @param {boolean} averaged whether values are averaged over the runs, rather than summed
    */
   constructor(profile, metric, filters, averaged) {
     this.profile = profile;
@@ -37,7 +38,7 @@ export class Measure {
   }
 
   /**
-   * @param {number[] | undefined} column none, for calls that weren't counted
+   * @param {number[] | undefined} column undefined if calls weren't counted
    * @param {number} row
    */
   #cell(column, row) {

@@ -9,7 +9,8 @@ import { page } from './data.js';
  */
 
 /**
- * Text is taken as it is, since PHP's and C++'s names are full of backslashes and brackets.
+ * Only a query between slashes is a regular expression. Any other is matched literally, since PHP's
+ * and C++'s names are full of backslashes and brackets.
  * @param {string} query
  * @returns {RegExp | null}
  */
@@ -30,7 +31,8 @@ export function searchFor(query) {
   const pattern = patternOf(query);
   if (!query || !pattern) return { active: false, invalid: !pattern, matches: () => true };
   const { names, files } = page.functions;
-  // Otherwise "redis" would find all that was built in a folder of that name.
+  // File names are searched only if the query looks like one. Otherwise "redis" would find every
+  // function that was built in a folder of that name.
   const inFiles = /[./]/.test(query) && !/^\/.+\/$/.test(query);
   const found = names.map((name, fn) => pattern.test(name) || (inFiles && pattern.test(files[fn])));
   return { active: true, invalid: false, matches: (fn) => found[fn] };

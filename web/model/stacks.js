@@ -81,7 +81,7 @@ export class Stacks {
   }
 
   /**
-   * Visits every node, and says whether one of its callers has the same key.
+   * Visits every node, and tells `visit` whether any of the node's ancestors has the same key.
    * @param {(node: number) => number} keyOf
    * @param {(node: number, key: number, repeated: boolean) => void} visit
    */

@@ -14,7 +14,7 @@ const CHAINS_AT_FIRST = 30;
 const STEPS_AT_FIRST = 6;
 
 /**
- * A chain, leaf first, in which a function that calls itself is one step.
+ * A chain's steps, leaf first. A run of calls from a function to itself becomes one step.
  * @param {Choice} choice
  * @param {number} leaf
  */

@@ -1,4 +1,4 @@
-/** One change, in words. An arrow always says what its colour says. */
+/** Shows one change as text. Wherever colour tells the direction, an arrow tells it too. */
 import { html } from '../dom.js';
 import { changeOf, isProven } from '../model/changes.js';
 import { CALLS } from '../model/data.js';
@@ -11,12 +11,12 @@ import { figure } from './parts.js';
 /** @typedef {(value: number) => string} ShowValue */
 
 /**
- * How to show the values that a diff has for functions.
+ * Returns the function that formats a diff's values for functions.
  * @param {DiffData} diff
  * @param {number} metric
  * @returns {ShowValue}
  */
-export function diffValueShower(diff, metric) {
+export function diffValueFormatter(diff, metric) {
   return (value) => (diff.inShares ? `${value.toFixed(2)}%` : showValue(value, metric));
 }
 
@@ -36,7 +36,7 @@ export function showInterval({ interval }, show) {
 }
 
 /**
- * The relative change if it is proven, or else why it doesn't count.
+ * Shows the relative change if it is proven, and otherwise why it isn't.
  * @param {Change} change
  */
 export function verdictElement(change) {
@@ -58,7 +58,7 @@ export function changeFigures(diff, fn, metric) {
   /** @type {(label: string, compared: number, basis: Basis) => HTMLElement} */
   const one = (label, compared, basis) => {
     const change = changeOf(diff, fn, compared, basis);
-    const show = diffValueShower(diff, compared);
+    const show = diffValueFormatter(diff, compared);
     return figure(label, `${show(change.before)} → ${show(change.after)} `, verdictElement(change));
   };
   return html('p', { class: 'figures' },

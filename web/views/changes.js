@@ -2,7 +2,7 @@
 import { changeOf, isProven } from '../model/changes.js';
 import { CALLS } from '../model/data.js';
 import { counted, showCount, signed } from '../units.js';
-import { diffValueShower, showInterval, verdictElement } from './change.js';
+import { diffValueFormatter, showInterval, verdictElement } from './change.js';
 import { caption, emptyNotice, sumsCaveat } from './parts.js';
 import { byNumber, functionTable } from './table.js';
 
@@ -14,7 +14,7 @@ import { byNumber, functionTable } from './table.js';
 /** @typedef {{fn: number, change: Change, calls: Change | null}} ChangeRow */
 
 /**
- * What is proven outranks what isn't, however large.
+ * A proven change ranks above any unproven one, however large that is.
  * @param {Change} a
  * @param {Change} b
  */
@@ -29,7 +29,7 @@ function compareImportance(a, b) {
  * @returns {(Column<ChangeRow> | false)[]}
  */
 function changeColumns(diff, metric) {
-  const show = diffValueShower(diff, metric);
+  const show = diffValueFormatter(diff, metric);
   /** @type {(key: 'before' | 'after', title: string) => Column<ChangeRow>} */
   const sideColumn = (key, title) => ({
     key,

@@ -2,7 +2,7 @@
 import { fill, html } from '../dom.js';
 import { bottomUp, findFrame, topDown } from '../flame/frames.js';
 import { FlameGraph } from '../flame/graph.js';
-import { diffLegend, legendEntry, lookOf } from '../flame/looks.js';
+import { diffLegend, legendEntry, appearanceOf } from '../flame/appearance.js';
 import { nameOf, page } from '../model/data.js';
 import { NONE } from '../model/stacks.js';
 import { nameElement } from '../names.js';
@@ -38,7 +38,7 @@ function describeFrame({ fn, value, self }, choice) {
 }
 
 /**
- * How much lies under the functions that were found, counting no stack twice.
+ * The total of the stacks that hold a function that the search found. No stack is counted twice.
  * @param {Choice} choice
  */
 function searchResult({ measure, measured, search }) {
@@ -67,7 +67,7 @@ function flameCaption(choice) {
 }
 
 /**
- * The bar under the graph, about the frame that is zoomed or that the keyboard is on.
+ * The bar under the graph, which describes the zoomed frame, or the one selected by keyboard.
  * @param {Frame} zoomed
  * @param {Choice} choice
  */
@@ -93,7 +93,7 @@ function inspector(zoomed, choice) {
 
 /**
  * @param {Choice} choice
- * @param {AbortSignal} signal for when the view is replaced
+ * @param {AbortSignal} signal fires when the view is replaced
  */
 export function flameView(choice, signal) {
   const { stacks, own } = choice.measure;
@@ -102,7 +102,7 @@ export function flameView(choice, signal) {
   const zoomed = findFrame(flame, setting('zoom'));
   const bar = inspector(zoomed, choice);
   const graph = new FlameGraph(zoomed, {
-    look: (frame) => lookOf(frame, choice),
+    appearance: (frame) => appearanceOf(frame, choice),
     describe: (frame) => describeFrame(frame, choice),
     select: bar.show,
     zoom: (frame) => go({ zoom: frame?.key ?? null }),

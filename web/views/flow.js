@@ -1,4 +1,7 @@
-/** Draws a function between its callers and callees, joined by ribbons as thick as they cost. */
+/**
+ * Draws a function between its callers and callees. Each is joined to it by a ribbon, whose
+ * thickness shows the cost of those calls.
+ */
 import { html, svg } from '../dom.js';
 import { nameOf } from '../model/data.js';
 import { nameElement, shortName } from '../names.js';
@@ -15,7 +18,7 @@ const TRUNK_HEIGHT = 96;
 const RIBBON_GAP = 8;
 
 /**
- * The largest neighbours, and the rest as one.
+ * The largest callers or callees, with all the rest added up as one more.
  * @param {Neighbour[]} neighbours
  * @returns {Branch[]}
  */
@@ -48,7 +51,7 @@ function ribbonPath(from, to, thickness) {
 }
 
 /**
- * Labels on one side, their ribbons meeting on the other.
+ * The callers or the callees: their labels on one side, and their ribbons, which meet on the other.
  * @param {Direction} direction
  * @param {Branch[]} branches
  * @param {(value: number) => string} describe

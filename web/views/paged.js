@@ -2,7 +2,7 @@
 import { html } from '../dom.js';
 import { showCount } from '../units.js';
 
-/** @type {Map<string, number>} how long each list has grown, for the back button */
+/** @type {Map<string, number>} each list's length so far, which the back button restores */
 const grownLengths = new Map();
 
 /**

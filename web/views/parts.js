@@ -33,7 +33,8 @@ export function stacksCaveat({ measure }) {
 }
 
 /**
- * The caveat for whatever shows functions or pairs, which are exact if their graph is at hand.
+ * The caveat for a view of functions or of caller/callee pairs. These are exact if the page has the
+ * graph from which the tree was estimated.
  * @param {Choice} choice
  */
 export function sumsCaveat({ measure: { profile } }) {

@@ -31,7 +31,7 @@ function sumOf(profile, metric) {
 }
 
 /**
- * The labels that every sample has. The others become filters.
+ * The labels that have the same value in every sample. The others are offered as filters.
  * @param {ProfileData} profile
  * @returns {[string, string][]}
  */
@@ -65,7 +65,7 @@ function profileFacts(profile, averaged) {
 }
 
 /**
- * How each metric's total changed. These are also a diff's metric switch.
+ * How each metric's total changed. In a diff, these are also the links that choose the metric.
  * @param {DiffData} diff
  * @param {number | undefined} current
  */
@@ -85,8 +85,8 @@ function totalChanges(diff, current) {
   return html('div', { class: 'totals', role: 'group', 'aria-label': 'metric' }, ...cards);
 }
 
-/** @param {Choice} [choice] an empty profile offers none */
-export function masthead(choice) {
+/** @param {Choice} [choice] absent for an empty profile */
+export function pageHeader(choice) {
   const title = page.title || (page.diff ? 'Diff' : 'Profile');
   document.title = `${title} · xhstack`;
   const [first, second] = page.profiles;

@@ -10,10 +10,10 @@ import { metricTitle, showShare, showValue } from '../units.js';
 /** @import { Choice } from '../model/choice.js' */
 /** @import { DiffData } from '../model/data.js' */
 /** @import { Frame } from './frames.js' */
-/** @import { Look } from './paint.js' */
+/** @import { Appearance } from './paint.js' */
 
 const FAMILY_COLOURS = 8;
-/** The relative changes from which a colour gets deeper. */
+/** The colour gets one shade deeper at each of these relative changes. */
 const SHADE_STEPS = [0.15, 0.5];
 
 /** @param {string} name */
@@ -24,10 +24,11 @@ function familyColour(name) {
 }
 
 /**
- * Noise has no colour. What is unproven has a pale one if it is large, and a question mark.
+ * A change within the noise gets no colour. An unproven change that is large gets a pale colour and
+ * a question mark.
  * @param {Change} change
  */
-function changeLook(change) {
+function changeAppearance(change) {
   const shade = SHADE_STEPS.filter((step) => Math.abs(change.relative) >= step).length;
   const [hue, arrow, hint] = change.difference > 0 ? ['more', '▲', '△'] : ['less', '▼', '▽'];
   if (isProven(change)) return { colour: `--${hue}-${shade}`, mark: `${arrow} ` };
@@ -38,20 +39,22 @@ function changeLook(change) {
 /**
  * @param {Frame} frame
  * @param {Choice} choice
- * @returns {Look}
+ * @returns {Appearance}
  */
-export function lookOf({ fn, value }, { metric, measured, basis, measure, search }) {
+export function appearanceOf({ fn, value }, { metric, measured, basis, measure, search }) {
   const { diff } = page;
   const figure = () => `${showValue(value, measured)} · ${showShare(value / measure.total)}`;
   if (fn === NONE) {
-    const look = diff ? changeLook(readChange(diff.totals[metric])) : { colour: '--frame-plain' };
-    return { name: 'all', figure, ...look };
+    const appearance = diff
+      ? changeAppearance(readChange(diff.totals[metric]))
+      : { colour: '--frame-plain' };
+    return { name: 'all', figure, ...appearance };
   }
-  const look = { name: nameOf(fn), figure, faint: !search.matches(fn) };
-  if (diff) return { ...look, ...changeLook(changeOf(diff, fn, metric, basis)) };
-  if (search.active && !look.faint) return { ...look, colour: '--frame-match' };
-  if (value < 0) return { ...look, colour: '--frame-negative', mark: '− ' };
-  return { ...look, colour: familyColour(look.name) };
+  const appearance = { name: nameOf(fn), figure, faint: !search.matches(fn) };
+  if (diff) return { ...appearance, ...changeAppearance(changeOf(diff, fn, metric, basis)) };
+  if (search.active && !appearance.faint) return { ...appearance, colour: '--frame-match' };
+  if (value < 0) return { ...appearance, colour: '--frame-negative', mark: '− ' };
+  return { ...appearance, colour: familyColour(appearance.name) };
 }
 
 /**
