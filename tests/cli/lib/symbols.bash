@@ -27,8 +27,9 @@ is_deadlocked() {
 }
 
 # dump ARGUMENT...: leaves the JSON in dump.json, and what went to standard error in errors.
+# An empty file is a failure, since `jq -e` would succeed on it.
 dump() {
-  "${AS_USER[@]}" xhstack dump --format json "$@" >dump.json 2>errors
+  "${AS_USER[@]}" xhstack dump --format json "$@" >dump.json 2>errors && [[ -s dump.json ]]
 }
 
 # chain [THREAD]: the last dump's functions, innermost first, with "?" for one that has no name.
