@@ -18,17 +18,17 @@ static void push(struct machine *machine, uint64_t value)
         machine->values[machine->depth++] = value;
 }
 
-static uint64_t read_bytes(struct machine *machine, uint64_t below_top)
+static uint64_t value_at_depth(struct machine *machine, uint64_t depth)
 {
-    if (below_top < machine->depth)
-        return machine->values[machine->depth - 1 - below_top];
+    if (depth < machine->depth)
+        return machine->values[machine->depth - 1 - depth];
     machine->failed = true;
     return 0;
 }
 
 static uint64_t pop(struct machine *machine)
 {
-    uint64_t value = read_bytes(machine, 0);
+    uint64_t value = value_at_depth(machine, 0);
     machine->depth -= machine->depth > 0;
     return value;
 }
@@ -109,11 +109,11 @@ static uint64_t compute(struct machine *machine, const Dwarf_Op *operation, uint
     case DW_OP_deref_size:
         return dereference(machine, inputs, operation->number);
     case DW_OP_dup:
-        return read_bytes(machine, 0);
+        return value_at_depth(machine, 0);
     case DW_OP_over:
-        return read_bytes(machine, 1);
+        return value_at_depth(machine, 1);
     case DW_OP_pick:
-        return read_bytes(machine, operation->number);
+        return value_at_depth(machine, operation->number);
     case DW_OP_swap: {
         uint64_t top = pop(machine), second = pop(machine);
         push(machine, top);
@@ -130,7 +130,8 @@ static uint64_t compute(struct machine *machine, const Dwarf_Op *operation, uint
     }
 }
 
-/* Branches count bytes. A target past the last operation ends the expression. */
+/* The index of the operation that a branch leads to. Its distance is in bytes. A target past the
+ * last operation ends the expression. */
 static size_t branch_target(const struct expression *expression, const Dwarf_Op *branch)
 {
     uint64_t offset = branch->offset + BRANCH_SIZE + (uint64_t)(int16_t)branch->number;
