@@ -32,7 +32,8 @@ struct arch {
     /* `call` gets the system call that the thread was in, if any. */
     void (*read_regset)(const void *regset, struct registers *registers, struct blocked_call *call);
 
-    /* A perf sample has one value for each bit of the mask, and these are their DWARF numbers. */
+    /* A perf sample has one value for each bit of the mask. The array gives each value's DWARF
+     * number. */
     uint64_t perf_register_mask;
     const uint8_t *perf_register_order;
 

@@ -25,15 +25,15 @@ struct place {
 
 enum rule_kind {
     RULE_NONE,     /* the code has no unwind information */
-    RULE_DEAD_END, /* nor can the caller be inferred */
+    RULE_DEAD_END, /* it has none, and the caller must not be guessed either */
     RULE_CALLER,
     RULE_SIGNAL,       /* the "caller" is what a signal interrupted */
     RULE_ROOT,         /* there is no caller */
-    RULE_ROOT_UNCALLED /* nor did the root call: its address was planted as a return address */
+    RULE_ROOT_UNCALLED /* a root whose address was planted as a return address, with no call */
 };
 
-/* A register without a place is as it was if callees preserve it, and otherwise lost. The caller's
- * stack pointer is the frame's base, unless it has a place. */
+/* A register that has no place keeps its value if it is callee-saved, and is otherwise lost. The
+ * caller's stack pointer is the frame's base, unless it has a place. */
 struct rule {
     enum rule_kind kind;
     struct place cfa; /* the canonical frame address, or base */

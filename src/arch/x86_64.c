@@ -108,7 +108,8 @@ static int stub_jump_offset(const struct code_window *code)
     return skip(code, skip(code, 0, STR(ENDBR64)), STR(BND));
 }
 
-/* glibc ends the tables of clone and clone3 before this, as they would be wrong for the child. */
+/* Whether the address is in the instructions around clone's or clone3's system call. glibc ends its
+ * unwind tables before them, as the tables would be wrong for the child. */
 static bool is_in_clone(const struct code_window *code)
 {
     /* syscall; test %rax,%rax (or %eax); jl error; jz child; ret */

@@ -71,10 +71,10 @@ static void add_thread(struct core *core, struct str contents)
                                str_take(cursor.rest, cursor.rest.size - THREAD_NOTE_TAIL),
                                &thread.registers, &thread.call, &result))
         return;
-    /* Any other call had finished, such as the one by which a thread sent the fatal signal. */
+    /* A call that wasn't interrupted had finished, such as the one that sent the fatal signal. */
     if (!call_was_interrupted(&thread.call, result))
         thread.call.number = NOT_IN_A_SYSCALL;
-    /* SIGSTOP is how gcore paused a process that then went on. */
+    /* SIGSTOP didn't end the process: gcore uses it to pause one. */
     if (core->threads.count == 0 && note.signal > 0 && note.signal != SIGSTOP)
         core->signal = note.signal;
     vector_push(&core->threads, thread);
@@ -114,7 +114,7 @@ static void set_permissions(struct mapping *mapping, uint32_t flags)
     mapping->executable = flags & PF_X;
 }
 
-/* A count, a page size, a row for each mapping, then the paths. */
+/* The NT_FILE note holds a count, a page size, a row for each mapping, and then the paths. */
 static void add_file_mappings(const struct core_file *file, struct maps *maps)
 {
     struct row {
@@ -167,14 +167,15 @@ static void read_maps(const struct core_file *file, struct maps *maps)
 
 /* The mapped files. */
 
-/* Where the core has lost the build id, the entry point still tells most wrong programs. */
+/* Checks the entry point, which exposes most wrong executables even if the core has no build id. */
 static bool has_entry(const struct image *image, const struct mapping *code, uint64_t entry)
 {
     uint64_t bias;
     return image_bias(image, code, &bias) && image->entry + bias == entry;
 }
 
-/* Links are left alone: those in /proc lead into containers, where their text doesn't. */
+/* Doesn't resolve symbolic links. A link in /proc can lead into a container, and the path that it
+ * reads as would not. */
 static struct str absolute_path(struct arena *arena, const char *path)
 {
     char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0);
@@ -184,7 +185,7 @@ static struct str absolute_path(struct arena *arena, const char *path)
     return absolute;
 }
 
-/* An executable within a copy of another system's files has its libraries there too. */
+/* If the executable is in a copy of another system's files, prefer the libraries in that copy. */
 static void prefer_root(struct open_core *open, struct str root)
 {
     struct maps *maps = &open->core.maps;
@@ -224,7 +225,8 @@ static struct error *choose_executable(struct open_core *open, const char *given
     return NULL;
 }
 
-/* Executable mappings are also of JIT buffers and, after gcore, of data files. */
+/* Whether a mapping is surely a program or library. JIT buffers are executable too, and in a core
+ * from gcore, data files also seem to be. */
 static bool is_known_as_code(struct open_core *open, const struct mapping *mapping)
 {
     const Elf64_Phdr *segment = core_file_segment(&open->file, mapping->start);

@@ -19,7 +19,7 @@ struct core {
     struct maps maps;
     struct memory *memory;       /* the core's bytes, else those of the mapped files */
     struct address_space *space; /* ready to use */
-    bool incomplete;             /* it is cut off, or a file is missing or wrong; a warning told */
+    bool incomplete;             /* it is cut off, or a file is missing or wrong (with a warning) */
 };
 
 /* `executable` may be NULL, for the path that the core names. */

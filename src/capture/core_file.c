@@ -54,8 +54,9 @@ static uint64_t count_segments(const struct core_file *file, const Elf64_Ehdr *h
 {
     if (header->e_phnum != PN_XNUM)
         return header->e_phnum;
-    /* Too many for the header. The true count is in a section header, which is at the file's end
-     * and the first thing to be cut off; the kernel's notes follow the table at once. */
+    /* There are too many segments for the header's field. The true count is in a section header,
+     * which is at the file's end and so is the first thing to be cut off. Without it, work the
+     * count out from where the notes start: the kernel writes them right after the table. */
     struct cursor cursor = {.rest = bytes_from(file, header->e_shoff)};
     Elf64_Shdr section = cursor_read(&cursor, Elf64_Shdr);
     if (!cursor.overrun)

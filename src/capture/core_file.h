@@ -22,7 +22,7 @@ struct core_file {
     uint64_t whole_size; /* more than `pages.size` if the file is cut off */
 };
 
-/* `file` needs no deinit after an error, which doesn't name the path. */
+/* After an error, `file` needs no deinit. The error's message doesn't include the path. */
 struct error *core_file_init(const char *path, struct core_file *file) MUST_USE;
 void core_file_deinit(struct core_file *file);
 

@@ -2,8 +2,9 @@
 
 #include <errno.h>
 
-/* These two come before any layout is known. A module's head is what PHP itself reads to refuse a
- * module of another version, so it stays put; a table has begun like this since PHP 7.0. */
+/* These two structs are read before any layout is known. PHP itself reads the start of a module's
+ * entry to refuse a module of another version, so that part never changes. A hash table has begun
+ * like this since PHP 7.0. */
 struct table_head {
     uint64_t reference_count;
     uint32_t flags, mask;

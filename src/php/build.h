@@ -4,7 +4,7 @@
 #include "php/layout.h"
 #include "symbols/address_space.h"
 
-/* Each keeps the client's URI in a place of its own. */
+/* PHP's server APIs. Each keeps the URI that the client asked for in a different place. */
 enum php_server { SERVER_OTHER, SERVER_FASTCGI, SERVER_APACHE, SERVER_BUILT_IN };
 
 /* Where one thread's executor_globals and sapi_globals are. */
@@ -25,16 +25,17 @@ struct error *php_build_find(struct address_space *space, struct memory *memory,
                              const char *layout_path, struct php_build *build,
                              bool *found) MUST_USE;
 
-/* What PHP says of itself. */
+/* The version and kind of build, as PHP's Core module records them. */
 struct php_identity {
     uint32_t api;
     bool debug, thread_safe;
-    char version[24]; /* empty if it isn't one */
+    char version[24]; /* empty if it doesn't start with a version number */
 };
 
 struct error *php_identify(struct memory *memory, uint64_t module_registry,
                            struct php_identity *identity) MUST_USE;
 
-/* The user's layout if it is for this build, else the table's. `layout_path` may be NULL. */
+/* Chooses the user's layout if it was made for this build of PHP, and otherwise the built-in one.
+ * `layout_path` may be NULL. */
 struct error *php_choose_layout(const struct php_identity *identity, const char *layout_path,
                                 struct php_layout *layout) MUST_USE;

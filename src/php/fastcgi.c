@@ -1,7 +1,8 @@
 #include "php/fastcgi.h"
 
-/* PHP declares these in main/fastcgi.c and in no header, so they are kept by hand, and nothing is
- * believed until the variable's hash, name, length and final NUL have all been found in place. */
+/* PHP declares these structs in main/fastcgi.c and in no header, so they are written out here and
+ * not generated. In case they have changed, a variable is accepted only if its hash, name, length
+ * and final NUL are all where they should be. */
 enum { SLOT_COUNT = 128, LONGEST_CHAIN = 64, LONGEST_NAME = 32 };
 
 struct fastcgi_request {
@@ -20,7 +21,7 @@ struct fastcgi_variable {
     uint64_t value, next_in_slot;
 };
 
-/* For names of three bytes or more. */
+/* PHP's hash of a variable's name, valid for names of three bytes or more. */
 static uint32_t hash_name(struct str name)
 {
     const uint8_t *bytes = (const uint8_t *)name.data;

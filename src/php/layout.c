@@ -52,7 +52,8 @@ static bool all_within(uint32_t size, const uint32_t *offsets, size_t count)
     return size <= PHP_LARGEST_STRUCT;
 }
 
-/* These index our own copies, or size them. Other offsets only ever make addresses to read. */
+/* Checks the numbers that index or size xhstack's own buffers. The other offsets only make
+ * addresses to read in the target, where a wrong one does no harm. */
 static bool sizes_are_sound(const struct php_layout *layout)
 {
     const uint32_t in_frame[] = {layout->frame_op,    layout->frame_function, layout->frame_this,

@@ -82,7 +82,7 @@ struct php_layout {
 #undef DECLARE
 };
 
-/* Of any struct that is copied whole. */
+/* The size limit for any of PHP's structs that is copied whole. */
 enum { PHP_LARGEST_STRUCT = 4096 };
 
 /* The built-in layout for a build, or NULL. */

@@ -10,7 +10,7 @@ struct php_options {
     bool skip_lines;         /* leave each frame's `line` 0, which saves reads */
 };
 
-/* Fails if the user's layout can't be used. Ask before any process is read. */
+/* Fails if the user's layout can't be used. Call it before any process is read. */
 struct error *php_options_check(const struct php_options *options) MUST_USE;
 
 /* The PHP in one process. */
@@ -45,7 +45,7 @@ enum php_state {
     PHP_NONE,       /* the thread has no PHP stack */
     PHP_RUNNING,    /* a request is under way, though perhaps no PHP code */
     PHP_IDLE,       /* between requests */
-    PHP_UNREADABLE, /* what was read didn't hold together, in several tries */
+    PHP_UNREADABLE, /* every one of several reads was inconsistent */
 };
 
 /* All zeroes is PHP_NONE. It lasts until the same thread is read again. */
@@ -58,7 +58,7 @@ struct php_stack {
     /* Private: what `php_join` needs. */
     struct php_process *process;
     const struct frame_role *roles; /* one for each frame */
-    uint32_t line_in_register;      /* the leaf's, provided that no JIT code is running it */
+    uint32_t line_in_register;      /* the leaf's line, valid only if no JIT code is running it */
 };
 
 static inline bool php_stack_was_read(const struct php_stack *stack)
@@ -68,7 +68,7 @@ static inline bool php_stack_was_read(const struct php_stack *stack)
 
 enum php_motion {
     PHP_MAY_BE_RUNNING, /* the reader checks for itself that nothing moved */
-    PHP_HELD_STILL,     /* stopped, or blocked with the caller checking that it stayed so */
+    PHP_HELD_STILL,     /* it is stopped; or blocked, and the caller checks that it stayed so */
 };
 
 /* Reads a thread's PHP stack. It does nothing but read memory, so it may run during a stop.
@@ -87,7 +87,8 @@ struct native_addresses {
 struct mixed_frame {
     bool is_php;
     uint32_t index; /* into the native or the PHP frames */
-    /* Of a PHP frame. The running function may gain one that only the native frames confirm. */
+    /* A PHP frame's line. The running function may have one here though its `php_frame` has none,
+     * when the native frames confirm the line that the registers gave. */
     uint32_t line;
 };
 
@@ -99,6 +100,6 @@ typedef VECTOR(struct mixed_frame) mixed_stack;
 void php_join(const struct php_stack *stack, struct native_addresses native, bool fold,
               mixed_stack *mixed);
 
-/* If the generated code at `address` is that of PHP's JIT, returns an address in the body of the
- * interpreter, on whose C frame it runs; otherwise 0. */
+/* Code from PHP's JIT runs on the interpreter's C frame. If `address` is in such code, returns an
+ * address in the interpreter's body, whose unwind rule then applies. Otherwise returns 0. */
 uint64_t php_find_jit_host(struct address_space *space, uint64_t address);

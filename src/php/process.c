@@ -51,8 +51,9 @@ void php_read(struct php_process *php, pid_t tid, enum php_motion motion,
     stack->process = php;
 }
 
-/* PHP's JIT puts its code in shared memory, unlike the JIT of its regular expressions. The
- * interpreter's frame is the same anywhere between its prologue and its epilogue. */
+/* PHP's JIT puts its code in shared memory, which tells it from the JIT for regular expressions.
+ * The interpreter's frame has the same shape anywhere between its prologue and its epilogue, so the
+ * middle of the function will do. */
 uint64_t php_find_jit_host(struct address_space *space, uint64_t address)
 {
     struct exported_symbol interpreter;

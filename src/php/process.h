@@ -11,7 +11,7 @@ struct php_process {
     pid_t pid;
     struct php_thread *main_thread; /* the only one that runs PHP */
 
-    /* For joining. */
+    /* Used by `php_join`. */
     struct id_map code_kinds;     /* by address */
     VECTOR(uint8_t) native_kinds; /* one for each native frame of the stack at hand */
 };

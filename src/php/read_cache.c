@@ -10,7 +10,7 @@ enum {
 #define UNREADABLE SIZE_MAX
 
 struct cached_block {
-    uint64_t wanted_in, fetched_in, used_in; /* passes */
+    uint64_t wanted_in, fetched_in, used_in; /* the last pass in which each happened */
     size_t offset;                           /* in `bytes`, or UNREADABLE */
 };
 
@@ -49,8 +49,9 @@ static int compare_addresses(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Adds spans for the wanted blocks, and gives each block its place. The kernel charges by the span
- * and by the page far more than by the byte, so a span takes in the gaps within a page. */
+/* Adds spans for the wanted blocks, and gives each block its place in `bytes`. The kernel's cost
+ * depends far more on the number of spans and pages than on the number of bytes, so blocks of one
+ * page share a span, with the gaps between them. */
 static void plan_spans(struct read_cache *reads)
 {
     vector_sort(&reads->wanted, compare_addresses);
@@ -79,7 +80,8 @@ static void plan_spans(struct read_cache *reads)
     }
 }
 
-/* Fills spans from `*next` up to one that can't be read, which is left with what it lacks. */
+/* Fills spans, starting at `*next`, until one can't be read. That one is shrunk to its unread
+ * part. */
 static void fill_spans(struct read_cache *reads, size_t *next)
 {
     struct memory_span *spans = reads->spans.items;
@@ -103,7 +105,8 @@ static bool skip_block(struct read_cache *reads, struct memory_span *span)
     return span->size > 0;
 }
 
-/* The spans from `first_block` to `end_block` hold blocks, and may fail; no other may. */
+/* Fills all spans. Those from `first_block` up to `end_block` hold cached blocks, and may be
+ * unreadable. Returns false if any other span is. */
 static bool fetch(struct read_cache *reads, size_t first_block, size_t end_block)
 {
     for (size_t next = 0; next < reads->spans.count;) {

@@ -1,9 +1,11 @@
-/* Many small reads of a target's memory in few system calls.
+/* Serves many small reads of a target's memory with few system calls.
  *
- * Memory is fetched in blocks, which last for one pass. A pass begins by fetching the blocks that
- * the last two both used, so one like those before it makes a single call. Any address may be asked
- * for: what can't be read gives zeroes and sets `failed`, for the caller to check after a run of
- * reads. */
+ * Memory is fetched in blocks, which stay cached for one pass: the reading of one stack. A pass
+ * begins by fetching the blocks that both of the last two passes used, so a pass that resembles
+ * those needs a single call.
+ *
+ * Any address may be asked for. What can't be read gives zeroes and sets `failed`, so the caller
+ * can make several reads and check once. */
 #pragma once
 
 #include "base/buffer.h"
@@ -13,7 +15,7 @@
 struct read_cache {
     struct memory *memory;
     bool failed;
-    bool fetched_late; /* since the pass began */
+    bool fetched_late; /* a block had to be fetched after the pass's first call */
 
     /* Private. */
     uint64_t pass;
@@ -25,17 +27,18 @@ struct read_cache {
     struct buffer bytes;
 };
 
-/* All zeroes but `memory` is ready for use. */
+/* There is no init function: set `memory`, and leave the rest zero. */
 void read_cache_deinit(struct read_cache *reads);
 
 /* Forgets what was fetched, so that it is read anew. */
 void read_cache_forget(struct read_cache *reads);
 
-/* Forgets, and fetches what is recurring. The same call fills `spans`, in order, the last after
- * everything else. Returns whether all of those were filled. */
+/* Starts a pass: forgets what was fetched, and fetches the blocks that the last two passes both
+ * used. The same system call fills `spans` in order, with the blocks read just before the last
+ * span. Returns whether all of `spans` were filled. */
 bool read_cache_begin(struct read_cache *reads, const struct memory_span *spans, size_t count);
 
-/* Has these bytes come along with the next fetch. */
+/* Asks for these bytes to be included in the next fetch. */
 void read_cache_prefetch(struct read_cache *reads, uint64_t address, size_t size);
 
 void read_bytes(struct read_cache *reads, uint64_t address, size_t size, void *bytes);

@@ -53,8 +53,8 @@ static bool is_method(struct str text)
     return text.size < LONGEST_METHOD;
 }
 
-/* PHP is told only the URI that rewriting led to. The client's is in the request line, which has
- * been the seventh pointer of Apache's request_rec since Apache 2.0. */
+/* Apache tells PHP only the URI after rewriting. The URI that the client sent is in the request
+ * line, which has been the seventh pointer of Apache's request_rec since Apache 2.0. */
 static struct str read_apache_uri(struct read_cache *reads, uint64_t context, struct buffer *text)
 {
     enum { CONTEXT_REQUEST = 8, REQUEST_LINE = 48 };

@@ -15,5 +15,5 @@ void request_text_deinit(struct request_text *text);
 void request_read(const struct vm_copy *vm, bool show_query, struct request_text *text,
                   struct php_request *request);
 
-/* Appends `uri` with each value in its query, and each part that has no name, as "***". */
+/* Appends `uri`, writing "***" for each value in its query and for each part that has no name. */
 void request_hide_query(struct str uri, struct buffer *hidden);

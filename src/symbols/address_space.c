@@ -21,8 +21,8 @@ struct address_space {
     pid_t tid;
     struct memory *memory;
     regions regions;                 /* in order of address */
-    size_t last_found;               /* a caller is mostly in the same one */
-    VECTOR(struct module *) modules; /* also those unloaded since, for their locations' sake */
+    size_t last_found;               /* a frame's caller is mostly in the same region */
+    VECTOR(struct module *) modules; /* also unloaded ones, whose locations are still in use */
     struct string_table paths;
     struct perf_map perf_map;
     struct string_table other_keys; /* of the locations that belong to no module */
@@ -78,7 +78,7 @@ static struct region *find_region(struct address_space *space, uint64_t address)
     return NULL;
 }
 
-/* Shared and huge anonymous pages go by the names of files. */
+/* Anonymous memory has a file's name in the maps if it is shared or in huge pages. */
 static bool has_file(const struct mapping *mapping)
 {
     struct str path = mapping->path;
@@ -93,7 +93,8 @@ static bool same_file(const struct mapping *a, const struct mapping *b)
     return a->inode == b->inode && a->device == b->device && str_equal(a->path, b->path);
 }
 
-/* A file's segments are mapped side by side, though perhaps with anonymous gaps. */
+/* The address at which the file's first byte is mapped, or 0. A file's segments are mapped side by
+ * side, though perhaps with anonymous gaps. */
 static uint64_t header_of(const struct maps *maps, const struct mapping *code)
 {
     for (size_t i = (size_t)(code - maps->mappings.items) + 1; i-- > 0;) {
@@ -196,7 +197,7 @@ static struct module *module_of(struct address_space *space, struct region *regi
     if (!region->opened && region->mapping.path.size)
         open_region(space, region);
     region->opened = true;
-    /* The thread that the module knew may be gone by the time it looks for a debug file. */
+    /* A debug file is searched for through a live thread, and the last one may have exited. */
     if (region->code.module)
         region->code.module->search.tid = space->tid;
     return region->code.module;
@@ -294,7 +295,8 @@ uint64_t address_space_function_start(struct address_space *space, uint64_t addr
 
 /* Names. */
 
-/* The strings are the address space's own single copies, so their addresses identify them. */
+/* A location outside any module. The address space keeps one copy of each string, so a string's
+ * address can serve as its key. */
 static const struct location *other_location(struct address_space *space, struct str module,
                                              uint64_t offset, struct str function)
 {

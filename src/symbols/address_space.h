@@ -11,7 +11,7 @@
 struct module_cache;
 
 struct module_cache *module_cache_new(struct warnings *warnings);
-/* After every address space that uses it. */
+/* Free every address space that uses the cache first. */
 void module_cache_free(struct module_cache *cache);
 
 struct address_space;
@@ -24,8 +24,8 @@ void address_space_free(struct address_space *space);
 
 const struct arch *address_space_arch(const struct address_space *space);
 
-/* Takes note of the current mappings, and of a live thread as above; `maps` isn't kept.
- * Returns whether any executable mapping came, went or changed. */
+/* Records the current mappings; `maps` isn't kept. `tid` is as for `address_space_new`. Returns
+ * whether any executable mapping was added, removed or changed. */
 bool address_space_update(struct address_space *space, pid_t tid, const struct maps *maps);
 
 enum detail {
@@ -43,13 +43,14 @@ struct source_frame {
 struct location {
     struct str module;        /* the target's path for it, or "[vdso]"; empty for no file */
     uint64_t function_offset; /* of the function's start in the module, else of the address */
-    /* Innermost first, and never none: the last is the real function, the rest are inlined. */
+    /* At least one, innermost first. The last is the real function, and the rest are inlined. */
     const struct source_frame *frames;
     size_t frame_count;
 };
 
-/* Takes `frame_lookup_address`. Never NULL; cheap when repeated. The result lasts as long as the
- * address space. May open files and ask debuginfod, so no thread should be stopped. */
+/* Names an address; for a frame, pass its `frame_lookup_address`. The result is never NULL, and
+ * lasts as long as the address space. A repeated call is cheap. It may open files and ask
+ * debuginfod, so don't call it while a thread is stopped. */
 const struct location *address_space_locate(struct address_space *space, uint64_t address,
                                             enum detail detail);
 

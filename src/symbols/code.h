@@ -5,18 +5,19 @@
 
 struct code {
     struct module *module; /* NULL for generated code, or when its file can't be had */
-    uint64_t bias;         /* an address in the process, less the same in the file */
+    uint64_t bias;         /* add it to an address in the file to get the one in the process */
     bool shared;           /* generated code in memory that a pool of processes may share */
 };
 
 /* NULL if nothing executable is mapped there. Lasts until the next update. */
 const struct code *address_space_code(struct address_space *space, uint64_t address);
 
-/* How many of the bytes could be read. */
+/* Copies machine code, and returns how many bytes could be read. */
 size_t address_space_read_code(struct address_space *space, uint64_t address, size_t size,
                                void *bytes);
 
 struct code_window address_space_code_window(struct address_space *space, uint64_t address);
 
-/* By the symbols or the perf map; 0 if neither covers the address. */
+/* Where the function at `address` starts, by the symbols or the perf map; 0 if neither covers
+ * it. */
 uint64_t address_space_function_start(struct address_space *space, uint64_t address);

@@ -13,7 +13,7 @@ enum { LARGEST_MINI_FILE = 256 << 20 };
 struct wanted {
     const struct debug_search *search;
     struct str build_id;
-    uint32_t checksum; /* counts only without a build id */
+    uint32_t checksum; /* used only if there is no build id */
 };
 
 static bool keep_if_wanted(const struct wanted *wanted, struct image *image)

@@ -1,12 +1,12 @@
-/* Finding debug information that is kept apart from the code. A file counts only if its build id,
- * or failing that its checksum, proves it to belong. */
+/* Finds debug information that is kept apart from the code. A file is used only if its build id
+ * matches, or its checksum if the module has no build id. */
 #pragma once
 
 #include "symbols/debuginfod.h"
 
 struct debug_search {
     struct str path; /* of the module */
-    pid_t tid;       /* a thread under whose root to look before ours, or 0 */
+    pid_t tid;       /* look under this thread's root directory first; 0 for only ours */
     struct debuginfod *debuginfod;
 };
 

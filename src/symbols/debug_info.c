@@ -90,7 +90,7 @@ static bool find_unit(struct debug_info *info, uint64_t address, Dwarf_Die *unit
         start > 1 && dwarf_offdie(info->own.dwarf, offset, unit))
         return true;
 
-    /* clang writes no index. */
+    /* clang writes no .debug_aranges, so list the units' own ranges. */
     if (!info->units_listed)
         for (Dwarf_CU *next = NULL;
              dwarf_get_units(info->own.dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
@@ -261,7 +261,8 @@ static uint32_t first_line_in(struct str file, Dwarf_Die *function)
     return (uint32_t)line;
 }
 
-/* A function's place is that of the call inlined into it, if there is one. */
+/* Adds the function's frame, after those inlined into it. Where a call is inlined at `address`, the
+ * function's file and line are those of that call. */
 static void add_frames(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address, int depth,
                        struct arena *arena, source_frames *frames)
 {
@@ -275,8 +276,8 @@ static void add_frames(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address, i
     }
     frame.function = function_name(function, arena);
     frame.first_line = frame.line ? first_line_in(frame.file, function) : 0;
-    /* An inlined call has no name when the file that dwz made is missing. Its place, in some
-     * other function, is of no use then. */
+    /* An inlined call has no name when the file that dwz made is missing. It is then left out,
+     * since a line in an unknown function is of no use. */
     if (frame.function.size || depth == 0)
         vector_push(frames, frame);
 }

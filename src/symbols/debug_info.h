@@ -8,8 +8,8 @@
 
 struct debug_info;
 
-/* NULL if the image has no DWARF that can be read. The image must outlive the result, and is no
- * longer good for finding debug sections in. */
+/* NULL if the image has no DWARF that can be read. The image must outlive the result. This changes
+ * the image's section headers, so don't look for debug sections in it afterwards. */
 struct debug_info *debug_info_new(struct image *image, const struct debug_search *search);
 /* NULL is allowed. */
 void debug_info_free(struct debug_info *info);

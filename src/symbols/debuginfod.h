@@ -1,5 +1,5 @@
-/* Debug files from the servers in $DEBUGINFOD_URLS. Without that variable nothing is loaded or
- * asked: the client library brings libcurl and dozens more with it. */
+/* Fetches debug files from the servers in $DEBUGINFOD_URLS. The client library is loaded only if
+ * that variable is set, since it brings in libcurl and dozens of other libraries. */
 #pragma once
 
 #include "base/error.h"

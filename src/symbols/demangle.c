@@ -27,7 +27,7 @@ static bool is_clone_mark(struct str word)
     return false;
 }
 
-/* Go's names have dots too, so only a tail made wholly of marks and their numbers goes. */
+/* Go's names have dots too, so a suffix is removed only if it is all marks and their numbers. */
 static struct str without_clone_marks(struct str symbol)
 {
     struct str kept = symbol;
@@ -53,7 +53,8 @@ struct str demangle(struct arena *arena, struct str symbol)
     if (!is_mangled(name))
         return name;
 
-    /* Rust goes first: its older names are valid C++ too, but for their escapes and hash. */
+    /* Try Rust first: its older names are also valid C++ names, but the C++ demangler would leave
+     * their escapes and hash in. */
     struct buffer text = {0};
     bool done = rust_demangle_callback(name.data, DMGL_NO_OPTS, append, &text);
     if (!done) {

@@ -27,8 +27,9 @@ static bool is_needed(struct str name)
     return false;
 }
 
-/* libdw inflates every section that it knows at once, variables' locations and macros included. It
- * would also follow .gnu_debugaltlink by itself, to any file and unchecked. */
+/* Whether to hide a section from libdw. It would inflate every section that it knows, even
+ * variables' locations and macros. It would also follow .gnu_debugaltlink to any file, without
+ * checking that file. */
 static bool should_hide(struct str name)
 {
     if (str_consume(&name, STR(".debug_")) || str_consume(&name, STR(".zdebug_")))
@@ -36,7 +37,8 @@ static bool should_hide(struct str name)
     return str_equal(name, STR(".gnu_debugaltlink"));
 }
 
-/* Returns the room that the sections need, this one included. */
+/* Adds the section to `packed` if it is compressed with zlib. Returns `room`, the bytes needed for
+ * inflating, plus what this section needs. */
 static size_t note_if_packed(const struct image *image, Elf_Scn *section, size_t room,
                              packed_sections *packed)
 {

@@ -10,6 +10,7 @@ struct dwarf_sections {
     struct pages inflated;
 };
 
-/* The image's other debug sections lose their names. Fails, leaving none, if libdw does. */
+/* Hides the image's other debug sections by clearing their names. Fails if libdw can't read the
+ * DWARF, and leaves `sections` all zeroes. */
 bool dwarf_sections_init(struct dwarf_sections *sections, struct image *image);
 void dwarf_sections_deinit(struct dwarf_sections *sections);

@@ -4,13 +4,13 @@
 
 #include "base/cursor.h"
 
-/* The encodings are those of every linker's index and every compiler's tables, short of the large
- * code model. An entry in any other covers nothing here. */
+/* Only one encoding is understood: the one that every linker and compiler uses, except in the large
+ * code model. An entry in another encoding is treated as covering no address. */
 enum { INDEX_VERSION = 1, INDEX_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 
 struct entry_head {
     uint32_t length;
-    uint32_t common_entry; /* 0 if this is itself one, and describes no function */
+    uint32_t common_entry; /* 0 if this is a common entry (CIE), which describes no function */
     int32_t start;         /* relative to this field */
     uint32_t size;
 };

@@ -1,4 +1,4 @@
-/* Where functions start, by the unwind tables: libdw tells only where a row starts. */
+/* Finds a function's start in the unwind tables. libdw tells only where a row of them starts. */
 #pragma once
 
 #include "symbols/image.h"

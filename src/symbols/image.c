@@ -199,7 +199,8 @@ static void undo_relocation(const struct image *image, uint64_t bias)
     }
 }
 
-/* Of a program's writable data only the dynamic section matters, and the rest has changed. */
+/* The only writable data that is needed is the dynamic section. The rest has changed since it was
+ * loaded anyway. */
 static bool is_worth_copying(const Elf64_Phdr *segment)
 {
     return segment->p_type == PT_DYNAMIC ||

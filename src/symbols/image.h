@@ -19,7 +19,7 @@ struct image {
     struct str build_id; /* empty if it has none */
 };
 
-/* Each fails, leaving none, on anything but an ELF file for a supported CPU. */
+/* Each fails on anything but an ELF file for a supported CPU, and leaves `image` all zeroes. */
 bool image_from_file(int fd, size_t size, struct image *image);
 /* Takes the pages over, also on failure. */
 bool image_from_pages(struct pages pages, struct image *image);
@@ -40,7 +40,7 @@ static inline struct str image_from_offset(const struct image *image, uint64_t o
 
 /* The bytes that are loaded at `address`, up to their segment's end; empty if there are none. */
 struct str image_at(const struct image *image, uint64_t address);
-/* The same, unless a process may have written to them. */
+/* The same, but empty in a writable segment, where a process may have changed the bytes. */
 struct str image_constant_at(const struct image *image, uint64_t address);
 
 /* The first of that type, or NULL. */

@@ -35,17 +35,17 @@ static struct image *image_with(struct module *module, const char *section)
 {
     if (image_section_bytes(&module->image, section).size)
         return &module->image;
-    if (!module->sought.debug_file)
+    if (!module->searched_for.debug_file)
         debug_file_find(&module->search, &module->image, &module->debug_file);
-    module->sought.debug_file = true;
+    module->searched_for.debug_file = true;
     return image_section_bytes(&module->debug_file, section).size ? &module->debug_file : NULL;
 }
 
 static struct debug_info *debug_info_of(struct module *module)
 {
-    if (module->sought.debug_info)
+    if (module->searched_for.debug_info)
         return module->debug_info;
-    module->sought.debug_info = true;
+    module->searched_for.debug_info = true;
     struct image *image = image_with(module, ".debug_info");
     if (!image)
         image = image_with(module, ".zdebug_info");
@@ -56,27 +56,27 @@ static struct debug_info *debug_info_of(struct module *module)
 
 static struct symbol_table *symbols_of(struct module *module)
 {
-    if (!module->sought.symbols) {
+    if (!module->searched_for.symbols) {
         const struct image *image = image_with(module, ".symtab");
         if (!image && debug_file_unpack_mini(&module->image, &module->mini_debug_file))
             image = &module->mini_debug_file;
         if (image)
             symbol_table_init_full(&module->symbols, image);
     }
-    module->sought.symbols = true;
+    module->searched_for.symbols = true;
     return &module->symbols;
 }
 
 Dwarf_Frame *module_unwind_row(struct module *module, uint64_t address)
 {
-    if (!module->sought.eh_frame)
+    if (!module->searched_for.eh_frame)
         module->eh_frame = dwarf_getcfi_elf(module->image.elf);
-    module->sought.eh_frame = true;
+    module->searched_for.eh_frame = true;
     Dwarf_Frame *row;
     if (module->eh_frame && dwarf_cfi_addrframe(module->eh_frame, address, &row) == 0)
         return row;
 
-    /* Go, and C built without unwind tables. */
+    /* Go, and C built without .eh_frame, have their unwind tables in .debug_frame. */
     if (!image_with(module, ".debug_frame") && !image_with(module, ".zdebug_frame"))
         return NULL;
     struct debug_info *info = debug_info_of(module);
@@ -106,7 +106,7 @@ bool module_is_entry_code(const struct module *module, uint64_t address)
     return module->image.arch->starts_process(&entry);
 }
 
-/* Without symbols; 0 if unknown. */
+/* Finds a function's start without using symbols; 0 if unknown. */
 static uint64_t function_start(const struct module *module, uint64_t address)
 {
     uint64_t start = eh_frame_function_start(&module->image, address);
@@ -156,7 +156,7 @@ static const struct location *locate(struct module *module, uint64_t address, en
         debug_info_locate(module->debug_info, address, &module->arena, &frames);
     if (frames.count == 0)
         vector_push(&frames, (struct source_frame){0});
-    /* The symbol comes first, as it is the same with and without debug information. */
+    /* Prefer the symbol's name, which is the same with and without debug information. */
     if (name.size)
         vector_last(&frames)->function = name;
 

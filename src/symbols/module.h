@@ -22,14 +22,14 @@ struct module {
     Dwarf_CFI *eh_frame;
     struct {
         bool symbols, debug_file, debug_info, eh_frame;
-    } sought;
+    } searched_for;
 };
 
 /* Takes the image over, and copies `search`. */
 void module_init(struct module *module, struct image image, const struct debug_search *search);
 void module_deinit(struct module *module);
 
-/* The row of the unwind tables for `address`, for free(); NULL if there is none. */
+/* The row of the unwind tables for `address`, which the caller frees; NULL if there is none. */
 Dwarf_Frame *module_unwind_row(struct module *module, uint64_t address);
 
 struct code_window module_code(const struct module *module, uint64_t address);

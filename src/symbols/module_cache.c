@@ -9,7 +9,8 @@
 /* Modules that no process uses now are kept for the next worker of a pool, or the next run. */
 enum { MOST_IDLE_MODULES = 64, PAGE = 4096, LARGEST_VDSO = 1 << 20 };
 
-/* A module's mapping keeps its inode from being reused, but not from being written to. */
+/* What tells one file from another. While a module is mapped its inode can't be reused, but the
+ * file can still be written to. */
 struct identity {
     uint64_t device, inode, size;
     uint64_t version; /* when the file was changed; for an image from memory, a hash of its start */
@@ -147,7 +148,7 @@ static enum file_status open_file(struct module_cache *cache, const struct mappe
     if (!file->tid)
         return try_path(cache, file, 0, path, module);
 
-    /* This always leads to the right file, but only for root. */
+    /* map_files always leads to the right file, but only root may use it. */
     char link[80];
     snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid,
              file->code->start, file->code->end);
@@ -155,8 +156,8 @@ static enum file_status open_file(struct module_cache *cache, const struct mappe
     if (status == FILE_FOUND || status == FILE_NOT_ELF)
         return status;
 
-    /* The maps give paths from the target's root in another mount namespace, but from ours in a
-     * chroot. */
+    /* A path in the maps starts at the target's root directory if the target is in another mount
+     * namespace, but at ours if it is in a chroot. So try both. */
     snprintf(link, sizeof link, "/proc/%d/exe", file->tid);
     bool found = try_path(cache, file, file->tid, path, module) == FILE_FOUND ||
                  try_path(cache, file, 0, path, module) == FILE_FOUND ||

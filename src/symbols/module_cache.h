@@ -1,5 +1,5 @@
-/* From a mapping to the module behind it: the very file that is mapped, never just one that is at
- * its path now. */
+/* Finds the module behind a mapping. That is always the file that was mapped, even if another file
+ * has since taken its path. */
 #pragma once
 
 #include "symbols/module.h"

@@ -1,6 +1,6 @@
-/* Private, writable pages that hold a file or start as zeroes. All zeroes is none.
+/* Private, writable pages that hold a file or start as zeroes. A zeroed struct holds no pages.
  *
- * If the file is truncated meanwhile, what it lost reads as zeroes where it would raise SIGBUS.
+ * If the file is truncated while it is mapped, the lost part reads as zeroes and raises no SIGBUS.
  * Only one thread may use these functions. */
 #pragma once
 

@@ -11,7 +11,8 @@ enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20 };
 enum { MOST_SEARCHES = 1 << 16 };
 enum { CLOCK_SLACK_S = 2 }; /* some file systems keep coarse times */
 
-/* An address that has a name gets a new one only when its code is replaced, which is rare. */
+/* How long a name is trusted before the file is checked again. An address gets a new name only when
+ * its code is replaced, which is rare. */
 #define RECHECK_NS (5 * NS_PER_MS)
 
 static void forget_searches(struct perf_map *map)

@@ -12,14 +12,14 @@ struct perf_map_entry {
 };
 
 struct perf_map_search {
-    uint32_t searched; /* how many entries there were */
+    uint32_t searched; /* how many entries the address has been compared with */
     uint32_t found;    /* or NO_ID */
 };
 
 struct perf_map {
-    pid_t own_pid; /* as the process knows itself; 0 until read */
+    pid_t own_pid; /* its id in its own PID namespace; 0 until read */
     uid_t owner;
-    time_t started; /* the process, on the wall clock */
+    time_t started; /* when the process started, on the wall clock */
     ino_t inode;
     off_t offset; /* of the first line not yet read */
     int64_t read_ns;

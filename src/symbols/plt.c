@@ -30,7 +30,7 @@ static struct str name_of_slot(struct module *module, const char *section, uint6
             continue;
         if (ELF64_R_SYM(relocation.r_info))
             return symbol_table_name(&module->exports, ELF64_R_SYM(relocation.r_info));
-        /* An ifunc of the module's own, whose symbol is at its resolver. */
+        /* The slot is for one of the module's own ifuncs, whose symbol is at its resolver. */
         struct symbol resolver;
         if (module_symbol(module, (uint64_t)relocation.r_addend, &resolver))
             return resolver.name;

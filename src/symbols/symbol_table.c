@@ -4,7 +4,7 @@
 
 enum { VERSION_HIDDEN = 0x8000, RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
 
-/* One dump seldom asks a table more often than this. */
+/* A table is scanned this many times before an index is built. One dump seldom needs more. */
 enum { SCANS_WORTH_AN_INDEX = 32 };
 
 #define NONE SIZE_MAX
@@ -197,7 +197,8 @@ static void index_functions(struct symbol_table *table)
     }
 }
 
-/* Lower is better. The lesser criteria prefer free to cfree, raise to gsignal, open to open64. */
+/* Ranks symbols at the same address; lower is better. The last three criteria prefer free to cfree,
+ * raise to gsignal, and open to open64. */
 static uint64_t alias_rank(const struct symbol_table *table, size_t index)
 {
     Elf64_Sym entry = entry_at(table, index);

@@ -74,8 +74,8 @@ static const struct rule *compile_row(struct module *module, Dwarf_Frame *row)
             return &no_rule;
         if (count == 0 && number == arch->pc)
             return operations ? &root_rule : &no_rule;
-        /* libdw's "undefined" and "same value" are ignored alike: where the table is silent it
-         * supplies defaults, and up to version 0.188 those lose rbx. */
+        /* Ignore both "undefined" and "same value". libdw supplies those as defaults where the
+         * table says nothing, and up to version 0.188 its defaults wrongly lose rbx. */
         if (count == 0 || (number == arch->sp && is_the_cfa(operations, count)))
             continue;
         places[rule.place_count] = compile_place(arena, operations, count);
@@ -89,7 +89,8 @@ static const struct rule *compile_row(struct module *module, Dwarf_Frame *row)
     return arena_copy(arena, &rule, sizeof rule);
 }
 
-/* Go's tables go on past its roots, and past the places where it switches stacks. */
+/* Go's unwind tables claim a caller even for its root functions, and for those that switch stacks.
+ * Returns the right rule for these, and NULL for any other function. */
 static const struct rule *go_rule(struct module *module, uint64_t address)
 {
     static const struct {
@@ -117,7 +118,8 @@ static const struct rule *go_rule(struct module *module, uint64_t address)
 
 static const struct rule *compile(struct module *module, uint64_t pc, bool interrupted)
 {
-    /* These come first, as the tables around them are missing or describe something else. */
+    /* Check for landmarks first, since the tables around them are missing or describe other
+     * code. */
     struct code_window code = module_code(module, pc);
     switch (module->image.arch->landmark(&code)) {
     case LANDMARK_CONTEXT_END:

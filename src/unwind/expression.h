@@ -8,7 +8,8 @@
 
 #include "symbols/unwind_rules.h"
 
-/* Each function fails if the value can't be had, and is itself to remember why. */
+/* Where an expression gets its values. A function that can't get one returns false, and records the
+ * reason itself. */
 struct expression_inputs {
     bool (*get_register)(struct expression_inputs *inputs, uint64_t number, uint64_t *value);
     bool (*get_word)(struct expression_inputs *inputs, uint64_t address, uint64_t *value);

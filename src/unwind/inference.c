@@ -15,8 +15,8 @@ static bool is_return_address(struct address_space *space, uint64_t address)
            landmark == LANDMARK_CONTEXT_END || landmark == LANDMARK_FIBER_END;
 }
 
-/* Takes the step only if it leads to a return address. `trusted` are the registers that the rule
- * accounts for; the code may have done anything to the rest. */
+/* Steps to the caller by a guessed rule, but only if that leads to a return address. Only the
+ * `trusted` registers stay known, since the code may have changed any other. */
 static bool try_rule(struct address_space *space, const struct rule *rule, uint64_t trusted,
                      struct walker *walker)
 {
@@ -34,8 +34,9 @@ static bool try_rule(struct address_space *space, const struct rule *rule, uint6
     return true;
 }
 
-/* Code that doesn't set the frame pointer leaves some caller's in place, and following that would
- * skip frames unnoticed. Their return addresses would lie between sp and the frame pointer. */
+/* Code that doesn't set the frame pointer leaves some caller's value in it, and following that
+ * would silently skip frames. This checks for such frames: their return addresses would lie between
+ * sp and the frame pointer. */
 static bool nothing_is_skipped(struct address_space *space, uint64_t fp, struct walker *walker)
 {
     if (fp - walker_sp(walker) > LARGEST_SEARCHED_FRAME)
@@ -46,8 +47,7 @@ static bool nothing_is_skipped(struct address_space *space, uint64_t fp, struct 
     return true;
 }
 
-/* Whether the function may have no frame just now, as its return address is where a call left it.
- */
+/* Whether the function may have no frame right now: a return address is where a call leaves one. */
 static bool may_be_frameless(struct address_space *space, struct walker *walker)
 {
     struct walker caller = *walker;
@@ -56,8 +56,9 @@ static bool may_be_frameless(struct address_space *space, struct walker *walker)
     return !walker_fail(walker, caller.failure, caller.failure_address);
 }
 
-/* A function that has set the frame pointer still has it when it makes a call. One that was
- * interrupted may be on its way in or out, and then has no frame of its own. */
+/* Whether the frame pointer is this function's own. If its prologue sets it, that is so at every
+ * call that it makes. But an interrupted function may be in its prologue or epilogue, where it has
+ * no frame. */
 static bool has_set_frame_pointer(struct address_space *space, uint64_t function,
                                   struct walker *walker)
 {
@@ -110,7 +111,7 @@ bool infer_caller(const struct unwinder *unwinder, const struct registers *regis
         if (landmark == LANDMARK_CLONE && pc == registers->values[arch->pc] &&
             arch->is_new_thread(registers))
             return walker_fail(walker, UNWIND_ROOT, 0);
-        /* The last is a call through a null pointer. */
+        /* A pc of 0 comes from a call through a null pointer. */
         bool frameless = landmark == LANDMARK_CLONE || landmark == LANDMARK_FRAMELESS ||
                          pc == function || pc == 0;
         if (frameless && try_rule(space, arch->frameless_rule, arch->preserved, walker))

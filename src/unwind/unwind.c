@@ -54,7 +54,7 @@ void unwind(const struct unwinder *unwinder, const struct registers *registers,
     stack->end = walker.failure;
     stack->end_address = walker.failure_address;
 
-    /* Only reaching the root bears an assumption out. */
+    /* Frames found by a guess are kept only if they led to the root, which confirms the guess. */
     if (walker.assumed && stack->end != UNWIND_ROOT) {
         stack->frames.count = certain;
         if (stack->end == UNWIND_CORRUPT)

@@ -1,4 +1,4 @@
-/* Frames from registers and a way to read memory. */
+/* Finds a thread's native frames, given its registers and a way to read its memory. */
 #pragma once
 
 #include "base/vector.h"
@@ -18,12 +18,12 @@ enum unwind_end {
     UNWIND_NEEDS_MEMORY,   /* the memory at `end_address` couldn't be read */
     UNWIND_NOT_MAPPED,     /* no code is known at `end_address`: the maps may be out of date */
     UNWIND_NO_RULE,        /* nothing says how to get past the last frame */
-    UNWIND_CORRUPT,        /* the frames don't hold together */
+    UNWIND_CORRUPT,        /* the frames contradict one another */
     UNWIND_TOO_DEEP,
 };
 
 struct native_stack {
-    VECTOR(struct native_frame) frames; /* leaf first; each one is certain, however it ended */
+    VECTOR(struct native_frame) frames; /* leaf first; all are certain, even in a cut stack */
     enum unwind_end end;
     uint64_t end_address;
 };
@@ -44,8 +44,8 @@ void unwind(const struct unwinder *unwinder, const struct registers *registers,
 /* A few words for the mark that ends a cut stack: "no unwind information". */
 const char *unwind_end_reason(enum unwind_end end);
 
-/* A return address points after the call, which is in the next function when the callee never
- * returns. */
+/* The address by which to look a frame up. A return address points after the call, and so into the
+ * next function if the callee never returns. The byte before it is always within the call. */
 static inline uint64_t frame_lookup_address(const struct native_frame *frame)
 {
     return frame->interrupted || frame->signal_trampoline ? frame->pc : frame->pc - 1;

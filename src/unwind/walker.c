@@ -93,7 +93,7 @@ bool walker_step(struct walker *walker, const struct rule *rule)
     if (!evaluate(walker, &rule->cfa, 0, &cfa))
         return false;
 
-    /* All places speak of this frame's registers, so none may change before all are found. */
+    /* Every place is defined by this frame's registers, so find them all before changing any. */
     uint64_t known = REGISTER_BIT(arch->sp), saved = 0, kept = arch->preserved;
     results[arch->sp] = cfa;
     for (const struct place *place = rule->places; place < rule->places + rule->place_count;
@@ -122,7 +122,8 @@ bool walker_step(struct walker *walker, const struct rule *rule)
         !walker_register(walker, arch->pc, &caller_pc))
         return false;
 
-    /* A handler may have its own stack, and vfork holds its return address in a register. */
+    /* A caller's sp must be higher, with two exceptions: a signal handler may run on a stack of its
+     * own, and vfork keeps its return address in a register, so that sp is the same. */
     bool advanced = caller_sp > sp || (caller_sp == sp && walker->interrupted);
     walker->interrupted = rule->kind == RULE_SIGNAL;
     return advanced || rule->kind == RULE_SIGNAL || walker_fail(walker, UNWIND_CORRUPT, caller_sp);

@@ -1,11 +1,12 @@
-/* The registers of one frame after another. */
+/* Steps from a frame to its caller, keeping track of the registers. */
 #pragma once
 
 #include "unwind/expression.h"
 #include "unwind/unwind.h"
 
-/* A saved register is read only once it is needed, which most never are. So one that is lost, or
- * whose slot can't be read, does no harm until then. */
+/* A register that was saved on the stack is read only when it is needed, and most never are. So a
+ * register that is lost, or whose slot can't be read, stops the walk only if a later frame needs
+ * it. */
 struct walker {
     struct expression_inputs inputs;
     const struct arch *arch;
@@ -14,7 +15,7 @@ struct walker {
     uint64_t known; /* a bit for each register whose value is in `values` */
     uint64_t saved; /* a bit for each whose address is there instead */
     bool interrupted;
-    bool assumed; /* a step has relied on more than the rule and the memory say */
+    bool assumed; /* some step was a guess, not proven by a rule and the memory */
 
     /* Why the last call failed. */
     enum unwind_end failure;

@@ -72,14 +72,14 @@ static struct call_site read_site(struct function_table *functions,
 static struct call_site find_site(struct call_sites *sites, struct function_table *functions,
                                   const struct php_function *caller, uint64_t op)
 {
-    uint32_t id = caller->lasting ? id_map_get(&sites->kept_ids, op) : NO_ID;
+    uint32_t id = caller->stable_address ? id_map_get(&sites->kept_ids, op) : NO_ID;
     if (id != NO_ID)
         return sites->kept.items[id];
     functions->reads->failed = false;
     struct call_site site = read_site(functions, caller, op);
     if (functions->reads->failed)
         return (struct call_site){.calls = false};
-    if (caller->lasting) {
+    if (caller->stable_address) {
         id_map_set(&sites->kept_ids, op, (uint32_t)sites->kept.count);
         vector_push(&sites->kept, site);
     }

@@ -41,7 +41,7 @@ void function_table_keep(struct function_table *table, uint64_t address,
     vector_push(&table->kept, *function);
 }
 
-static void want_string(struct read_cache *reads, uint64_t pointer)
+static void prefetch_string(struct read_cache *reads, uint64_t pointer)
 {
     uint64_t string = read_u64(reads, pointer);
     if (string)
@@ -58,19 +58,19 @@ void function_table_prefetch(struct function_table *table, const uint64_t *addre
         uint64_t class = read_u64(reads, addresses[i] + layout->function_class);
         if (class)
             read_cache_prefetch(reads, class + layout->class_name, sizeof(uint64_t));
-        want_string(reads, addresses[i] + layout->function_name);
+        prefetch_string(reads, addresses[i] + layout->function_name);
         if (read_u8(reads, addresses[i] + layout->function_type) != layout->function_type_builtin)
-            want_string(reads, addresses[i] + layout->function_file);
+            prefetch_string(reads, addresses[i] + layout->function_file);
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t class = read_u64(reads, addresses[i] + layout->function_class);
         if (class)
-            want_string(reads, class + layout->class_name);
+            prefetch_string(reads, class + layout->class_name);
     }
 }
 
-/* Appends a zend_string to `table->text`, up to its first NUL: what follows the one in an anonymous
- * class's name only serves to make that unique. */
+/* Appends a zend_string to `table->text`, up to its first NUL. An anonymous class has a NUL within
+ * its name, and what follows only serves to make the name unique. */
 static bool append_string(struct function_table *table, uint64_t address)
 {
     uint64_t length = read_u64(table->reads, address + table->layout->string_length);
@@ -91,7 +91,8 @@ static struct str take_text(struct function_table *table)
     return text;
 }
 
-/* In the extension's names "==>" only ever parts a caller from its callee. */
+/* Names must match the extension's, where "==>" is reserved for separating a caller from its
+ * callee. */
 static struct str take_name(struct function_table *table)
 {
     struct str rest = take_text(table), before;
@@ -175,7 +176,7 @@ static bool describe(struct function_table *table, uint64_t address, struct php_
     uint64_t name = read_u64(table->reads, address + layout->function_name);
     bool closure = flags & layout->function_flag_closure;
     bool trampoline = flags & layout->function_flag_trampoline;
-    function->lasting = name && !closure && !trampoline;
+    function->stable_address = name && !closure && !trampoline;
 
     if (type == layout->function_type_builtin) {
         if (!name)
@@ -186,7 +187,7 @@ static bool describe(struct function_table *table, uint64_t address, struct php_
     }
     if (type != layout->function_type_user && type != layout->function_type_eval)
         return false;
-    if (trampoline) /* about to become the frame of __call */
+    if (trampoline) /* a temporary function, whose frame is about to become that of __call */
         return true;
     if (!read_code(table, address, function))
         return false;

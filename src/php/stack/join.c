@@ -7,9 +7,9 @@
 enum code_kind {
     CODE_OTHER,
     CODE_LOOP,     /* execute_ex */
-    CODE_JIT,      /* runs in the frame of a loop, and so stands for it */
+    CODE_JIT,      /* runs on an interpreter loop's C frame, and so counts as a loop */
     CODE_LAUNCHER, /* calls a loop, or a builtin */
-    CODE_DISPATCH, /* the rest of what only leads from one PHP frame to the next */
+    CODE_DISPATCH, /* other code that only leads from one PHP frame to the next */
     CODE_NAMELESS, /* in PHP's own file, without a symbol */
 };
 
@@ -79,7 +79,7 @@ static uint8_t *classify(struct php_process *php, struct native_addresses native
         }
         vector_push(&php->native_kinds, (uint8_t)kind);
     }
-    /* Generated code that nothing could be unwound past may as well be a regular expression's. */
+    /* If unwinding ended in generated code, that may be a regular expression's and not PHP's. */
     if (native.count && *vector_last(&php->native_kinds) == CODE_JIT)
         *vector_last(&php->native_kinds) = CODE_OTHER;
     return php->native_kinds.items;
@@ -103,8 +103,9 @@ static size_t count_loops(const struct joiner *joiner)
     return count;
 }
 
-/* The compiler moves the loop's rare paths, such as those that raise warnings, out of it, and in a
- * stripped PHP they have no name. They are what launchers called, where loops are missing. */
+/* The compiler moves the interpreter loop's rare paths, such as those that raise warnings, into a
+ * separate function, which has no name in a stripped PHP. So if the PHP frames need more loops than
+ * were found, a nameless function that a launcher called is taken for one. */
 static void find_nameless_loops(struct joiner *joiner, size_t missing)
 {
     for (size_t i = joiner->left; missing && i-- > 1;) {
@@ -133,8 +134,9 @@ static bool find_handler(const struct joiner *joiner, uint64_t handler, size_t *
     return false;
 }
 
-/* How many PHP frames, from the leaf, belong among these native frames: those of the running
- * Fiber, and where the native stack is cut, those that its loops account for. */
+/* Counts the PHP frames, from the leaf, that belong among these native frames. Only the running
+ * Fiber's do. If the native stack is cut, only those do whose interpreter loops are in the part
+ * that remains. */
 static size_t count_joinable(struct joiner *joiner, bool whole)
 {
     const struct frame_role *roles = joiner->stack->roles;
@@ -181,7 +183,8 @@ static void place_up_to_loop(struct joiner *joiner)
     place_native(joiner, left);
 }
 
-/* A handler that ended in a jump has left no frame; the builtin then goes just after its caller. */
+/* Places native frames up to a builtin's C function. If that function ended in a tail call it has
+ * left no frame, and the builtin then goes just after its caller. */
 static void place_up_to_builtin(struct joiner *joiner, const struct frame_role *role)
 {
     size_t index;
@@ -198,7 +201,8 @@ static void place_up_to_builtin(struct joiner *joiner, const struct frame_role *
     }
 }
 
-/* The line in the registers holds if the innermost loop is the interpreter's, not JIT code. */
+/* The line from the registers is right if the innermost loop is the interpreter and not JIT
+ * code. */
 static bool confirms_leaf_line(const struct joiner *joiner)
 {
     size_t index = 0;

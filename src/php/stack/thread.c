@@ -21,7 +21,7 @@ struct php_thread {
     bool request_is_read;
 
     VECTOR(uint64_t) unknown_functions;
-    VECTOR(size_t) unknown_frames;               /* where each of those was met */
+    VECTOR(size_t) unknown_frames;               /* the index of the frame of each of those */
     VECTOR(struct php_function) frame_functions; /* one for each of the copy's frames */
 
     /* The last stack. */
@@ -60,8 +60,9 @@ void php_thread_free(struct php_thread *thread)
     free(thread);
 }
 
-/* Drops what was learnt in another request, and returns whether this one was seen before. Only its
- * start time tells a request from the next, so one that has none is never taken for the last. */
+/* Drops the caches of an earlier request, and returns whether the request's globals are the same as
+ * in the last read. Only the start time reliably tells one request from the next, so the caches are
+ * also dropped whenever the request has none. */
 static bool follow_request(struct php_thread *thread)
 {
     const struct request_globals *now = &thread->vm.request;
@@ -105,7 +106,7 @@ static bool learn_function(struct php_thread *thread, size_t index)
     }
     if (!function_table_read(&thread->functions, address, function))
         return false;
-    if (function->lasting && index >= thread->vm.moving)
+    if (function->stable_address && index >= thread->vm.moving)
         function_table_keep(&thread->functions, address, function);
     return true;
 }
@@ -126,19 +127,19 @@ static bool runs_ops(const struct php_function *function)
     return function->kind == FUNCTION_USER || function->kind == FUNCTION_SCRIPT;
 }
 
-/* What was fetched after the copy of the frames belongs with it only if the request has lasted, and
- * with it a leaf whose function could be gone by now and has no saved instruction to vouch for it.
- */
-static bool late_reads_hold(struct php_thread *thread)
+/* Checks that memory fetched after the frames were copied still belongs with them. The request must
+ * be the same one. The leaf's frame must also be unchanged, if its function may have been freed
+ * since (a closure, say) and its saved instruction doesn't lie in that function. */
+static bool late_reads_are_valid(struct php_thread *thread)
 {
     const struct vm_copy *vm = &thread->vm;
     if (!thread->reads.fetched_late)
         return true;
     const struct vm_frame *leaf = vm->frames.items;
     const struct php_function *function = thread->frame_functions.items;
-    bool doubtful = vm->frames.count && runs_ops(function) && !function->lasting &&
+    bool doubtful = vm->frames.count && runs_ops(function) && !function->stable_address &&
                     !function_has_op(function, &thread->build->layout, leaf->op);
-    return vm_copy_still_holds(vm, doubtful ? leaf : NULL);
+    return vm_copy_is_current(vm, doubtful ? leaf : NULL);
 }
 
 static uint32_t line_of(struct php_thread *thread, const struct php_function *function, uint64_t op)
@@ -195,8 +196,9 @@ static void list_frames(struct php_thread *thread)
     }
 }
 
-/* The line of the instruction that the interpreter's registers point to, or 0. Other C code uses
- * those registers for its own ends, and JIT code lets the instruction's fall behind. */
+/* The line of the instruction that the interpreter's registers point to, or 0. It may be wrong
+ * outside the interpreter: other C code uses those registers for other things, and JIT code doesn't
+ * keep the instruction's register up to date. */
 static uint32_t line_in_registers(struct php_thread *thread, const struct registers *registers)
 {
     const struct arch *arch = thread->build->arch;
@@ -233,7 +235,7 @@ static bool finish_frames(struct php_thread *thread, bool may_move)
     if (!thread->request_is_read)
         read_request(thread);
     thread->request_is_read = true;
-    return !may_move || late_reads_hold(thread);
+    return !may_move || late_reads_are_valid(thread);
 }
 
 static bool drop_unproven_frames(struct php_thread *thread)
@@ -249,7 +251,9 @@ static bool drop_unproven_frames(struct php_thread *thread)
     return true;
 }
 
-/* `*has_callers` says that the listed frames are the proven callers of an earlier try. */
+/* Returns whether the whole stack was read. If only the innermost frames are in doubt, it lists
+ * their proven callers as a fallback and sets `*has_callers`. A fallback from an earlier try is
+ * kept. */
 static bool read_frames(struct php_thread *thread, bool may_move, bool *has_callers)
 {
     if (!vm_copy_walk(&thread->vm) || !find_functions(thread))
@@ -269,11 +273,12 @@ static enum php_state read_with_retries(struct php_thread *thread, bool may_move
     uint64_t first_leaf = 0, request_before = 0;
     unsigned misses = 0;
     bool has_callers = false;
-    /* Even a stack that stands still may have left the place where the first try looks. */
+    /* Even a stopped thread gets two tries, since the first copies the place where the stack was
+     * last time. */
     for (unsigned tries = may_move ? MOST_TRIES : 2; tries > 0; tries--) {
         bool taken = vm_copy_take(vm, may_move);
         bool request_lasted = follow_request(thread) || !may_move;
-        has_callers &= thread->request_is_read; /* else what they refer to was just forgotten */
+        has_callers &= thread->request_is_read; /* a fallback dies with its caches */
         if (taken && !vm->in_request)
             return PHP_IDLE;
         if (!taken || !request_lasted)
@@ -285,12 +290,14 @@ static enum php_state read_with_retries(struct php_thread *thread, bool may_move
             request_before = reread_request(thread);
             continue;
         }
-        /* Deep frames fail more often than shallow ones. Taking whatever comes next would hand
-         * their time to their callers, so a tight loop is given a chance to come round again. */
+        /* A read fails more often in a deep frame than in a shallow one. Accepting the next read at
+         * any depth would credit the deep frames' time to their callers. So wait a few tries for
+         * the same leaf frame, to which a tight loop soon returns. */
         bool moved_on = first_leaf && vm->running_frame != first_leaf;
         if (moved_on && misses++ < SAME_DEPTH_TRIES)
             continue;
-        /* Trying on until a read holds would hand the time of brief calls to some slow one. */
+        /* Use the fallback. Retrying until a read succeeds would credit the time of brief calls to
+         * some slower one. */
         if (moved_on && has_callers)
             return PHP_RUNNING;
         if (!read_frames(thread, may_move, &has_callers))

@@ -4,10 +4,10 @@
 #include "php/build.h"
 #include "php/php.h"
 
-/* What joining must know of a frame that is shown. */
+/* What `php_join` needs to know about each `php_frame`. */
 struct frame_role {
     bool builtin;
-    bool entered_from_c; /* else the interpreter loop that runs its caller runs it too */
+    bool entered_from_c; /* if not, it runs in the same interpreter loop as its caller */
     bool starts_fiber;   /* its callers are on another C stack */
     uint64_t handler;    /* a builtin's C function */
 };

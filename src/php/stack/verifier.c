@@ -23,8 +23,8 @@ static enum link judge_link(struct verifier *verifier, const struct php_function
     /* Files and the hooks of properties ($name::get) are entered by other instructions. */
     if (callee->kind == FUNCTION_SCRIPT || str_starts_with(callee->bare_name, STR("$")))
         return LINK_UNPROVEN;
-    if (index >= vm->moving && index >= RESTLESS_FRAMES)
-        return LINK_PROVEN; /* spares reading the code of callers that are long at rest */
+    if (index >= vm->moving && index >= VOLATILE_FRAMES)
+        return LINK_PROVEN; /* it isn't moving, so skip the cost of reading its code */
     enum call_verdict verdict =
         call_sites_judge(&verifier->call_sites, verifier->functions, caller, frame[1].op, callee);
     return verdict == CALL_NAMED      ? LINK_PROVEN
@@ -32,37 +32,39 @@ static enum link judge_link(struct verifier *verifier, const struct php_function
                                       : LINK_WRONG;
 }
 
-/* A loop can be quick enough to change a frame and change it back between two copies. It is caught
- * at it more often than not, and the place is then distrusted for a while. */
-static bool is_restless(struct verifier *verifier, size_t index)
+/* Whether the frame's address was recently seen to change. A loop can be quick enough to change a
+ * frame and change it back between the two copies. The copies do catch such a loop more often than
+ * not, and the address is then distrusted for the next few reads. */
+static bool changed_recently(struct verifier *verifier, size_t index)
 {
     const struct vm_copy *vm = verifier->vm;
-    if (index >= RESTLESS_FRAMES && index >= vm->changed)
+    if (index >= VOLATILE_FRAMES && index >= vm->changed)
         return false;
     uint64_t address = vm->frames.items[index].address;
-    uint8_t *unrest = &verifier->unrest[address / 16 % ARRAY_SIZE(verifier->unrest)];
-    bool restless = *unrest > 0;
-    *unrest = index < vm->changed ? CONVINCING_REPEATS : *unrest - restless;
-    return restless;
+    uint8_t *distrust = &verifier->distrust[address / 16 % ARRAY_SIZE(verifier->distrust)];
+    bool distrusted = *distrust > 0;
+    *distrust = index < vm->changed ? CONVINCING_REPEATS : *distrust - distrusted;
+    return distrusted;
 }
 
-/* A place that was never caught changing may still hold a call that is over: a leaf that last
- * stood at its `return`, or a generator, which points to its last caller between resumes too. */
-static bool may_be_over(const struct verifier *verifier, const struct php_function *functions,
-                        size_t index)
+/* Whether the frame may have returned already, though it was never seen to change. That is so for a
+ * leaf whose saved instruction is its `return`. It is also so for a generator, which still points
+ * to its last caller while it is suspended. */
+static bool may_have_returned(const struct verifier *verifier, const struct php_function *functions,
+                              size_t index)
 {
     const struct php_layout *layout = &verifier->vm->build->layout;
     const struct vm_frame *frame = &verifier->vm->frames.items[index];
     if (frame->generator)
-        return index < RESTLESS_FRAMES;
+        return index < VOLATILE_FRAMES;
     return index == 0 && functions->kind == FUNCTION_USER &&
            function_has_op(functions, layout, frame->op) &&
            read_u8(verifier->vm->reads, frame->op + layout->op_code) == layout->op_return;
 }
 
-/* Whether the chain from `first` to the root has come up often enough in a row to be standing
- * still, however odd it looks. */
-static bool doubt_is_settled(struct verifier *verifier, size_t first)
+/* Whether the chain from `first` to the root has been the same in enough reads in a row. It is then
+ * accepted as standing still, however odd it looks. */
+static bool chain_has_repeated(struct verifier *verifier, size_t first)
 {
     const struct vm_copy *vm = verifier->vm;
     uint64_t chain = 0;
@@ -87,8 +89,8 @@ bool verifier_accepts(struct verifier *verifier, const struct php_function *func
         enum link link = judge_link(verifier, functions, i);
         if (link == LINK_PROVEN)
             continue;
-        bool doubtful =
-            link == LINK_WRONG || is_restless(verifier, i) || may_be_over(verifier, functions, i);
+        bool doubtful = link == LINK_WRONG || changed_recently(verifier, i) ||
+                        may_have_returned(verifier, functions, i);
         if (!verifier->unproven && (doubtful || i < verifier->vm->moving))
             verifier->unproven = i + 1;
         if (i < verifier->vm->moving)
@@ -97,7 +99,7 @@ bool verifier_accepts(struct verifier *verifier, const struct php_function *func
             first_doubt = i;
     }
     if (first_doubt < count)
-        return doubt_is_settled(verifier, first_doubt) && holds;
+        return chain_has_repeated(verifier, first_doubt) && holds;
     verifier->repeats = 0;
     return holds;
 }

@@ -82,8 +82,9 @@ static struct vm_frame parse_frame(const struct php_layout *layout, uint64_t add
     };
 }
 
-/* PHP keeps frames side by side in pages. Aims the next copy at the used part of the current page,
- * shrinking only slowly, and returns whether the last copy held its top. */
+/* PHP keeps frames side by side in pages, and the window is the part of a page that gets copied.
+ * This moves the window over the used part of the current page for the next copy, and shrinks it
+ * only slowly. Returns whether the last copy included the top of the stack. */
 static bool aim_window(struct vm_copy *vm, const char *executor)
 {
     const struct php_layout *layout = &vm->build->layout;
@@ -121,13 +122,14 @@ static bool region_holds(struct region region, uint64_t address, size_t size)
     return address >= region.start && address < region.end && region.end - address >= size;
 }
 
-/* The window, and the frames near the last leaf that were elsewhere, as generators' are. */
+/* Chooses what to copy: the window, and those innermost frames of the last read that lay outside
+ * it, as generators' frames do. */
 static void choose_regions(struct vm_copy *vm)
 {
     size_t frame_size = vm->build->layout.frame_size, count = 0;
     if (vm->window.end)
         vm->regions[count++] = vm->window;
-    for (size_t i = 0; vm->twice && i < least(vm->frames.count, RESTLESS_FRAMES); i++) {
+    for (size_t i = 0; vm->twice && i < least(vm->frames.count, VOLATILE_FRAMES); i++) {
         uint64_t address = vm->frames.items[i].address;
         if (region_holds(vm->window, address, frame_size))
             continue;
@@ -161,7 +163,8 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
                                               sizeof vm->running_later, &vm->running_later};
         count = add_regions(vm, vm->copies.data + vm->copies.size / 2, spans, count);
     }
-    /* Last, so that a request known from before is known to have lasted throughout. */
+    /* The request is read last. If it is the same as in the previous read, it must then have lasted
+     * through this whole copy. */
     spans[count++] = request_span(vm, request);
     if (!read_cache_begin(vm->reads, spans, count)) {
         vm->window = (struct region){0};
@@ -190,7 +193,7 @@ static const char *find_copy(const struct vm_copy *vm, uint64_t address)
     return NULL;
 }
 
-/* For the frame that is about to be added. */
+/* Updates `changed` and `moving`, by comparing the two copies of the frame about to be added. */
 static void note_motion(struct vm_copy *vm, const struct vm_frame *frame, const char *copy)
 {
     size_t index = vm->frames.count;
@@ -203,17 +206,18 @@ static void note_motion(struct vm_copy *vm, const struct vm_frame *frame, const 
             vm->changed = vm->moving = index + 1;
         else if (later.op != frame->op)
             vm->changed = vm->moving = index;
-    } else if (index < RESTLESS_FRAMES) {
+    } else if (index < VOLATILE_FRAMES) {
         vm->moving = index + 1;
     }
 }
 
-/* A frame just below its callee is on a page, with its own callers below it in turn. */
+/* Prefetches for a deep stack. A frame that lies just below its callee is in one of PHP's stack
+ * pages, so its own callers are probably just below it. */
 static void read_ahead(struct vm_copy *vm, uint64_t address)
 {
     size_t count = vm->frames.count;
     uint64_t callee = count ? vm->frames.items[count - 1].address : 0;
-    if (count >= 4 * RESTLESS_FRAMES && callee - address < NEIGHBOUR_DISTANCE &&
+    if (count >= 4 * VOLATILE_FRAMES && callee - address < NEIGHBOUR_DISTANCE &&
         callee / READ_AHEAD != address / READ_AHEAD)
         read_cache_prefetch(vm->reads, address - address % READ_AHEAD, READ_AHEAD);
 }
@@ -236,7 +240,8 @@ static bool add_frame(struct vm_copy *vm, uint64_t address)
         note_motion(vm, &frame, copy);
     vector_push(&vm->frames, frame);
 
-    /* Any loop comes back to the frame at the last power of two (Brent's method). */
+    /* Detects a cycle, which must come back to the frame at the last power of two (Brent's
+     * method). */
     size_t count = vm->frames.count;
     size_t mark = ((size_t)1 << (63 - __builtin_clzll(count))) - 1;
     return mark == count - 1 || vm->frames.items[mark].address != address;
@@ -273,10 +278,12 @@ static bool add_delegating_generators(struct vm_copy *vm, uint64_t placeholder)
                             vm->frames.items[first - 1].address;
 }
 
-/* A call that is being set up has no caller either, nor has a generator that is just being resumed,
- * nor memory that is all zeroes. A real root was entered from C, or is the placeholder that PHP 8.0
- * puts under such a frame. A generator is one only when it is destroyed after the script, and is
- * believed only if it is held still in a call of its own. */
+/* Whether the last frame is a real root. Having no caller isn't enough: a call that is being set up
+ * has none, nor has a generator that is just being resumed, nor has zeroed memory. A real root was
+ * entered from C, or is the placeholder that PHP 8.0 puts under such a frame.
+ *
+ * A generator is a root only while it is being destroyed after the script has ended. That is
+ * accepted only if the thread is held still, and the generator has called another function. */
 static bool ends_at_root(const struct vm_copy *vm)
 {
     const struct vm_frame *root = vector_last(&vm->frames);
@@ -302,7 +309,7 @@ bool vm_copy_walk(struct vm_copy *vm)
     return vm->frames.count == 0 || ends_at_root(vm);
 }
 
-bool vm_copy_still_holds(const struct vm_copy *vm, const struct vm_frame *frame)
+bool vm_copy_is_current(const struct vm_copy *vm, const struct vm_frame *frame)
 {
     const struct php_layout *layout = &vm->build->layout;
     char request[PHP_LARGEST_STRUCT], copy[PHP_LARGEST_STRUCT];

@@ -1,21 +1,21 @@
-/* PHP's globals and its chain of frames, from one system call where that can be done.
+/* Copies PHP's globals and its chain of frames, with one system call where possible.
  *
- * That call reads the pointer to the running frame, the frames, and both once more. The pointer
- * comes first because a copy of the frames takes their cache lines from the target, which then
- * lingers in places where it otherwise wouldn't. */
+ * That call reads the pointer to the running frame, then the frames, then both again to see what
+ * moved. The pointer comes first to avoid a bias: copying the frames takes their cache lines away
+ * from the target, which makes it stall in places where it otherwise wouldn't. */
 #pragma once
 
 #include "php/build.h"
 #include "php/read_cache.h"
 
 /* Frames this near the running one may come and go while they are read. */
-enum { RESTLESS_FRAMES = 8 };
+enum { VOLATILE_FRAMES = 8 };
 
 /* A zend_execute_data. */
 struct vm_frame {
     uint64_t address;
     uint64_t function; /* 0 in the engine's placeholders */
-    uint64_t op;       /* as last saved, which the running function seldom does */
+    uint64_t op;       /* the last saved instruction; the running function seldom saves it */
     uint64_t caller;
     uint64_t cache;
     bool entered_from_c;
@@ -29,7 +29,7 @@ struct request_globals {
     double time;                           /* 0 until something in PHP asks for it */
 };
 
-/* All zeroes but the first three members is ready for use. */
+/* Set the first three members, and leave the rest zero. */
 struct vm_copy {
     const struct php_build *build;
     struct php_globals globals;
@@ -39,32 +39,34 @@ struct vm_copy {
     struct request_globals request;
     uint64_t running_frame;
     VECTOR(struct vm_frame) frames; /* leaf first */
-    /* Counts of frames from the leaf. */
-    size_t changed; /* it, or a caller, was not the same in the second copy */
-    size_t moving;  /* that, or it had returned by then */
+    /* How many frames, counted from the leaf, are affected by movement during the copy. */
+    size_t changed; /* the frame, or one of its callers, differs in the second copy */
+    size_t moving;  /* the frame is among the changed ones, or had returned by then */
 
     /* Private. */
     uint64_t running_later;
     bool twice;
     struct region {
         uint64_t start, end;
-    } window, regions[RESTLESS_FRAMES + 1];
+    } window, regions[VOLATILE_FRAMES + 1];
     size_t region_count;
     struct buffer copies;
 };
 
 void vm_copy_deinit(struct vm_copy *vm);
 
-/* Begins the reads's pass, and sets the members up to `running_frame`. Fails if the memory
- * couldn't be read, or a moving stack wasn't where it was expected; the next try knows better. */
+/* Copies the memory, which starts a pass of the read cache, and sets `in_request`, `request` and
+ * `running_frame`. Fails if the memory couldn't be read, or if a running thread's stack wasn't in
+ * the place that was copied. The next try then copies the right place. */
 bool vm_copy_take(struct vm_copy *vm, bool may_move);
 
-/* Sets the rest. Fails unless the chain leads to a root. */
+/* Follows the chain of frames, and sets `frames`, `changed` and `moving`. Fails unless the chain
+ * leads to a root. */
 bool vm_copy_walk(struct vm_copy *vm);
 
-/* Reads again, to see whether the request is still the same one, and if `frame` isn't NULL, whether
- * that is still of the same function and caller. */
-bool vm_copy_still_holds(const struct vm_copy *vm, const struct vm_frame *frame);
+/* Reads the target again, and returns whether the request is still the same. If `frame` isn't NULL,
+ * it must also still have the same function and caller. */
+bool vm_copy_is_current(const struct vm_copy *vm, const struct vm_frame *frame);
 
 static inline bool request_globals_equal(const struct request_globals *a,
                                          const struct request_globals *b)

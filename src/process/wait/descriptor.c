@@ -7,7 +7,7 @@
 
 #include "process/wait/parts.h"
 
-/* More than a few are an event loop's, where no single one is the reason for the wait. */
+/* A wait on more than a few descriptors is an event loop's, where no single one is the reason. */
 enum { FEW_DESCRIPTORS = 4, MOST_POLL_ENTRIES = 64 };
 
 struct descriptors {

@@ -1,9 +1,9 @@
-/* Who holds the file lock that a thread waits for.
+/* Finds who holds the file lock that a thread waits for.
  *
- * /proc/locks names the process that took a lock, which may since have exited or left the
- * descriptor to a child, and its device numbers aren't stat's on overlayfs or btrfs. So it only
- * says where to look first. The proof is a descriptor of the same file whose fdinfo lists the
- * lock. */
+ * /proc/locks is not proof. It names the process that took a lock, which may since have exited or
+ * left the descriptor to a child. And on overlayfs or btrfs, its device numbers differ from stat's.
+ * So it only says where to search first. The proof is a descriptor of the same file whose fdinfo
+ * lists the lock. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -20,7 +20,7 @@ struct lock {
     bool exclusive;
     uint64_t major, minor, inode;
     uint64_t first, last; /* bytes */
-    pid_t pid;            /* in /proc/locks its taker, or 0; else the process that has `fd` */
+    pid_t pid;            /* in `taken`, who took it, or 0; else the process that has `fd` */
     int fd;
 };
 
@@ -116,7 +116,7 @@ static void search_all_processes(struct wait_reader *reader)
     vector_deinit(&pids);
 }
 
-/* From the kernel's cache alone: a network file system's server may be the very trouble. */
+/* Uses only the kernel's cache, since a network file system's server may be what is stuck. */
 static bool stat_descriptor(const struct waiting_thread *thread, int fd, struct statx *status)
 {
     return statx(AT_FDCWD, proc_path(thread, "fd/%d", fd).text, AT_STATX_DONT_SYNC, STATX_INO,
@@ -133,7 +133,7 @@ static bool conflicts(const struct lock *wanted, const struct lock *other)
            wanted->first <= other->last && other->first <= wanted->last;
 }
 
-static bool is_in_the_way(const struct lock *wanted, const struct lock *held)
+static bool blocks(const struct lock *wanted, const struct lock *held)
 {
     bool is_own = held->pid == wanted->pid && held->fd == wanted->fd && held->kind == wanted->kind;
     struct statx status;
@@ -147,26 +147,27 @@ static bool is_in_the_way(const struct lock *wanted, const struct lock *held)
 static bool holds(const struct lock_tables *tables, pid_t pid, const struct lock *wanted)
 {
     vector_each (held, &tables->held)
-        if (held->pid == pid && is_in_the_way(wanted, held))
+        if (held->pid == pid && blocks(wanted, held))
             return true;
     return false;
 }
 
-/* Of several that share an inherited descriptor, the lowest pid: the parent, as a rule. The
- * waiter itself comes last, as it is often only one of the heirs. */
+/* If several processes share an inherited descriptor, picks the lowest pid, which is usually the
+ * parent. The waiter is picked only if there is no other, since it has often just inherited the
+ * descriptor. */
 static pid_t any_holder(const struct lock_tables *tables, const struct lock *wanted)
 {
     pid_t holder = 0;
     vector_each (held, &tables->held)
-        if (held->pid != wanted->pid && (!holder || held->pid < holder) &&
-            is_in_the_way(wanted, held))
+        if (held->pid != wanted->pid && (!holder || held->pid < holder) && blocks(wanted, held))
             holder = held->pid;
     return !holder && holds(tables, wanted->pid, wanted) ? wanted->pid : holder;
 }
 
-/* Another user's descriptors are closed to us, which leaves the word of /proc/locks. That is proof
- * for a POSIX lock alone, which can't leave its taker. */
-static pid_t hidden_holder(const struct wait_query *query, const struct lock *wanted)
+/* Another user's descriptors can't be read, so only /proc/locks is left. That proves the holder of
+ * a POSIX lock, which can't pass to another process. For the other kinds, only say who took the
+ * lock. */
+static pid_t holder_from_proc_locks(const struct wait_query *query, const struct lock *wanted)
 {
     vector_each (taken, &query->reader->locks->taken) {
         if (!taken->pid || !conflicts(wanted, taken) || taken->major != wanted->major ||
@@ -188,10 +189,10 @@ static pid_t find_holder(const struct wait_query *query, const struct lock *want
             return taken->pid;
     search_all_processes(query->reader);
     pid_t holder = any_holder(tables, wanted);
-    return holder ? holder : hidden_holder(query, wanted);
+    return holder ? holder : holder_from_proc_locks(query, wanted);
 }
 
-/* `wanted` comes with its kind and range. */
+/* The caller fills in the kind and the range of `wanted`. */
 static void wait_on_lock(const struct wait_query *query, struct lock wanted)
 {
     struct statx status;

@@ -1,8 +1,9 @@
-/* Which futexes are pthread mutexes or joins, and whom they wait for.
+/* Recognises the futex waits that are for a pthread mutex or a join, and finds the thread that they
+ * wait for.
  *
- * Any word can be a futex, so two things must agree. The memory must be exactly that of a locked
- * glibc mutex. And the stack must show a function that locks one; or, where the code that waits
- * has no symbols, the owner on record must be a living thread. */
+ * Any word can be a futex, so a mutex needs two pieces of evidence. First, the memory must be
+ * exactly that of a locked glibc mutex. Second, the stack must show a function that locks one. If
+ * the waiting code has no symbols, it is enough that the recorded owner is a live thread. */
 #include <linux/futex.h>
 
 #include "process/maps.h"
@@ -31,8 +32,8 @@ enum {
                KIND_SHARED | KIND_ELISION,
 
     WORD_CONTENDED = 2,
-    WORD_BELOW_CEILING = (1 << 19) - 1, /* a protecting mutex keeps its priority above these */
-    LARGEST_STATE = 3,                  /* that glibc's other locks wait on */
+    WORD_BELOW_CEILING = (1 << 19) - 1, /* the bits below a mutex's priority ceiling */
+    LARGEST_STATE = 3,                  /* the most that glibc's other locks wait on */
     FUTEX_LOCK_PI_MONOTONIC = 13,       /* FUTEX_LOCK_PI2, which older headers lack */
 };
 
@@ -46,7 +47,7 @@ struct futex_call {
     enum caller caller;
 };
 
-static bool is_plumbing(struct str function)
+static bool is_futex_wrapper(struct str function)
 {
     return !function.size || str_contains(function, STR("futex_")) ||
            str_contains(function, STR("lll_")) || str_contains(function, STR("syscall_cancel"));
@@ -56,13 +57,13 @@ static enum caller find_caller(const struct waiting_thread *thread)
 {
     for (size_t i = 0; i < thread->function_count; i++) {
         struct str function = thread->functions[i];
-        if (is_plumbing(function))
+        if (is_futex_wrapper(function))
             continue;
         if (str_contains(function, STR("pthread_mutex_")))
             return CALLER_MUTEX;
         if (str_contains(function, STR("pthread_")) && str_contains(function, STR("join")))
             return CALLER_JOIN;
-        /* Tail calls lead from glibc's exported functions into nameless ones. */
+        /* glibc's exported functions tail-call nameless ones, which hides the real caller. */
         return i > 0 && !thread->functions[i - 1].size ? CALLER_UNKNOWN : CALLER_OTHER;
     }
     return CALLER_UNKNOWN;
@@ -73,7 +74,8 @@ static bool is_plain_wait(const struct futex_call *call)
     return call->command == FUTEX_WAIT || call->command == FUTEX_WAIT_BITSET;
 }
 
-/* The thread that has it locked, in the target's ids; 0 if this is no mutex that `call` fits. */
+/* The id of the mutex's owner, in the target's PID namespace. 0 if the memory is not a locked mutex
+ * that `call` could be waiting on. */
 static pid_t mutex_owner(const struct futex_call *call, const struct mutex *mutex)
 {
     if (mutex->kind & ~(uint32_t)KIND_ALL)
@@ -105,7 +107,8 @@ static bool maps_same_memory(const struct maps *maps, const struct mapping *shar
     return false;
 }
 
-/* Guards against an id that was reused, and against a copy of the mutex made by fork. */
+/* Whether thread `tid` maps the shared memory at `address` too. If not, the owner's id was reused,
+ * or the mutex is a copy made by fork. */
 static bool shares_memory(const struct wait_query *query, uint64_t address, pid_t tid)
 {
     struct maps ours = {0}, theirs = {0};
@@ -120,7 +123,8 @@ static bool shares_memory(const struct wait_query *query, uint64_t address, pid_
     return shares;
 }
 
-/* A core file has no /proc to ask, so only the stack can vouch for an id. */
+/* With a core file there is no /proc to check an id in, so it is accepted only if the stack shows a
+ * mutex or a join. */
 static struct thread_id find_sibling(const struct wait_query *query, const struct futex_call *call,
                                      pid_t inner_tid)
 {

@@ -23,7 +23,7 @@ struct wait_query {
     struct wait *wait;
 };
 
-/* wait_proc.c: reading /proc. What can't be read is empty. */
+/* proc.c: reading /proc. What can't be read is empty. */
 
 struct proc_path {
     char text[96];
@@ -44,38 +44,38 @@ uint64_t proc_number(struct str text);
 /* Tells the thread's namespace of a `kind` ("net", "pid") from others; 0 if unknown. */
 uint64_t proc_namespace(const struct waiting_thread *thread, const char *kind);
 
-/* wait_descriptor.c: each sets the wait's path or object. */
+/* descriptor.c: each sets the wait's path or object. */
 
 void wait_on_descriptor(const struct wait_query *query, int fd);
 void wait_on_path(const struct wait_query *query, int folder_fd, uint64_t path_address);
 void wait_in_poll(const struct wait_query *query);
 void wait_in_select(const struct wait_query *query);
 
-/* wait_socket.c */
+/* socket.c */
 
 /* The socket in words, with its addresses where they can be found. */
 struct str wait_describe_socket(const struct wait_query *query, int fd, uint64_t inode);
 void wait_in_connect(const struct wait_query *query);
 void socket_tables_free(struct socket_tables *tables);
 
-/* wait_unix_peer.c */
+/* unix_peer.c */
 
 /* A descriptor for `unix_peer_find` in the thread's network namespace, or -1. */
 int unix_peer_open(const struct waiting_thread *thread);
 /* The inode of the socket at the other end; 0 if unknown. */
 uint64_t unix_peer_find(int netlink, uint64_t inode);
 
-/* wait_file_lock.c */
+/* file_lock.c */
 
 void wait_in_flock(const struct wait_query *query);
 void wait_in_fcntl(const struct wait_query *query);
 void lock_tables_free(struct lock_tables *tables);
 
-/* wait_futex.c */
+/* futex.c */
 
 void wait_in_futex(const struct wait_query *query);
 
-/* wait_thread.c: from the ids that a target uses, in its PID namespace, to ours. */
+/* thread.c: from the ids that a target uses, in its PID namespace, to ours. */
 
 struct thread_id {
     pid_t pid, tid; /* both 0 for no such thread, or one that has exited */

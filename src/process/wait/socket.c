@@ -94,7 +94,7 @@ static struct str line_of(const struct socket_table *table, uint64_t inode)
     return str_next(&rest, '\n');
 }
 
-/* Asking first spares us the tables, at times huge, of the protocols that it doesn't use. */
+/* Finds the protocol first, so that only its table is read: the others may be huge. */
 static const struct protocol *protocol_of(const struct wait_query *query, int fd)
 {
     char name[32] = "";
@@ -144,7 +144,7 @@ static struct str unix_name(const struct socket_table *table, uint64_t inode)
     return str_drop(line, 1);
 }
 
-/* A client's end has no name; the server's end of the connection has the one that it dialled. */
+/* A client's socket has no name. The name that it connected to is on the server's end. */
 static struct str describe_unix(struct arena *arena, const struct socket_table *table,
                                 uint64_t inode)
 {

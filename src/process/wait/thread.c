@@ -5,8 +5,8 @@
 struct thread_table {
     pid_t pid;          /* 0 for a namespace's */
     uint64_t namespace; /* 0 for a process's */
-    bool nested;        /* its ids aren't ours; only then is `tids` filled */
-    struct id_map tids; /* ours, by the inner one */
+    bool nested;        /* the target sees other ids than we do; only then is `tids` filled */
+    struct id_map tids; /* from the id that the target sees to the one that we see */
 };
 
 struct thread_tables {
@@ -23,7 +23,7 @@ void thread_tables_free(struct thread_tables *tables)
     free(tables);
 }
 
-/* 0 unless the thread is in a namespace below ours. */
+/* The id that the thread has in its own PID namespace; 0 unless that is nested in ours. */
 static pid_t nested_id(pid_t tid)
 {
     struct task_status status;

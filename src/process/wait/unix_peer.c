@@ -28,7 +28,7 @@ static void *open_in_namespace(void *argument)
 int unix_peer_open(const struct waiting_thread *thread)
 {
     struct opening opening = {open(proc_path(thread, "ns/net").text, O_RDONLY | O_CLOEXEC), -1};
-    /* A thread of its own, so that there is no way back to find. */
+    /* Enter the namespace in a short-lived thread, so that there is no need to switch back. */
     pthread_t opener;
     if (pthread_create(&opener, NULL, open_in_namespace, &opening) == 0)
         pthread_join(opener, NULL);

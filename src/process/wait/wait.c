@@ -89,8 +89,9 @@ static struct str restartable_call_in(struct str function)
     return STR("");
 }
 
-/* After a stop, a few calls go on as restart_syscall, with their arguments still in place. The
- * function that made the call tells which, or else the kernel function that it sleeps in. */
+/* After a stop, a few calls continue as restart_syscall, with their arguments still in place. The
+ * original call is recognised by the name of the function that made it, or else by the kernel
+ * function that the thread sleeps in. */
 static struct str restarted_call(struct wait_reader *reader, const struct waiting_thread *thread)
 {
     struct str name = thread->function_count ? restartable_call_in(thread->functions[0]) : STR("");

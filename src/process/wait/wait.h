@@ -8,17 +8,17 @@
 #include "base/arena.h"
 #include "process/memory.h"
 
-/* The target's own bytes: escape them before printing. */
+/* The strings hold bytes from the target: escape them before printing. */
 struct wait {
     struct str syscall; /* "flock"; empty when not in one */
     struct str path;    /* the file or named pipe */
     struct str object;  /* anything else, in words: "pipe 4711", "mutex 0x55d0c1a3b2c0",
                            "tcp 127.0.0.1:41822 -> 127.0.0.1:3306", "child 812" */
-    pid_t holder;       /* the process that holds the file lock, or the thread that holds the
-                           mutex, as this process would name it; 0 if unknown */
-    pid_t holder_pid;   /* the process that `holder` is, or belongs to */
-    pid_t awaited;      /* the thread or child whose end it waits for; 0 for none, or any */
-    bool times_out;     /* the wait ends by itself, so it is no part of a deadlock */
+    pid_t holder; /* the process that holds the file lock, or the thread that holds the mutex, by
+                     its id in xhstack's PID namespace; 0 if unknown */
+    pid_t holder_pid; /* the process that `holder` is, or belongs to */
+    pid_t awaited;    /* the thread or child whose end it waits for; 0 for none, or any */
+    bool times_out;   /* the wait ends by itself, so it is no part of a deadlock */
 };
 
 struct waiting_thread {
@@ -33,7 +33,7 @@ struct waiting_thread {
     bool live; /* false for a core file, where /proc says nothing of it */
 };
 
-/* Remembers the system's tables (locks, sockets) for one look at many threads. */
+/* Caches the system's tables of locks and sockets, so that one dump reads each only once. */
 struct wait_reader;
 
 struct wait_reader *wait_reader_new(void);
