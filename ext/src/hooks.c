@@ -6,6 +6,7 @@
 
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(COMPAT_EVAL_PARAMETERS);
+static int (*next_collect_cycles)(void);
 static zend_result (*next_post_startup)(void);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declarator
@@ -250,6 +251,42 @@ static zend_op_array *compile_string_observed(COMPAT_EVAL_PARAMETERS)
     return code;
 }
 
+/* The garbage collector */
+
+static void begin_collecting(const struct collection *collection)
+{
+    for_each_run(run)
+    {
+        if (run->state == RUN_TRACING)
+            tracer_open(&run->tracer, collection,
+                        function_id_of_name(&run->profile.functions, NAME_COLLECTOR, ""));
+        else if (run->state == RUN_SAMPLING)
+            sampler_begin_collecting(&run->sampler, collection);
+    }
+}
+
+static void end_collecting(const struct collection *collection)
+{
+    for_each_run(run)
+    {
+        if (run->state == RUN_TRACING)
+            tracer_close(&run->tracer, collection);
+        else if (run->state == RUN_SAMPLING)
+            sampler_end_collecting(&run->sampler, collection);
+    }
+}
+
+static int collect_cycles_observed(void)
+{
+    if (XHPROF_G(route) == ROUTE_NOWHERE || !XHPROF_G(settings).gc_frame)
+        return next_collect_cycles();
+    struct collection collection = {EG(current_execute_data)};
+    volatile int freed = 0;
+    begin_collecting(&collection);
+    TRY_FINALLY(freed = next_collect_cycles(), end_collecting(&collection));
+    return freed;
+}
+
 /* Fibers, forks and start-up */
 
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
@@ -299,6 +336,8 @@ void hooks_install(void)
     zend_compile_file = compile_file_observed;
     next_compile_string = zend_compile_string;
     zend_compile_string = compile_string_observed;
+    next_collect_cycles = gc_collect_cycles;
+    gc_collect_cycles = collect_cycles_observed;
     next_post_startup = zend_post_startup_cb;
     zend_post_startup_cb = on_post_startup;
 }
@@ -309,5 +348,6 @@ void hooks_uninstall(void)
         return;
     zend_compile_file = next_compile_file;
     zend_compile_string = next_compile_string;
+    gc_collect_cycles = next_collect_cycles;
     builtins_shutdown();
 }

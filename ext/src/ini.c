@@ -104,6 +104,8 @@ PHP_INI_BEGIN()
 
     SETTING(sampling_limit, "100000", PHP_INI_ALL, update_count)
     SWITCH(trace_includes, "1", PHP_INI_ALL)
+    SWITCH(gc_frame, "0", PHP_INI_ALL)
+    SWITCH(tracing, "1", PHP_INI_SYSTEM)
     SWITCH(use_tsc, "1", PHP_INI_SYSTEM)
 
     SETTING(auto_share, "0", BEFORE_REQUEST, update_share)

@@ -8,7 +8,7 @@
 struct settings {
     char *output_dir;
     zend_long sampling_interval, sampling_depth, sampling_limit;
-    bool trace_includes, use_tsc;
+    bool trace_includes, gc_frame, tracing, use_tsc;
 
     char *auto_mode, *auto_token, *auto_namespace;
     double auto_share;

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 
 #define NAME_ROOT "main()"
+#define NAME_COLLECTOR "(garbage collector)"
 #define NAME_SEPARATOR "==>"
 
 /* Whether the frame is a call that a profile shows. The engine's own bookkeeping frames are not.

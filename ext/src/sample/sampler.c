@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 
+#include <zend_generators.h>
+
 /* The limit on the memory of all distinct stacks, as paths and as strings. It is low enough for the
  * result to fit in a usual memory_limit. */
 #define MAX_STACK_MB 48
@@ -79,8 +81,14 @@ static size_t read_stack(struct sampler *sampler, const zend_execute_data *frame
     size_t fiber_start = 0;
     sampler->stack.length = 0;
     push_function(sampler, leaf);
+    const struct collection *collection = sampler->collection;
     for (; frame && sampler->outermost; frame = frame->prev_execute_data) {
         uint32_t id;
+        if (collection && collection->caller == frame) {
+            push_function(sampler, function_id_of_name(functions, NAME_COLLECTOR, ""));
+            collection = NULL;
+        }
+        frame = zend_generator_check_placeholder_frame((zend_execute_data *)frame);
         if (!frame->func)
             continue;
         if (is_bottom_of_fiber(frame)) {
@@ -94,6 +102,8 @@ static size_t read_stack(struct sampler *sampler, const zend_execute_data *frame
         if (frame == sampler->outermost)
             break;
     }
+    if (collection)
+        push_function(sampler, function_id_of_name(functions, NAME_COLLECTOR, ""));
     push_function(sampler, FUNCTION_ROOT);
     set_recursion_depths(sampler, fiber_start);
     return sampler->stack.length / sizeof(uint64_t);
@@ -169,6 +179,20 @@ void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint3
         end_sampling(sampler);
         log_line("sampling stopped after a fork: cannot start a thread: %s", strerror(error));
     }
+}
+
+void sampler_begin_collecting(struct sampler *sampler, const struct collection *collection)
+{
+    sampler_poll(sampler, collection->caller);
+    if (!sampler->collection)
+        sampler->collection = collection;
+}
+
+void sampler_end_collecting(struct sampler *sampler, const struct collection *collection)
+{
+    sampler_poll(sampler, collection->caller);
+    if (sampler->collection == collection)
+        sampler->collection = NULL;
 }
 
 void sampler_stop(struct sampler *sampler, const zend_execute_data *frame)

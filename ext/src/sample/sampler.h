@@ -17,10 +17,17 @@ struct sampling {
     int64_t max_depth, max_samples;
 };
 
+/* A run of the garbage collector, which has no frame of its own. */
+struct collection {
+    const zend_execute_data *caller;
+};
+
 struct sampler {
     struct timer timer;
     /* The outermost call that began during the run. Its callers are all part of main(). */
     const zend_execute_data *outermost;
+    /* NULL unless the garbage collector is running. */
+    const struct collection *collection;
     struct profile *profile;
     struct sampling settings;
     bool has_ended;
@@ -45,6 +52,10 @@ void sampler_deinit(struct sampler *sampler);
 /* Takes the samples that are due, of the stack that ends in `frame`. The function `leaf` is put on
  * top of that stack, unless it is FUNCTION_SKIPPED. */
 void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf);
+
+/* Between these two calls, stacks show the collector, with the destructors that it calls. */
+void sampler_begin_collecting(struct sampler *sampler, const struct collection *collection);
+void sampler_end_collecting(struct sampler *sampler, const struct collection *collection);
 
 /* The samples as xhprof_sample_disable() returns them. */
 void sampler_to_array(const struct sampler *sampler, zval *array);
