@@ -59,6 +59,19 @@ race() {
     done
 }
 
+# Prints the folder that holds the first release's xhstack and xhprof.so. They are built from the
+# repository's history into the cache, the first time.
+first_release() {
+    cached first-release ea6f6d1 build_commit ea6f6d1 "$CACHE/first-release" >&2
+    echo "$CACHE/first-release/build"
+}
+
+build_commit() {
+    git -C "$ROOT" cat-file -e "$1" || die "commit $1 is not here; try 'git fetch --unshallow'"
+    git -C "$ROOT" archive "$1" | tar -x -C "$2"
+    make -C "$2" >"$2/build.log" 2>&1 || die "commit $1 doesn't build; see $2/build.log"
+}
+
 heading() {
     printf '\n%s\n' "$1"
     print_row '' figure peer ratio target ''
