@@ -21,7 +21,7 @@ struct inspect_options {
     struct php_options php;
 };
 
-enum frame_kind { FRAME_NATIVE, FRAME_PHP };
+enum frame_kind { FRAME_NATIVE, FRAME_PHP, FRAME_KERNEL };
 
 struct frame {
     enum frame_kind kind;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "profile/source_digest.h"
+
 struct error *profile_overflow(void)
 {
     return error_coded(EOVERFLOW,
@@ -25,26 +27,97 @@ void profile_init_like(struct profile *copy, const struct profile *profile,
         profile_add_note(copy, *note);
 }
 
-static uint32_t copy_function(struct profile *to, const struct function *function)
+uint32_t profile_copy_module(struct profile *to, const struct profile *from, uint32_t module)
 {
-    uint32_t id = profile_function(to, function->name);
-    if (function->file.size)
-        profile_place_function(to, id, function->file, function->line);
-    return id;
+    return module == NO_MODULE ? NO_MODULE : profile_add_module(to, &from->modules.items[module]);
+}
+
+static void copy_digest(struct profile *to, const struct profile *from, struct str file)
+{
+    if (file.size)
+        profile_add_source_digest(to, file, profile_source_digest(from, file));
+}
+
+uint32_t profile_copy_function(struct profile *to, const struct profile *from, uint32_t function)
+{
+    struct function copy = from->functions.items[function];
+    copy.module = profile_copy_module(to, from, copy.module);
+    copy_digest(to, from, copy.file);
+    return profile_add_function(to, &copy);
 }
 
 void profile_copy_functions(struct profile *to, const struct profile *from)
 {
-    vector_each (function, &from->functions)
-        copy_function(to, function);
+    for (uint32_t function = 0; function < from->functions.count; function++)
+        profile_copy_function(to, from, function);
 }
 
-/* Functions, nodes and label sets are copied when a row first needs them. Each map gives the new
- * index for an old one, or NO_ID if it hasn't been copied yet. */
+/* Adds a function of `from` to `to`, or what it knows to its match there, unless that is NO_ID. */
+static uint32_t adopt_function(struct profile *to, const struct profile *from, uint32_t function,
+                               uint32_t match)
+{
+    if (match == NO_ID)
+        return profile_copy_function(to, from, function);
+    struct function known = from->functions.items[function];
+    if (known.kind == CODE_UNKNOWN && known.file.size == 0)
+        return match;
+    known.module = profile_copy_module(to, from, known.module);
+    profile_complete_function(to, match, &known);
+    copy_digest(to, from, known.file);
+    return match;
+}
+
+uint32_t *profile_adopt_functions(struct profile *to, const struct profile *from,
+                                  enum match_purpose purpose)
+{
+    uint32_t *matches = profile_match_functions(to, from, purpose);
+    for (uint32_t function = 0; function < from->functions.count; function++)
+        matches[function] = adopt_function(to, from, function, matches[function]);
+    return matches;
+}
+
+/* The file in which `to` should have the lines of one of `from`'s functions, given its match. Lines
+ * from two folders add up, unless the two files differ. */
+static struct str file_for_lines(struct profile *to, const struct profile *from, uint32_t function,
+                                 uint32_t match)
+{
+    const struct function *ours = &to->functions.items[match];
+    const struct function *theirs = &from->functions.items[function];
+    uint64_t our_digest = profile_source_digest(to, ours->file);
+    uint64_t their_digest = profile_source_digest(from, theirs->file);
+    bool has_moved =
+        ours->line != theirs->line && !ours->line_is_sampled && !theirs->line_is_sampled;
+    if (has_moved && str_equal(ours->file, theirs->file))
+        profile_add_source_digest(to, ours->file, DIGEST_NONE_FITS);
+    bool differs = has_moved || (our_digest && their_digest && our_digest != their_digest);
+    return differs ? theirs->file : ours->file;
+}
+
+static uint32_t add_location(struct profile *to, const struct profile *from,
+                             struct profile_location location, uint32_t function)
+{
+    copy_digest(to, from, location.file);
+    if (location.line && location.file.size == 0)
+        location.file = file_for_lines(to, from, location.function, function);
+    location.function = function;
+    location.module = profile_copy_module(to, from, location.module);
+    return profile_add_location(to, &location);
+}
+
+uint32_t profile_copy_location(struct profile *to, const struct profile *from, uint32_t location)
+{
+    struct profile_location given = from->locations.items[location];
+    return add_location(to, from, given, profile_copy_function(to, from, given.function));
+}
+
+/* Things are copied when a row first needs them. Each map gives the new index for an old one, or
+ * NO_ID if it hasn't been copied yet. */
 struct copier {
     struct profile *to;
     const struct profile *from;
-    uint32_t *functions, *nodes, *label_sets;
+    enum grain grain;
+    uint32_t *matches; /* see `profile_match_functions` */
+    uint32_t *functions, *locations, *nodes, *label_sets;
     VECTOR(uint32_t) new_nodes;
 };
 
@@ -53,13 +126,48 @@ static uint32_t *new_map(size_t count)
     return memset(xcalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
+static uint32_t copy_name(struct profile *to, const struct profile *from, uint32_t function)
+{
+    struct function shared = {.name = profile_name(from, function),
+                              .kind = from->functions.items[function].kind};
+    uint32_t id = profile_find_function(to, shared.name);
+    if (id != NO_ID)
+        return id;
+    id = profile_find_function(from, shared.name);
+    if (profile_next_namesake(from, id) == NO_ID)
+        return profile_copy_function(to, from, function);
+    for (; id != NO_ID; id = profile_next_namesake(from, id))
+        if (from->functions.items[id].kind != shared.kind)
+            shared.kind = CODE_UNKNOWN;
+    return profile_add_function(to, &shared);
+}
+
 static uint32_t map_function(struct copier *copier, uint32_t old)
 {
     if (old == NO_ID)
         return NO_ID;
     if (copier->functions[old] == NO_ID)
-        copier->functions[old] = copy_function(copier->to, &copier->from->functions.items[old]);
+        copier->functions[old] =
+            copier->grain == GRAIN_NAMES
+                ? copy_name(copier->to, copier->from, old)
+                : adopt_function(copier->to, copier->from, old, copier->matches[old]);
     return copier->functions[old];
+}
+
+static uint32_t map_location(struct copier *copier, uint32_t old)
+{
+    if (copier->locations[old] != NO_ID)
+        return copier->locations[old];
+    struct profile_location location = copier->from->locations.items[old];
+    uint32_t function = map_function(copier, location.function);
+    if (copier->grain == GRAIN_LINES) {
+        location = (struct profile_location){
+            .function = location.function, .line = location.line, .file = location.file};
+    }
+    return copier->locations[old] =
+               copier->grain >= GRAIN_FUNCTIONS
+                   ? profile_bare_location(copier->to, function)
+                   : add_location(copier->to, copier->from, location, function);
 }
 
 static uint32_t map_node(struct copier *copier, uint32_t old)
@@ -70,7 +178,7 @@ static uint32_t map_node(struct copier *copier, uint32_t old)
     uint32_t node = old == NO_ID ? NO_ID : copier->nodes[old];
     while (copier->new_nodes.count) {
         old = copier->new_nodes.items[--copier->new_nodes.count];
-        node = profile_node(copier->to, node, map_function(copier, nodes[old].function));
+        node = profile_node_at(copier->to, node, map_location(copier, nodes[old].location));
         copier->nodes[old] = node;
     }
     return node;
@@ -98,7 +206,8 @@ static bool copy_row(struct copier *copier, size_t row, const int64_t *values)
     return profile_add_edge(copier->to, edge, values);
 }
 
-struct error *profile_copy_rows(struct profile *to, const struct profile *from, const bool *wanted)
+static struct error *copy_rows(struct profile *to, const struct profile *from, const bool *wanted,
+                               enum grain grain)
 {
     int columns[PROFILE_MAX_METRICS] = {0};
     for (size_t i = 0; i < to->metric_count; i++)
@@ -106,7 +215,10 @@ struct error *profile_copy_rows(struct profile *to, const struct profile *from, 
     struct copier copier = {
         .to = to,
         .from = from,
+        .grain = grain,
+        .matches = profile_match_functions(to, from, MATCH_TO_ADD),
         .functions = new_map(from->functions.count),
+        .locations = new_map(from->locations.count),
         .nodes = new_map(from->nodes.count),
         .label_sets = new_map(from->label_sets.count),
     };
@@ -122,13 +234,27 @@ struct error *profile_copy_rows(struct profile *to, const struct profile *from, 
     vector_deinit(&copier.new_nodes);
     free(copier.label_sets);
     free(copier.nodes);
+    free(copier.locations);
     free(copier.functions);
+    free(copier.matches);
     return fits ? NULL : profile_overflow();
+}
+
+struct error *profile_copy_rows(struct profile *to, const struct profile *from, const bool *wanted)
+{
+    return copy_rows(to, from, wanted, GRAIN_ADDRESSES);
+}
+
+struct error *profile_reduce(const struct profile *profile, enum grain grain,
+                             struct profile *reduced)
+{
+    profile_init_like(reduced, profile, profile->shape);
+    if (grain != GRAIN_NAMES)
+        profile_copy_functions(reduced, profile);
+    return copy_rows(reduced, profile, NULL, grain);
 }
 
 struct error *profile_copy(const struct profile *profile, struct profile *copy)
 {
-    profile_init_like(copy, profile, profile->shape);
-    profile_copy_functions(copy, profile);
-    return profile_copy_rows(copy, profile, NULL);
+    return profile_reduce(profile, GRAIN_ADDRESSES, copy);
 }

@@ -1,7 +1,7 @@
 /* Copying from one profile into another: what merging, filtering and reshaping have in common. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/match.h"
 
 /* Initialises `copy` with the metrics, times, facts and notes of `profile`, and nothing else. */
 void profile_init_like(struct profile *copy, const struct profile *profile,
@@ -10,6 +10,16 @@ void profile_init_like(struct profile *copy, const struct profile *profile,
 /* Adds all of `from`'s functions to `to`. If `to` had none, they keep their indexes. */
 void profile_copy_functions(struct profile *to, const struct profile *from);
 
+/* Each adds one of `from`'s things to `to` just as it is, and returns its index there. */
+uint32_t profile_copy_module(struct profile *to, const struct profile *from, uint32_t module);
+uint32_t profile_copy_function(struct profile *to, const struct profile *from, uint32_t function);
+uint32_t profile_copy_location(struct profile *to, const struct profile *from, uint32_t location);
+
+/* Returns, for each function of `from`, the index of the same code in `to`, where it is added if it
+ * is new. Release the result with free(). */
+uint32_t *profile_adopt_functions(struct profile *to, const struct profile *from,
+                                  enum match_purpose purpose);
+
 /* Adds the samples or edges of `from` to `to`. `to` must have the same shape, and its metrics must
  * be among `from`'s. `wanted` says for each row whether to copy it; NULL copies all. */
 struct error *profile_copy_rows(struct profile *to, const struct profile *from,
@@ -17,6 +27,19 @@ struct error *profile_copy_rows(struct profile *to, const struct profile *from,
 
 /* Initialises `copy`, also on failure. */
 struct error *profile_copy(const struct profile *profile, struct profile *copy) MUST_USE;
+
+/* What tells two frames of a chain apart. */
+enum grain {
+    GRAIN_ADDRESSES, /* all that a location holds */
+    GRAIN_LINES,     /* the function and the line */
+    GRAIN_FUNCTIONS,
+    GRAIN_NAMES, /* namesakes become one function, which has no place */
+};
+
+/* The same profile, in which chains that are alike at this grain are one node. Functions keep their
+ * indexes, except at GRAIN_NAMES. Initialises `reduced`, also on failure. */
+struct error *profile_reduce(const struct profile *profile, enum grain grain,
+                             struct profile *reduced) MUST_USE;
 
 /* How many samples or edges it has. */
 static inline size_t profile_row_count(const struct profile *profile)

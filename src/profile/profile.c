@@ -6,11 +6,14 @@ void profile_init(struct profile *profile, enum profile_shape shape)
 {
     *profile = (struct profile){.shape = shape, .runs = 1};
     profile_label_set(profile, NULL, 0);
+    profile_add_module(profile, &(struct profile_module){0});
 }
 
 void profile_deinit(struct profile *profile)
 {
     vector_deinit(&profile->functions);
+    vector_deinit(&profile->modules);
+    vector_deinit(&profile->locations);
     vector_deinit(&profile->nodes);
     vector_deinit(&profile->samples);
     vector_deinit(&profile->label_sets);
@@ -21,6 +24,13 @@ void profile_deinit(struct profile *profile)
     string_table_deinit(&profile->function_names);
     string_table_deinit(&profile->strings);
     string_table_deinit(&profile->label_keys);
+    string_table_deinit(&profile->source_paths);
+    vector_deinit(&profile->first_namesakes);
+    vector_deinit(&profile->function_links);
+    vector_deinit(&profile->source_digests);
+    id_map_deinit(&profile->module_ids);
+    id_map_deinit(&profile->function_ids);
+    id_map_deinit(&profile->location_ids);
     id_map_deinit(&profile->node_ids);
     id_map_deinit(&profile->row_ids);
     arena_deinit(&profile->arena);
@@ -46,37 +56,25 @@ int profile_find_metric(const struct profile *profile, struct str name)
     return -1;
 }
 
-uint32_t profile_function(struct profile *profile, struct str name)
+uint32_t profile_node_at(struct profile *profile, uint32_t parent, uint32_t location)
 {
-    uint32_t id = string_table_intern(&profile->function_names, name);
-    if (id == profile->functions.count)
-        vector_push(&profile->functions,
-                    (struct function){.name = profile->function_names.strings.items[id]});
+    uint32_t fresh = (uint32_t)profile->nodes.count;
+    uint32_t id = id_map_intern(&profile->node_ids, id_pair(parent, location), fresh);
+    if (id == fresh)
+        vector_push(&profile->nodes,
+                    (struct node){parent, profile->locations.items[location].function, location});
     return id;
-}
-
-uint32_t profile_find_function(const struct profile *profile, struct str name)
-{
-    return string_table_find(&profile->function_names, name);
-}
-
-void profile_place_function(struct profile *profile, uint32_t function, struct str file,
-                            uint32_t line)
-{
-    struct function *placed = &profile->functions.items[function];
-    if (placed->file.size || file.size == 0)
-        return;
-    placed->file = keep(profile, file);
-    placed->line = line;
 }
 
 uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t function)
 {
-    uint32_t fresh = (uint32_t)profile->nodes.count;
-    uint32_t id = id_map_intern(&profile->node_ids, id_pair(parent, function), fresh);
-    if (id == fresh)
-        vector_push(&profile->nodes, (struct node){parent, function});
-    return id;
+    return profile_node_at(profile, parent, profile_bare_location(profile, function));
+}
+
+struct str run_state_name(enum run_state state)
+{
+    static const char *const names[] = {"", "running", "waiting"};
+    return str_of(names[state]);
 }
 
 static int compare_labels(const void *left, const void *right)
@@ -124,7 +122,8 @@ bool profile_add_sample(struct profile *profile, struct sample sample, const int
 {
     assert(profile->shape == PROFILE_TREE && sample.node != NO_ID);
     uint32_t fresh = (uint32_t)profile->samples.count;
-    uint32_t row = id_map_intern(&profile->row_ids, id_pair(sample.node, sample.label_set), fresh);
+    uint64_t key = id_pair(sample.node, sample.label_set << 2 | sample.state);
+    uint32_t row = id_map_intern(&profile->row_ids, key, fresh);
     if (row == fresh)
         vector_push(&profile->samples, sample);
     return profile_add_to_row(profile, row, values);
@@ -177,7 +176,7 @@ void profile_add_note(struct profile *profile, struct str note)
     vector_push(&profile->notes, keep(profile, note));
 }
 
-void profile_chain(const struct profile *profile, uint32_t node, function_chain *chain)
+void profile_location_chain(const struct profile *profile, uint32_t node, location_chain *chain)
 {
     const struct node *nodes = profile->nodes.items;
     size_t depth = 0;
@@ -186,5 +185,12 @@ void profile_chain(const struct profile *profile, uint32_t node, function_chain 
     vector_reserve(chain, depth);
     chain->count = depth;
     for (uint32_t at = node; depth > 0; at = nodes[at].parent)
-        chain->items[--depth] = nodes[at].function;
+        chain->items[--depth] = nodes[at].location;
+}
+
+void profile_chain(const struct profile *profile, uint32_t node, function_chain *chain)
+{
+    profile_location_chain(profile, node, chain);
+    vector_each (frame, chain)
+        *frame = profile->locations.items[*frame].function;
 }

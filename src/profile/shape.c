@@ -16,8 +16,8 @@ static uint32_t recursive_function(struct profile *graph, uint32_t function, uin
     struct buffer name = {0};
     buffer_append(&name, plain.name);
     buffer_printf(&name, "@%" PRIu32, depth);
-    uint32_t id = profile_function(graph, buffer_str(&name));
-    profile_place_function(graph, id, plain.file, plain.line);
+    plain.name = buffer_str(&name);
+    uint32_t id = profile_add_function(graph, &plain);
     buffer_deinit(&name);
     return id;
 }
@@ -101,7 +101,8 @@ static bool apportion_metric(const struct summary *summary, const struct node_we
         values[metric] = apportion(&apportionments[tree->nodes.items[node].function],
                                    is_calls ? weights[node].calls : weights[node].self);
         if (values[metric])
-            fits = profile_add_sample(tree, (struct sample){node, NO_LABELS}, values);
+            fits = profile_add_sample(tree, (struct sample){.node = node, .label_set = NO_LABELS},
+                                      values);
     }
     free(apportionments);
     return fits;

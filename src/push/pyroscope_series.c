@@ -157,8 +157,8 @@ static bool copy_sample(struct copier *copier, size_t index)
             return false;
     }
     struct sample sample = series->tree->samples.items[index];
-    sample =
-        (struct sample){copy_stack(copier, sample.node), copy_labels(copier, sample.label_set)};
+    sample = (struct sample){.node = copy_stack(copier, sample.node),
+                             .label_set = copy_labels(copier, sample.label_set)};
     return profile_add_sample(copier->part, sample, values);
 }
 

@@ -12,7 +12,8 @@ static inline void add_chain(struct profile *tree, const char *chain, uint32_t l
     uint32_t node = NO_ID;
     for (struct str rest = str_of(chain); rest.size;)
         node = profile_node(tree, node, profile_function(tree, str_next(&rest, ';')));
-    assert_true(profile_add_sample(tree, (struct sample){node, label_set}, values));
+    assert_true(
+        profile_add_sample(tree, (struct sample){.node = node, .label_set = label_set}, values));
 }
 
 /* From "main;f=3 main;g=1". */

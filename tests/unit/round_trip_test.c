@@ -102,7 +102,8 @@ static void assert_same_rows(const struct profile *expected, struct profile *act
         struct sample sample = expected->samples.items[row];
         struct label_set set = expected->label_sets.items[sample.label_set];
         profile_chain(expected, sample.node, &chain);
-        sample = (struct sample){NO_ID, profile_label_set(actual, set.labels, set.count)};
+        sample = (struct sample){.node = NO_ID,
+                                 .label_set = profile_label_set(actual, set.labels, set.count)};
         vector_each (function, &chain)
             sample.node =
                 profile_node(actual, sample.node, same_function(expected, *function, actual));

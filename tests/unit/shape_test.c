@@ -175,7 +175,8 @@ TEST(a_very_deep_chain_converts_to_a_graph_and_back)
     uint32_t node = NO_ID, function = profile_function(&real, STR("f"));
     for (int i = 0; i < 200000; i++)
         node = profile_node(&real, node, function);
-    assert_true(profile_add_sample(&real, (struct sample){node, NO_LABELS}, (int64_t[]){3}));
+    assert_true(profile_add_sample(&real, (struct sample){.node = node, .label_set = NO_LABELS},
+                                   (int64_t[]){3}));
     assert_ok(profile_to_graph(&real, &graph));
     assert_ok(profile_to_tree(&graph, &tree));
     assert_int_equal(tree.nodes.count, 200000);

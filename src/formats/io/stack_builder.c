@@ -17,7 +17,7 @@ struct error *add_stack(struct profile *profile, const function_chain *stack, ui
     if (profile->nodes.count > MAX_CHAINS)
         return error_coded(EFBIG, "more than %s distinct call chains, the limit",
                            grouped(MAX_CHAINS).text);
-    if (!profile_add_sample(profile, (struct sample){node, label_set}, values))
+    if (!profile_add_sample(profile, (struct sample){.node = node, .label_set = label_set}, values))
         return profile_overflow();
     return NULL;
 }
