@@ -56,6 +56,7 @@ foreach folder : [
   'record',
   'formats',
   'report',
+  'run',
   'push',
   'top',
   'cli',

@@ -30,6 +30,11 @@ bool child_has_ended(pid_t pid)
     return waitid(P_PID, (id_t)pid, &event, WEXITED | WNOHANG | WNOWAIT) != 0 || event.si_pid;
 }
 
+int child_exit_status(int status)
+{
+    return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 int child_wait(pid_t pid)
 {
     int status = 0;
@@ -37,5 +42,5 @@ int child_wait(pid_t pid)
         if (errno != EINTR)
             return EXIT_FAILED;
     cli_forward_interrupts(0);
-    return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    return child_exit_status(status);
 }

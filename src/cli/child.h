@@ -13,5 +13,8 @@ int child_start(char *const *argv, pid_t *pid);
 
 bool child_has_ended(pid_t pid);
 
-/* Its exit status, or 128 plus the signal that ended it. */
+/* From a status as waitpid gives it: the exit status, or 128 plus the signal that ended it. */
+int child_exit_status(int status);
+
+/* Waits for it, and returns the same. */
 int child_wait(pid_t pid);

@@ -15,7 +15,6 @@ command_sources = files(
   'record.c',
   'report.c',
   'run.c',
-  'run_php.c',
   'target.c',
   'top.c',
   'top_guard.c',

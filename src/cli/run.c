@@ -1,14 +1,12 @@
-/* xhstack run: traces a PHP script from start to end. The extension saves the run, as it does for a
- * web request, into a folder of ours. */
+/* xhstack run: profiles a PHP script from start to end. */
+#include "run/run.h"
+
 #include <errno.h>
-#include <ftw.h>
-#include <glob.h>
+#include <signal.h>
 
 #include "base/file.h"
 #include "cli/child.h"
 #include "cli/files.h"
-#include "cli/run_php.h"
-#include "formats/file_set.h"
 #include "report/report.h"
 
 enum {
@@ -17,40 +15,58 @@ enum {
     OPTION_NO_BUILTINS,
     OPTION_PATHS,
     OPTION_QUERIES,
+    OPTION_GC,
+    OPTION_SAMPLE,
+    OPTION_CHILDREN,
     OPTION_EXTENSION,
 };
 
-/* The extension's XHPROF_FLAGS_*. */
-enum { FLAG_NO_BUILTINS = 1, FLAG_CPU = 2, FLAG_MEMORY = 4 };
+enum { DEFAULT_RATE = 1000, MAX_RATE = 10000, US_PER_SECOND = 1000000 };
 
 struct request {
-    unsigned flags;
-    bool paths, queries;
-    const char *extension, *output;
+    struct run_options run;
+    bool sample;
+    uint64_t rate;
+    const char *output;
     const struct format *format;
-    char **argv;
+    struct php_command php;
 };
 
 static void read_option(struct request *request, const struct options *options)
 {
     switch (options->current->key) {
     case OPTION_CPU:
-        request->flags |= FLAG_CPU;
+        request->run.flags |= RUN_CPU;
         break;
     case OPTION_MEMORY:
-        request->flags |= FLAG_MEMORY;
+        request->run.flags |= RUN_MEMORY;
         break;
     case OPTION_NO_BUILTINS:
-        request->flags |= FLAG_NO_BUILTINS;
+        request->run.flags |= RUN_NO_BUILTINS;
         break;
     case OPTION_PATHS:
-        request->paths = true;
+        request->run.paths = true;
         break;
     case OPTION_QUERIES:
-        request->queries = true;
+        request->run.queries = true;
+        break;
+    case OPTION_GC:
+        request->run.gc_frame = true;
+        break;
+    case OPTION_SAMPLE:
+        request->sample = true;
+        break;
+    case 'r':
+        if (!str_to_u64(str_of(options->value), 10, &request->rate) || request->rate == 0 ||
+            request->rate > MAX_RATE)
+            options_fail(options, "--rate takes samples a second, from 1 to %d, not '%s'", MAX_RATE,
+                         options->value);
+        break;
+    case OPTION_CHILDREN:
+        request->run.children = true;
         break;
     case OPTION_EXTENSION:
-        request->extension = options->value;
+        request->run.extension = options->value;
         break;
     default:
         request->output = options->value;
@@ -61,134 +77,114 @@ static void read_request(struct request *request, struct options *options)
 {
     while (options_next(options))
         read_option(request, options);
-    request->argv = options->operands;
-    if (options->operand_count == 0)
-        options_fail(options, "no command given; end the line with -- php SCRIPT");
-    if (!php_is_interpreter(request->argv[0]))
-        options_fail(options, "the command must start with PHP itself, as in -- php %s",
-                     request->argv[0]);
+    if (request->rate && !request->sample)
+        options_fail(options, "--rate is for --sample");
+    if (request->sample && request->run.flags)
+        options_fail(options, "--cpu, --memory and --no-builtins are for traces, and can't go with "
+                              "--sample");
+    if (request->sample)
+        request->run.interval_us = US_PER_SECOND / (request->rate ? request->rate : DEFAULT_RATE);
     if (request->output)
         request->format = option_format(options, request->output, NULL);
+    else
+        request->run.gc_frame = true;
 }
 
-static void set_options(struct php_command *php, const struct request *request, const char *folder)
+static struct error *deliver(const struct request *request, const struct profile *profile)
 {
-    php_command_set(php, "xhprof.auto_share", "1");
-    php_command_set(php, "xhprof.auto_mode", "trace");
-    php_command_set(php, "xhprof.auto_flags", (char[]){(char)('0' + request->flags), '\0'});
-    php_command_set(php, "xhprof.auto_call_paths", request->paths ? "1" : "0");
-    php_command_set(php, "xhprof.auto_min_ms", "0");
-    php_command_set(php, "xhprof.auto_namespace", "run");
-    php_command_set(php, "xhprof.output_dir", folder);
-    php_command_set(php, "xhprof.output_limit", "0");
-    if (request->queries)
-        php_command_set(php, "xhprof.collect_additional_info", "1");
-}
-
-/* A forked child's run repeats what came before the fork, so only the first process's run is
- * wanted. A run's id ends in its process id. If none matches, the command was a wrapper around PHP,
- * and any run is taken. */
-static struct error *find_runs(const char *folder, pid_t pid, glob_t *runs)
-{
-    char *own = xasprintf("%s/*%08x.run.{xhprof,pb.gz}", folder, (unsigned)pid);
-    char *any = xasprintf("%s/*.run.{xhprof,pb.gz}", folder);
-    bool found = glob(own, GLOB_BRACE, NULL, runs) == 0 || glob(any, GLOB_BRACE, NULL, runs) == 0;
-    free(own);
-    free(any);
-    return found ? NULL
-                 : error_new("no profile: PHP ran no script, or a signal or an exec cut it short; "
-                             "for those two, use `xhstack record -- php SCRIPT`");
-}
-
-static struct error *deliver(const struct request *request, const struct profile *profile,
-                             const char *script)
-{
-    if (!request->output) {
-        struct view view = {stdout, cli_columns(stdout), cli_colour(stdout)};
-        return report_text(profile, &(struct report_options){0}, &view);
+    if (request->output) {
+        const word_list *rest = &request->php.rest;
+        struct write_options options = {
+            .title = str_basename(str_of(rest->count ? rest->items[0] : "php")),
+            .warnings = &cli_warnings};
+        return format_write_file(request->format, profile, &options, request->output);
     }
-    struct write_options options = {.title = str_basename(str_of(script)),
-                                    .warnings = &cli_warnings};
-    return format_write_file(request->format, profile, &options, request->output);
-}
-
-static struct error *collect(const struct request *request, const char *folder, pid_t pid,
-                             const char *script)
-{
-    glob_t runs;
-    struct error *error = find_runs(folder, pid, &runs);
+    struct output_file out;
+    struct error *error = output_file_open("-", &out);
     if (error)
         return error;
-    struct profile profile;
-    struct filter everything = {0};
-    struct file_set files = {runs.gl_pathv, (int)runs.gl_pathc, &everything, &cli_warnings};
-    error = file_set_merge(files, &profile);
+    struct view view = {out.stream, cli_columns(out.stream), cli_colour(out.stream)};
+    error = report_text(profile, &(struct report_options){0}, &view);
     if (!error)
-        error = deliver(request, &profile, script);
-    profile_deinit(&profile);
-    globfree(&runs);
+        return output_file_commit(&out);
+    output_file_discard(&out);
     return error;
 }
 
-static int trace(const struct request *request, struct php_command *php, const char *folder)
+/* The script can't always be run again, so what can't be delivered stays on disk. */
+static int finish(const struct request *request, struct run *run)
 {
-    struct error *error = php_command_load_extension(php, request->extension, folder);
-    if (error && !error->code)
-        return cli_result(error);
-    /* If PHP can't be started at all, child_start says so, with a shell's exit status. */
-    error_free(error);
+    struct profile profile;
+    int status = cli_result(run_collect(run, &profile));
+    if (status == EXIT_DONE) {
+        struct error *error = deliver(request, &profile);
+        run->keep = error && error->code != EPIPE;
+        if (run->keep)
+            status = cli_result(error);
+        else
+            error_free(error);
+    }
+    if (run->keep)
+        cli_say("the profile is kept in %s; give that folder to `xhstack %s`, and then delete it",
+                run->runs_folder, request->output ? "convert" : "report");
+    profile_deinit(&profile);
+    return status;
+}
 
-    set_options(php, request, folder);
-    char **argv = php_command_argv(php);
+static int start_and_finish(const struct request *request, struct run *run)
+{
+    char **argv = php_command_argv(&request->php);
     pid_t pid;
     int status = child_start(argv, &pid);
     free(argv);
     if (status != EXIT_DONE)
         return status;
-    status = child_wait(pid);
-    int own_status = cli_result(collect(request, folder, pid, *php->rest ? *php->rest : "php"));
+    status = child_exit_status(run_wait(run, pid));
+
+    cli_forward_interrupts(0);
+    cli_catch_interrupts();
+    /* Let these be errors of a write, so that the folder is kept or removed as it should be. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    int own_status = finish(request, run);
     return status ? status : own_status;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int profile_command(struct request *request)
 {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
+    struct error *error = request->output ? output_file_check(request->output) : NULL;
+    if (error)
+        return cli_result(error);
+    struct run run;
+    error = run_prepare(&run, &request->run, &request->php);
+    int status = error ? cli_result(error) : start_and_finish(request, &run);
+    run_deinit(&run);
+    return status;
 }
 
 static int run_script(int argc, char **argv)
 {
     struct options options = {.command = &run_command, .argc = argc, .argv = argv};
-    struct request request = {0};
+    struct request request = {.run.warnings = &cli_warnings};
     read_request(&request, &options);
-    struct error *error = request.output ? output_file_check(request.output) : NULL;
-    if (error)
-        return cli_result(error);
-
-    const char *parent = getenv("TMPDIR");
-    char *folder = xasprintf("%s/xhstack-run.XXXXXX", parent && *parent ? parent : "/tmp");
-    int status;
-    if (mkdtemp(folder)) {
-        struct php_command php;
-        php_command_init(&php, request.argv);
-        status = trace(&request, &php, folder);
-        php_command_deinit(&php);
-        nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
-    } else {
-        status = cli_result(error_errno(errno, "cannot make the folder %s (see $TMPDIR)", folder));
-    }
-    free(folder);
+    struct error *error = php_command_parse(options.operands, &request.php);
+    int status =
+        error ? cli_usage_error(&run_command, "%s", error->message) : profile_command(&request);
+    error_free(error);
+    php_command_deinit(&request.php);
     return status;
 }
 
 const struct command run_command = {
     .name = "run",
-    .summary = "count and time every call of a PHP script",
-    .usage = "[--cpu] [--memory] [--paths] [-o FILE] -- php SCRIPT...",
+    .summary = "count and time every call of a PHP script, or sample it",
+    .usage = "[--cpu] [--memory] [--paths] [--children] [-o FILE] -- COMMAND...\n"
+             "--sample [-r HZ] [--children] [-o FILE] -- COMMAND...",
     .description =
         "Runs a PHP script under the xhprof extension, with no edit to code or ini files,\n"
-        "and prints the functions that cost most, also if the script exits or dies.\n"
-        "The exit status is the script's.",
+        "and prints the functions that cost most, also if the script exits, dies or is\n"
+        "ended by a signal. COMMAND is php SCRIPT, or a script that starts with #!, and\n"
+        "may follow env NAME=VALUE. The exit status is the script's.",
     .options =
         (const struct cli_option[]){
             {OPTION_CPU, "cpu", NULL, "measure CPU time too"},
@@ -196,12 +192,18 @@ const struct command run_command = {
             {OPTION_PATHS, "paths", NULL, "keep whole call paths, for an exact flame graph"},
             {OPTION_QUERIES, "queries", NULL, "show SQL queries and URLs, without their values"},
             {OPTION_NO_BUILTINS, "no-builtins", NULL, "leave PHP's own functions out"},
+            {OPTION_GC, "gc", NULL, "give the garbage collector its own frame in -o too"},
+            {OPTION_SAMPLE, "sample", NULL, "take samples, which hardly slows the script"},
+            {'r', "rate", "HZ", "samples a second; 1000 unless told"},
+            {OPTION_CHILDREN, "children", NULL, "add its forks, and each PHP that it starts"},
             {OPTION_EXTENSION, "extension", "FILE", "the xhprof.so that was built for this PHP"},
             {'o', "output", "FILE", "write a file instead: report.html, run.xhprof"},
             {0},
         },
     .examples = "xhstack run -- php import.php data.csv\n"
-                "xhstack run --cpu --memory --paths -o report.html -- php vendor/bin/phpunit",
+                "xhstack run --paths --children -o report.html -- vendor/bin/phpunit\n"
+                "# a minute of a worker that never ends\n"
+                "timeout 60 xhstack run --sample -- env APP_ENV=prod ./worker",
     .runs_a_program = true,
     .run = run_script,
 };

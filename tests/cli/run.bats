@@ -5,6 +5,7 @@
 load lib/common
 
 SCRIPT=$DATA/extension/script.php
+GC_FRAME='(garbage collector)'
 
 setup() {
   common_setup
@@ -43,7 +44,7 @@ calls_of() {
 
 @test "run says that there is no profile when the script is killed" {
   run -137 xhstack run -- php "$SCRIPT" kill
-  assert_contains "$output" 'xhstack: no profile'
+  assert_contains "$output" 'xhstack: no profile: PHP was ended by signal 9'
 }
 
 @test "run counts the calls made before a fork only once" {
@@ -103,4 +104,100 @@ calls_of() {
   run -1 xhstack run -o missing/run.html -- php "$SCRIPT"
   assert_contains "$output" 'cannot write missing/run.html'
   assert_lacks "$output" '[]'
+}
+
+@test "run takes a script by its #! line, by its path or along PATH, and after env" {
+  mkdir bin
+  body='<?php function work() {} work(); echo M_PI, getenv("A"), getenv("HOME") ? "+" : "-", $argv[1];'
+  printf '%s\n' "#!$(command -v php) -dprecision=3" "$body" >bin/direct
+  printf '%s\n' '#!/usr/bin/env -S A=2 php -d precision=2' "$body" >bin/through-env
+  echo "$body" >plain.php
+  chmod +x bin/*
+  export HOME=$PWD
+  for case in '3.14+-x|bin/direct' '3.12+-x|./bin/through-env' "3.141+-x|env A=1 PATH=$PWD/bin:$PATH direct" \
+    '3.141--x|env -u HOME A=1 php -d precision=3 plain.php' '3.1415926535898+-x|./plain.php'; do
+    read -ra command <<<"${case#*|}"
+    run -0 xhstack run -o run.json -- "${command[@]}" -x
+    assert_equal "$output $(calls_of 'main()==>work')" "${case%|*} 1"
+  done
+}
+
+@test "run never starts a program that isn't PHP" {
+  printf '%s\n' '#!/bin/sh' 'touch started' >script
+  chmod +x script
+  run -2 xhstack run -- env A=1 ./script
+  assert_contains "$output" './script is neither PHP nor'
+  run -2 xhstack run -- env A=1
+  [[ ! -e started ]]
+}
+
+@test "the garbage collector is a frame in run's report, and in a file only with --gc" {
+  code='function churn() { for ($i = 0; $i < 50000; $i++) { $a = new stdClass; $a->self = $a; } } churn();'
+  run -0 xhstack run -- php -r "$code"
+  assert_contains "$output" "$GC_FRAME"
+  xhstack run -o run.json -- php -r "$code"
+  assert_equal "$(calls_of 'main()==>churn') $(calls_of "churn==>$GC_FRAME")" '1 null'
+  xhstack run --gc -o run.json -- php -r "$code"
+  assert_between "$(calls_of "churn==>$GC_FRAME")" 1 10
+}
+
+@test "a TMPDIR that can't be written costs a warning, and not the profile" {
+  TMPDIR=$PWD/missing run -0 xhstack run -o run.json -- php "$SCRIPT"
+  assert_contains "$output" "cannot write in $PWD/missing (see \$TMPDIR): No such file or directory; using /"
+  assert_equal "$(calls_of 'slow==>nap')" 1
+}
+
+@test "a TMPDIR that is full, or that the script fills, doesn't lose the profile" {
+  unshare -rm true 2>/dev/null || skip 'needs a mount namespace, for a small file system'
+  run -0 unshare -rm bash -c 'mount -t tmpfs -o size=256k none tmp &&
+    "$1" run -o filled.json -- php -r "@file_put_contents(\"tmp/all\", str_repeat(\"x\", 1 << 20));" &&
+    "$1" run -o run.json -- php "$2"' - "$BUILD/xhstack" "$SCRIPT"
+  assert_contains "$output" '(see $TMPDIR): No space left on device; using /'
+  assert_equal "$(jq '."main()==>str_repeat".ct' filled.json) $(calls_of 'slow==>nap')" '1 1'
+}
+
+@test "when the output can't be written, run says why and keeps the profile" {
+  ln -s /dev/full full.json
+  for command in '"$1" run -o full.json -- php "$2"' '"$1" run -- php -r "usleep(1);" >/dev/full'; do
+    run -1 bash -c "$command" - "$BUILD/xhstack" "$SCRIPT"
+    assert_matches "$output" 'cannot write .*: No space left on device'
+    [[ $output =~ kept\ in\ ([^\;]*)/runs ]]
+    folder=${BASH_REMATCH[1]}
+    run -0 xhstack report "$folder/runs"
+    rm -r "$folder"
+    assert_contains "$output" usleep
+  done
+}
+
+@test "--children adds each PHP that the script starts, whatever the ini files load" {
+  echo '<?php function inner() {} inner(); echo M_PI;' >child.php
+  echo precision=3 >ini/a.ini
+  code='passthru(PHP_BINARY . " child.php; " . PHP_BINARY . " child.php");'
+  xhstack run -o run.json -- php -r "$code"
+  assert_equal "$(calls_of 'main()==>inner')" null
+  cp "$BUILD/other_xhprof.so" xhprof.so
+  for loaded in '' "extension=$BUILD/xhprof.so" "extension=$PWD/xhprof.so"; do
+    echo "$loaded" >ini/b.ini
+    for option in -dx=1 -n; do
+      run -0 xhstack run --children -o run.json -- php "$option" -r "$code"
+      assert_equal "$output $(calls_of 'main()==>inner') $(calls_of 'main()==>passthru')" '3.143.14 2 1'
+    done
+  done
+}
+
+@test "--children sees into PHPUnit's isolated tests" {
+  unset PHP_INI_SCAN_DIR
+  cat >CartTest.php <<'PHP'
+<?php
+function price() { return 3; }
+final class CartTest extends PHPUnit\Framework\TestCase
+{
+    /** @runInSeparateProcess */
+    public function testAlone(): void { $this->assertSame(6, price() + price()); }
+    public function testTogether(): void { $this->assertSame(3, price()); }
+}
+PHP
+  run -0 xhstack run --children -o run.json -- phpunit --do-not-cache-result CartTest.php
+  assert_contains "$output" 'OK (2 tests, 2 assertions)'
+  assert_equal "$(calls_of 'CartTest::testAlone==>price') $(calls_of 'CartTest::testTogether==>price')" '2 1'
 }

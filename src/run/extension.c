@@ -1,9 +1,10 @@
-#include "cli/run_php.h"
+#include "run/extension.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,143 +14,60 @@ enum { MAX_TEXT_SIZE = 16 << 20 };
 
 #define ANSWER_MARK "\n-- xhstack --\n"
 
+/* The scan path ends in a colon, so that a folder can be added to it. An empty part of it stands
+ * for the folder that PHP was built with. */
 static const char question[] =
+    "$scanned = getenv('PHP_INI_SCAN_DIR');"
     "echo '" ANSWER_MARK "', PHP_VERSION, PHP_EOL, ini_get('extension_dir'), PHP_EOL,"
     "extension_loaded('xhprof') ? (function_exists('xhprof_pprof') ? 'ours' : 'other') : 'none',"
-    "PHP_EOL, php_ini_loaded_file(), PHP_EOL, php_ini_scanned_files();";
+    "PHP_EOL, $scanned === '' ? '' : \"$scanned:\", PHP_EOL,"
+    "php_ini_loaded_file(), PHP_EOL, php_ini_scanned_files();";
 
 /* What PHP says about its settings. The other members point into `text`. */
 struct answer {
     struct buffer text;
-    struct str warnings, version, extension_dir, xhprof, ini_files;
+    struct str warnings, version, extension_dir, xhprof, scan_path, ini_files;
 };
 
-bool php_is_interpreter(const char *program)
-{
-    struct str name = str_basename(str_of(program)), before, after;
-    if (str_ends_with(name, STR(".php")) || !str_cut(name, STR("php"), &before, &after))
-        return false;
-    const char *flavour = after.data + strspn(after.data, "0123456789.-_");
-    return !*flavour || strcmp(flavour, "cli") == 0 || strcmp(flavour, "zts") == 0;
-}
-
-/* Returns the letter of one of PHP's options, given in its short or long form. If the value is in
- * the same word, `*value` points to it. */
-static char option_letter(const char *word, const char **value)
-{
-    static const struct {
-        const char *name;
-        char letter;
-    } long_forms[] = {
-        {"--php-ini", 'c'},        {"--define", 'd'},       {"--no-php-ini", 'n'},
-        {"--zend-extension", 'z'}, {"--file", 'f'},         {"--run", 'r'},
-        {"--server", 'S'},         {"--docroot", 't'},      {"--process-begin", 'B'},
-        {"--process-code", 'R'},   {"--process-file", 'F'}, {"--process-end", 'E'},
-    };
-    *value = NULL;
-    if (word[1] != '-') {
-        *value = word[2] ? word + 2 : NULL;
-        return word[1];
-    }
-    size_t length = strcspn(word, "=");
-    for (size_t i = 0; i < ARRAY_SIZE(long_forms); i++) {
-        if (str_equal((struct str){word, length}, str_of(long_forms[i].name))) {
-            *value = word[length] ? word + length + 1 : NULL;
-            return long_forms[i].letter;
-        }
-    }
-    return '-';
-}
-
-/* Ini options are kept as one word each: "-dname=value". */
-void php_command_init(struct php_command *command, char **argv)
-{
-    *command = (struct php_command){.program = *argv++};
-    for (; *argv && **argv == '-' && (*argv)[1] && strcmp(*argv, "--") != 0; argv++) {
-        const char *word = *argv, *value;
-        char letter = option_letter(word, &value);
-        bool value_follows = !value && argv[1] && strchr("cdzfrStBRFE", letter);
-        if (value_follows)
-            value = *++argv;
-        if (letter == 'n' || (value && strchr("cdz", letter))) {
-            vector_push(&command->ini_options, xasprintf("-%c%s", letter, value ? value : ""));
-            continue;
-        }
-        vector_push(&command->other_options, xstrdup(word));
-        if (value_follows)
-            vector_push(&command->other_options, xstrdup(value));
-    }
-    command->rest = argv;
-}
-
-void php_command_deinit(struct php_command *command)
-{
-    vector_each (option, &command->ini_options)
-        free(*option);
-    vector_each (option, &command->other_options)
-        free(*option);
-    vector_deinit(&command->ini_options);
-    vector_deinit(&command->other_options);
-}
-
-void php_command_set(struct php_command *command, const char *name, const char *value)
-{
-    char *option = *value ? xasprintf("-d%s='%s'", name, value) : xasprintf("-d%s=", name);
-    vector_push(&command->ini_options, option);
-}
-
-char **php_command_argv(const struct php_command *command)
-{
-    VECTOR(char *) argv = {0};
-    vector_push(&argv, (char *)command->program);
-    vector_each (option, &command->ini_options)
-        vector_push(&argv, *option);
-    vector_each (option, &command->other_options)
-        vector_push(&argv, *option);
-    for (char **word = command->rest; *word; word++)
-        vector_push(&argv, *word);
-    vector_push(&argv, NULL);
-    return argv.items;
-}
-
 /* Runs a program without input, and collects all that it prints. Returns 0 or an errno value. */
-static int read_output(char **argv, const char *folder, struct buffer *output)
+static int read_output(char **argv, struct buffer *output)
 {
-    char *path = xasprintf("%s/answer", folder);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);
-    posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, path, O_WRONLY | O_CREAT | O_TRUNC,
-                                     0600);
+    posix_spawn_file_actions_adddup2(&streams, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     pid_t pid;
     int code = posix_spawnp(&pid, argv[0], &streams, NULL, argv, environ);
-    if (!code) {
-        while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
-            continue;
-        code = file_read(path, MAX_TEXT_SIZE, output);
-    }
     posix_spawn_file_actions_destroy(&streams);
-    free(path);
+    close(ends[1]);
+    while (!code && output->size < MAX_TEXT_SIZE) {
+        ssize_t size = read(ends[0], buffer_reserve(output, PIPE_BUF), PIPE_BUF);
+        if (size > 0)
+            output->size += (size_t)size;
+        else if (size == 0 || errno != EINTR)
+            break;
+    }
+    close(ends[0]);
+    while (!code && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
     return code;
 }
 
-static struct error *ask(const struct php_command *command, const char *folder,
-                         struct answer *answer)
+static struct error *ask(const struct php_command *command, struct answer *answer)
 {
-    const char *words[] = {"-dxhprof.auto_share=0",
-                           "-dxhprof.auto_token=",
-                           "-ddisplay_errors=1",
-                           "-ddisplay_startup_errors=1",
-                           "-dlog_errors=0",
-                           "-r",
-                           question,
-                           NULL};
+    char *words[] = {"-dxhprof.auto_share=0", "-dxhprof.auto_token=",
+                     "-ddisplay_errors=1",    "-ddisplay_startup_errors=1",
+                     "-dlog_errors=0",        "-r",
+                     (char *)question};
     struct php_command asking = *command;
     asking.other_options.count = 0;
-    asking.rest = (char **)words;
+    asking.rest = (word_list){words, ARRAY_SIZE(words), 0};
     char **argv = php_command_argv(&asking);
-    int code = read_output(argv, folder, &answer->text);
+    int code = read_output(argv, &answer->text);
     free(argv);
     if (code)
         return error_errno(code, "cannot run %s", command->program);
@@ -160,6 +78,7 @@ static struct error *ask(const struct php_command *command, const char *folder,
     answer->version = str_next(&rest, '\n');
     answer->extension_dir = str_next(&rest, '\n');
     answer->xhprof = str_next(&rest, '\n');
+    answer->scan_path = str_next(&rest, '\n');
     answer->ini_files = rest;
     return NULL;
 }
@@ -212,7 +131,7 @@ static struct error *merge_ini_files(struct str ini_files, const char *path)
 /* PHP can't be told to skip one extension, so it is given a copy of its settings without the line
  * that loads the other xhprof. */
 static struct error *unload_other_xhprof(struct php_command *command, struct str ini_files,
-                                         const char *folder)
+                                         const char *copy)
 {
     size_t kept = 0;
     vector_each (option, &command->ini_options) {
@@ -223,10 +142,10 @@ static struct error *unload_other_xhprof(struct php_command *command, struct str
             command->ini_options.items[kept++] = *option;
     }
     command->ini_options.count = kept;
-    char *option = xasprintf("-c%s/php.ini", folder);
+    char *option = xasprintf("-c%s", copy);
     vector_push(&command->ini_options, option);
     vector_push(&command->ini_options, xstrdup("-n"));
-    return merge_ini_files(ini_files, option + 2);
+    return merge_ini_files(ini_files, copy);
 }
 
 /* The last reason that PHP gave for not loading an extension. */
@@ -243,11 +162,11 @@ static struct str reason_in(struct str warnings)
 
 /* Leaves the command as it was, unless the extension loads. */
 static struct error *try_extension(struct php_command *command, const char *path,
-                                   const char *folder, struct str version)
+                                   struct str version)
 {
     struct answer answer = {0};
     php_command_set(command, "extension", path);
-    struct error *error = ask(command, folder, &answer);
+    struct error *error = ask(command, &answer);
     if (!error && !str_equal(answer.xhprof, STR("ours")))
         error = error_new("the extension %s does not fit %s, which is PHP %.*s: %.*s; build ext/ "
                           "with that PHP's phpize, and name the result with --extension",
@@ -261,8 +180,7 @@ static struct error *try_extension(struct php_command *command, const char *path
 
 /* Uses the first candidate file that loads. If none does, the error is about the first that
  * exists. */
-static struct error *try_usual_places(struct php_command *command, const struct answer *php,
-                                      const char *folder)
+static struct error *try_usual_places(struct php_command *command, const struct answer *php)
 {
     char self[PATH_MAX] = "";
     if (realpath("/proc/self/exe", self))
@@ -277,7 +195,7 @@ static struct error *try_usual_places(struct php_command *command, const struct 
     for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
         char path[PATH_MAX];
         if (!loaded && realpath(places[i], path)) {
-            struct error *error = try_extension(command, path, folder, php->version);
+            struct error *error = try_extension(command, path, php->version);
             loaded = !error;
             if (first_error)
                 error_free(error);
@@ -296,34 +214,88 @@ static struct error *try_usual_places(struct php_command *command, const struct 
                                    STR_ARG(php->extension_dir));
 }
 
+/* `copy` is where a copy of the ini files goes, if one is needed. */
 static struct error *load_into(struct php_command *command, const struct answer *php,
-                               const char *extension, const char *folder)
+                               const char *extension, const char *copy)
 {
+    struct str output = str_trim(php->warnings), said = str_next(&output, '\n');
     if (php->version.size == 0)
-        return error_new("%s does not answer as PHP's command line does; check that `%s -v` works",
-                         command->program, command->program);
+        return error_new("%s does not answer as PHP's command line does%s%.*s; check that `%s -v` "
+                         "works",
+                         command->program, said.size ? ", but says: " : "", STR_ARG(said),
+                         command->program);
     if (!extension && str_equal(php->xhprof, STR("ours")))
         return NULL;
     if (!str_equal(php->xhprof, STR("none"))) {
-        struct error *error = unload_other_xhprof(command, php->ini_files, folder);
+        struct error *error = unload_other_xhprof(command, php->ini_files, copy);
         if (error)
             return error;
     }
     if (!extension)
-        return try_usual_places(command, php, folder);
+        return try_usual_places(command, php);
     char path[PATH_MAX];
     if (!realpath(extension, path))
         return error_new("cannot use the extension %s: %s", extension, strerror(errno));
-    return try_extension(command, path, folder, php->version);
+    return try_extension(command, path, php->version);
 }
 
-struct error *php_command_load_extension(struct php_command *command, const char *extension,
-                                         const char *folder)
+static struct error *ask_and_load(struct php_command *command, const char *extension,
+                                  const char *copy, struct answer *php)
+{
+    struct error *error = ask(command, php);
+    if (!error && (error = load_into(command, php, extension, copy)))
+        error->code = 0;
+    return error;
+}
+
+struct error *extension_load(struct php_command *command, const char *extension, const char *folder)
 {
     struct answer php = {0};
-    struct error *error = ask(command, folder, &php);
-    if (!error && (error = load_into(command, &php, extension, folder)))
+    char *copy = xasprintf("%s/php.ini", folder);
+    struct error *error = ask_and_load(command, extension, copy, &php);
+    free(copy);
+    buffer_deinit(&php.text);
+    return error;
+}
+
+static struct error *write_ini_file(const word_list *options, const char *folder)
+{
+    if (mkdir(folder, 0700) != 0)
+        return error_new("cannot make the folder %s: %s", folder, strerror(errno));
+    char *path = xasprintf("%s/xhstack.ini", folder);
+    struct output_file file;
+    struct error *error = output_file_open(path, &file);
+    free(path);
+    if (!error) {
+        vector_each (option, options)
+            if ((*option)[1] == 'd')
+                fprintf(file.stream, "%s\n", *option + 2);
+        error = output_file_commit(&file);
+    }
+    if (error)
         error->code = 0;
+    return error;
+}
+
+struct error *extension_hand_down(struct php_command *command, struct php_command *child,
+                                  const char *extension, const char *folder)
+{
+    struct answer php = {0};
+    char *copy = xasprintf("%s/children.ini", folder), *scanned = xasprintf("%s/conf.d", folder);
+    struct error *error = ask_and_load(child, extension, copy, &php);
+    if (!error)
+        error = write_ini_file(&child->ini_options, scanned);
+    if (!error) {
+        /* The copy holds all the settings, so then nothing else may be scanned. */
+        bool is_copied = access(copy, F_OK) == 0;
+        char *path = xasprintf("%.*s%s", STR_ARG(is_copied ? STR("") : php.scan_path), scanned);
+        php_command_export(command, "PHP_INI_SCAN_DIR", path);
+        if (is_copied)
+            php_command_export(command, "PHPRC", copy);
+        free(path);
+    }
+    free(scanned);
+    free(copy);
     buffer_deinit(&php.text);
     return error;
 }
