@@ -13,11 +13,14 @@ if test "$PHP_XHPROF" != "no"; then
       src/globals.c
       src/hooks.c
       src/ini.c
+      src/pcntl.c
       src/settings.c
+      src/signals.c
       src/xhprof.c
       src/base/buffer.c
       src/base/builtins.c
       src/base/clock.c
+      src/base/interrupted.c
       src/base/log.c
       src/base/random.c
       src/base/request.c
@@ -34,8 +37,11 @@ if test "$PHP_XHPROF" != "no"; then
       src/sample/timer.c
       src/store/encoding.c
       src/store/folder.c
+      src/store/labels.c
+      src/store/listing.c
       src/store/meta.c
       src/store/pprof.c
+      src/store/rotation.c
       src/store/store.c
       src/trace/meter.c
       src/trace/tracer.c

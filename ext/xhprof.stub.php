@@ -60,3 +60,27 @@ function xhprof_sample_disable(): ?array
 function xhprof_pprof(): ?string
 {
 }
+
+/**
+ * In a long-lived worker, begins a job, which counts as one request for the xhprof.auto_* settings.
+ * Ends the job before it, if that is still under way.
+ *
+ * @param string $name the value of the run's label `job`
+ */
+function xhprof_job_begin(string $name): void
+{
+}
+
+/** Ends the job, and saves its run if it has one. Does nothing outside a job. */
+function xhprof_job_end(): void
+{
+}
+
+/**
+ * Labels the automatic run of the current request or job. Does nothing if there is none.
+ *
+ * @param string $key 1 to 64 letters, digits, `-`, `.` and `_`
+ */
+function xhprof_label(string $key, string $value): void
+{
+}

@@ -1,5 +1,6 @@
 #include "api.h"
 
+#include "automatic.h"
 #include "control.h"
 #include "globals.h"
 #include "store/pprof.h"
@@ -135,6 +136,41 @@ static PHP_FUNCTION(xhprof_pprof)
         warn("The call paths do not fit in memory_limit; raise it and call again");
 }
 
+static PHP_FUNCTION(xhprof_job_begin)
+{
+    zend_string *name;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &name) == FAILURE)
+        RETURN_THROWS();
+    automatic_begin_job(name);
+}
+
+static PHP_FUNCTION(xhprof_job_end)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    automatic_end_job();
+}
+
+static PHP_FUNCTION(xhprof_label)
+{
+    zend_string *key, *value;
+    if (zend_parse_parameters(ZEND_NUM_ARGS(), "SS", &key, &value) == FAILURE)
+        RETURN_THROWS();
+    /* Checked in every request, so that a mistake does not show only in those that are profiled. */
+    if (!label_key_is_valid(key))
+        warn("$key must be 1 to %d letters, digits, -, . and _", MAX_LABEL_KEY_LENGTH);
+    else
+        automatic_label(key, value);
+}
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(takes_name, 0, 1, IS_VOID, false)
+ZEND_ARG_TYPE_INFO(0, name, IS_STRING, false)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(takes_label, 0, 2, IS_VOID, false)
+ZEND_ARG_TYPE_INFO(0, key, IS_STRING, false)
+ZEND_ARG_TYPE_INFO(0, value, IS_STRING, false)
+ZEND_END_ARG_INFO()
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(takes_options, 0, 0, IS_VOID, false)
 ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, flags, IS_LONG, false, "0")
 ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, options, IS_ARRAY, true, "[]")
@@ -156,6 +192,9 @@ const zend_function_entry api_functions[] = {
     PHP_FE(xhprof_sample_enable, returns_nothing)
     PHP_FE(xhprof_sample_disable, returns_array)
     PHP_FE(xhprof_pprof, returns_string)
+    PHP_FE(xhprof_job_begin, takes_name)
+    PHP_FE(xhprof_job_end, returns_nothing)
+    PHP_FE(xhprof_label, takes_label)
     PHP_FE_END
 };
 // clang-format on

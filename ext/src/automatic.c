@@ -4,8 +4,10 @@
 #include "base/request.h"
 #include "control.h"
 #include "globals.h"
+#include "pcntl.h"
+#include "signals.h"
 
-enum { QUIET_SECONDS = 60 };
+enum { QUIET_SECONDS = 60, FATAL_EXIT_STATUS = 255 };
 
 /* Logs at most one line a minute, so that a problem that every request meets does not flood the
  * log. */
@@ -23,17 +25,29 @@ static __attribute__((format(printf, 1, 2))) void log_sparingly(const char *form
     log_line("%s", message);
 }
 
-static bool is_chosen(const struct settings *settings)
+static bool is_turned_on(const struct settings *settings)
+{
+    return settings->auto_share > 0 || (settings->auto_token && *settings->auto_token);
+}
+
+static bool is_drawn(const struct settings *settings)
 {
     /* A double holds 53 random bits exactly. */
-    if (settings->auto_share > 0 && (double)(random_bits() >> 11) < settings->auto_share * 0x1p53)
-        return true;
-    return request_has_token(settings->auto_token);
+    return settings->auto_share > 0 &&
+           (double)(random_bits() >> 11) < settings->auto_share * 0x1p53;
+}
+
+static bool should_sample(const struct settings *settings, bool has_token)
+{
+    const char *mode = has_token ? request_wanted_mode() : NULL;
+    if (!mode || (strcmp(mode, "trace") != 0 && strcmp(mode, "sample") != 0))
+        mode = settings->auto_mode;
+    return strcmp(mode, "sample") == 0;
 }
 
 static bool start(const struct settings *settings)
 {
-    if (strcmp(settings->auto_mode, "sample") == 0) {
+    if (XHPROF_G(automatic).samples) {
         struct sampling sampling = settings_sampling(settings, log_sparingly);
         /* A run file needs every stack to start at main(). */
         sampling.max_depth = INT32_MAX;
@@ -49,33 +63,157 @@ static bool start(const struct settings *settings)
     return true;
 }
 
+/* Stops the run, and saves it unless it was too short. */
+static void save(const zend_execute_data *frame, struct outcome outcome)
+{
+    const struct settings *settings = &XHPROF_G(settings);
+    const struct automatic *automatic = &XHPROF_G(automatic);
+    struct run *run = settings_run();
+    control_stop(run, frame);
+    if (!automatic->has_token &&
+        run->profile.duration_ns / (NS_PER_S / 1000) < settings->auto_min_ms)
+        return;
+    outcome.is_fatal |= automatic->saw_fatal_error ||
+                        (automatic->saw_user_error && EG(exit_status) == FATAL_EXIT_STATUS);
+    store_save(&XHPROF_G(store), &run->profile,
+               (struct store_options){
+                   .namespace = settings->auto_namespace,
+                   .limit = {settings->output_limit, settings->output_rotate},
+                   .outcome = outcome,
+                   .warn = log_sparingly,
+               });
+}
+
+static void save_before_death(int signal)
+{
+    save(EG(current_execute_data),
+         (struct outcome){.signal = signal, .is_fatal = signal == 0, .is_killed = true});
+}
+
+static void let_go(void)
+{
+    signals_hold();
+    control_discard(settings_run());
+    store_end(&XHPROF_G(store));
+    signals_release();
+}
+
+static void start_or_let_go(void)
+{
+    if (start(&XHPROF_G(settings)))
+        signals_catch(save_before_death);
+    else
+        let_go();
+}
+
+/* Starts a run if this request is chosen. `job` is NULL for a request itself. */
+static void begin(const zend_string *job)
+{
+    const struct settings *settings = &XHPROF_G(settings);
+    struct store *store = &XHPROF_G(store);
+    bool has_token = request_has_token(settings->auto_token);
+    XHPROF_G(automatic) = (struct automatic){
+        .is_job = job,
+        .has_token = has_token,
+        .samples = should_sample(settings, has_token),
+    };
+    if (!has_token && !is_drawn(settings))
+        return;
+    if (!store->folder[0]) {
+        log_sparingly("cannot profile requests: set xhprof.output_dir to a folder for the runs");
+        return;
+    }
+    store_begin(store);
+    if (job)
+        labels_set(&store->meta.labels, "job", ZSTR_VAL(job), ZSTR_LEN(job));
+    start_or_let_go();
+    if (has_token && run_is_active(settings_run()))
+        request_announce_run(store->id);
+}
+
+static void end(const zend_execute_data *frame, struct outcome outcome)
+{
+    if (!run_is_active(settings_run()))
+        return;
+    signals_hold();
+    save(frame, outcome);
+    let_go();
+}
+
 void automatic_begin(void)
 {
     const struct settings *settings = &XHPROF_G(settings);
     /* PHP also calls RINIT for opcache's preloading, which is not a request. */
-    if (php_during_module_startup() || !is_chosen(settings))
+    if (php_during_module_startup() || !is_turned_on(settings))
         return;
-    if (!store_begin(&XHPROF_G(store), settings->output_dir)) {
-        log_sparingly("cannot profile requests: set xhprof.output_dir to a folder for the runs");
-        return;
-    }
-    if (!start(settings))
-        store_end(&XHPROF_G(store));
+    store_set_folder(&XHPROF_G(store), settings->output_dir);
+    begin(NULL);
 }
 
 void automatic_end(void)
 {
-    struct run *run = settings_run();
-    if (!run_is_active(run))
+    end(NULL, (struct outcome){0});
+}
+
+void automatic_begin_job(const zend_string *name)
+{
+    if (php_during_module_startup() || !is_turned_on(&XHPROF_G(settings)))
         return;
-    control_stop(run, NULL);
-    const struct settings *settings = &XHPROF_G(settings);
-    struct store_options options = {
-        .namespace = settings->auto_namespace,
-        .limit = settings->output_limit,
-        .warn = log_sparingly,
-    };
-    if (run->profile.duration_ns / (NS_PER_S / 1000) >= settings->auto_min_ms)
-        store_save(&XHPROF_G(store), &run->profile, options);
-    store_end(&XHPROF_G(store));
+    /* What a worker did before its first job is no request, unless someone has asked for it. */
+    if (XHPROF_G(automatic).is_job || XHPROF_G(automatic).has_token)
+        end(EG(current_execute_data), (struct outcome){.goes_on = true});
+    else
+        let_go();
+    begin(name);
+}
+
+void automatic_end_job(void)
+{
+    if (XHPROF_G(automatic).is_job)
+        end(EG(current_execute_data), (struct outcome){.goes_on = true});
+}
+
+void automatic_label(const zend_string *key, const zend_string *value)
+{
+    if (!run_is_active(settings_run()))
+        return;
+    if (!labels_set(&XHPROF_G(store).meta.labels, ZSTR_VAL(key), ZSTR_VAL(value), ZSTR_LEN(value)))
+        log_sparingly("dropping the label %s: a run has at most %d", ZSTR_VAL(key), MAX_LABELS);
+}
+
+/* The child starts afresh, so that what came before the fork is only in its parent's run. */
+static void on_fork_in_child(void)
+{
+    if (!run_is_active(settings_run()))
+        return;
+    signals_hold();
+    store_renew_id(&XHPROF_G(store));
+    start_or_let_go();
+}
+
+static void on_handler_change(void)
+{
+    if (run_is_active(settings_run()))
+        signals_catch(save_before_death);
+}
+
+/* PHP tells of an error before the program's handler sees it, and that may handle E_USER_ERROR. */
+static void on_error(COMPAT_ERROR_PARAMETERS)
+{
+    if (type & (E_ERROR | E_CORE_ERROR | E_COMPILE_ERROR | E_PARSE))
+        XHPROF_G(automatic).saw_fatal_error = true;
+    else if (type & (E_USER_ERROR | E_RECOVERABLE_ERROR))
+        XHPROF_G(automatic).saw_user_error = true;
+}
+
+void automatic_startup(void)
+{
+    zend_observer_error_register(on_error);
+    pcntl_observe((struct pcntl_observer){on_fork_in_child, on_handler_change});
+    signals_startup();
+}
+
+void automatic_shutdown(void)
+{
+    signals_shutdown();
 }

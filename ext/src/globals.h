@@ -2,6 +2,7 @@
  * handed the part that they work on. */
 #pragma once
 
+#include "automatic.h"
 #include "details/details.h"
 #include "run.h"
 #include "settings.h"
@@ -27,6 +28,7 @@ struct run runs[OWNER_COUNT];
 struct settings settings;
 struct details details;
 struct store store;
+struct automatic automatic;
 
 /* The functions that were first called while no run was under way; see choose_handlers(). */
 struct buffer unobserved;

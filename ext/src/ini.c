@@ -116,6 +116,7 @@ PHP_INI_BEGIN()
     SETTING(auto_min_ms, "0", BEFORE_REQUEST, update_milliseconds)
     SETTING(auto_namespace, "xhprof", BEFORE_REQUEST, update_namespace)
     SETTING(output_limit, "1G", BEFORE_REQUEST, update_size)
+    SWITCH(output_rotate, "0", BEFORE_REQUEST)
 PHP_INI_END()
 // clang-format on
 

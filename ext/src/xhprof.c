@@ -8,7 +8,9 @@
 
 #include <ext/standard/info.h>
 
-#define PHP_XHPROF_VERSION "0.1.0"
+/* Applications ask for PECL's xhprof by its version, so that is the one that the module reports. */
+#define PHP_XHPROF_VERSION "2.3.10"
+#define XHSTACK_VERSION "0.1.0"
 
 static PHP_MINIT_FUNCTION(xhprof)
 {
@@ -24,11 +26,13 @@ static PHP_MINIT_FUNCTION(xhprof)
     clock_startup(XHPROF_G(settings).use_tsc);
     control_startup();
     hooks_install();
+    automatic_startup();
     return SUCCESS;
 }
 
 static PHP_MSHUTDOWN_FUNCTION(xhprof)
 {
+    automatic_shutdown();
     hooks_uninstall();
     ini_unregister(type, module_number);
     return SUCCESS;
@@ -64,11 +68,13 @@ static PHP_MINFO_FUNCTION(xhprof)
     php_info_print_table_start();
     php_info_print_table_row(2, "xhprof support", "enabled");
     php_info_print_table_row(2, "Version", PHP_XHPROF_VERSION " (xhstack)");
+    php_info_print_table_row(2, "xhstack version", XHSTACK_VERSION);
     php_info_print_table_row(2, "Clock", clock_uses_tsc ? "TSC" : "CLOCK_MONOTONIC");
     php_info_print_table_row(2, "Tracing", "xhprof_enable(), xhprof_disable(), xhprof_pprof()");
     php_info_print_table_row(2, "Flags", "XHPROF_FLAGS_NO_BUILTINS, _CPU, _MEMORY");
     php_info_print_table_row(2, "Options", "ignored_functions, call_paths");
     php_info_print_table_row(2, "Sampling", "xhprof_sample_enable(), xhprof_sample_disable()");
+    php_info_print_table_row(2, "Workers", "xhprof_job_begin(), xhprof_job_end(), xhprof_label()");
     php_info_print_table_row(2, "Queries and URLs", "PDO, mysqli, SQLite3, pgsql, curl");
     php_info_print_table_end();
     DISPLAY_INI_ENTRIES();

@@ -8,7 +8,7 @@ xhprof.use_tsc=0
 require __DIR__ . '/check.inc';
 function signature(string $name): array {
     $function = new ReflectionFunction($name);
-    $describe = fn ($parameter) => [$parameter->name, (string) $parameter->getType(), $parameter->getDefaultValue()];
+    $describe = fn ($parameter) => [$parameter->name, (string) $parameter->getType(), $parameter->isOptional() ? $parameter->getDefaultValue() : 'required'];
     return [array_map($describe, $function->getParameters()), (string) $function->getReturnType()];
 }
 eval('namespace Stub;' . substr(file_get_contents(__DIR__ . '/../xhprof.stub.php'), strlen('<?php')));
@@ -29,12 +29,14 @@ $extension->info();
 xhprof
 
 xhprof support => enabled
-Version => %d.%d.%d (xhstack)
+Version => 2.3.%d (xhstack)
+xhstack version => %d.%d.%d
 Clock => CLOCK_MONOTONIC
 Tracing => xhprof_enable(), xhprof_disable(), xhprof_pprof()
 Flags => XHPROF_FLAGS_NO_BUILTINS, _CPU, _MEMORY
 Options => ignored_functions, call_paths
 Sampling => xhprof_sample_enable(), xhprof_sample_disable()
+Workers => xhprof_job_begin(), xhprof_job_end(), xhprof_label()
 Queries and URLs => PDO, mysqli, SQLite3, pgsql, curl
 
 Directive => Local Value => Master Value

@@ -4,42 +4,11 @@
 
 load lib/common
 load lib/php
-
-PAGE=$DATA/extension/site.php
-
-setup() {
-  common_setup
-  mkdir runs
-  SETTINGS=(-d extension=sqlite3 -d "extension=$BUILD/xhprof.so" -d xhprof.output_dir="$PWD/runs"
-    -d error_log="$PWD/php.log" -d log_errors=1 -d display_errors=0)
-}
-
-# serve SETTING...: starts one PHP-FPM worker.
-serve() {
-  FPM_OPTIONS=("${SETTINGS[@]}" "${@/#/-d}")
-  start_fpm 1
-  # PHP would serve the page even if the extension failed to load.
-  grep -q xhprof.so "/proc/$MASTER/maps"
-}
-
-# visit URI [VARIABLE=VALUE...]: prints the page's body.
-visit() {
-  fastcgi_request GET "$1" "$PAGE"
-  "${REQUEST[@]:0:2}" "${@:2}" "${REQUEST[@]:2}" </dev/null | sed '1,/^\r$/d'
-}
+load lib/runs
 
 # run_page SETTING...: runs the page on the command line.
 run_page() {
   php -n "${SETTINGS[@]}" -d xhprof.auto_share=1 "${@/#/-d}" "$PAGE"
-}
-
-count_runs() {
-  find runs -name '*.xhprof' | wc -l
-}
-
-# from_run FILTER: what a jq filter makes of the only run, as PHP's unserialize() reads it.
-from_run() {
-  php -n -r 'echo json_encode(unserialize(file_get_contents($argv[1])));' runs/*.xhprof | jq -rc "$1"
 }
 
 @test "by default no request is profiled, not even one that carries an empty token" {
@@ -80,6 +49,45 @@ from_run() {
   curl --noproxy '*' -fs -H 'X-Xhprof-Token: abab' -d a=b "$url/cart?id=1"
   eventually compgen -G 'runs/*.xhprof'
   assert_equal "$(jq -r '.method + " " + .path' runs/*.meta)" 'POST /cart'
+}
+
+@test "a request with the token is kept however short, and only its response names its run" {
+  serve xhprof.auto_share=1 xhprof.auto_token=abab xhprof.auto_min_ms=600000
+  assert_lacks "$(response / HTTP_X_XHPROF_TOKEN=wrong)" X-Xhprof
+  id=$(response / HTTP_X_XHPROF_TOKEN=abab | sed -n 's/^X-Xhprof-Run: \(.*\)\r/\1/p')
+  assert_lacks "$(response /)" X-Xhprof
+  assert_equal "$(echo runs/*.xhprof)" "runs/$id.xhprof.xhprof"
+}
+
+@test "only a request with the token can ask for a trace while the rest are sampled" {
+  serve xhprof.auto_share=1 xhprof.auto_token=abab xhprof.auto_mode=sample
+  visit / HTTP_X_XHPROF_MODE=trace
+  visit / HTTP_X_XHPROF_TOKEN=abab
+  visit / HTTP_X_XHPROF_TOKEN=abab HTTP_X_XHPROF_MODE=nonsense
+  visit / HTTP_X_XHPROF_TOKEN=abab HTTP_X_XHPROF_MODE=trace
+  visit / 'HTTP_COOKIE=xhprof_token=abab; xhprof_mode=trace'
+  assert_equal "$(from_meta .mode | xargs)" 'sample sample sample trace trace'
+}
+
+@test "a run's details hold the status, the peak memory, a fatal error, and the query's keys alone" {
+  serve xhprof.auto_share=1 memory_limit=8M
+  visit '/?status=404&a%20b=secret&list[secret]=1&list[]=2&secret&c2VjcmV0IQ=='
+  visit '/?die'
+  visit '/?user_error=handled'
+  visit '/?user_error=fatal'
+  assert_equal "$(from_meta '[.status, .fatal, .peak_memory > 4e6, .query_keys, .labels]')" \
+    '[404,false,false,["status","a b","list"],{}]
+[500,true,true,[],{}]
+[200,false,false,["user_error"],{}]
+[500,true,false,["user_error"],{}]'
+}
+
+@test "Composer takes the extension for xhprof 2.3, and php --ri shows xhstack's own version" {
+  echo '{"require": {"ext-xhprof": "^2.3"}, "repositories": [{"packagist.org": false}]}' >composer.json
+  COMPOSER_HOME=$PWD COMPOSER_DISABLE_NETWORK=1 COMPOSER_ALLOW_SUPERUSER=1 \
+    php -d "extension=$BUILD/xhprof.so" /usr/bin/composer install --no-interaction
+  version=$(xhstack --version)
+  assert_contains "$(php -n "${SETTINGS[@]}" --ri xhprof)" "xhstack version => ${version##* }"
 }
 
 @test "auto_share profiles about that share of the requests" {

@@ -2,6 +2,20 @@
 
 struct wrapped_builtins wrapped_builtins;
 
+zend_function *builtins_find(const char *class_name, const char *name)
+{
+    const HashTable *functions = CG(function_table);
+    if (class_name) {
+        const zend_class_entry *class =
+            zend_hash_str_find_ptr(CG(class_table), class_name, strlen(class_name));
+        if (!class)
+            return NULL;
+        functions = &class->function_table;
+    }
+    zend_function *function = zend_hash_str_find_ptr(functions, name, strlen(name));
+    return function && function->type == ZEND_INTERNAL_FUNCTION ? function : NULL;
+}
+
 static void wrap_all(struct wrapped_builtins *wrapped, HashTable *functions)
 {
     zend_internal_function *builtin;

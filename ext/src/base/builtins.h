@@ -16,6 +16,9 @@ extern struct wrapped_builtins {
     zif_handler *originals;
 } wrapped_builtins __attribute__((visibility("hidden")));
 
+/* A builtin by its lower-case name, or NULL. `class_name` is NULL for a function. */
+zend_function *builtins_find(const char *class_name, const char *name);
+
 /* Makes `wrapper` the handler of every builtin. Call once every module has started. Fails if other
  * extensions have taken all the room that PHP reserves for them in a function. */
 bool builtins_wrap(zif_handler wrapper);

@@ -79,6 +79,38 @@ static inline const char *compat_file_name(const zend_file_handle *file)
 #endif
 }
 
+/* Both are safe in a signal handler. The first makes the VM call zend_interrupt_function soon. */
+#if PHP_VERSION_ID >= 80200
+#define compat_interrupt_vm() zend_atomic_bool_store_ex(&EG(vm_interrupt), true)
+#define compat_has_timed_out() zend_atomic_bool_load_ex(&EG(timed_out))
+#else
+#define compat_interrupt_vm() ((void)(EG(vm_interrupt) = 1))
+#define compat_has_timed_out() EG(timed_out)
+#endif
+
+/* Whether PHP ends the process when a builtin outlasts max_execution_time by `hard_timeout`. */
+#if defined(ZEND_SIGNALS) && !defined(ZTS) && !defined(ZEND_MAX_EXECUTION_TIMERS)
+#define COMPAT_HAS_HARD_TIMEOUT 1
+#else
+#define COMPAT_HAS_HARD_TIMEOUT 0
+#endif
+
+/* False on the threads of a threaded server, which share their process with other requests. */
+static inline bool compat_owns_process(void)
+{
+#ifdef ZTS
+    return tsrm_is_main_thread();
+#else
+    return true;
+#endif
+}
+
+#if PHP_VERSION_ID >= 80100
+#define COMPAT_ERROR_PARAMETERS int type, zend_string *file, uint32_t line, zend_string *message
+#else
+#define COMPAT_ERROR_PARAMETERS int type, const char *file, uint32_t line, zend_string *message
+#endif
+
 /* The address and the length of a PDO statement's SQL, as two arguments. */
 #if PHP_VERSION_ID >= 80100
 #define COMPAT_PDO_SQL(statement) \

@@ -40,3 +40,18 @@ bool request_has_token(const char *token)
     return equals_in_constant_time(token, request_variable("HTTP_X_XHPROF_TOKEN")) ||
            equals_in_constant_time(token, string_in(TRACK_VARS_COOKIE, "xhprof_token"));
 }
+
+const char *request_wanted_mode(void)
+{
+    const char *mode = request_variable("HTTP_X_XHPROF_MODE");
+    return mode ? mode : string_in(TRACK_VARS_COOKIE, "xhprof_mode");
+}
+
+void request_announce_run(const char *id)
+{
+    if (SG(headers_sent) || !SG(request_info).request_method)
+        return;
+    char line[64];
+    int length = snprintf(line, sizeof line, "X-Xhprof-Run: %s", id);
+    sapi_header_op(SAPI_HEADER_ADD, &(sapi_header_line){.line = line, .line_len = length});
+}

@@ -7,5 +7,11 @@
  * not depend on how much of a guess is right. */
 bool request_has_token(const char *token);
 
+/* What the X-Xhprof-Mode header or the xhprof_mode cookie holds, or NULL. */
+const char *request_wanted_mode(void);
+
+/* Adds the X-Xhprof-Run header to the response, unless it is too late for that. */
+void request_announce_run(const char *id);
+
 /* A CGI variable such as REQUEST_URI, or NULL. */
 const char *request_variable(const char *name);

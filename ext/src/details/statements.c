@@ -1,6 +1,7 @@
 #include "details/statements.h"
 
 #include "base/buffer.h"
+#include "base/builtins.h"
 #include "details/arguments.h"
 
 /* Statement objects need no limit, because PHP reuses their handles. But a program can go on making
@@ -120,24 +121,10 @@ void statements_prepare(struct statements *statements, bool keep_sql, INTERNAL_F
         remember_named(statements, keep_sql, execute_data);
 }
 
-static zend_function *find_builtin(const char *class_name, const char *name)
-{
-    const HashTable *functions = CG(function_table);
-    if (class_name) {
-        const zend_class_entry *class =
-            zend_hash_str_find_ptr(CG(class_table), class_name, strlen(class_name));
-        if (!class)
-            return NULL;
-        functions = &class->function_table;
-    }
-    zend_function *function = zend_hash_str_find_ptr(functions, name, strlen(name));
-    return function && function->type == ZEND_INTERNAL_FUNCTION ? function : NULL;
-}
-
 void statements_wrap_builtins(zif_handler wrapper)
 {
     for (size_t i = 0; i < sizeof preparers / sizeof *preparers; i++) {
-        zend_function *builtin = find_builtin(preparers[i].class, preparers[i].function);
+        zend_function *builtin = builtins_find(preparers[i].class, preparers[i].function);
         preparers[i].builtin = builtin;
         if (builtin) {
             preparers[i].original = builtin->internal_function.handler;

@@ -1,8 +1,9 @@
 #include "store/folder.h"
 
 #include "base/clock.h"
+#include "store/listing.h"
+#include "store/rotation.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -12,25 +13,10 @@
  * took. */
 enum { USAGE_LIFETIME_FACTOR = 50 };
 
-static int count_bytes(int folder, int64_t *bytes)
+static void add_size(const char *name, int64_t size, void *sum)
 {
-    int listing_fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *listing = listing_fd < 0 ? NULL : fdopendir(listing_fd);
-    if (!listing) {
-        int error = errno;
-        if (listing_fd >= 0)
-            close(listing_fd);
-        return error;
-    }
-    *bytes = 0;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        struct stat status;
-        if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(status.st_mode))
-            *bytes += status.st_size;
-    }
-    closedir(listing);
-    return 0;
+    (void)name;
+    *(int64_t *)sum += size;
 }
 
 static int refresh_usage(struct folder_usage *usage, int folder)
@@ -46,7 +32,7 @@ static int refresh_usage(struct folder_usage *usage, int folder)
     /* Measured in CPU time, so that a busy machine doesn't make an old sum last longer. */
     int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     *usage = (struct folder_usage){.device = status.st_dev, .inode = status.st_ino};
-    int error = count_bytes(folder, &usage->bytes);
+    int error = listing_visit(folder, add_size, &usage->bytes);
     if (!error)
         usage->valid_until_ns =
             start_ns + USAGE_LIFETIME_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
@@ -85,15 +71,18 @@ static int write_whole(int folder, const char *name, const struct buffer *conten
     return error;
 }
 
-static const char *save_in(struct folder_usage *usage, int folder, int64_t limit, const char *name,
-                           const struct buffer *run, const struct buffer *meta)
+static const char *save_in(struct folder_usage *usage, int folder, struct folder_limit limit,
+                           const char *name, const struct buffer *run, const struct buffer *meta)
 {
     int64_t size = (int64_t)(run->length + meta->length);
-    int error = limit > 0 ? refresh_usage(usage, folder) : 0;
+    int error = limit.bytes > 0 ? refresh_usage(usage, folder) : 0;
     if (error)
         return strerror(error);
-    if (limit > 0 && usage->bytes + size > limit)
-        return "it would pass xhprof.output_limit; delete old runs, or raise that";
+    bool is_full = limit.bytes > 0 && usage->bytes + size > limit.bytes;
+    if (is_full && !limit.rotates)
+        return "it would pass xhprof.output_limit; raise that, or set xhprof.output_rotate";
+    if (is_full && !rotation_make_room(folder, limit.bytes, size, &usage->bytes))
+        return "it would pass xhprof.output_limit, even if old runs were deleted; raise that";
 
     char meta_name[NAME_MAX + 1];
     snprintf(meta_name, sizeof meta_name, "%s.meta", name);
@@ -106,7 +95,7 @@ static const char *save_in(struct folder_usage *usage, int folder, int64_t limit
     return NULL;
 }
 
-const char *folder_save(struct folder_usage *usage, const char *folder, int64_t limit,
+const char *folder_save(struct folder_usage *usage, const char *folder, struct folder_limit limit,
                         const char *name, const struct buffer *run, const struct buffer *meta)
 {
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -1,11 +1,35 @@
-/* The JSON file that is saved beside a run, and says which request it was. */
+/* The JSON file that is saved beside a run, and says which request it was and how it ended. */
 #pragma once
 
 #include "profile/profile.h"
+#include "store/labels.h"
 
-/* Appends the start of the object: the request's method, path, host and script, where known. Call
- * before the program runs, since it can change them. */
-void meta_begin(struct buffer *json);
+/* All zeros is empty. */
+struct meta {
+    /* The request's method, path, host and script, where known. */
+    struct labels request;
+    /* What the program has said: the job's name, and the labels from xhprof_label(). */
+    struct labels labels;
+    /* The keys of the query string, as JSON strings with commas between them. */
+    struct buffer query_keys;
+    bool is_web;
+};
 
-/* Appends the rest: when the run began, how long it took, and its sampling interval if any. */
-void meta_finish(struct buffer *json, const struct profile *profile);
+/* How a request or a job ended. */
+struct outcome {
+    /* The signal that is killing the process, or 0. */
+    int signal;
+    bool is_fatal;
+    /* The process is being killed, so a response that hasn't begun will never be sent. */
+    bool is_killed;
+    /* A job has ended and the program goes on, so there is no exit status. */
+    bool goes_on;
+};
+
+/* Notes the request. Call before the program runs, since it can change what is noted. */
+void meta_init(struct meta *meta);
+void meta_deinit(struct meta *meta);
+
+/* Appends the file's content. */
+void meta_encode(const struct meta *meta, const struct profile *profile, struct outcome outcome,
+                 struct buffer *json);

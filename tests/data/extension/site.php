@@ -28,6 +28,13 @@ if (isset($_GET['redirect'])) {
 if (isset($_GET['preloaded'])) {
     Preloaded::run();
 }
+if (isset($_GET['status'])) {
+    http_response_code((int) $_GET['status']);
+}
+if (isset($_GET['user_error'])) {
+    set_error_handler(fn () => $_GET['user_error'] === 'handled');
+    trigger_error('on purpose', E_USER_ERROR);
+}
 if (isset($_GET['die'])) {
     for ($hoard = []; true; $hoard[] = str_repeat('x', 1000));
 }
