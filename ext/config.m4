@@ -33,8 +33,12 @@ if test "$PHP_XHPROF" != "no"; then
       src/profile/names.c
       src/profile/profile.c
       src/profile/slots.c
+      src/sample/glimpse.c
+      src/sample/interrupt.c
       src/sample/sampler.c
+      src/sample/stack.c
       src/sample/timer.c
+      src/store/deflate.c
       src/store/encoding.c
       src/store/folder.c
       src/store/labels.c

@@ -62,6 +62,11 @@ static PHP_FUNCTION(xhprof_enable)
     HashTable *options = NULL;
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "|lh!", &flags, &options) == FAILURE)
         RETURN_THROWS();
+    if (!XHPROF_G(settings).tracing) {
+        warn(
+            "Cannot trace, because xhprof.tracing is 0; set it to 1 in php.ini, or sample instead");
+        return;
+    }
     check_options(flags, options);
     if (!may_start())
         return;
@@ -96,7 +101,7 @@ static PHP_FUNCTION(xhprof_sample_enable)
     struct sampling sampling = settings_sampling(&XHPROF_G(settings), warn);
     int error = may_start() ? control_start_sampling(OWNER_PROGRAM, sampling) : 0;
     if (error)
-        warn("Cannot start the timer's thread: %s", strerror(error));
+        warn("Cannot sample: %s", sampler_failure(error));
 }
 
 static PHP_FUNCTION(xhprof_sample_disable)

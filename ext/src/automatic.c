@@ -51,10 +51,16 @@ static bool start(const struct settings *settings)
         struct sampling sampling = settings_sampling(settings, log_sparingly);
         /* A run file needs every stack to start at main(). */
         sampling.max_depth = INT32_MAX;
+        sampling.call_paths = settings->auto_call_paths;
         int error = control_start_sampling(OWNER_SETTINGS, sampling);
         if (error)
-            log_sparingly("cannot sample requests: cannot start a thread: %s", strerror(error));
+            log_sparingly("cannot sample requests: %s", sampler_failure(error));
         return !error;
+    }
+    if (!settings->tracing) {
+        log_sparingly("cannot trace requests, because xhprof.tracing is 0; set it to 1, or set "
+                      "xhprof.auto_mode = sample");
+        return false;
     }
     settings_check_details(&XHPROF_G(details), log_sparingly);
     control_start_tracing(OWNER_SETTINGS,

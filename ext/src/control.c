@@ -8,7 +8,7 @@ static struct slot_index slot_of_owner[OWNER_COUNT];
 void control_startup(void)
 {
     for (enum run_owner owner = 0; owner < OWNER_COUNT; owner++)
-        slot_of_owner[owner] = slots_reserve();
+        slot_of_owner[owner] = XHPROF_G(settings).tracing ? slots_reserve() : NO_SLOTS;
 }
 
 static void set_state(struct run *run, enum run_state state)
@@ -81,7 +81,6 @@ void control_discard(struct run *run)
     if (run_is_active(run))
         control_stop(run, NULL);
     if (run->state == RUN_STOPPED) {
-        sampler_deinit(&run->sampler);
         profile_deinit(&run->profile);
         run->state = RUN_NONE;
     }

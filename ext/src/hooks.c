@@ -3,6 +3,7 @@
 #include "base/builtins.h"
 #include "base/log.h"
 #include "globals.h"
+#include "sample/interrupt.h"
 
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(COMPAT_EVAL_PARAMETERS);
@@ -177,15 +178,6 @@ static ZEND_NAMED_FUNCTION(builtin_wrapper)
         call_observed(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static ZEND_NAMED_FUNCTION(prepare_wrapper)
-{
-    struct details *details = &XHPROF_G(details);
-    statements_prepare(&details->statements, details_level(details) != DETAIL_NONE,
-                       INTERNAL_FUNCTION_PARAM_PASSTHRU);
-}
-
-/* Compiling */
-
 static void poll_samplers(const zend_execute_data *frame)
 {
     for_each_run(run)
@@ -194,6 +186,33 @@ static void poll_samplers(const zend_execute_data *frame)
             sampler_poll(&run->sampler, frame);
     }
 }
+
+/* Without an observer, this lets a sampler read a query before the call's arguments are freed. */
+static ZEND_NAMED_FUNCTION(detailed_builtin_wrapper)
+{
+    builtin_original(execute_data->func)(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    poll_samplers(execute_data);
+}
+
+static bool has_details(const zend_function *builtin)
+{
+    struct buffer text = {0};
+    name_function(&text, builtin);
+    zend_string *name = zend_string_init(text.bytes, text.length, true);
+    bool found = details_find_source(name) != NULL;
+    zend_string_release(name);
+    buffer_deinit(&text);
+    return found;
+}
+
+static ZEND_NAMED_FUNCTION(prepare_wrapper)
+{
+    struct details *details = &XHPROF_G(details);
+    statements_prepare(&details->statements, details_level(details) != DETAIL_NONE,
+                       INTERNAL_FUNCTION_PARAM_PASSTHRU);
+}
+
+/* Compiling */
 
 /* Compiling shows as a call in profiles, but has no frame. This takes the frame's place. */
 struct compilation {
@@ -312,7 +331,7 @@ static void on_fork_in_child(void)
         if (run->state == RUN_TRACING)
             meter_after_fork(&run->tracer.meter);
         else if (run->state == RUN_SAMPLING)
-            timer_after_fork(&run->sampler.timer);
+            sampler_after_fork(&run->sampler);
     }
 }
 
@@ -321,15 +340,25 @@ static void on_fork_in_child(void)
 static zend_result on_post_startup(void)
 {
     statements_wrap_builtins(prepare_wrapper);
-    if (!COMPAT_OBSERVES_BUILTINS && !builtins_wrap(builtin_wrapper))
+    interrupt_watch_modules();
+    if (!XHPROF_G(settings).tracing) {
+        glimpse_startup();
+        if (!builtins_wrap(detailed_builtin_wrapper, has_details))
+            log_line("queries will be missing from samples: too many other extensions are loaded");
+        if (!interrupt_is_safe())
+            log_line("sampling is off: " INTERRUPT_UNSAFE_REASON);
+    } else if (!COMPAT_OBSERVES_BUILTINS && !builtins_wrap(builtin_wrapper, NULL)) {
         log_line("builtins will be missing from profiles: too many other extensions are loaded");
+    }
     return next_post_startup ? next_post_startup() : SUCCESS;
 }
 
 void hooks_install(void)
 {
-    zend_observer_fcall_register(choose_handlers);
+    if (XHPROF_G(settings).tracing)
+        zend_observer_fcall_register(choose_handlers);
     compat_observe_fibers(on_fiber_switch);
+    interrupt_install(poll_samplers);
     pthread_atfork(NULL, NULL, on_fork_in_child);
 
     next_compile_file = zend_compile_file;
@@ -342,6 +371,12 @@ void hooks_install(void)
     zend_post_startup_cb = on_post_startup;
 }
 
+void hooks_end_request(void)
+{
+    buffer_deinit(&XHPROF_G(unobserved));
+    interrupt_end_request();
+}
+
 void hooks_uninstall(void)
 {
     if (!next_compile_file)
@@ -349,5 +384,7 @@ void hooks_uninstall(void)
     zend_compile_file = next_compile_file;
     zend_compile_string = next_compile_string;
     gc_collect_cycles = next_collect_cycles;
+    interrupt_uninstall();
+    glimpse_shutdown();
     builtins_shutdown();
 }

@@ -5,6 +5,8 @@
 /* From MINIT and MSHUTDOWN. */
 void hooks_install(void);
 void hooks_uninstall(void);
+/* Call once no more of the request's code can run. */
+void hooks_end_request(void);
 
 /* Starts to observe the functions that were left unobserved while no run was under way. Call before
  * a run starts. */

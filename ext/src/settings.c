@@ -8,6 +8,7 @@ struct sampling settings_sampling(const struct settings *settings, warn_function
         .interval_us = MIN(MAX(settings->sampling_interval, MIN_INTERVAL_US), MAX_INTERVAL_US),
         .max_depth = settings->sampling_depth > 0 ? settings->sampling_depth : INT32_MAX,
         .max_samples = settings->sampling_limit,
+        .is_observed = settings->tracing,
     };
     if (sampling.interval_us != settings->sampling_interval)
         warn("xhprof.sampling_interval must be from %d to %d microseconds; using %d",

@@ -58,7 +58,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(xhprof)
 {
     control_discard(program_run());
     control_discard(settings_run());
-    buffer_deinit(&XHPROF_G(unobserved));
+    hooks_end_request();
     statements_forget(&XHPROF_G(details).statements);
     return SUCCESS;
 }
@@ -80,8 +80,13 @@ static PHP_MINFO_FUNCTION(xhprof)
     DISPLAY_INI_ENTRIES();
 }
 
+/* Started first, so that interrupts reach it through us; see sample/interrupt.c. */
+static const zend_module_dep dependencies[] = {ZEND_MOD_OPTIONAL("pcntl") ZEND_MOD_END};
+
 static zend_module_entry xhprof_module_entry = {
-    STANDARD_MODULE_HEADER,
+    STANDARD_MODULE_HEADER_EX,
+    NULL,
+    dependencies,
     "xhprof",
     api_functions,
     PHP_MINIT(xhprof),

@@ -7,6 +7,7 @@ memory_limit=-1
 --FILE--
 <?php
 require __DIR__ . '/check.inc';
+require __DIR__ . '/pprof.inc';
 function a($n) { $n-- && [a($n), b($n), c($n), d($n)]; }
 function b($n) { $n-- && [a($n), b($n), c($n), d($n)]; }
 function c($n) { $n-- && [a($n), b($n), c($n), d($n)]; }
@@ -16,6 +17,6 @@ a(10);
 b(10);
 $profile = xhprof_disable();
 same('calls', 1 + 2 * intdiv(4 ** 11 - 1, 3), array_sum(array_column($profile, 'ct')));
-var_dump(str_contains(xhprof_pprof(), '(truncated)'));
+var_dump(str_contains(gunzip(xhprof_pprof()), '(truncated)'));
 --EXPECT--
 bool(true)

@@ -29,30 +29,58 @@ function read_message(string $bytes): array
     return $fields;
 }
 
-function read_stored_gzip(string $file): string
+/** Not every PHP has zlib. */
+function gunzip(string $bytes): string
 {
-    for ($bytes = '', $at = 10, $block = ['last' => 0]; !$block['last']; $at += 5 + $block['size']) {
-        $block = unpack('Clast/vsize', $file, $at);
-        $bytes .= substr($file, $at + 5, $block['size']);
+    $file = tempnam(sys_get_temp_dir(), 'pprof');
+    file_put_contents($file, $bytes);
+    $unpacked = shell_exec('gzip -dc <' . escapeshellarg($file) . ' 2>&1 || echo broken');
+    unlink($file);
+    same('gzip finds the file broken', false, str_ends_with($unpacked, "broken\n"));
+    return $unpacked;
+}
+
+/** The samples in order. Each has its `values` by type, its numeric `labels`, and its `stack` of
+ * frames, outermost first. A frame has a `name`, a `file`, its `first_line` and its `line`. */
+function read_samples(string $file): array
+{
+    $profile = read_message(gunzip($file));
+    $strings = $profile[6];
+    $types = array_map(fn ($type) => $strings[read_message($type)[1][0]], $profile[1]);
+    foreach (array_map('read_message', $profile[5]) as $function) {
+        $functions[$function[1][0]] = [
+            'name' => preg_replace('/\{closure:[^}]*}/', '{closure}', $strings[$function[2][0]]),
+            'file' => isset($function[4]) ? $strings[$function[4][0]] : null,
+            'first_line' => $function[5][0] ?? null,
+        ];
     }
-    same('end of the gzip file', bin2hex(pack('VV', crc32($bytes), strlen($bytes))), bin2hex(substr($file, $at)));
-    return $bytes;
+    foreach (array_map('read_message', $profile[4]) as $location) {
+        $line = read_message($location[4][0]);
+        $frames[$location[1][0]] = $functions[$line[1][0]] + ['line' => $line[2][0]];
+    }
+    foreach (array_map('read_message', $profile[2]) as $sample) {
+        $labels = [];
+        foreach (array_map('read_message', $sample[3] ?? []) as $label) {
+            $labels[$strings[$label[1][0]]] = $label[3][0];
+        }
+        $samples[] = [
+            'values' => array_combine($types, read_packed($sample[2][0])),
+            'labels' => $labels,
+            'stack' => array_map(fn ($id) => $frames[$id], array_reverse(read_packed($sample[1][0]))),
+        ];
+    }
+    return $samples;
 }
 
 /** @return array{array, array} each path's values by their type, and each function's "file:line" */
 function read_pprof(string $file): array
 {
-    $profile = read_message(read_stored_gzip($file));
-    $strings = $profile[6];
-    $types = array_map(fn ($type) => $strings[read_message($type)[1][0]], $profile[1]);
-    foreach (array_map('read_message', $profile[5]) as $function) {
-        $name = $names[$function[1][0]] = preg_replace('/\{closure:[^}]*}/', '{closure}', $strings[$function[2][0]]);
-        $places[$name] = isset($function[4]) ? $strings[$function[4][0]] . ':' . $function[5][0] : null;
-    }
-    foreach (array_map('read_message', $profile[2]) as $sample) {
-        $path = implode(';', array_map(fn ($id) => $names[$id], array_reverse(read_packed($sample[1][0]))));
+    foreach (read_samples($file) as ['stack' => $stack, 'values' => $values]) {
+        $path = implode(';', array_column($stack, 'name'));
         same("samples before this one of $path", false, isset($paths[$path]));
-        $paths[$path] = array_combine($types, read_packed($sample[2][0]));
+        $paths[$path] = $values;
+        $leaf = end($stack);
+        $places[$leaf['name']] = $leaf['file'] ? "{$leaf['file']}:{$leaf['first_line']}" : null;
     }
     ksort($paths, SORT_STRING);
     return [$paths, $places];

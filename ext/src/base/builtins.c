@@ -16,35 +16,50 @@ zend_function *builtins_find(const char *class_name, const char *name)
     return function && function->type == ZEND_INTERNAL_FUNCTION ? function : NULL;
 }
 
-static void wrap_all(struct wrapped_builtins *wrapped, HashTable *functions)
+typedef void visitor(zend_function *builtin, void *context);
+
+static void visit_table(HashTable *functions, visitor *visit, void *context)
 {
-    zend_internal_function *builtin;
-    ZEND_HASH_FOREACH_PTR (functions, builtin) {
-        if (builtin->type != ZEND_INTERNAL_FUNCTION || !builtin->handler ||
-            builtin->handler == wrapped->wrapper)
-            continue;
-        size_t number = ++wrapped->count;
-        wrapped->originals =
-            safe_perealloc(wrapped->originals, number + 1, sizeof *wrapped->originals, 0, true);
-        wrapped->originals[number] = builtin->handler;
-        builtin->reserved[wrapped->resource] = (void *)number;
-        builtin->handler = wrapped->wrapper;
+    zend_function *function;
+    ZEND_HASH_FOREACH_PTR (functions, function) {
+        if (function->type == ZEND_INTERNAL_FUNCTION && function->internal_function.handler)
+            visit(function, context);
     }
     ZEND_HASH_FOREACH_END();
 }
 
-bool builtins_wrap(zif_handler wrapper)
+void builtins_visit(visitor *visit, void *context)
+{
+    visit_table(CG(function_table), visit, context);
+    zend_class_entry *class;
+    ZEND_HASH_FOREACH_PTR (CG(class_table), class) {
+        visit_table(&class->function_table, visit, context);
+    }
+    ZEND_HASH_FOREACH_END();
+}
+
+static void wrap(zend_function *function, void *context)
+{
+    builtin_filter *is_wanted = *(builtin_filter **)context;
+    struct wrapped_builtins *wrapped = &wrapped_builtins;
+    zend_internal_function *builtin = &function->internal_function;
+    if (builtin->handler == wrapped->wrapper || (is_wanted && !is_wanted(function)))
+        return;
+    size_t number = ++wrapped->count;
+    wrapped->originals =
+        safe_perealloc(wrapped->originals, number + 1, sizeof *wrapped->originals, 0, true);
+    wrapped->originals[number] = builtin->handler;
+    builtin->reserved[wrapped->resource] = (void *)number;
+    builtin->handler = wrapped->wrapper;
+}
+
+bool builtins_wrap(zif_handler wrapper, builtin_filter *is_wanted)
 {
     int resource = zend_get_resource_handle("xhprof");
     if (resource < 0)
         return false;
     wrapped_builtins = (struct wrapped_builtins){.wrapper = wrapper, .resource = resource};
-    wrap_all(&wrapped_builtins, CG(function_table));
-    zend_class_entry *class;
-    ZEND_HASH_FOREACH_PTR (CG(class_table), class) {
-        wrap_all(&wrapped_builtins, &class->function_table);
-    }
-    ZEND_HASH_FOREACH_END();
+    builtins_visit(wrap, &is_wanted);
     return true;
 }
 

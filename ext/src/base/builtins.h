@@ -19,9 +19,15 @@ extern struct wrapped_builtins {
 /* A builtin by its lower-case name, or NULL. `class_name` is NULL for a function. */
 zend_function *builtins_find(const char *class_name, const char *name);
 
-/* Makes `wrapper` the handler of every builtin. Call once every module has started. Fails if other
- * extensions have taken all the room that PHP reserves for them in a function. */
-bool builtins_wrap(zif_handler wrapper);
+/* Calls `visit` with every builtin function and method. */
+void builtins_visit(void (*visit)(zend_function *builtin, void *context), void *context);
+
+typedef bool builtin_filter(const zend_function *builtin);
+
+/* Makes `wrapper` the handler of each builtin that is wanted, or of all if the filter is NULL. Call
+ * once, when every module has started. Fails if other extensions have taken all the room that PHP
+ * reserves for them in a function. */
+bool builtins_wrap(zif_handler wrapper, builtin_filter *is_wanted);
 void builtins_shutdown(void);
 
 /* Calls a builtin function in such a way that neither an observer nor the wrapper sees the call. */

@@ -145,6 +145,17 @@ typedef struct compat_no_fiber zend_fiber_context;
 #define compat_fiber_has_ended(fiber) true
 #endif
 
+/* The builtin that the instruction calls without making a frame for it, or NULL. */
+static inline const zend_function *compat_frameless_builtin(const zend_op *op)
+{
+#if PHP_VERSION_ID >= 80400
+    return ZEND_OP_IS_FRAMELESS_ICALL(op->opcode) ? ZEND_FLF_FUNC(op) : NULL;
+#else
+    (void)op;
+    return NULL;
+#endif
+}
+
 #if PHP_VERSION_ID >= 80400
 static inline bool compat_is_get_hook(const zend_function *function)
 {

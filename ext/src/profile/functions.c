@@ -124,11 +124,13 @@ static uint32_t intern_definition(struct function_table *table, uint32_t name_id
                          });
 }
 
-static uint32_t identify(struct function_table *table, const zend_execute_data *frame)
+uint32_t function_id_of_script(struct function_table *table, const zend_function *script)
 {
-    if (!frame_is_call(frame))
-        return FUNCTION_SKIPPED;
-    const zend_function *function = frame->func;
+    return intern_definition(table, FUNCTION_ROOT, script);
+}
+
+uint32_t function_id_of(struct function_table *table, const zend_function *function)
+{
     bool is_builtin = !ZEND_USER_CODE(function->type);
     if (is_builtin ? table->skip_builtins : table->skip_includes && !function->common.function_name)
         return FUNCTION_SKIPPED;
@@ -139,6 +141,11 @@ static uint32_t identify(struct function_table *table, const zend_execute_data *
     if (table->keep_definitions && !is_builtin && id != FUNCTION_SKIPPED)
         return intern_definition(table, id, function);
     return id;
+}
+
+static uint32_t identify(struct function_table *table, const zend_execute_data *frame)
+{
+    return frame_is_call(frame) ? function_id_of(table, frame->func) : FUNCTION_SKIPPED;
 }
 
 static uint32_t cache_id(const struct function_table *table, const zend_execute_data *frame,

@@ -56,6 +56,12 @@ void function_table_ignore(struct function_table *table, const zend_string *name
  * as compiling a file. */
 uint32_t function_id_of_name(struct function_table *table, const char *prefix, const char *text);
 
+/* The id of a function or an included file, without the help of its slot. */
+uint32_t function_id_of(struct function_table *table, const zend_function *function);
+
+/* The id of main() as defined by this script. */
+uint32_t function_id_of_script(struct function_table *table, const zend_function *script);
+
 /* Finds or makes the id of the frame's function, and caches it in the function's slot. */
 uint32_t function_resolve(struct function_table *table, const zend_execute_data *frame);
 

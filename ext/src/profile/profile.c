@@ -29,6 +29,7 @@ void profile_deinit(struct profile *profile)
     function_table_deinit(&profile->functions);
     edge_table_deinit(&profile->edges);
     edge_table_deinit(&profile->paths);
+    buffer_deinit(&profile->timeline);
 }
 
 void profile_append_vertex(const struct profile *profile, uint64_t vertex, struct buffer *text)

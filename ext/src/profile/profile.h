@@ -11,7 +11,8 @@ struct profile {
     /* The call graph. Callers and callees are vertices (see below), and main()'s caller is 0. */
     struct edge_table edges;
     /* The call tree, if `has_paths`. Each edge is one call path: its `caller` is the address of its
-     * parent's edge, or 0 for main(), and its `callee` is a function id. */
+     * parent's edge, or 0 for main(), and its `callee` is a location (see below), or a vertex
+     * in a sampled profile that keeps no definitions. */
     struct edge_table paths;
     bool has_paths;
     unsigned flags;
@@ -21,7 +22,44 @@ struct profile {
     double ticks_per_ns;
     /* 0 for a trace. In a sampled profile `calls` counts samples. */
     int64_t interval_ns;
+    /* The samples in order, as struct repeated_sample, and the time from the start to the first. */
+    struct buffer timeline;
+    int64_t first_sample_ns;
 };
+
+/* Consecutive samples that have the same stack. */
+struct repeated_sample {
+    const struct edge *path;
+    int64_t count;
+};
+
+static inline struct repeated_sample *profile_timeline(const struct profile *profile, size_t *count)
+{
+    *count = profile->timeline.length / sizeof(struct repeated_sample);
+    return (struct repeated_sample *)profile->timeline.bytes;
+}
+
+/* Whether the profile can be saved as pprof. */
+static inline bool profile_has_call_paths(const struct profile *profile)
+{
+    return profile->has_paths && profile->functions.keep_definitions;
+}
+
+/* A location is a function and a line in it. A trace knows no lines, so there it is just the id. */
+static inline uint64_t location_make(uint32_t function, uint32_t line)
+{
+    return (uint64_t)line << 32 | function;
+}
+
+static inline uint32_t location_function(uint64_t location)
+{
+    return (uint32_t)location;
+}
+
+static inline uint32_t location_line(uint64_t location)
+{
+    return (uint32_t)(location >> 32);
+}
 
 /* A vertex is a function at one depth of recursion, which is shown as `name@depth`. */
 static zend_always_inline uint64_t vertex_make(uint32_t function, uint32_t depth)

@@ -22,6 +22,8 @@ struct slots {
 
 /* Reserves one more slot in every function. Call from MINIT. */
 struct slot_index slots_reserve(void);
+/* The index for a run that does without slots. Only slot_of() accepts it. */
+#define NO_SLOTS ((struct slot_index){-1, -1})
 
 /* Call before each run. */
 void slots_prepare(struct slots *slots, struct slot_index index);
@@ -49,6 +51,8 @@ static zend_always_inline uintptr_t *slot_of_builtin(const struct slots *slots,
 
 static inline uintptr_t *slot_of(const struct slots *slots, const zend_execute_data *frame)
 {
+    if (slots->index.user < 0)
+        return NULL;
     return ZEND_USER_CODE(frame->func->type) ? slot_of_user_code(slots, frame)
                                              : slot_of_builtin(slots, frame);
 }

@@ -1,24 +1,42 @@
 #include "sample/sampler.h"
 
 #include "base/log.h"
-
-#include <zend_generators.h>
+#include "sample/interrupt.h"
 
 /* The limit on the memory of all distinct stacks, as paths and as strings. It is low enough for the
  * result to fit in a usual memory_limit. */
 #define MAX_STACK_MB 48
 
-/* Consecutive samples that have the same stack. */
-struct repeated_sample {
-    const struct edge *path;
-    int64_t count;
-};
+/* An error number that pthread_create() never returns. */
+enum { ERROR_UNSAFE = ENOTSUP };
+
+static int64_t ticks_so_far(const struct sampler *sampler)
+{
+    int64_t since_first_ns = clock_ns(CLOCK_MONOTONIC) - sampler->first_ns;
+    return since_first_ns < 0 ? 0 : since_first_ns / sampler->profile->interval_ns + 1;
+}
+
+static void ask_for_sample(struct sampler *sampler)
+{
+    timer_mark_due(&sampler->timer);
+    if (sampler->interrupt)
+        interrupt_raise(sampler->interrupt);
+}
+
+/* Runs on the timer's thread. */
+static void on_tick(void *context)
+{
+    struct sampler *sampler = context;
+    if (sampler->glimpses)
+        glimpses_add(sampler->glimpses, ticks_so_far(sampler));
+    ask_for_sample(sampler);
+}
 
 static int start_timer(struct sampler *sampler)
 {
     int64_t interval_ns = sampler->profile->interval_ns;
     return timer_start(&sampler->timer, sampler->first_ns + sampler->taken * interval_ns,
-                       interval_ns);
+                       interval_ns, on_tick, sampler);
 }
 
 /* Samples are due at whole multiples of the interval, counted from 1970. */
@@ -27,18 +45,55 @@ static int64_t first_sample_since_1970(const struct profile *profile)
     return (profile->start_ns / profile->interval_ns + 1) * profile->interval_ns;
 }
 
+static void deinit(struct sampler *sampler)
+{
+    stack_reader_deinit(&sampler->reader);
+    pefree(sampler->glimpses, true);
+}
+
 int sampler_start(struct sampler *sampler, struct profile *profile, struct sampling settings)
 {
+    if (!settings.is_observed && !interrupt_is_safe())
+        return ERROR_UNSAFE;
     profile->interval_ns = settings.interval_us * NS_PER_US;
     profile->start_ns = clock_ns(CLOCK_REALTIME);
+    profile->first_sample_ns = first_sample_since_1970(profile) - profile->start_ns;
+    profile->functions.keep_definitions = settings.call_paths;
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     *sampler = (struct sampler){
         .profile = profile,
         .settings = settings,
         .start_ns = now_ns,
-        .first_ns = now_ns + first_sample_since_1970(profile) - profile->start_ns,
+        .first_ns = now_ns + profile->first_sample_ns,
+        .reader = {.functions = &profile->functions, .is_detailed = settings.call_paths},
     };
-    return start_timer(sampler);
+    if (!settings.is_observed)
+        stack_reader_note_old_calls(&sampler->reader);
+    if (!settings.is_observed || settings.call_paths) {
+        sampler->glimpses = pemalloc(sizeof *sampler->glimpses, true);
+        glimpses_init(sampler->glimpses);
+        sampler->interrupt = interrupt_flag();
+    }
+    int error = start_timer(sampler);
+    if (error)
+        deinit(sampler);
+    return error;
+}
+
+const char *sampler_failure(int error)
+{
+    ZEND_TLS char text[128];
+    if (error == ERROR_UNSAFE)
+        return INTERRUPT_UNSAFE_REASON;
+    snprintf(text, sizeof text, "the timer's thread did not start: %s", strerror(error));
+    return text;
+}
+
+void sampler_after_fork(struct sampler *sampler)
+{
+    timer_after_fork(&sampler->timer);
+    if (!sampler->has_ended)
+        ask_for_sample(sampler);
 }
 
 static void end_sampling(struct sampler *sampler)
@@ -46,67 +101,6 @@ static void end_sampling(struct sampler *sampler)
     timer_stop(&sampler->timer);
     sampler->has_ended = true;
     sampler->profile->duration_ns = clock_ns(CLOCK_MONOTONIC) - sampler->start_ns;
-}
-
-static void push_function(struct sampler *sampler, uint32_t function)
-{
-    uint64_t vertex = vertex_make(function, 0);
-    if (function != FUNCTION_SKIPPED)
-        buffer_append(&sampler->stack, &vertex, sizeof vertex);
-}
-
-/* Sets the depth of recursion of each vertex in the stack, from index `start` to the end. */
-static void set_recursion_depths(struct sampler *sampler, size_t start)
-{
-    struct function *functions = sampler->profile->functions.items;
-    uint64_t *stack = (uint64_t *)sampler->stack.bytes;
-    size_t end = sampler->stack.length / sizeof *stack;
-    for (size_t i = end; i-- > start;) {
-        uint32_t function = vertex_function(stack[i]);
-        stack[i] = vertex_make(function, functions[function].depth++);
-    }
-    for (size_t i = start; i < end; i++)
-        functions[vertex_function(stack[i])].depth = 0;
-}
-
-static bool is_bottom_of_fiber(const zend_execute_data *frame)
-{
-    return frame->func->type == ZEND_INTERNAL_FUNCTION && !frame->func->common.function_name;
-}
-
-/* Fills sampler->stack with vertices, leaf first, and returns their number. */
-static size_t read_stack(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf)
-{
-    struct function_table *functions = &sampler->profile->functions;
-    size_t fiber_start = 0;
-    sampler->stack.length = 0;
-    push_function(sampler, leaf);
-    const struct collection *collection = sampler->collection;
-    for (; frame && sampler->outermost; frame = frame->prev_execute_data) {
-        uint32_t id;
-        if (collection && collection->caller == frame) {
-            push_function(sampler, function_id_of_name(functions, NAME_COLLECTOR, ""));
-            collection = NULL;
-        }
-        frame = zend_generator_check_placeholder_frame((zend_execute_data *)frame);
-        if (!frame->func)
-            continue;
-        if (is_bottom_of_fiber(frame)) {
-            set_recursion_depths(sampler, fiber_start);
-            fiber_start = sampler->stack.length / sizeof(uint64_t);
-        } else if (frame_is_call(frame)) {
-            if (!function_id_is_cached(functions, slot_of(&functions->slots, frame), &id))
-                id = function_resolve(functions, frame);
-            push_function(sampler, id);
-        }
-        if (frame == sampler->outermost)
-            break;
-    }
-    if (collection)
-        push_function(sampler, function_id_of_name(functions, NAME_COLLECTOR, ""));
-    push_function(sampler, FUNCTION_ROOT);
-    set_recursion_depths(sampler, fiber_start);
-    return sampler->stack.length / sizeof(uint64_t);
 }
 
 static struct edge *count_samples(struct edge_table *table, uint64_t caller, uint64_t callee,
@@ -119,24 +113,40 @@ static struct edge *count_samples(struct edge_table *table, uint64_t caller, uin
     return edge;
 }
 
-static void record(struct sampler *sampler, size_t depth, int64_t samples)
+static void add_to_timeline(struct profile *profile, const struct edge *path, int64_t samples)
+{
+    size_t count;
+    struct repeated_sample *timeline = profile_timeline(profile, &count);
+    struct repeated_sample repeated = {path, samples};
+    if (count > 0 && timeline[count - 1].path == path)
+        timeline[count - 1].count += samples;
+    else
+        buffer_append(&profile->timeline, &repeated, sizeof repeated);
+}
+
+/* Counts the stack that has just been read. */
+static void record(struct sampler *sampler, int64_t samples)
 {
     struct profile *profile = sampler->profile;
-    const uint64_t *stack = (const uint64_t *)sampler->stack.bytes;
+    const struct stack_entry *stack = (const struct stack_entry *)sampler->reader.entries.bytes;
+    size_t depth = sampler->reader.entries.length / sizeof *stack;
     size_t paths_before = profile->paths.count, text_size = 0;
     uint64_t caller = 0;
-    struct repeated_sample repeated = {.count = samples};
+    const struct edge *path = NULL;
     for (size_t i = (size_t)MIN((int64_t)depth, sampler->settings.max_depth); i-- > 0;) {
-        count_samples(&profile->edges, caller, stack[i], samples, profile->interval_ns);
-        repeated.path = count_samples(&profile->paths, (uintptr_t)repeated.path, stack[i], samples,
-                                      profile->interval_ns);
-        caller = stack[i];
-        text_size += ZSTR_LEN(profile->functions.items[vertex_function(caller)].name) +
-                     sizeof NAME_SEPARATOR;
+        const struct function *function = &profile->functions.items[stack[i].function];
+        uint64_t vertex = vertex_make(function->name_id, stack[i].recursion);
+        count_samples(&profile->edges, caller, vertex, samples, profile->interval_ns);
+        path = count_samples(
+            &profile->paths, (uintptr_t)path,
+            sampler->settings.call_paths ? location_make(stack[i].function, stack[i].line) : vertex,
+            samples, profile->interval_ns);
+        caller = vertex;
+        text_size += ZSTR_LEN(function->name) + sizeof NAME_SEPARATOR;
     }
-    if (profile->paths.count > paths_before)
+    if (profile->paths.count > paths_before && !sampler->settings.call_paths)
         sampler->text_size += text_size;
-    buffer_append(&sampler->samples, &repeated, sizeof repeated);
+    add_to_timeline(profile, path, samples);
     sampler->taken += samples;
 }
 
@@ -156,21 +166,39 @@ static void enforce_limits(struct sampler *sampler)
     }
 }
 
-static void take_due(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf)
+/* Gives all ticks up to `last_tick` to one stack. `glimpse` may be NULL. */
+static void take_until(struct sampler *sampler, int64_t last_tick, struct checkpoint at,
+                       const struct glimpse *glimpse)
 {
-    int64_t since_first_ns = clock_ns(CLOCK_MONOTONIC) - sampler->first_ns;
-    int64_t passed = since_first_ns < 0 ? 0 : since_first_ns / sampler->profile->interval_ns + 1;
-    int64_t samples = MIN(passed, sampler->settings.max_samples) - sampler->taken;
-    if (samples > 0) {
-        record(sampler, read_stack(sampler, frame, leaf), samples);
-        enforce_limits(sampler);
+    int64_t samples = MIN(last_tick, sampler->settings.max_samples) - sampler->taken;
+    if (samples <= 0 || sampler->has_ended)
+        return;
+    if (sampler->settings.is_observed)
+        stack_read_unchanged(&sampler->reader, at, sampler->outermost, glimpse);
+    else
+        stack_read_glimpsed(&sampler->reader, at, glimpse);
+    record(sampler, samples);
+    enforce_limits(sampler);
+}
+
+static void take_glimpsed(struct sampler *sampler, struct checkpoint at)
+{
+    if (!sampler->settings.is_observed && !interrupt_is_safe() && !sampler->has_ended) {
+        end_sampling(sampler);
+        log_line("sampling stopped: " INTERRUPT_UNSAFE_REASON);
     }
+    struct glimpse glimpse;
+    while (sampler->glimpses && glimpses_remove(sampler->glimpses, &glimpse))
+        take_until(sampler, glimpse.last_tick, at, &glimpse);
 }
 
 void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf)
 {
+    struct checkpoint at = {frame, leaf};
     timer_acknowledge(&sampler->timer);
-    take_due(sampler, frame, leaf);
+    take_glimpsed(sampler, at);
+    if (sampler->settings.is_observed)
+        take_until(sampler, ticks_so_far(sampler), at, NULL);
     /* Only a forked child is still sampling without a timer thread. It gets a new one here. */
     if (sampler->has_ended || sampler->timer.has_thread)
         return;
@@ -184,35 +212,31 @@ void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint3
 void sampler_begin_collecting(struct sampler *sampler, const struct collection *collection)
 {
     sampler_poll(sampler, collection->caller);
-    if (!sampler->collection)
-        sampler->collection = collection;
+    if (!sampler->reader.collection)
+        sampler->reader.collection = collection;
 }
 
 void sampler_end_collecting(struct sampler *sampler, const struct collection *collection)
 {
     sampler_poll(sampler, collection->caller);
-    if (sampler->collection == collection)
-        sampler->collection = NULL;
+    if (sampler->reader.collection == collection)
+        sampler->reader.collection = NULL;
 }
 
 void sampler_stop(struct sampler *sampler, const zend_execute_data *frame)
 {
-    if (!sampler->has_ended)
-        take_due(sampler, frame, FUNCTION_SKIPPED);
+    struct checkpoint at = {frame, FUNCTION_SKIPPED};
+    take_glimpsed(sampler, at);
+    take_until(sampler, ticks_so_far(sampler), at, NULL);
     if (!sampler->has_ended)
         end_sampling(sampler);
+    deinit(sampler);
 
     /* main() was called once and its time is known, even if no sample was taken. */
     struct profile *profile = sampler->profile;
     struct edge *root = count_samples(&profile->edges, 0, vertex_make(FUNCTION_ROOT, 0), 0, 0);
     root->calls = 1;
     root->total.wall = MAX(root->total.wall, profile->duration_ns);
-}
-
-void sampler_deinit(struct sampler *sampler)
-{
-    buffer_deinit(&sampler->samples);
-    buffer_deinit(&sampler->stack);
 }
 
 static zend_string *describe_path(const struct profile *profile, const struct edge *path)
@@ -234,12 +258,13 @@ static zend_string *describe_path(const struct profile *profile, const struct ed
 void sampler_to_array(const struct sampler *sampler, zval *array)
 {
     const struct profile *profile = sampler->profile;
-    const struct repeated_sample *samples = (const struct repeated_sample *)sampler->samples.bytes;
+    size_t count;
+    const struct repeated_sample *samples = profile_timeline(profile, &count);
     int64_t time_us = first_sample_since_1970(profile) / NS_PER_US;
     /* Equal stacks share one string. */
     zend_string **texts = ecalloc(profile->paths.count + 1, sizeof *texts);
     array_init_size(array, (uint32_t)sampler->taken);
-    for (size_t i = 0; i < sampler->samples.length / sizeof *samples; i++) {
+    for (size_t i = 0; i < count; i++) {
         zend_string **text = &texts[samples[i].path->rank];
         if (!*text)
             *text = describe_path(profile, samples[i].path);

@@ -1,33 +1,32 @@
 /* Records the stack at regular points in wall time.
  *
- * The timer only sets a flag that a sample is due. PHP's thread takes the sample at the next call
- * or return, just before the stack changes, and counts it once for every point that has passed
- * since the last one. So a long builtin, or a loop without calls, gets all of its samples.
+ * At each tick the timer's thread marks a sample as due. PHP's thread takes it at its next
+ * checkpoint, and counts it once for every tick that it stands for. So a long builtin, or a loop
+ * without calls, gets all of its samples. There are two kinds of checkpoint:
  *
- * The VM is never interrupted, because PHP's function JIT then loses the variables that it holds in
- * registers. */
+ * - Where calls are observed, each call and return is one, just before the stack changes.
+ * - Where they are not, the timer interrupts the VM. The stack may have changed by then, so the
+ *   timer also takes a glimpse of it. */
 #pragma once
 
 #include "profile/profile.h"
+#include "sample/stack.h"
 #include "sample/timer.h"
 
 struct sampling {
     int64_t interval_us;
     /* The most frames to keep of a stack, from the innermost, and the most samples to take. */
     int64_t max_depth, max_samples;
-};
-
-/* A run of the garbage collector, which has no frame of its own. */
-struct collection {
-    const zend_execute_data *caller;
+    /* Whether sampler_begin() and sampler_end() will be called. */
+    bool is_observed;
+    /* Whether to keep files, lines, queries and URLs, for pprof. Not for sampler_to_array(). */
+    bool call_paths;
 };
 
 struct sampler {
     struct timer timer;
-    /* The outermost call that began during the run. Its callers are all part of main(). */
+    /* The outermost observed call that began during the run. Its callers are all part of main(). */
     const zend_execute_data *outermost;
-    /* NULL unless the garbage collector is running. */
-    const struct collection *collection;
     struct profile *profile;
     struct sampling settings;
     bool has_ended;
@@ -37,17 +36,21 @@ struct sampler {
     int64_t taken;
     /* How many bytes the distinct stacks will take as strings. */
     size_t text_size;
-    /* The samples so far, as struct repeated_sample, and room for the stack that is being read. */
-    struct buffer samples, stack;
+    struct stack_reader reader;
+    /* Both are NULL if calls are observed and lines are not needed. */
+    struct glimpses *glimpses;
+    bool *interrupt;
 };
 
-/* Returns 0, or the error number that says why the timer could not start; don't use the sampler
- * then. The profile must have paths. In a sampled profile, their callees are vertices rather than
- * function ids. */
+/* Returns 0, or an error number for sampler_failure(); don't use the sampler then. The profile must
+ * have paths. */
 int sampler_start(struct sampler *sampler, struct profile *profile, struct sampling settings);
-/* Takes the last sample, of the stack that ends in `frame`. */
+/* Says why sampler_start() failed. The text lasts until the next call. */
+const char *sampler_failure(int error);
+/* Takes the last sample, of the stack that ends in `frame`, and frees all but the profile. */
 void sampler_stop(struct sampler *sampler, const zend_execute_data *frame);
-void sampler_deinit(struct sampler *sampler);
+/* Call in a forked child. */
+void sampler_after_fork(struct sampler *sampler);
 
 /* Takes the samples that are due, of the stack that ends in `frame`. The function `leaf` is put on
  * top of that stack, unless it is FUNCTION_SKIPPED. */

@@ -4,11 +4,6 @@
 
 #include <signal.h>
 
-static void mark_due(struct timer *timer)
-{
-    __atomic_store_n(&timer->due, true, __ATOMIC_SEQ_CST);
-}
-
 static void *timer_thread(void *argument)
 {
     struct timer *timer = argument;
@@ -16,7 +11,7 @@ static void *timer_thread(void *argument)
     while (!timer->stopping) {
         int64_t late_ns = clock_ns(CLOCK_MONOTONIC) - timer->next_ns;
         if (late_ns >= 0) {
-            mark_due(timer);
+            timer->on_tick(timer->context);
             timer->next_ns += (late_ns / timer->interval_ns + 1) * timer->interval_ns;
         }
         struct timespec until = {timer->next_ns / NS_PER_S, timer->next_ns % NS_PER_S};
@@ -43,11 +38,14 @@ static void destroy_locks(struct timer *timer)
     pthread_mutex_destroy(&timer->mutex);
 }
 
-int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns)
+int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns,
+                void (*on_tick)(void *context), void *context)
 {
     *timer = (struct timer){
         .next_ns = first_ns,
         .interval_ns = interval_ns,
+        .on_tick = on_tick,
+        .context = context,
     };
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
@@ -79,7 +77,5 @@ void timer_stop(struct timer *timer)
 
 void timer_after_fork(struct timer *timer)
 {
-    if (timer->has_thread)
-        mark_due(timer);
     timer->has_thread = false;
 }

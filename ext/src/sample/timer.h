@@ -1,6 +1,6 @@
-/* Sets a flag at a steady rate, from a thread of its own. It sends no signal, so no blocking call
- * is cut short, and it touches none of PHP's data. Only the thread that started a timer may use
- * it. */
+/* Calls a function at a steady rate, on a thread of its own. It sends no signal, so no blocking
+ * call is cut short. That function may use timer_mark_due(); all else is for the thread that
+ * started the timer. */
 #pragma once
 
 #include <pthread.h>
@@ -11,18 +11,25 @@ struct timer {
     bool due;
     bool has_thread, stopping;
     int64_t next_ns, interval_ns;
+    void (*on_tick)(void *context);
+    void *context;
     pthread_t thread;
     pthread_mutex_t mutex;
     pthread_cond_t stop;
 };
 
 /* `first_ns` is on CLOCK_MONOTONIC. Returns 0, or the error number from pthread_create(). */
-int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns);
+int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns,
+                void (*on_tick)(void *context), void *context);
 /* Does nothing if the timer has no thread. */
 void timer_stop(struct timer *timer);
-/* Call in a forked child, which does not inherit the timer's thread. The timer is left stopped but
- * due, so that its owner soon notices and can start it again. */
+/* Call in a forked child, which does not inherit the timer's thread. The timer is left stopped. */
 void timer_after_fork(struct timer *timer);
+
+static inline void timer_mark_due(struct timer *timer)
+{
+    __atomic_store_n(&timer->due, true, __ATOMIC_SEQ_CST);
+}
 
 static inline bool timer_is_due(const struct timer *timer)
 {

@@ -1,5 +1,7 @@
 #include "store/encoding.h"
 
+#include "store/deflate.h"
+
 #include <ext/standard/crc32.h>
 #include <ext/standard/html.h>
 
@@ -35,9 +37,9 @@ void encode_json_string(struct buffer *out, const char *bytes, size_t length)
     buffer_deinit(&text);
 }
 
-static void put_little_endian(struct buffer *out, uint32_t value, int size)
+static void put_little_endian(struct buffer *out, uint32_t value)
 {
-    for (int i = 0; i < size; i++)
+    for (int i = 0; i < 4; i++)
         buffer_append_byte(out, (char)(value >> 8 * i));
 }
 
@@ -45,18 +47,10 @@ void encode_gzip(struct buffer *out, const char *bytes, size_t length)
 {
     static const unsigned char header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
     buffer_append(out, header, sizeof header);
-    for (size_t at = 0; at < length;) {
-        uint32_t size = MIN(length - at, UINT16_MAX);
-        bool is_last = at + size == length;
-        put_little_endian(out, is_last, 1);
-        put_little_endian(out, size, 2);
-        put_little_endian(out, ~size, 2);
-        buffer_append(out, bytes + at, size);
-        at += size;
-    }
+    deflate_bytes(out, bytes, length);
     uint32_t crc = UINT32_MAX;
     for (size_t i = 0; i < length; i++)
         CRC32(crc, (unsigned char)bytes[i]);
-    put_little_endian(out, ~crc, 4);
-    put_little_endian(out, (uint32_t)length, 4);
+    put_little_endian(out, ~crc);
+    put_little_endian(out, (uint32_t)length);
 }

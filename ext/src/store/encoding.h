@@ -8,5 +8,5 @@
 void encode_utf8(struct buffer *out, const char *bytes, size_t length);
 /* A JSON string, with the quotes around it. */
 void encode_json_string(struct buffer *out, const char *bytes, size_t length);
-/* A gzip file whose blocks are stored, not compressed. `length` must not be 0. */
+/* A gzip file. `length` must be below 4 GB. */
 void encode_gzip(struct buffer *out, const char *bytes, size_t length);

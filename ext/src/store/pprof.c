@@ -11,18 +11,26 @@ enum {
     PROFILE_STRING = 6,
     PROFILE_TIME = 9,
     PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
     PROFILE_DEFAULT_TYPE = 14,
 };
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2 };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
+enum { LABEL_KEY = 1, LABEL_NUMBER = 3, LABEL_UNIT = 4 };
 enum { LOCATION_ID = 1, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
 enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4, FUNCTION_START_LINE = 5 };
+
+/* Before compression. */
+enum { MAX_FILE_SIZE = 1 << 30 };
 
 struct writer {
     const struct profile *profile;
     struct buffer file, message, part, text;
     uint64_t strings;
+    /* The id of each path's location, by the path's rank. */
+    uint32_t *location_ids;
     /* How many anonymous functions have had each label. */
     HashTable labels;
     /* The ticks of all samples so far. Rounding these sums to microseconds, rather than each
@@ -60,13 +68,24 @@ static uint64_t put_string(struct writer *writer, const char *bytes, size_t leng
     return writer->strings++;
 }
 
+static uint64_t put_text(struct writer *writer, const char *text)
+{
+    return put_string(writer, text, strlen(text));
+}
+
+static uint64_t put_type_as(struct writer *writer, unsigned field, const char *name,
+                            const char *unit)
+{
+    uint64_t name_index = put_text(writer, name);
+    put_number(&writer->message, TYPE_NAME, name_index);
+    put_number(&writer->message, TYPE_UNIT, put_text(writer, unit));
+    put_nested(&writer->file, field, &writer->message);
+    return name_index;
+}
+
 static uint64_t put_type(struct writer *writer, const char *name, const char *unit)
 {
-    uint64_t name_index = put_string(writer, name, strlen(name));
-    put_number(&writer->message, TYPE_NAME, name_index);
-    put_number(&writer->message, TYPE_UNIT, put_string(writer, unit, strlen(unit)));
-    put_nested(&writer->file, PROFILE_SAMPLE_TYPE, &writer->message);
-    return name_index;
+    return put_type_as(writer, PROFILE_SAMPLE_TYPE, name, unit);
 }
 
 static void put_header(struct writer *writer)
@@ -74,7 +93,11 @@ static void put_header(struct writer *writer)
     const struct profile *profile = writer->profile;
     put_string(writer, "", 0);
     put_number(&writer->file, PROFILE_DEFAULT_TYPE, put_type(writer, "wt", "microseconds"));
-    put_type(writer, "ct", "count");
+    put_type(writer, profile->interval_ns ? "samples" : "ct", "count");
+    if (profile->interval_ns) {
+        put_type_as(writer, PROFILE_PERIOD_TYPE, "wall", "nanoseconds");
+        put_number(&writer->file, PROFILE_PERIOD, profile->interval_ns);
+    }
     if (profile->flags & FLAG_CPU)
         put_type(writer, "cpu", "microseconds");
     if (profile->flags & FLAG_MEMORY) {
@@ -113,7 +136,6 @@ static uint64_t put_label(struct writer *writer, const struct function *function
     return index;
 }
 
-/* Each function has one location, with the same id. */
 static void put_function(struct writer *writer, uint32_t id)
 {
     const struct function *function = &writer->profile->functions.items[id];
@@ -126,25 +148,48 @@ static void put_function(struct writer *writer, uint32_t id)
         put_number(message, FUNCTION_START_LINE, function->line);
     }
     put_nested(&writer->file, PROFILE_FUNCTION, message);
-
-    put_number(&writer->part, LINE_FUNCTION, id);
-    put_number(&writer->part, LINE_NUMBER, function->line);
-    put_number(message, LOCATION_ID, id);
-    put_nested(message, LOCATION_LINE, &writer->part);
-    put_nested(&writer->file, PROFILE_LOCATION, message);
 }
 
-static void put_functions(struct writer *writer, const struct edge **paths)
+static void put_location(struct writer *writer, uint32_t id, uint64_t location)
+{
+    uint32_t function = location_function(location), line = location_line(location);
+    put_number(&writer->part, LINE_FUNCTION, function);
+    put_number(&writer->part, LINE_NUMBER,
+               line ? line : writer->profile->functions.items[function].line);
+    put_number(&writer->message, LOCATION_ID, id);
+    put_nested(&writer->message, LOCATION_LINE, &writer->part);
+    put_nested(&writer->file, PROFILE_LOCATION, &writer->message);
+}
+
+static void put_functions_and_locations(struct writer *writer, const struct edge **paths)
 {
     const struct profile *profile = writer->profile;
-    bool *done = pecalloc(profile->functions.count, sizeof *done, true);
+    bool *is_written = pecalloc(profile->functions.count, sizeof *is_written, true);
+    /* Used as a set, in which a location's rank is its id. */
+    struct edge_table locations;
+    edge_table_init(&locations);
     for (size_t i = 0; i < profile->paths.count; i++) {
-        uint32_t id = (uint32_t)paths[i]->callee;
-        if (!done[id])
-            put_function(writer, id);
-        done[id] = true;
+        uint32_t function = location_function(paths[i]->callee);
+        if (!is_written[function])
+            put_function(writer, function);
+        is_written[function] = true;
+
+        struct edge *location = edge_get(&locations, 0, paths[i]->callee);
+        if (!location->rank) {
+            edge_assign_rank(&locations, location);
+            put_location(writer, (uint32_t)location->rank, location->callee);
+        }
+        writer->location_ids[paths[i]->rank] = (uint32_t)location->rank;
     }
-    pefree(done, true);
+    edge_table_deinit(&locations);
+    pefree(is_written, true);
+}
+
+static void put_stack(struct writer *writer, const struct edge *path)
+{
+    for (; path; path = path_parent(path))
+        put_varint(&writer->part, writer->location_ids[path->rank]);
+    put_nested(&writer->message, SAMPLE_LOCATIONS, &writer->part);
 }
 
 static void put_time(struct writer *writer, int64_t ticks, int64_t *so_far)
@@ -154,12 +199,10 @@ static void put_time(struct writer *writer, int64_t ticks, int64_t *so_far)
     put_varint(&writer->part, profile_microseconds(writer->profile, *so_far) - before);
 }
 
-static void put_sample(struct writer *writer, const struct edge *path, const struct metrics *self)
+static void put_traced_path(struct writer *writer, const struct edge *path,
+                            const struct metrics *self)
 {
-    for (const struct edge *frame = path; frame; frame = path_parent(frame))
-        put_varint(&writer->part, frame->callee);
-    put_nested(&writer->message, SAMPLE_LOCATIONS, &writer->part);
-
+    put_stack(writer, path);
     put_time(writer, self->wall, &writer->wall_so_far);
     put_varint(&writer->part, path->calls);
     if (writer->profile->flags & FLAG_CPU)
@@ -172,7 +215,7 @@ static void put_sample(struct writer *writer, const struct edge *path, const str
     put_nested(&writer->file, PROFILE_SAMPLE, &writer->message);
 }
 
-static void put_samples(struct writer *writer, const struct edge **paths, size_t max_size)
+static void put_traced_paths(struct writer *writer, const struct edge **paths)
 {
     size_t count = writer->profile->paths.count;
     struct metrics *self = pecalloc(count, sizeof *self, true);
@@ -181,23 +224,53 @@ static void put_samples(struct writer *writer, const struct edge **paths, size_t
         if (path_parent(paths[i]))
             metrics_add(&self[path_parent(paths[i])->rank - 1], &paths[i]->total, -1);
     }
-    for (size_t i = 0; i < count && writer->file.length <= max_size; i++)
-        put_sample(writer, paths[i], &self[i]);
+    for (size_t i = 0; i < count && writer->file.length <= MAX_FILE_SIZE; i++)
+        put_traced_path(writer, paths[i], &self[i]);
     pefree(self, true);
+}
+
+static void put_timeline(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    uint64_t key = put_text(writer, "time"), unit = put_text(writer, "nanoseconds");
+    size_t count;
+    const struct repeated_sample *timeline = profile_timeline(profile, &count);
+    int64_t time_ns = profile->first_sample_ns;
+    for (size_t i = 0; i < count && writer->file.length <= MAX_FILE_SIZE; i++) {
+        int64_t length_ns = timeline[i].count * profile->interval_ns;
+        put_stack(writer, timeline[i].path);
+        put_varint(&writer->part, length_ns / NS_PER_US);
+        put_varint(&writer->part, timeline[i].count);
+        put_nested(&writer->message, SAMPLE_VALUES, &writer->part);
+        put_number(&writer->part, LABEL_KEY, key);
+        put_number(&writer->part, LABEL_NUMBER, time_ns);
+        put_number(&writer->part, LABEL_UNIT, unit);
+        put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
+        put_nested(&writer->file, PROFILE_SAMPLE, &writer->message);
+        time_ns += length_ns;
+    }
 }
 
 bool pprof_encode(const struct profile *profile, size_t max_size, struct buffer *out)
 {
     struct writer writer = {.profile = profile};
+    writer.location_ids = safe_pemalloc(profile->paths.count + 1, sizeof(uint32_t), 0, true);
     zend_hash_init(&writer.labels, 0, NULL, NULL, true);
     const struct edge **paths = edge_table_ranked(&profile->paths);
     put_header(&writer);
-    put_functions(&writer, paths);
-    put_samples(&writer, paths, max_size);
-    bool fits = writer.file.length <= max_size;
-    if (fits)
+    put_functions_and_locations(&writer, paths);
+    if (profile->interval_ns)
+        put_timeline(&writer);
+    else
+        put_traced_paths(&writer, paths);
+    size_t start = out->length;
+    if (writer.file.length <= MAX_FILE_SIZE)
         encode_gzip(out, writer.file.bytes, writer.file.length);
+    bool fits = out->length > start && out->length - start <= max_size;
+    if (!fits)
+        out->length = start;
 
+    pefree(writer.location_ids, true);
     pefree(paths, true);
     zend_hash_destroy(&writer.labels);
     buffer_deinit(&writer.file);

@@ -31,7 +31,7 @@ void store_renew_id(struct store *store)
 void store_save(struct store *store, const struct profile *profile, struct store_options options)
 {
     struct buffer content = {0}, meta = {0};
-    bool is_pprof = profile->has_paths && !profile->interval_ns;
+    bool is_pprof = profile_has_call_paths(profile);
     if (is_pprof && !pprof_encode(profile, MAX_PPROF_SIZE, &content)) {
         options.warn("saving a run without its call paths: they take more than 1 GB");
         is_pprof = false;

@@ -1,0 +1,26 @@
+/* PHP's VM interrupt: a flag that makes the VM call a function at its next jump, at the start of a
+ * function, or after a builtin. It is no signal, and wakes nothing. */
+#pragma once
+
+#include "base/compat.h"
+
+/* What a user is told when interrupts are not safe. */
+#define INTERRUPT_UNSAFE_REASON                                                                   \
+    "PHP's function JIT can't be sampled with xhprof.tracing = 0; set opcache.jit = tracing, or " \
+    "xhprof.tracing = 1"
+
+/* Makes the VM call `handler` at each interrupt. Call from MINIT, after pcntl's. */
+void interrupt_install(void (*handler)(const zend_execute_data *frame));
+void interrupt_uninstall(void);
+/* Call once every module has started. */
+void interrupt_watch_modules(void);
+/* Call when a request ends. */
+void interrupt_end_request(void);
+
+/* False once this process has been set to use the function JIT, whose code loses the variables
+ * that it holds in registers when it is interrupted. */
+bool interrupt_is_safe(void);
+
+/* The flag of the calling thread. Any thread may raise it; that does nothing unless it is safe. */
+bool *interrupt_flag(void);
+void interrupt_raise(bool *flag);

@@ -1,0 +1,20 @@
+--TEST--
+With xhprof.tracing = 0, a sample in a Fiber shows its builtin and who resumed it
+--SKIPIF--
+<?php if (PHP_VERSION_ID < 80100) die("skip Fibers came with PHP 8.1");
+if (ini_get('opcache.jit') === 'function') die("skip the function JIT needs xhprof.tracing to be sampled");
+--INI--
+xhprof.tracing=0
+xhprof.sampling_interval=1000
+--FILE--
+<?php
+require __DIR__ . '/check.inc';
+function numbers() { usleep(50000); yield 1; }
+function task($fiber) { if ($fiber) { $fiber->resume(); } else { Fiber::suspend(); foreach (numbers() as $n); } }
+$fiber = new Fiber('task');
+xhprof_sample_enable();
+$fiber->start(null);
+task($fiber);
+echo current(preg_grep('/usleep$/', xhprof_sample_disable())), "\n";
+--EXPECT--
+main()==>task==>Fiber::resume==>task==>numbers==>usleep

@@ -1,0 +1,30 @@
+--TEST--
+With xhprof.tracing = 0, signals wait for pcntl_signal_dispatch(), and sampling goes on after a fork
+--SKIPIF--
+<?php if (!function_exists('pcntl_fork') || !function_exists('posix_kill')) die("skip this PHP has no pcntl");
+if (ini_get('opcache.jit') === 'function') die("skip the function JIT needs xhprof.tracing to be sampled");
+--INI--
+xhprof.tracing=0
+xhprof.sampling_interval=1000
+--FILE--
+<?php
+require __DIR__ . '/check.inc';
+pcntl_signal(SIGUSR1, function () { echo "handled\n"; });
+xhprof_sample_enable();
+posix_kill(getmypid(), SIGUSR1);
+burn(30000);
+echo "dispatching\n";
+pcntl_signal_dispatch();
+pcntl_async_signals(true);
+posix_kill(getmypid(), SIGUSR1);
+$child = pcntl_fork();
+usleep(50000);
+$child && pcntl_waitpid($child, $status);
+between('samples after the fork', 10, PHP_INT_MAX, array_count_values(xhprof_sample_disable())['main()==>usleep'] ?? 0);
+echo $child ? "parent\n" : "child\n";
+--EXPECT--
+dispatching
+handled
+handled
+child
+parent
