@@ -4,11 +4,13 @@
 #include "cli/files.h"
 #include "formats/file_set.h"
 #include "report/groups.h"
+#include "report/runs.h"
 
 enum {
     OPTION_CHAINS = FIRST_OPTION_AFTER_FILTERS,
     OPTION_FUNCTION,
     OPTION_QUERIES,
+    OPTION_RUNS,
     OPTION_SORT,
     OPTION_INCLUSIVE,
     OPTION_METRIC,
@@ -22,7 +24,7 @@ struct request {
     struct report_options report;
     struct filter filter;
     struct str group_by;
-    bool json;
+    bool json, lists_runs;
     const char *output;
     const char *text_option; /* the last option given that applies only to a printed report */
 };
@@ -57,6 +59,9 @@ static void read_text_option(struct request *request, const struct options *opti
         break;
     case OPTION_QUERIES:
         choose_kind(request, options, REPORT_QUERIES);
+        break;
+    case OPTION_RUNS:
+        request->lists_runs = true;
         break;
     case OPTION_SORT:
         if (strcmp(options->value, "name") == 0)
@@ -104,6 +109,11 @@ static void read_request(struct request *request, struct options *options)
     if (request->output && request->text_option)
         options_fail(options, "--%s is for the printed report, and can't go with -o",
                      request->text_option);
+    if (request->lists_runs &&
+        (kind != REPORT_FUNCTIONS || request->group_by.size || request->report.average))
+        options_fail(
+            options,
+            "--runs lists each run, and can't go with another view, --group-by or --average");
     if (request->group_by.size && kind == REPORT_FUNCTION)
         options_fail(options, "--group-by can't go with --function; choose a group with --label");
     if (request->report.match.size && (kind == REPORT_CHAINS || kind == REPORT_FUNCTION))
@@ -157,6 +167,27 @@ static struct error *report_merged(const struct request *request, struct file_se
     return error;
 }
 
+static struct error *list_runs(const struct request *request, const struct options *options,
+                               struct file_set files)
+{
+    enum run_order order;
+    struct str sort = request->report.order == ORDER_NAME ? STR("name") : request->report.metric;
+    if (!run_order_named(sort, &order))
+        options_fail(options,
+                     "--runs sorts by time, duration, path, status or memory, not by '%.*s'",
+                     STR_ARG(sort));
+    struct run_list runs = {0};
+    struct error *error = file_set_list(files, &runs);
+    run_list_sort(&runs, order);
+    if (!error && request->json)
+        report_runs_json(&runs, &request->report, stdout);
+    else if (!error)
+        report_runs_text(&runs, &request->report,
+                         &(struct view){stdout, cli_columns(stdout), cli_colour(stdout)});
+    run_list_deinit(&runs);
+    return error;
+}
+
 static int run_report(int argc, char **argv)
 {
     struct options options = {.command = &report_command, .argc = argc, .argv = argv};
@@ -169,6 +200,8 @@ static int run_report(int argc, char **argv)
     if (request.output)
         error = file_set_convert(files, request.report.metric,
                                  option_format(&options, request.output, NULL), request.output);
+    else if (request.lists_runs)
+        error = list_runs(&request, &options, files);
     else if (request.group_by.size)
         error = report_by_group(&request, files);
     else
@@ -180,7 +213,7 @@ static int run_report(int argc, char **argv)
 const struct command report_command = {
     .name = "report",
     .summary = "show the top functions or the call chains of saved profiles",
-    .usage = "FILE... [--chains | --function NAME | --queries] [OPTIONS]",
+    .usage = "FILE... [--chains | --function NAME | --queries | --runs] [OPTIONS]",
     .description = "Merges xhprof runs, pprof files, folded stacks or stack logs, and shows the\n"
                    "functions that cost most. A FILE may be a folder, or - for standard input.\n"
                    "\"self\" is spent in a function's own code; \"incl\" includes what it calls.",
@@ -189,7 +222,9 @@ const struct command report_command = {
             {OPTION_CHAINS, "chains", NULL, "show each unique call chain"},
             {OPTION_FUNCTION, "function", "NAME",
              "show one function, with its callers and callees"},
-            {OPTION_QUERIES, "queries", NULL, "show a trace's queries and URLs"},
+            {OPTION_QUERIES, "queries", NULL, "show queries and URLs, and who issued each"},
+            {OPTION_RUNS, "runs", NULL,
+             "list each request; --sort then takes time,\nduration, path, status or memory"},
             {OPTION_SORT, "sort", "METRIC", "wt, cpu, mu, pmu, samples, calls or name"},
             {OPTION_INCLUSIVE, "inclusive", NULL, "sort by inclusive values, not by self values"},
             {OPTION_METRIC, "metric", "METRIC", "sort by this metric, and show no other"},
@@ -205,6 +240,7 @@ const struct command report_command = {
         },
     .examples = "xhstack report runs/ --average --sort cpu\n"
                 "xhstack report runs/ --function 'Cache::lock'\n"
+                "xhstack report runs/ --runs --sort duration -n 10\n"
                 "xhstack report gstack.log --chains\n"
                 "xhstack report pool.pb.gz --group-by path",
     .run = run_report,

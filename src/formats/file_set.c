@@ -1,6 +1,7 @@
 #include "formats/file_set.h"
 
 #include "base/file.h"
+#include "formats/run_set.h"
 #include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/metric.h"
@@ -15,6 +16,7 @@ struct loader {
     const struct filter *filter;
     profile_callback *take;
     void *context;
+    struct run_list *runs;           /* if not NULL, is given each run that passes the filter */
     bool by_functions;               /* apply --focus and --ignore too, not only the labels */
     bool has_labelled;               /* something had the labels that the filter asks for */
     bool has_taken;                  /* something passed the whole filter */
@@ -37,18 +39,23 @@ static void remember_labels(struct loader *loader, const struct profile *profile
     buffer_deinit(&pair);
 }
 
+static struct error *pass_on(struct loader *loader, const struct profile *profile, bool is_empty)
+{
+    loader->has_taken |= !is_empty;
+    if (loader->runs && !is_empty)
+        run_list_add(loader->runs, str_of(loader->sink.source), profile);
+    return loader->take ? loader->take(loader->context, profile) : NULL;
+}
+
 static struct error *take_labelled(struct loader *loader, const struct profile *profile)
 {
     loader->has_labelled = true;
-    if (!loader->by_functions) {
-        loader->has_taken = true;
-        return loader->take(loader->context, profile);
-    }
+    if (!loader->by_functions)
+        return pass_on(loader, profile, false);
     struct profile part;
     struct error *error = filter_by_functions(loader->filter, profile, &part);
-    loader->has_taken |= part.samples.count > 0;
     if (!error)
-        error = loader->take(loader->context, &part);
+        error = pass_on(loader, &part, part.samples.count == 0);
     profile_deinit(&part);
     return error;
 }
@@ -127,10 +134,11 @@ static struct error *merge_into(void *sum, const struct profile *profile)
 
 /* To filter a trace by function, its chains must be estimated first, which is slow. So that part of
  * the filter is applied once, after the merge, rather than to each of a thousand traces. */
-struct error *file_set_merge(struct file_set files, struct profile *sum)
+static struct error *merge_and_list(struct file_set files, struct run_list *runs,
+                                    struct profile *sum)
 {
     profile_init(sum, PROFILE_TREE);
-    struct loader loader = {.take = merge_into, .context = sum};
+    struct loader loader = {.take = merge_into, .context = sum, .runs = runs};
     loader.sink.sum = files.filter->labels.count ? NULL : sum;
     struct error *error = read_all(files, loader);
     if (error || !filter_has_functions(files.filter))
@@ -139,6 +147,17 @@ struct error *file_set_merge(struct file_set files, struct profile *sum)
     error = filter_by_functions(files.filter, &whole, sum);
     profile_deinit(&whole);
     return error || sum->samples.count ? error : reject_functions();
+}
+
+struct error *file_set_merge(struct file_set files, struct profile *sum)
+{
+    return merge_and_list(files, NULL, sum);
+}
+
+struct error *file_set_list(struct file_set files, struct run_list *runs)
+{
+    return read_all(
+        files, (struct loader){.runs = runs, .by_functions = filter_has_functions(files.filter)});
 }
 
 static struct error *add_to_groups(void *groups, const struct profile *profile)
@@ -191,15 +210,22 @@ struct error *file_set_convert(struct file_set files, struct str metric,
     struct profile sum;
     char *title = file_set_title(files);
     size_t index;
-    error = file_set_merge(files, &sum);
+    struct run_list runs = {0};
+    error = merge_and_list(files, format->shows_runs ? &runs : NULL, &sum);
     if (!error)
         error = profile_pick_metric(&sum, metric, &index);
     if (!error) {
-        struct write_options options = {metric, str_of(title), files.warnings};
+        struct write_options options = {
+            .metric = metric, .title = str_of(title), .warnings = files.warnings};
+        if (run_list_has_requests(&runs)) {
+            run_set_load_slowest(files.filter, &runs);
+            options.runs = &runs;
+        }
         vector_each (note, &sum.notes)
             warnings_add(files.warnings, "note: %.*s", STR_ARG(*note));
         error = format_write_file(format, &sum, &options, path);
     }
+    run_list_deinit(&runs);
     free(title);
     profile_deinit(&sum);
     return error;

@@ -17,6 +17,9 @@ struct file_set {
 /* Adds all the profiles together. Initialises `sum`, also on failure. */
 struct error *file_set_merge(struct file_set files, struct profile *sum) MUST_USE;
 
+/* Adds each profile to `runs` as a run of its own. */
+struct error *file_set_list(struct file_set files, struct run_list *runs) MUST_USE;
+
 /* Adds the profiles to `groups`. Fails if none of them has the label that is the groups' key. */
 struct error *file_set_group(struct file_set files, struct groups *groups) MUST_USE;
 

@@ -10,6 +10,8 @@ sources += files(
   'metric.c',
   'namesakes.c',
   'profile.c',
+  'queries.c',
+  'runs.c',
   'shape.c',
   'source_digest.c',
   'statistics.c',

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "profile/runs.h"
 
 const char *unit_name(enum unit unit)
 {
@@ -47,10 +48,16 @@ struct error *profile_check_units(const struct profile *earlier, const struct pr
 {
     if (earlier->metric_count == 0 || later->metric_count == 0)
         return NULL;
+    struct str ours = profile_fact(earlier, FACT_MEASURED),
+               theirs = profile_fact(later, FACT_MEASURED);
+    if (ours.size && theirs.size && !str_equal(ours, theirs))
+        return error_new("the units don't match: traced and sampled runs can't be added or "
+                         "compared; choose with --label "
+                         "measured=calls or --label measured=samples");
     if (profile_find_metric(later, earlier->metrics[0].name) < 0 ||
         profile_find_metric(earlier, later->metrics[0].name) < 0)
         return mismatch(&earlier->metrics[0], &later->metrics[0]);
-    /* An xhprof run that was made from samples has 'wt' and 'ct' too, but they count samples. */
+    /* An xhprof run that was made from samples has 'wt' too, but that only counts its samples. */
     int sampled[] = {profile_find_metric(earlier, METRIC_SAMPLES),
                      profile_find_metric(later, METRIC_SAMPLES)};
     if (sampled[0] >= 0 && sampled[1] < 0)

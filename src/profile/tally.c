@@ -1,5 +1,6 @@
 #include "profile/tally.h"
 
+#include "profile/runs.h"
 #include "profile/summary.h"
 
 void tally_deinit(struct tally *tally)
@@ -18,7 +19,8 @@ static void adopt_metrics(struct tally *tally, const struct profile *run)
 {
     for (size_t i = 0; i < run->metric_count; i++)
         string_table_intern(&tally->metrics, run->metrics[i].name);
-    tally->in_shares = profile_find_metric(run, METRIC_SAMPLES) >= 0;
+    tally->in_shares =
+        profile_find_metric(run, METRIC_SAMPLES) >= 0 && !profile_is_sampled_run(run);
 }
 
 static uint32_t find_function(struct tally *tally, struct str name)
@@ -29,7 +31,7 @@ static uint32_t find_function(struct tally *tally, struct str name)
     return function;
 }
 
-static double total_at_first_rate(struct tally *tally, const struct profile *run, double samples)
+static double at_first_rate(struct tally *tally, const struct profile *run, double samples)
 {
     if (tally->period_ns == 0)
         tally->period_ns = run->period_ns;
@@ -41,10 +43,12 @@ static double total_at_first_rate(struct tally *tally, const struct profile *run
 
 /* The division comes last, so that equal shares or averages come out exactly equal in floating
  * point. */
-static double comparable(const struct tally *tally, const struct summary *summary, size_t column,
+static double comparable(struct tally *tally, const struct summary *summary, size_t column,
                          const int64_t *values)
 {
     double value = (double)values[column], total = (double)summary->totals[column];
+    if (!tally->in_shares && str_equal(summary->profile->metrics[column].name, METRIC_SAMPLES))
+        value = at_first_rate(tally, summary->profile, value);
     if (!tally->in_shares)
         return value / (double)summary->profile->runs;
     return total == 0 ? 0 : 100 * value / total;
@@ -60,7 +64,7 @@ static void add_metric(struct tally *tally, enum side side, const struct summary
     double total = (double)summary->totals[column];
     if (str_equal(run->metrics[column].name, METRIC_SAMPLES)) {
         tally->samples[side] += total;
-        total = total_at_first_rate(tally, run, total);
+        total = at_first_rate(tally, run, total);
     }
     moments_add(&tally->totals[metric].sides[side], total / (double)run->runs, 1);
     for (size_t i = 0; i < summary->functions.count; i++) {

@@ -8,6 +8,7 @@ sources += files(
   'parts.c',
   'queries.c',
   'report.c',
+  'runs.c',
   'table.c',
   'view.c',
 )

@@ -201,3 +201,46 @@ PHP
   assert_contains "$output" 'OK (2 tests, 2 assertions)'
   assert_equal "$(calls_of 'CartTest::testAlone==>price') $(calls_of 'CartTest::testTogether==>price')" '2 1'
 }
+
+@test "--children adds what forks do, and counts the calls before the fork once" {
+  code='function before() {} function after() {} before(); $child = pcntl_fork(); after();
+    if ($child) exit; usleep(100000); after();'
+  run -0 xhstack run -o run.json -- php -r 'if (pcntl_fork()) pcntl_wait($status);'
+  assert_contains "$output" 'the script forked; --children adds'
+  xhstack run --children -o run.json -- php -r "$code"
+  assert_equal "$(calls_of 'main()==>before') $(calls_of 'main()==>after')" '1 3'
+}
+
+WORKER='function job() { usleep(1000); } job(); echo "ready ", getmypid(), "\n"; while (true) job();'
+
+@test "a signal keeps the profile, whether it is sent to xhstack, to PHP or to their group" {
+  for signal in INT TERM HUP; do
+    for whom in xhstack php group; do
+      rm -f run.json
+      start_ready env --default-signal "$BUILD/xhstack" run -o run.json -- php -r "$WORKER"
+      declare -A targets=([xhstack]=$PID [php]=$(cut -d ' ' -f 2 "$LOG") [group]=-$PID)
+      kill -s "$signal" -- "${targets[$whom]}"
+      assert_exits $((128 + $(kill -l "$signal"))) "$PID"
+      assert_between "$(calls_of 'main()==>job')" 1 1000000
+    done
+  done
+  assert_equal "$(ls -A tmp)" ''
+}
+
+@test "a signal to the group keeps the runs of forked workers too" {
+  start_ready "$BUILD/xhstack" run --children -o run.json -- php -r "if (pcntl_fork()) sleep(60); $WORKER"
+  kill -s TERM -- "-$PID"
+  assert_exits 143 "$PID"
+  assert_equal "$(calls_of 'main()==>sleep')" 1
+  assert_between "$(calls_of 'main()==>job')" 1 1000000
+}
+
+@test "a worker that takes its time to stop gets every signal, and xhstack outlasts it" {
+  start_ready "$BUILD/xhstack" run -o run.json -- php -r 'pcntl_async_signals(true); $left = 2;
+    pcntl_signal(SIGTERM, function () use (&$left) { $left--; usleep(1100000 * $left); echo "left $left\n"; });
+    echo "ready\n"; while ($left) usleep(1000); exit(5);'
+  kill -s TERM "$PID"
+  eventually grep -q 'left 1' "$LOG"
+  end_with TERM 5
+  assert_equal "$(calls_of 'main()')" 1
+}

@@ -4,6 +4,7 @@
 
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "formats/html/runs.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
 #include "profile/summary.h"
@@ -195,6 +196,11 @@ static struct error *write_profile(struct page *page, const struct profile *prof
     return error;
 }
 
+static struct error *write_run_profile(void *page, const struct profile *profile)
+{
+    return write_profile(page, profile);
+}
+
 /* Rounds the mean, which has more digits than the page ever shows. */
 static void write_mean(struct page *page, double mean)
 {
@@ -312,6 +318,8 @@ struct error *html_write_data(const struct page_content *content, FILE *stream)
         error = write_profile(&page, &content->profiles[i]);
     jw_close(&json, ']');
 
+    if (!error && content->runs)
+        error = html_write_runs(content->runs, &json, write_run_profile, &page);
     if (content->diff)
         write_diff(&page, content->diff);
     write_function_table(&page);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "profile/diff.h"
+#include "profile/runs.h"
 
 struct page_content {
     struct str title;
@@ -14,6 +15,7 @@ struct page_content {
     size_t note_count;
     const struct profile *profiles; /* one, or a diff's two */
     const struct diff *diff;        /* may be NULL */
+    const struct run_list *runs;    /* NULL if they are not to be listed */
 };
 
 struct error *html_write_data(const struct page_content *content, FILE *stream) MUST_USE;

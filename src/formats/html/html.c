@@ -67,6 +67,7 @@ static struct error *write_html(const struct profile *profile, const struct writ
         .notes = profile->notes.items,
         .note_count = profile->notes.count,
         .profiles = profile,
+        .runs = options->runs,
     };
     set_metrics(&content, profile->metrics, profile->metric_count, options->metric);
     return write_page(&content, stream);
@@ -98,5 +99,6 @@ struct error *html_write_diff(const struct diff *diff, const struct write_option
 const struct format html_format = {
     .name = "html",
     .suffixes = (const char *const[]){".html", ".htm", NULL},
+    .shows_runs = true,
     .write = write_html,
 };

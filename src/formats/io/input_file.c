@@ -211,5 +211,6 @@ struct error *input_file_deliver(struct input_file *input, struct profile *profi
         return NULL;
     }
     input->delivered++;
+    sink->source = input->name;
     return sink->take(sink, profile);
 }

@@ -8,14 +8,16 @@
 #include "profile/profile.h"
 
 struct input_file;
+struct run_list;
 
 /* The code of the error for a file that is no profile at all, as opposed to a damaged one. */
 enum { FORMAT_FOREIGN = ENOEXEC };
 
 struct write_options {
-    struct str metric;         /* for a format with one value; empty for the profile's default */
-    struct str title;          /* for a format that shows one; may be empty */
-    struct warnings *warnings; /* is told what the format cannot hold; may be NULL */
+    struct str metric;           /* for a format with one value; empty for the profile's default */
+    struct str title;            /* for a format that shows one; may be empty */
+    struct warnings *warnings;   /* is told what the format cannot hold; may be NULL */
+    const struct run_list *runs; /* those that the profile is the sum of; may be NULL */
 };
 
 /* Receives each profile that a file holds. `take` may keep the profile by moving it, if it leaves
@@ -23,6 +25,7 @@ struct write_options {
 struct profile_sink {
     struct error *(*take)(struct profile_sink *sink, struct profile *profile);
     struct warnings *warnings;
+    const char *source; /* during `take`, the name of the file that is being read */
 
     /* May be NULL. If all that `take` does is merge each run into one profile, point to that
      * profile here. A reader may then add a run's edges to it directly, which is several times
@@ -34,6 +37,7 @@ struct profile_sink {
 struct format {
     const char *name;            /* as --to takes it */
     const char *const *suffixes; /* of an output's name; ends with NULL */
+    bool shows_runs;             /* it makes use of the write options' `runs` */
 
     /* Both are NULL if the format can't be read. `start` is the first part of the file, already
      * decompressed and in UTF-8. An error gives the place and the cause; the caller adds the file's

@@ -3,6 +3,7 @@
 #include "formats/io/input_file.h"
 #include "formats/pprof/decode.h"
 #include "formats/pprof/encode.h"
+#include "formats/xhprof/meta.h"
 #include "profile/metric.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, STRING_TABLE_FIELD = 6 };
@@ -84,8 +85,12 @@ static struct error *read_pprof(struct input_file *input, struct profile_sink *s
 
     struct profile profile;
     struct error *error = pprof_decode(bytes, &profile);
-    if (!error)
+    if (!error) {
+        json_t *meta = xhprof_meta_load(input, sink->warnings);
+        xhprof_meta_finish(meta, input, &profile);
+        json_decref(meta);
         error = input_file_deliver(input, &profile, sink);
+    }
     profile_deinit(&profile);
     return error;
 }

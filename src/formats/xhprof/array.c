@@ -272,12 +272,25 @@ static struct error *put_default_metric_first(struct profile *profile)
     return NULL;
 }
 
+/* A run that was exported from samples has "ct" only because xhprof's viewers need one. */
+static void drop_made_up_calls(struct profile *profile)
+{
+    int calls = profile_find_metric(profile, METRIC_CALLS);
+    if (calls < 0 || profile_find_metric(profile, METRIC_SAMPLES) < 0)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->values.count; i++)
+        if (i % profile->metric_count != (size_t)calls)
+            profile->values.items[kept++] = profile->values.items[i];
+    profile->values.count = kept;
+    profile->metric_count--;
+    for (size_t i = (size_t)calls; i < profile->metric_count; i++)
+        profile->metrics[i] = profile->metrics[i + 1];
+}
+
 struct error *xhprof_array_finish(struct xhprof_array *array)
 {
-    if (array->entries && profile_find_metric(&array->profile, METRIC_SAMPLES) >= 0 &&
-        profile_find_metric(&array->profile, METRIC_CALLS) >= 0)
-        profile_add_note(&array->profile,
-                         STR("made from samples, so its calls are counts of samples"));
+    drop_made_up_calls(&array->profile);
     if (array->entries)
         return put_default_metric_first(&array->profile);
     if (array->sample_times_us.count)

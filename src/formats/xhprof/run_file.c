@@ -209,19 +209,22 @@ static struct error *read_xhprof(struct input_file *input, struct profile_sink *
 {
     struct str bytes = input_file_rest(input);
     struct error *error = NULL;
+    json_t *meta = xhprof_meta_load(input, sink->warnings);
+    struct profile *sum = xhprof_meta_says_sampled(meta, input) ? NULL : sink->sum;
     /* Runs may have been appended to one file. */
     for (struct str rest = skip_filler(bytes); !error && rest.size;) {
         struct xhprof_array array;
-        xhprof_array_init(&array, sink->sum);
+        xhprof_array_init(&array, sum);
         struct parser parser = {bytes.data, rest.data, bytes.data + bytes.size};
         error = read_array(&parser, &array);
         if (!error) {
-            xhprof_meta_read_beside(input, sink->warnings, &array.profile);
+            xhprof_meta_finish(meta, input, &array.profile);
             error = input_file_deliver(input, &array.profile, sink);
         }
         xhprof_array_deinit(&array);
         rest = skip_filler(str_drop(bytes, (size_t)(parser.at - parser.start)));
     }
+    json_decref(meta);
     return error;
 }
 
