@@ -25,9 +25,13 @@ if test "$PHP_XHPROF" != "no"; then
       src/base/random.c
       src/base/request.c
       src/details/details.c
+      src/details/naming.c
       src/details/redact.c
+      src/details/redis.c
       src/details/sql_lexer.c
       src/details/statements.c
+      src/details/templates.c
+      src/details/urls.c
       src/profile/edges.c
       src/profile/functions.c
       src/profile/names.c

@@ -39,7 +39,8 @@ static bool is_drawn(const struct settings *settings)
 
 static bool should_sample(const struct settings *settings, bool has_token)
 {
-    const char *mode = has_token ? request_wanted_mode() : NULL;
+    /* Where PHP can't trace, a request that asks for a trace gets what the others get. */
+    const char *mode = has_token && settings->tracing ? request_wanted_mode() : NULL;
     if (!mode || (strcmp(mode, "trace") != 0 && strcmp(mode, "sample") != 0))
         mode = settings->auto_mode;
     return strcmp(mode, "sample") == 0;

@@ -199,7 +199,7 @@ static bool has_details(const zend_function *builtin)
     struct buffer text = {0};
     name_function(&text, builtin);
     zend_string *name = zend_string_init(text.bytes, text.length, true);
-    bool found = details_find_source(name) != NULL;
+    bool found = details_may_have_source(name);
     zend_string_release(name);
     buffer_deinit(&text);
     return found;

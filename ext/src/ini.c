@@ -79,6 +79,14 @@ static PHP_INI_MH(update_namespace)
     return STORE_WITH(OnUpdateString);
 }
 
+static PHP_INI_MH(update_naming)
+{
+    if (!naming_parse(ZSTR_VAL(new_value), &XHPROF_G(details).naming))
+        return refuse(entry, new_value,
+                      "a list of up to 64 items such as frameworks, do_action:1, App\\Bus::send:2");
+    return SUCCESS;
+}
+
 static ZEND_INI_DISP(display_secret)
 {
     bool original = type == ZEND_INI_DISPLAY_ORIG && ini_entry->modified;
@@ -103,6 +111,7 @@ PHP_INI_BEGIN()
                       details.setting, zend_xhprof_globals, xhprof_globals)
 
     SETTING(sampling_limit, "100000", PHP_INI_ALL, update_count)
+    PHP_INI_ENTRY("xhprof.name_by_argument", "", PHP_INI_ALL, update_naming)
     SWITCH(trace_includes, "1", PHP_INI_ALL)
     SWITCH(gc_frame, "0", PHP_INI_ALL)
     SWITCH(tracing, "1", PHP_INI_SYSTEM)

@@ -75,7 +75,8 @@ static PHP_MINFO_FUNCTION(xhprof)
     php_info_print_table_row(2, "Options", "ignored_functions, call_paths");
     php_info_print_table_row(2, "Sampling", "xhprof_sample_enable(), xhprof_sample_disable()");
     php_info_print_table_row(2, "Workers", "xhprof_job_begin(), xhprof_job_end(), xhprof_label()");
-    php_info_print_table_row(2, "Queries and URLs", "PDO, mysqli, SQLite3, pgsql, curl");
+    php_info_print_table_row(2, "Queries and URLs",
+                             "PDO, mysqli, SQLite3, pgsql, curl, streams, Redis");
     php_info_print_table_end();
     DISPLAY_INI_ENTRIES();
 }

@@ -37,7 +37,7 @@ Flags => XHPROF_FLAGS_NO_BUILTINS, _CPU, _MEMORY
 Options => ignored_functions, call_paths
 Sampling => xhprof_sample_enable(), xhprof_sample_disable()
 Workers => xhprof_job_begin(), xhprof_job_end(), xhprof_label()
-Queries and URLs => PDO, mysqli, SQLite3, pgsql, curl
+Queries and URLs => PDO, mysqli, SQLite3, pgsql, curl, streams, Redis
 
 Directive => Local Value => Master Value
 %Axhprof.auto_token => (hidden) => (hidden)

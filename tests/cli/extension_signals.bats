@@ -46,11 +46,13 @@ start_doing() {
 }
 
 @test "a signal saves a sampled run, with the time in the builtin that it interrupted" {
-  start_doing blocked xhprof.auto_mode=sample xhprof.sampling_interval=1000
-  eventually waits_in "$PID" sleep
-  sleep 0.05
-  end_with TERM 143
-  assert_equal "$(from_run '.["blocked==>sleep"].ct >= 45')" true
+  for tracing in 1 0; do
+    start_doing blocked xhprof.auto_mode=sample xhprof.sampling_interval=1000 "xhprof.tracing=$tracing"
+    eventually waits_in "$PID" sleep
+    sleep 0.05
+    end_with TERM 143
+    assert_equal "$(from_run '.["blocked==>sleep"].ct >= 45')" true
+  done
 }
 
 @test "a program that handles or ignores signals goes on doing so" {

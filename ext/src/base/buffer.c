@@ -24,3 +24,13 @@ void buffer_append_integer(struct buffer *buffer, int64_t value)
         *--first = '-';
     buffer_append(buffer, first, end - first);
 }
+
+void buffer_shorten_text(struct buffer *buffer, size_t limit)
+{
+    if (buffer->length <= limit)
+        return;
+    for (int i = 0; i < 3 && limit > 0 && (buffer->bytes[limit] & 0xc0) == 0x80; i++)
+        limit--;
+    buffer->length = limit;
+    buffer_append_text(buffer, "...");
+}

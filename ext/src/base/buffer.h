@@ -13,6 +13,9 @@ struct buffer {
 void buffer_deinit(struct buffer *buffer);
 void buffer_grow(struct buffer *buffer, size_t extra);
 void buffer_append_integer(struct buffer *buffer, int64_t value);
+/* If there are more than `limit` bytes, cuts them there and appends "...". It does not cut inside a
+ * UTF-8 character, since json_encode() would refuse the result. */
+void buffer_shorten_text(struct buffer *buffer, size_t limit);
 
 static inline void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
 {

@@ -111,6 +111,17 @@ static inline bool compat_owns_process(void)
 #define COMPAT_ERROR_PARAMETERS int type, const char *file, uint32_t line, zend_string *message
 #endif
 
+/* The name of an enum's case, or NULL for any other object. */
+static inline const zend_string *compat_enum_case(zend_object *object)
+{
+#if PHP_VERSION_ID >= 80100
+    return object->ce->ce_flags & ZEND_ACC_ENUM ? Z_STR_P(OBJ_PROP_NUM(object, 0)) : NULL;
+#else
+    (void)object;
+    return NULL;
+#endif
+}
+
 /* The address and the length of a PDO statement's SQL, as two arguments. */
 #if PHP_VERSION_ID >= 80100
 #define COMPAT_PDO_SQL(statement) \

@@ -1,15 +1,16 @@
 #include "details/details.h"
 
-#include "base/builtins.h"
 #include "details/arguments.h"
 #include "details/redact.h"
+#include "details/redis.h"
+#include "details/urls.h"
 
 #if __has_include(<ext/pdo/php_pdo_driver.h>)
 #include <ext/pdo/php_pdo_driver.h>
 #define HAVE_PDO_HEADERS 1
 #endif
 
-enum { MAX_TEXT_LENGTH = 4096, CURLINFO_EFFECTIVE_URL = 0x100001 };
+enum { MAX_TEXT_LENGTH = 4096 };
 
 /* A call that is beginning, and the name that its query or URL is appended to. */
 struct call {
@@ -27,10 +28,15 @@ struct detail_source {
     int argument;
 };
 
+static bool is_verbatim(const struct call *call)
+{
+    return details_level(call->details) == DETAIL_VERBATIM;
+}
+
 static bool append_sql(const struct call *call, const char *sql, size_t length,
                        enum dialect dialect)
 {
-    if (details_level(call->details) == DETAIL_VERBATIM)
+    if (is_verbatim(call))
         buffer_append(call->name, sql, MIN(length, MAX_TEXT_LENGTH + 1));
     else
         redact_sql(call->name, sql, length, dialect);
@@ -80,25 +86,21 @@ static bool append_pdo_statement(const struct call *call)
 }
 #endif
 
-/* The curl extension keeps its handles private, so only curl_getinfo() can read the URL. */
-static bool append_url(const struct call *call)
+static bool append_curl_url(const struct call *call)
 {
     const zval *handle = call_argument(call->frame, call->source->argument, IS_OBJECT);
-    zend_function *getinfo = zend_hash_str_find_ptr(EG(function_table), ZEND_STRL("curl_getinfo"));
-    if (!handle || !zend_string_equals_literal(Z_OBJCE_P(handle)->name, "CurlHandle") || !getinfo ||
-        getinfo->type != ZEND_INTERNAL_FUNCTION)
-        return false;
+    return urls_append_curl(call->name, handle, is_verbatim(call));
+}
 
-    zval url, arguments[2] = {*handle};
-    ZVAL_LONG(&arguments[1], CURLINFO_EFFECTIVE_URL);
-    builtins_call_unobserved(getinfo, arguments, 2, &url);
-    bool found = Z_TYPE(url) == IS_STRING && Z_STRLEN(url) > 0;
-    if (found && details_level(call->details) == DETAIL_VERBATIM)
-        buffer_append_string(call->name, Z_STR(url));
-    else if (found)
-        redact_url(call->name, Z_STRVAL(url), Z_STRLEN(url));
-    zval_ptr_dtor(&url);
-    return found;
+static bool append_stream_url(const struct call *call)
+{
+    const zval *path = call_argument(call->frame, call->source->argument, IS_STRING);
+    return urls_append_stream(call->name, path, is_verbatim(call));
+}
+
+static bool append_redis_command(const struct call *call)
+{
+    return redis_append_command(call->name, call->frame, is_verbatim(call));
 }
 
 static const struct detail_source sources[] = {
@@ -129,16 +131,52 @@ static const struct detail_source sources[] = {
     {"pg_send_query_params", append_argument, DIALECT_POSTGRES, 1},
     {"pg_execute", append_prepared, DIALECT_POSTGRES, 0},
     {"pg_send_execute", append_prepared, DIALECT_POSTGRES, 0},
-    {.name = "curl_exec", append_url},
+    {.name = "curl_exec", append_curl_url},
 };
 
-const struct detail_source *details_find_source(const zend_string *name)
+/* A function with a source takes the tracer's slow path. These can be cheap and frequent, so they
+ * have one only if details are on when the run first meets them. */
+static const struct detail_source frequent_sources[] = {
+    {.name = "curl_multi_add_handle", append_curl_url, .argument = 1},
+    {.name = "curl_multi_exec", append_curl_url},
+    {.name = "curl_multi_select", append_curl_url},
+    {.name = "file_get_contents", append_stream_url},
+    {.name = "fopen", append_stream_url},
+    {.name = "file", append_stream_url},
+    {.name = "readfile", append_stream_url},
+    {.name = "get_headers", append_stream_url},
+};
+static const struct detail_source redis_source = {.append = append_redis_command};
+
+static const struct detail_source *find(const struct detail_source *list, size_t count,
+                                        const zend_string *name)
 {
-    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
-        if (ZSTR_VAL(name)[0] == sources[i].name[0] && strcmp(ZSTR_VAL(name), sources[i].name) == 0)
-            return &sources[i];
+    for (size_t i = 0; i < count; i++) {
+        if (ZSTR_VAL(name)[0] == list[i].name[0] && strcmp(ZSTR_VAL(name), list[i].name) == 0)
+            return &list[i];
     }
     return NULL;
+}
+
+static const struct detail_source *find_source(const zend_string *name, bool with_frequent)
+{
+    const struct detail_source *source = find(sources, sizeof sources / sizeof *sources, name);
+    if (source || !with_frequent)
+        return source;
+    if (redis_sends_command(name))
+        return &redis_source;
+    return find(frequent_sources, sizeof frequent_sources / sizeof *frequent_sources, name);
+}
+
+const struct detail_source *details_find_source(const struct details *details,
+                                                const zend_string *name)
+{
+    return find_source(name, details_level(details) != DETAIL_NONE);
+}
+
+bool details_may_have_source(const zend_string *name)
+{
+    return find_source(name, true);
 }
 
 bool details_append(struct details *details, const struct detail_source *source,
@@ -150,12 +188,6 @@ bool details_append(struct details *details, const struct detail_source *source,
     size_t cut = name->length + MAX_TEXT_LENGTH;
     if (!source->append(&(struct call){details, source, frame, name}))
         return false;
-    if (name->length > cut) {
-        /* Don't cut inside a UTF-8 character: json_encode() would refuse the name. */
-        for (int i = 0; i < 3 && (name->bytes[cut] & 0xc0) == 0x80; i++)
-            cut--;
-        name->length = cut;
-        buffer_append_text(name, "...");
-    }
+    buffer_shorten_text(name, cut);
     return true;
 }

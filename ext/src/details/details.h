@@ -1,7 +1,9 @@
-/* Adds the query or the URL to the name of a builtin's call, as in `PDO::query#SELECT ?`. */
+/* Adds the query, the URL or the Redis command to the name of a builtin's call, as in
+ * `PDO::query#SELECT ?`. */
 #pragma once
 
 #include "base/buffer.h"
+#include "details/naming.h"
 #include "details/statements.h"
 
 enum detail_level { DETAIL_NONE, DETAIL_REDACTED, DETAIL_VERBATIM };
@@ -11,6 +13,7 @@ struct details {
     /* xhprof.collect_additional_info, which the program may set to any value at any time. */
     zend_long setting;
     struct statements statements;
+    struct naming naming;
 };
 
 /* How to get the query or the URL of one builtin. */
@@ -23,8 +26,11 @@ static inline enum detail_level details_level(const struct details *details)
     return level == DETAIL_NONE || level == DETAIL_VERBATIM ? level : DETAIL_REDACTED;
 }
 
-/* NULL if the builtin with this name has neither a query nor a URL. */
-const struct detail_source *details_find_source(const zend_string *name);
+/* NULL if the builtin with this name has no query, URL or command. */
+const struct detail_source *details_find_source(const struct details *details,
+                                                const zend_string *name);
+/* Whether it has one under any value of the setting. */
+bool details_may_have_source(const zend_string *name);
 
 /* Appends `#` and the query or URL of the call that is beginning in `frame`. Returns false if
  * details are turned off, or if the text can't be had without running the program's code. */

@@ -1,8 +1,10 @@
 #include "profile/functions.h"
 
-/* The limit on names with a query or a URL. A program that puts ever new table names in its SQL
- * could otherwise make names without end. */
-#define MAX_DETAILED_NAMES 1000
+#include "details/templates.h"
+
+/* The limits on names with a query or a URL, and on names with an argument. A program that puts
+ * ever new table names in its SQL, or ids in its events, could otherwise make names without end. */
+enum { MAX_DETAILED_NAMES = 1000, MAX_ARGUMENT_NAMES = 2000 };
 
 static uint32_t append(struct function_table *table, struct function function)
 {
@@ -129,23 +131,31 @@ uint32_t function_id_of_script(struct function_table *table, const zend_function
     return intern_definition(table, FUNCTION_ROOT, script);
 }
 
-uint32_t function_id_of(struct function_table *table, const zend_function *function)
+/* `frame` is a call of the function, or NULL. */
+static uint32_t intern_function(struct function_table *table, const zend_function *function,
+                                const zend_execute_data *frame)
 {
     bool is_builtin = !ZEND_USER_CODE(function->type);
     if (is_builtin ? table->skip_builtins : table->skip_includes && !function->common.function_name)
         return FUNCTION_SKIPPED;
 
     table->scratch.length = 0;
-    name_function(&table->scratch, function);
+    if (!table->details->naming.has_frameworks || !templates_name(function, frame, &table->scratch))
+        name_function(&table->scratch, function);
     uint32_t id = intern(table);
     if (table->keep_definitions && !is_builtin && id != FUNCTION_SKIPPED)
         return intern_definition(table, id, function);
     return id;
 }
 
+uint32_t function_id_of(struct function_table *table, const zend_function *function)
+{
+    return intern_function(table, function, NULL);
+}
+
 static uint32_t identify(struct function_table *table, const zend_execute_data *frame)
 {
-    return frame_is_call(frame) ? function_id_of(table, frame->func) : FUNCTION_SKIPPED;
+    return frame_is_call(frame) ? intern_function(table, frame->func, frame) : FUNCTION_SKIPPED;
 }
 
 static uint32_t cache_id(const struct function_table *table, const zend_execute_data *frame,
@@ -157,23 +167,51 @@ static uint32_t cache_id(const struct function_table *table, const zend_execute_
     return id;
 }
 
-uint32_t function_resolve(struct function_table *table, const zend_execute_data *frame)
-{
-    return cache_id(table, frame, identify(table, frame));
-}
-
-static uint32_t intern_detailed(struct function_table *table, size_t plain_length)
+/* Interns the name in the scratch buffer, which is the name of `plain_id` with a text after it.
+ * Once `count` has reached `limit`, a new text becomes "(other)". */
+static uint32_t intern_capped(struct function_table *table, uint32_t plain_id, uint32_t *count,
+                              uint32_t limit)
 {
     name_sanitize(&table->scratch);
-    if (!find(&table->by_name, &table->scratch)) {
-        if (table->detailed_count < MAX_DETAILED_NAMES) {
-            table->detailed_count++;
-        } else {
-            table->scratch.length = plain_length;
-            buffer_append_text(&table->scratch, "#(other)");
-        }
+    const zval *known = find(&table->by_name, &table->scratch);
+    if (known)
+        return (uint32_t)Z_LVAL_P(known);
+    if (*count < limit) {
+        ++*count;
+    } else {
+        table->scratch.length = ZSTR_LEN(table->items[plain_id].name);
+        buffer_append_text(&table->scratch, "#(other)");
     }
     return intern(table);
+}
+
+static struct buffer *begin_name(struct function_table *table, uint32_t id)
+{
+    table->scratch.length = 0;
+    buffer_append_string(&table->scratch, table->items[id].name);
+    return &table->scratch;
+}
+
+/* Returns whether xhprof.name_by_argument lists the function, and if so updates `id`. */
+static bool name_by_argument(struct function_table *table, const zend_execute_data *frame,
+                             uint32_t *id)
+{
+    const struct naming *naming = &table->details->naming;
+    if (!naming_is_on(naming) || *id == FUNCTION_SKIPPED ||
+        !naming_append(naming, frame, begin_name(table, *id)))
+        return false;
+    if (table->scratch.length == ZSTR_LEN(table->items[*id].name))
+        return true;
+    *id = intern_capped(table, *id, &table->argument_count, MAX_ARGUMENT_NAMES);
+    if (table->keep_definitions && ZEND_USER_CODE(frame->func->type) && *id != FUNCTION_SKIPPED)
+        *id = intern_definition(table, *id, frame->func);
+    return true;
+}
+
+uint32_t function_resolve(struct function_table *table, const zend_execute_data *frame)
+{
+    uint32_t id = identify(table, frame);
+    return name_by_argument(table, frame, &id) ? id : cache_id(table, frame, id);
 }
 
 uint32_t function_resolve_call(struct function_table *table, zend_execute_data *frame)
@@ -181,15 +219,9 @@ uint32_t function_resolve_call(struct function_table *table, zend_execute_data *
     uint32_t id = identify(table, frame);
     const struct detail_source *source = NULL;
     if (id != FUNCTION_SKIPPED && !ZEND_USER_CODE(frame->func->type))
-        source = details_find_source(table->items[id].name);
-    if (!source)
-        return cache_id(table, frame, id);
-
-    /* The id is not cached, because the next call may have another query. */
-    const zend_string *name = table->items[id].name;
-    table->scratch.length = 0;
-    buffer_append_string(&table->scratch, name);
-    if (!details_append(table->details, source, frame, &table->scratch))
-        return id;
-    return intern_detailed(table, ZSTR_LEN(name));
+        source = details_find_source(table->details, table->items[id].name);
+    if (source && details_append(table->details, source, frame, begin_name(table, id)))
+        return intern_capped(table, id, &table->detailed_count, MAX_DETAILED_NAMES);
+    /* An id is not cached if the next call may have another name. */
+    return name_by_argument(table, frame, &id) || source ? id : cache_id(table, frame, id);
 }

@@ -36,8 +36,8 @@ struct function_table {
 
     HashTable by_name, by_definition;
     struct buffer scratch;
-    /* How many names have a query or a URL in them. */
-    uint32_t detailed_count;
+    /* How many names have a query or a URL in them, and how many an argument. */
+    uint32_t detailed_count, argument_count;
 
     /* Options, which the caller sets before the first function is looked up. */
     bool skip_builtins, skip_includes, keep_definitions;
@@ -62,7 +62,8 @@ uint32_t function_id_of(struct function_table *table, const zend_function *funct
 /* The id of main() as defined by this script. */
 uint32_t function_id_of_script(struct function_table *table, const zend_function *script);
 
-/* Finds or makes the id of the frame's function, and caches it in the function's slot. */
+/* Finds or makes the id of the frame's function, and caches it in the function's slot, unless
+ * xhprof.name_by_argument makes it differ from call to call. */
 uint32_t function_resolve(struct function_table *table, const zend_execute_data *frame);
 
 /* Like function_resolve(), for a call that is just beginning. A query or a URL in its arguments may

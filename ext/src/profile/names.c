@@ -1,5 +1,7 @@
 #include "profile/names.h"
 
+#include "base/path.h"
+
 bool frame_is_call(const zend_execute_data *frame)
 {
     const zend_function *function = frame->func;
@@ -12,12 +14,7 @@ bool frame_is_call(const zend_execute_data *frame)
 
 const char *name_short_path(const char *path)
 {
-    int slashes = 0;
-    for (const char *at = path + strlen(path); at > path; at--) {
-        if (at[-1] == '/' && ++slashes == 2)
-            return at;
-    }
-    return path;
+    return path_tail(path, 2);
 }
 
 void name_function(struct buffer *name, const zend_function *function)

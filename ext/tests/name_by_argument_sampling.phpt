@@ -1,0 +1,16 @@
+--TEST--
+xhprof.name_by_argument names the calls in samples too
+--INI--
+xhprof.name_by_argument=hook:1
+xhprof.sampling_interval=1000
+--FILE--
+<?php
+require __DIR__ . '/check.inc';
+function hook($name, $inner = null) { $inner ? hook($inner) : usleep(30000); }
+xhprof_sample_enable();
+hook('first');
+hook('second', 'third');
+echo implode("\n", preg_grep('/usleep/', array_unique(xhprof_sample_disable())));
+--EXPECT--
+main()==>hook#first==>usleep
+main()==>hook#second==>hook#third==>usleep
