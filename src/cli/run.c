@@ -104,7 +104,8 @@ static struct error *deliver(const struct request *request, const struct profile
     if (error)
         return error;
     struct view view = {out.stream, cli_columns(out.stream), cli_colour(out.stream)};
-    error = report_text(profile, &(struct report_options){0}, &view);
+    /* Counts of samples would only repeat their times. */
+    error = report_text(profile, &(struct report_options){.one_metric = request->sample}, &view);
     if (!error)
         return output_file_commit(&out);
     output_file_discard(&out);

@@ -198,6 +198,15 @@ void php_command_set(struct php_command *command, const char *name, const char *
     vector_push(&command->ini_options, option);
 }
 
+void php_command_suggest(struct php_command *command, const char *name, const char *value)
+{
+    php_command_set(command, name, value);
+    word_list *options = &command->ini_options;
+    char *option = *vector_last(options);
+    memmove(options->items + 1, options->items, (options->count - 1) * sizeof option);
+    options->items[0] = option;
+}
+
 void php_command_export(struct php_command *command, const char *name, const char *value)
 {
     if (command->launcher.count == 0)

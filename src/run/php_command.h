@@ -27,6 +27,9 @@ struct error *php_command_parse(char *const *argv, struct php_command *command) 
 void php_command_init_bare(struct php_command *bare, const struct php_command *command);
 void php_command_deinit(struct php_command *command);
 
+/* Adds a `-d name=value` that the user's own overrides. */
+void php_command_suggest(struct php_command *command, const char *name, const char *value);
+
 /* These two override what the user gave: a `-d name=value`, and a variable of the environment. */
 void php_command_set(struct php_command *command, const char *name, const char *value);
 void php_command_export(struct php_command *command, const char *name, const char *value);

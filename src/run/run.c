@@ -9,6 +9,7 @@
 
 #include "formats/file_set.h"
 #include "formats/io/directory.h"
+#include "profile/copy.h"
 #include "run/extension.h"
 #include "run/scratch.h"
 #include "run/supervise.h"
@@ -27,6 +28,7 @@ static void apply_settings(const struct run *run, struct php_command *php)
     php_command_set(php, "xhprof.auto_namespace", "run");
     php_command_set(php, "xhprof.output_dir", run->runs_folder);
     set_number(php, "xhprof.output_limit", 0);
+    set_number(php, "xhprof.output_rotate", 0);
     set_number(php, "xhprof.auto_share", 1);
     set_number(php, "xhprof.auto_min_ms", 0);
     set_number(php, "xhprof.auto_flags", options->flags);
@@ -34,6 +36,7 @@ static void apply_settings(const struct run *run, struct php_command *php)
     if (options->interval_us) {
         set_number(php, "xhprof.sampling_interval", options->interval_us);
         set_number(php, "xhprof.sampling_limit", INT32_MAX);
+        php_command_suggest(php, "xhprof.tracing", "0");
     } else {
         set_number(php, "xhprof.tracing", 1);
     }
@@ -168,6 +171,9 @@ struct error *run_collect(struct run *run, struct profile *profile)
                                  .filter = &everything,
                                  .warnings = run->options->warnings};
         error = file_set_merge(files, profile);
+        if (!error && profile_row_count(profile) == 0)
+            warnings_add(run->options->warnings,
+                         "the script ended before the first sample; trace it instead");
     }
     path_list_deinit(&runs);
     return error;

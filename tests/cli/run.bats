@@ -244,3 +244,18 @@ WORKER='function job() { usleep(1000); } job(); echo "ready ", getmypid(), "\n";
   end_with TERM 5
   assert_equal "$(calls_of 'main()')" 1
 }
+
+@test "--sample gives samples and whole stacks, and no calls" {
+  code='function nap() { usleep(200000); } nap();'
+  xhstack run --sample -r 100 -o run.folded -- php -r "$code"
+  assert_between "$(sed -n 's/^main();nap;usleep //p' run.folded)" 190000 60000000
+  run -0 xhstack run --sample -- php -r "$code"
+  assert_matches "${lines[0]}" '^Total: .* [0-9,]+ samples'
+  assert_lacks "$output" calls
+  run -0 xhstack run --sample -r 1 -- php -r 'echo ini_get("xhprof.tracing");'
+  assert_matches "$output" '^0xhstack: the script ended before the first sample'
+  run -0 xhstack run --sample -- php -d xhprof.tracing=1 -r 'echo ini_get("xhprof.tracing");'
+  assert_matches "$output" '^1'
+  run -2 xhstack run --sample --memory -- php -r "$code"
+  run -2 xhstack run -r 100 -- php -r "$code"
+}
