@@ -14,7 +14,7 @@ struct automatic {
 void automatic_startup(void);
 void automatic_shutdown(void);
 
-/* From RINIT and RSHUTDOWN. */
+/* From RINIT and RSHUTDOWN. Call the second again after that, for a job that has begun since. */
 void automatic_begin(void);
 void automatic_end(void);
 

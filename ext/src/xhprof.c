@@ -57,7 +57,7 @@ static PHP_RSHUTDOWN_FUNCTION(xhprof)
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(xhprof)
 {
     control_discard(program_run());
-    control_discard(settings_run());
+    automatic_end();
     hooks_end_request();
     statements_forget(&XHPROF_G(details).statements);
     return SUCCESS;

@@ -15,7 +15,7 @@ function hook($name = 'default', $inner = null) { $inner && hook($inner); }
 function undeclared($first) { $local = 'local'; return $local . $first; }
 function rest(&...$all) {}
 function steps($name) { yield 1; }
-function other($name) {}
+function other($name) { return $name; }
 
 xhprof_enable();
 foreach (['init', 'init', 7, new App\Loud(), new class {}, [], 1.5, null, '', "a==>b\0c"] as $name) {

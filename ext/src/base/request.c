@@ -11,10 +11,11 @@ static const char *string_in(int superglobal, const char *name)
     return value && Z_TYPE_P(value) == IS_STRING ? Z_STRVAL_P(value) : NULL;
 }
 
-/* Asks the server if it can be asked, which is cheaper than having PHP build $_SERVER. */
+/* Asks the server if it can be asked, which is cheaper than having PHP build $_SERVER. FrankenPHP
+ * would answer from the environment of its process. */
 const char *request_variable(const char *name)
 {
-    if (sapi_module.getenv)
+    if (sapi_module.getenv && strcmp(sapi_module.name, "frankenphp") != 0)
         return sapi_module.getenv(name, strlen(name));
     zend_is_auto_global_str(ZEND_STRL("_SERVER"));
     return string_in(TRACK_VARS_SERVER, name);
