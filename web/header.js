@@ -2,9 +2,10 @@
 import { html } from './dom.js';
 import { readChange } from './model/changes.js';
 import { offeredMetrics } from './model/choice.js';
-import { CALLS, page } from './model/data.js';
+import { CALLS, IDLE_LABEL, page } from './model/data.js';
 import { address } from './route.js';
-import { counted, metricTitle, showCount, showDuration, showValue } from './units.js';
+import { counted, metricTitle, showCount, showDuration, showSampledTime } from './units.js';
+import { showShare, showValue } from './units.js';
 import { showInterval, verdictElement } from './views/change.js';
 
 /** @import { Choice } from './model/choice.js' */
@@ -42,6 +43,24 @@ export function commonLabels({ tree }) {
 
 /**
  * @param {ProfileData} profile
+ * @param {number} divisor
+ * @returns {Fact[]}
+ */
+function activityFacts(profile, divisor) {
+  const metric = page.metrics.findIndex(({ name }) => name === 'samples');
+  const { running, waiting, idle } = profile.activity;
+  /** @param {number} count */
+  const part = (count) => {
+    const time = showSampledTime(count / divisor, metric, profile);
+    const share = showShare(count / sumOf(profile, metric));
+    return time ? `${time} (${share})` : share;
+  };
+  if (!running && !waiting) return [];
+  return [['Running', part(running)], ['Waiting', part(waiting)], ['Idle', idle && part(idle)]];
+}
+
+/**
+ * @param {ProfileData} profile
  * @param {boolean} averaged
  * @returns {Fact[]}
  */
@@ -49,6 +68,7 @@ function profileFacts(profile, averaged) {
   const { runs, startMs, durationNs, periodNs } = profile;
   const metrics = new Set([...offeredMetrics(), CALLS].filter((metric) => metric >= 0));
   const named = new Map([...commonLabels(profile), ...Object.entries(profile.facts)]);
+  named.delete(IDLE_LABEL);
   /** @type {(metric: number) => Fact} */
   const total = (metric) =>
     [metricTitle(metric), showValue(sumOf(profile, metric) / (averaged ? runs : 1), metric)];
@@ -57,6 +77,7 @@ function profileFacts(profile, averaged) {
   return [
     [averaged ? 'Average of' : 'Sum of', runs > 1 && `${showCount(runs)} runs`],
     ...[...metrics].map(total),
+    ...activityFacts(profile, averaged ? runs : 1),
     ['Duration', durationNs && showDuration(durationNs)],
     ['Sampled every', periodNs && showDuration(periodNs)],
     ...[...named].map(capitalised),

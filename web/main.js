@@ -10,7 +10,10 @@ import { changesView } from './views/changes.js';
 import { flameView } from './views/flame.js';
 import { functionView } from './views/function.js';
 import { functionsView } from './views/functions.js';
+import { linesView } from './views/lines.js';
+import { ownersView } from './views/owners.js';
 import { emptyNotice } from './views/parts.js';
+import { sourceView } from './views/source.js';
 
 /** @import { Choice } from './model/choice.js' */
 
@@ -29,6 +32,12 @@ function viewFor(choice, signal) {
       return functionView(choice);
     case 'chains':
       return chainsView(choice);
+    case 'lines':
+      return linesView(choice);
+    case 'source':
+      return sourceView(choice);
+    case 'packages':
+      return ownersView(choice);
     default:
       return flameView(choice, signal);
   }

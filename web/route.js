@@ -48,6 +48,11 @@ export function functionAddress(name) {
   return viewAddress('function', { function: name });
 }
 
+/** @param {string} name of a function */
+export function sourceAddress(name) {
+  return viewAddress('source', { function: name });
+}
+
 /** @param {Changes} changes */
 export function go(changes) {
   location.hash = address(changes);

@@ -1,14 +1,19 @@
 /** The tabs, and the controls that choose what they show. */
 import { html } from './dom.js';
 import { commonLabels } from './header.js';
-import { offeredMetrics } from './model/choice.js';
-import { CALLS, page } from './model/data.js';
+import { VIEWS, offeredMetrics } from './model/choice.js';
+import { CALLS, IDLE_LABEL, page } from './model/data.js';
+import { HAS_LINES } from './model/lines.js';
 import { labelTotals } from './model/measure.js';
+import { GROUPINGS } from './model/owners.js';
 import { clip } from './names.js';
 import { LABEL_PREFIX, address, go, setting, viewAddress } from './route.js';
 import { metricTitle, showShare } from './units.js';
 
 /** @import { Choice } from './model/choice.js' */
+
+/** @type {Record<string, string>} */
+const GROUPING_TITLES = { package: 'Packages', module: 'Modules', file: 'Files' };
 
 /**
  * @param {string} id lets the link get its focus back when the page is drawn again
@@ -28,8 +33,11 @@ export function tabs(choice) {
     functions: 'Functions',
     function: 'Callers',
     chains: 'Chains',
+    lines: 'Lines',
+    source: 'Source',
+    packages: GROUPING_TITLES[GROUPINGS[0]],
   };
-  return Object.entries(titles).map(([view, title]) =>
+  return Object.entries(titles).filter(([view]) => VIEWS.includes(view)).map(([view, title]) =>
     optionLink(`view-${view}`, title, viewAddress(view), view === choice.view));
 }
 
@@ -63,13 +71,20 @@ function labelMenu(key, totals, whole) {
   return menu;
 }
 
+function idleSwitcher() {
+  const name = LABEL_PREFIX + IDLE_LABEL;
+  return html('div', { class: 'switch', role: 'group', 'aria-label': 'idle threads' },
+    optionLink('idle-shown', 'With idle', address({ [name]: null }), setting(name) === null),
+    optionLink('idle-hidden', 'Without', address({ [name]: '' }), setting(name) === ''));
+}
+
 /** @param {Choice} choice */
 function labelMenus({ measure: { profile }, measured }) {
   const common = new Map(commonLabels(profile));
   const whole = profile.tree.values[measured].reduce((sum, value) => sum + value, 0);
   return [...labelTotals(profile, measured)]
     .filter(([key]) => !common.has(key))
-    .map(([key, totals]) => labelMenu(key, totals, whole));
+    .map(([key, totals]) => (key === IDLE_LABEL ? idleSwitcher() : labelMenu(key, totals, whole)));
 }
 
 /** @param {Choice} choice */
@@ -82,12 +97,31 @@ function diffSwitchers({ view, metric, side, basis }) {
   ];
 }
 
+/**
+ * The controls that only one view has.
+ * @param {Choice} choice
+ */
+function viewSwitchers({ view, grouping, charge }) {
+  if (view === 'chains' && HAS_LINES) {
+    return [switcher('frames', [['functions', 'By function'], ['lines', 'By line']],
+      setting('frames') === 'lines' ? 'lines' : 'functions')];
+  }
+  if (view !== 'packages') return [];
+  return [
+    GROUPINGS.length > 1
+      && switcher('by', GROUPINGS.map((name) => [name, GROUPING_TITLES[name]]), grouping),
+    grouping === 'package' && switcher('charge',
+      [['helpers', 'With helpers'], ['builtins', 'With builtins'], ['none', 'Alone']], charge),
+  ];
+}
+
 /** @param {Choice} choice */
 export function choosers(choice) {
   if (page.diff) return diffSwitchers(choice);
   /** @type {[string, string][]} */
   const metrics = offeredMetrics().map((i) => [page.metrics[i].name, metricTitle(i)]);
   return [
+    ...viewSwitchers(choice),
     ...labelMenus(choice),
     page.profiles[0].runs > 1 && switcher('runs', [['sum', 'Sum'], ['average', 'Average']],
       choice.averaged ? 'average' : 'sum'),

@@ -73,6 +73,16 @@ export function showValue(value, metric) {
   }
 }
 
+/**
+ * The time that samples stand for; empty if the metric isn't samples, or their period is unknown.
+ * @param {number} value
+ * @param {number} metric
+ * @param {{periodNs: number}} profile
+ */
+export function showSampledTime(value, metric, { periodNs }) {
+  return periodNs && page.metrics[metric].name === 'samples' ? showDuration(value * periodNs) : '';
+}
+
 /** @param {number} share 1 is the whole */
 export function showShare(share) {
   if (!Number.isFinite(share)) return '–';

@@ -27,7 +27,8 @@ static int run_convert(int argc, char **argv)
 
     const struct format *format = option_format(&options, output, format_name);
     struct file_set files = {options.operands, options.operand_count, &filter, &cli_warnings};
-    struct error *error = file_set_convert(files, metric, format, output);
+    struct error *error =
+        file_set_convert(files, (struct write_options){.metric = metric}, format, output);
     filter_deinit(&filter);
     return cli_result(error);
 }

@@ -50,6 +50,8 @@ static void read_request(struct request *request, struct options *options)
     if (request->page && !str_ends_with(str_of(request->page), STR(".html")))
         options_fail(options, "-o writes a page, so end its name in .html, unlike '%s'",
                      request->page);
+    request->changes.grouping = request->filter.simplification.grouping;
+    request->filter.simplification.to_compare = true;
     for (int side = BEFORE; side <= AFTER; side++)
         request->sides[side] =
             (struct file_set){&options->operands[side], 1, &request->filter, &cli_warnings};
@@ -159,6 +161,7 @@ const struct command diff_command = {
             {0},
         },
     .examples = "xhstack diff before/ after/\n"
+                "xhstack diff before.pb.gz after.pb.gz --by package\n"
                 "xhstack diff main/ branch/ --fail-over 5 -o diff.html",
     .run = run_diff,
 };

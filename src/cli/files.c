@@ -1,6 +1,9 @@
 #include "cli/files.h"
 
-void filter_read_option(struct filter *filter, const struct options *options)
+#include "profile/activity.h"
+
+/* Takes in --label, --thread, --focus or --ignore. */
+static void read_text(struct filter *filter, const struct options *options)
 {
     struct str value = str_of(options->value);
     struct label label = {STR("thread"), value};
@@ -17,6 +20,26 @@ void filter_read_option(struct filter *filter, const struct options *options)
         vector_push(&filter->ignore, value);
     else
         vector_push(&filter->labels, label);
+}
+
+void filter_read_option(struct filter *filter, const struct options *options)
+{
+    switch (options->current->key) {
+    case OPTION_WITHOUT_IDLE:
+        vector_push(&filter->labels, (struct label){LABEL_IDLE, STR("")});
+        break;
+    case OPTION_FOLD_LIBC:
+        filter->simplification.fold_libc = true;
+        break;
+    case OPTION_BY:
+        filter->simplification.grouping = (enum grouping)option_choice(options);
+        break;
+    case OPTION_CHARGE:
+        filter->simplification.charge = (enum charge)option_choice(options);
+        break;
+    default:
+        read_text(filter, options);
+    }
 }
 
 size_t option_limit(const struct options *options)

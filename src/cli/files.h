@@ -10,6 +10,10 @@ enum {
     OPTION_THREAD,
     OPTION_FOCUS,
     OPTION_IGNORE,
+    OPTION_WITHOUT_IDLE,
+    OPTION_FOLD_LIBC,
+    OPTION_BY,
+    OPTION_CHARGE,
     FIRST_OPTION_AFTER_FILTERS,
 };
 
@@ -18,8 +22,13 @@ enum {
 #define FILTER_OPTIONS \
     {OPTION_LABEL, "label", "KEY=VALUE", "only what has this label, such as path=/api/*"}, \
     {OPTION_THREAD, "thread", "NAME", "only threads of this name or id; * is any text"}, \
-    {OPTION_FOCUS, "focus", "TEXT", "only chains with TEXT in a function's name"}, \
-    {OPTION_IGNORE, "ignore", "TEXT", "no chains with TEXT in a function's name"}
+    {OPTION_FOCUS, "focus", "TEXT", "only chains with TEXT in a function's name or path"}, \
+    {OPTION_IGNORE, "ignore", "TEXT", "no chains with TEXT in a function's name or path"}, \
+    {OPTION_WITHOUT_IDLE, "no-idle", NULL, "leave out threads that waited for work"}, \
+    {OPTION_FOLD_LIBC, "fold-libc", NULL, "hide the calls that libc makes to itself"}, \
+    {OPTION_BY, "by", "function|file|module|package", "what to add the cost up by"}, \
+    {OPTION_CHARGE, "charge", "helpers|builtins|none", \
+     "with --by, what counts for its caller: builtins,\nand as helpers, libraries that a plugin calls"}
 // clang-format on
 
 /* Takes in the current option, which is one of the rows above. */

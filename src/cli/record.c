@@ -8,11 +8,12 @@
 #include "cli/push_stream.h"
 #include "cli/target.h"
 #include "formats/format.h"
+#include "profile/simplify.h"
 #include "report/report.h"
 
 #define LONGEST_DURATION_S 1e9
 
-enum { OPTION_TO = FIRST_OWN_OPTION };
+enum { OPTION_TO = FIRST_OWN_OPTION, OPTION_FOLD, OPTION_DEPTH, OPTION_ONE_LINE };
 
 struct record_request {
     struct target target;
@@ -22,6 +23,8 @@ struct record_request {
     char **command; /* NULL for none */
     struct push_stream stream;
     bool streams;
+    struct report_options chains; /* how to print them */
+    bool fold_libc;
 };
 
 static void choose_format(const struct options *options, struct record_request *request)
@@ -44,6 +47,12 @@ static void read_request(struct options *options, struct record_request *request
             request->output = options->value;
         else if (key == OPTION_TO)
             request->format_name = options->value;
+        else if (key == OPTION_FOLD)
+            request->fold_libc = true;
+        else if (key == OPTION_DEPTH)
+            request->chains.depth = (size_t)option_integer(options, 1, INT32_MAX);
+        else if (key == OPTION_ONE_LINE)
+            request->chains.one_line = true;
         else if (!push_stream_read_option(&request->stream, options))
             target_read_option(&request->target, options);
     }
@@ -62,6 +71,10 @@ static void read_request(struct options *options, struct record_request *request
     choose_format(options, request);
     if (request->streams && request->output)
         options_fail(options, "give -o FILE or --pyroscope URL, not both");
+    if ((request->fold_libc || request->chains.depth || request->chains.one_line) &&
+        (request->streams || request->output))
+        options_fail(options, "--fold-libc, --depth and --one-line are for printed chains; give "
+                              "them to 'xhstack report' when you read the saved profile");
 }
 
 static void sample(const struct record_request *request, struct recorder *recorder)
@@ -76,20 +89,10 @@ static void sample(const struct record_request *request, struct recorder *record
     cli_set_status(STR(""));
 }
 
-static int64_t count_chains(const struct profile *profile)
-{
-    struct id_map chains = {0};
-    vector_each (each, &profile->samples)
-        id_map_set(&chains, each->node, 0);
-    int64_t count = (int64_t)chains.count;
-    id_map_deinit(&chains);
-    return count;
-}
-
 static void print_summary(FILE *stream, const struct profile *profile,
-                          const struct record_counts *counts)
+                          const struct report_options *options, const struct record_counts *counts)
 {
-    int64_t chains = count_chains(profile);
+    int64_t chains = (int64_t)report_count_chains(profile, options);
     fprintf(stream, "%s round%s, %s stack%s, %s unique chain%s, in %.2f s with %s stop%s\n",
             grouped((int64_t)counts->rounds).text, plural(counts->rounds),
             grouped((int64_t)counts->stacks).text, plural(counts->stacks), grouped(chains).text,
@@ -97,15 +100,22 @@ static void print_summary(FILE *stream, const struct profile *profile,
             counts->stops ? grouped((int64_t)counts->stops).text : "no", plural(counts->stops));
 }
 
-static void print_chains(const struct profile *profile, const struct record_counts *counts)
+static void print_chains(const struct record_request *request, const struct profile *profile,
+                         const struct record_counts *counts)
 {
-    struct view view = {stdout, cli_columns(stdout), cli_colour(stdout)};
-    struct report_options options = {.kind = REPORT_CHAINS, .no_heading = true};
-    if (counts->stacks) {
-        cli_result(report_text(profile, &options, &view));
-        putchar('\n');
+    struct profile folded = {0};
+    if (request->fold_libc) {
+        cli_result(tree_simplify(profile, (struct simplification){.fold_libc = true}, &folded));
+        profile = &folded;
     }
-    print_summary(stdout, profile, counts);
+    struct view view = {stdout, cli_columns(stdout), cli_colour(stdout)};
+    if (counts->stacks) {
+        cli_result(report_text(profile, &request->chains, &view));
+        putchar('\n');
+        cli_result(report_activity(profile, &view));
+    }
+    print_summary(stdout, profile, &request->chains, counts);
+    profile_deinit(&folded);
 }
 
 static void explain_empty_result(const struct record_options *options)
@@ -131,9 +141,9 @@ static int save_or_print(const struct record_request *request, struct recorder *
     }
     /* What couldn't be saved is printed, so that it isn't lost. */
     if (!request->output || status != EXIT_DONE)
-        print_chains(&profile, &counts);
+        print_chains(request, &profile, &counts);
     else
-        print_summary(stderr, &profile, &counts);
+        print_summary(stderr, &profile, &request->chains, &counts);
     vector_each (note, &profile.notes)
         cli_say("%s", note->data);
     if (counts.stacks == 0 && counts.rounds > 0 && counts.idle_stacks == 0)
@@ -191,7 +201,10 @@ static int record_new_command(const struct record_request *request)
 static int run_record(int argc, char **argv)
 {
     struct options options = {.command = &record_command, .argc = argc, .argv = argv};
-    struct record_request request = {.limits.interrupted = cli_interrupted};
+    struct record_request request = {
+        .limits.interrupted = cli_interrupted,
+        .chains = {.kind = REPORT_CHAINS, .no_heading = true},
+    };
     target_init(&request.target);
     push_stream_init(&request.stream);
     read_request(&options, &request);
@@ -224,6 +237,9 @@ const struct command record_command = {
              "save the profile, in the format that the name says:\n"
              ".pb.gz, .folded, .html, .svg and more"},
             {OPTION_TO, "to", "FORMAT", "save it in this format, whatever the name"},
+            {OPTION_FOLD, "fold-libc", NULL, "hide the calls that libc makes to itself"},
+            {OPTION_DEPTH, "depth", "N", "cut the chains to their innermost N functions"},
+            {OPTION_ONE_LINE, "one-line", NULL, "print each chain on one line, as pt-pmp does"},
             INSPECT_OPTIONS,
             PUSH_STREAM_OPTIONS,
             {0},

@@ -9,6 +9,12 @@
 enum {
     OPTION_CHAINS = FIRST_OPTION_AFTER_FILTERS,
     OPTION_FUNCTION,
+    OPTION_LINES,
+    OPTION_SOURCE,
+    OPTION_SOURCE_DIR,
+    OPTION_WITH_SOURCE,
+    OPTION_DEPTH,
+    OPTION_ONE_LINE,
     OPTION_QUERIES,
     OPTION_RUNS,
     OPTION_SORT,
@@ -24,7 +30,7 @@ struct request {
     struct report_options report;
     struct filter filter;
     struct str group_by;
-    bool json, lists_runs;
+    bool json, lists_runs, with_source;
     const char *output;
     const char *text_option; /* the last option given that applies only to a printed report */
 };
@@ -33,7 +39,7 @@ static void choose_kind(struct request *request, const struct options *options,
                         enum report_kind kind)
 {
     if (request->report.kind != REPORT_FUNCTIONS)
-        options_fail(options, "give only one of --chains, --function and --queries");
+        options_fail(options, "give only one of --chains, --function, --source and --queries");
     request->report.kind = kind;
 }
 
@@ -56,6 +62,19 @@ static void read_text_option(struct request *request, const struct options *opti
     case OPTION_FUNCTION:
         choose_kind(request, options, REPORT_FUNCTION);
         report->function = str_of(options->value);
+        break;
+    case OPTION_LINES:
+        report->call_lines = true;
+        break;
+    case OPTION_SOURCE:
+        choose_kind(request, options, REPORT_SOURCE);
+        report->function = str_of(options->value);
+        break;
+    case OPTION_DEPTH:
+        report->depth = (size_t)option_integer(options, 1, INT32_MAX);
+        break;
+    case OPTION_ONE_LINE:
+        report->one_line = true;
         break;
     case OPTION_QUERIES:
         choose_kind(request, options, REPORT_QUERIES);
@@ -89,6 +108,31 @@ static void read_text_option(struct request *request, const struct options *opti
     }
 }
 
+/* Some options go with a kind of report, and choose it when they stand alone. */
+static void settle_kind(struct request *request, const struct options *options)
+{
+    struct report_options *report = &request->report;
+    if ((report->depth || report->one_line) && report->kind != REPORT_CHAINS) {
+        if (report->kind != REPORT_FUNCTIONS)
+            options_fail(options, "--depth and --one-line are for --chains");
+        report->kind = REPORT_CHAINS;
+    }
+    if (report->call_lines && report->kind == REPORT_FUNCTIONS)
+        report->kind = REPORT_LINES;
+    report->grouping = request->filter.simplification.grouping;
+    bool needs_lines = report->call_lines || report->kind == REPORT_SOURCE || request->with_source;
+    if (report->grouping != BY_FUNCTION && (needs_lines || report->kind == REPORT_QUERIES))
+        options_fail(options,
+                     "--by leaves no lines, source or queries; to see those of one %s, "
+                     "use --focus",
+                     grouping_name(report->grouping));
+    if (request->with_source && !str_ends_with(str_of(request->output), STR(".html")))
+        options_fail(options, "--with-source is for a page, so add -o FILE.html; to print a "
+                              "function's source, use --source NAME");
+    if (report->source_folder && report->kind != REPORT_SOURCE && !request->with_source)
+        options_fail(options, "--source-dir goes with --source NAME or --with-source");
+}
+
 static void read_request(struct request *request, struct options *options)
 {
     for (int key; (key = options_next(options));) {
@@ -96,6 +140,10 @@ static void read_request(struct request *request, struct options *options)
             filter_read_option(&request->filter, options);
         } else if (key == 'o') {
             request->output = options->value;
+        } else if (key == OPTION_SOURCE_DIR) {
+            request->report.source_folder = options->value;
+        } else if (key == OPTION_WITH_SOURCE) {
+            request->with_source = true;
         } else if (key == OPTION_METRIC) {
             choose_metric(request, options);
             request->report.one_metric = true;
@@ -103,6 +151,7 @@ static void read_request(struct request *request, struct options *options)
             read_text_option(request, options);
         }
     }
+    settle_kind(request, options);
     enum report_kind kind = request->report.kind;
     if (options->operand_count == 0)
         options_fail(options, "no file given; name a profile, a folder, or - for standard input");
@@ -114,8 +163,9 @@ static void read_request(struct request *request, struct options *options)
         options_fail(
             options,
             "--runs lists each run, and can't go with another view, --group-by or --average");
-    if (request->group_by.size && kind == REPORT_FUNCTION)
-        options_fail(options, "--group-by can't go with --function; choose a group with --label");
+    if (request->group_by.size && (kind == REPORT_FUNCTION || kind == REPORT_SOURCE))
+        options_fail(options, "--group-by can't go with --%s; choose a group with --label",
+                     kind == REPORT_SOURCE ? "source" : "function");
     if (request->report.match.size && (kind == REPORT_CHAINS || kind == REPORT_FUNCTION))
         options_fail(options, "--match chooses among functions; to choose chains, use --focus");
 }
@@ -197,9 +247,12 @@ static int run_report(int argc, char **argv)
     struct file_set files = {options.operands, options.operand_count, &request.filter,
                              &cli_warnings};
     struct error *error;
+    struct write_options writing = {.metric = request.report.metric,
+                                    .with_source = request.with_source,
+                                    .source_folder = request.report.source_folder};
     if (request.output)
-        error = file_set_convert(files, request.report.metric,
-                                 option_format(&options, request.output, NULL), request.output);
+        error = file_set_convert(files, writing, option_format(&options, request.output, NULL),
+                                 request.output);
     else if (request.lists_runs)
         error = list_runs(&request, &options, files);
     else if (request.group_by.size)
@@ -213,7 +266,8 @@ static int run_report(int argc, char **argv)
 const struct command report_command = {
     .name = "report",
     .summary = "show the top functions or the call chains of saved profiles",
-    .usage = "FILE... [--chains | --function NAME | --queries | --runs] [OPTIONS]",
+    .usage = "FILE... [--chains | --function NAME | --queries | --runs] [OPTIONS]\n"
+             "FILE... (--lines | --source NAME | --by file|module|package) [OPTIONS]",
     .description = "Merges xhprof runs, pprof files, folded stacks or stack logs, and shows the\n"
                    "functions that cost most. A FILE may be a folder, or - for standard input.\n"
                    "\"self\" is spent in a function's own code; \"incl\" includes what it calls.",
@@ -222,6 +276,14 @@ const struct command report_command = {
             {OPTION_CHAINS, "chains", NULL, "show each unique call chain"},
             {OPTION_FUNCTION, "function", "NAME",
              "show one function, with its callers and callees"},
+            {OPTION_LINES, "lines", NULL,
+             "show the hottest lines; with --chains or\n--function, the line of each call"},
+            {OPTION_SOURCE, "source", "NAME", "show a function's source, with each line's share"},
+            {OPTION_SOURCE_DIR, "source-dir", "FOLDER", "where the source is on this machine"},
+            {OPTION_WITH_SOURCE, "with-source", NULL,
+             "put source code into the page that -o writes"},
+            {OPTION_DEPTH, "depth", "N", "show chains, cut to their innermost N functions"},
+            {OPTION_ONE_LINE, "one-line", NULL, "show chains, each on one line as pt-pmp does"},
             {OPTION_QUERIES, "queries", NULL, "show queries and URLs, and who issued each"},
             {OPTION_RUNS, "runs", NULL,
              "list each request; --sort then takes time,\nduration, path, status or memory"},
@@ -232,7 +294,7 @@ const struct command report_command = {
             {'n', "limit", "ROWS", "how many rows to show, or all"},
             {OPTION_MATCH, "match", "TEXT", "list only functions with TEXT in their names"},
             {OPTION_GROUP_BY, "group-by", "KEY",
-             "a report for each value of a label: path, thread"},
+             "a report for each value of a label:\npath, thread, pid"},
             FILTER_OPTIONS,
             {OPTION_FORMAT, "format", "text|json", "how to print the report"},
             {'o', "output", "FILE", "write a file instead, as convert does: report.html"},
@@ -242,6 +304,9 @@ const struct command report_command = {
                 "xhstack report runs/ --function 'Cache::lock'\n"
                 "xhstack report runs/ --runs --sort duration -n 10\n"
                 "xhstack report gstack.log --chains\n"
+                "xhstack report redis.pb.gz --no-idle --lines\n"
+                "# Which plugin is to blame?\n"
+                "xhstack report site.pb.gz --by package\n"
                 "xhstack report pool.pb.gz --group-by path",
     .run = run_report,
 };

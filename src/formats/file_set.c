@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "formats/run_set.h"
+#include "profile/activity.h"
 #include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/metric.h"
@@ -22,6 +23,11 @@ struct loader {
     bool has_taken;                  /* something passed the whole filter */
     struct string_table labels_seen; /* "key=value", a few for each of the filter's keys */
 };
+
+static bool chooses_chains(const struct filter *filter)
+{
+    return filter->focus.count || filter->ignore.count;
+}
 
 static void remember_labels(struct loader *loader, const struct profile *profile)
 {
@@ -55,7 +61,7 @@ static struct error *take_labelled(struct loader *loader, const struct profile *
     struct profile part;
     struct error *error = filter_by_functions(loader->filter, profile, &part);
     if (!error)
-        error = pass_on(loader, &part, part.samples.count == 0);
+        error = pass_on(loader, &part, part.samples.count == 0 && chooses_chains(loader->filter));
     profile_deinit(&part);
     return error;
 }
@@ -84,6 +90,9 @@ static struct error *label_missing(struct str key)
 static struct error *reject_labels(const struct loader *loader)
 {
     size_t count = loader->labels_seen.strings.count;
+    if (count && loader->filter->labels.count == 1 &&
+        str_equal(loader->filter->labels.items[0].key, LABEL_IDLE))
+        return error_new("every thread was idle all the time, so nothing is left");
     if (count == 0)
         return label_missing(loader->filter->labels.items[0].key);
     struct buffer list = {0};
@@ -99,7 +108,7 @@ static struct error *reject_labels(const struct loader *loader)
 static struct error *reject_functions(void)
 {
     return error_new("--focus and --ignore leave no call chain; they take a part of a function's "
-                     "name, in its own case");
+                     "name or path, in its own case");
 }
 
 static struct error *read_all(struct file_set files, struct loader loader)
@@ -146,7 +155,8 @@ static struct error *merge_and_list(struct file_set files, struct run_list *runs
     struct profile whole = *sum;
     error = filter_by_functions(files.filter, &whole, sum);
     profile_deinit(&whole);
-    return error || sum->samples.count ? error : reject_functions();
+    return error || sum->samples.count || !chooses_chains(files.filter) ? error
+                                                                        : reject_functions();
 }
 
 struct error *file_set_merge(struct file_set files, struct profile *sum)
@@ -201,7 +211,7 @@ struct error *file_set_diff(const struct file_set sides[2], struct str metric, s
     return error;
 }
 
-struct error *file_set_convert(struct file_set files, struct str metric,
+struct error *file_set_convert(struct file_set files, struct write_options options,
                                const struct format *format, const char *path)
 {
     struct error *error = output_file_check(path);
@@ -213,10 +223,10 @@ struct error *file_set_convert(struct file_set files, struct str metric,
     struct run_list runs = {0};
     error = merge_and_list(files, format->shows_runs ? &runs : NULL, &sum);
     if (!error)
-        error = profile_pick_metric(&sum, metric, &index);
+        error = profile_pick_metric(&sum, options.metric, &index);
     if (!error) {
-        struct write_options options = {
-            .metric = metric, .title = str_of(title), .warnings = files.warnings};
+        options.title = str_of(title);
+        options.warnings = files.warnings;
         if (run_list_has_requests(&runs)) {
             run_set_load_slowest(files.filter, &runs);
             options.runs = &runs;

@@ -28,8 +28,9 @@ struct error *file_set_group(struct file_set files, struct groups *groups) MUST_
 struct error *file_set_diff(const struct file_set sides[2], struct str metric,
                             struct diff *diff) MUST_USE;
 
-/* Merges the files into one at `path`. The profiles' notes are passed on as warnings. */
-struct error *file_set_convert(struct file_set files, struct str metric,
+/* Merges the files into one at `path`. The profiles' notes are passed on as warnings. The
+ * title, the warnings and the runs in `options` come from the files. */
+struct error *file_set_convert(struct file_set files, struct write_options options,
                                const struct format *format, const char *path) MUST_USE;
 
 /* A name for the files, to show in a heading. Release it with free(). */

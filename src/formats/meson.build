@@ -4,6 +4,7 @@ sources += files(
   'file_set.c',
   'folded.c',
   'format.c',
+  'html/code.c',
   'html/data.c',
   'html/html.c',
   'html/runs.c',

@@ -4,6 +4,7 @@
 
 #include "profile/merge.h"
 #include "profile/metric.h"
+#include "profile/namesakes.h"
 #include "profile/tally.h"
 
 static const double risk = 0.05;
@@ -24,6 +25,8 @@ struct comparison {
 void diff_init(struct diff *diff)
 {
     *diff = (struct diff){.calls_metric = -1, .tally = xcalloc(1, sizeof *diff->tally)};
+    profile_init(&diff->code, PROFILE_TREE);
+    diff->tally->code = &diff->code;
     profile_init(&diff->sums[BEFORE], PROFILE_TREE);
     profile_init(&diff->sums[AFTER], PROFILE_TREE);
 }
@@ -34,6 +37,7 @@ void diff_deinit(struct diff *diff)
     profile_deinit(&diff->sums[AFTER]);
     vector_deinit(&diff->functions);
     vector_deinit(&diff->notes);
+    profile_deinit(&diff->code);
     tally_deinit(diff->tally);
     free(diff->tally);
     arena_deinit(&diff->arena);
@@ -135,7 +139,7 @@ static bool calls_are_exact(const struct comparison *comparison)
 {
     int calls = comparison->diff->calls_metric;
     double varying = 0, could_have_split = 1;
-    for (size_t i = 0; calls >= 0 && i < comparison->tally->functions.strings.count; i++) {
+    for (size_t i = 0; calls >= 0 && i < comparison->tally->code->functions.count; i++) {
         struct series series = tally_series(comparison->tally, i, comparison->slots[calls], SELF);
         varying += !is_steady(series);
         could_have_split += !is_steady(series) && could_split(series);
@@ -149,7 +153,7 @@ static void share_risk(struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
     double tests = 0;
-    for (size_t function = 0; function < comparison->tally->functions.strings.count; function++) {
+    for (size_t function = 0; function < comparison->tally->code->functions.count; function++) {
         for (size_t i = 0; i < diff->metric_count; i++) {
             struct series self =
                 tally_series(comparison->tally, function, comparison->slots[i], SELF);
@@ -274,7 +278,8 @@ void diff_finish(struct diff *diff)
     size_t width = diff->metric_count;
     for (size_t i = 0; i < width; i++)
         diff->totals[i] = judge_total(&comparison, i);
-    for (size_t function = 0; function < tally->functions.strings.count; function++) {
+    const struct str *titles = profile_titles(&diff->code, &diff->arena);
+    for (uint32_t function = 0; function < diff->code.functions.count; function++) {
         struct change *changes = arena_alloc(&diff->arena, 2 * width * sizeof *changes);
         for (size_t i = 0; i < width; i++) {
             changes[i] = judge_function(&comparison, function, i, SELF);
@@ -283,8 +288,8 @@ void diff_finish(struct diff *diff)
         settle_new_or_gone(diff, changes);
         settle_new_or_gone(diff, changes + width);
         vector_push(&diff->functions,
-                    (struct function_change){tally->functions.strings.items[function], changes,
-                                             changes + width});
+                    (struct function_change){function, profile_name(&diff->code, function),
+                                             titles[function], changes, changes + width});
     }
 }
 

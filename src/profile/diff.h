@@ -20,7 +20,8 @@ struct change {
  * same. The 95 % confidence is for the intervals of all functions and metrics together: in 95 % of
  * diffs, not one of them misses the true value. */
 struct function_change {
-    struct str name;
+    uint32_t function;      /* in the diff's `code` */
+    struct str name, title; /* see `profile_titles` */
     const struct change *self, *inclusive;
 };
 
@@ -28,6 +29,7 @@ enum side { BEFORE, AFTER };
 
 struct diff {
     struct profile sums[2]; /* each side's runs, merged */
+    struct profile code;    /* holds only functions: those of both sides, matched up */
 
     /* The rest is set by `diff_finish`. */
     struct metric metrics[PROFILE_MAX_METRICS]; /* those that all runs have, the default first */
@@ -47,6 +49,7 @@ struct diff {
     struct arena arena;
 };
 
+/* A diff can't be moved afterwards. */
 void diff_init(struct diff *diff);
 void diff_deinit(struct diff *diff);
 

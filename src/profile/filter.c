@@ -1,5 +1,6 @@
 #include "profile/filter.h"
 
+#include "profile/activity.h"
 #include "profile/copy.h"
 #include "profile/shape.h"
 
@@ -47,6 +48,14 @@ static bool key_passes(const struct filter *filter, const struct profile *profil
     return false;
 }
 
+static bool tells_run_states(const struct profile *profile)
+{
+    vector_each (sample, &profile->samples)
+        if (sample->state != RUN_STATE_UNKNOWN)
+            return true;
+    return false;
+}
+
 struct error *filter_by_labels(const struct filter *filter, const struct profile *profile,
                                struct profile *part)
 {
@@ -61,6 +70,10 @@ struct error *filter_by_labels(const struct filter *filter, const struct profile
         wanted[row] = passes[profile_row_labels(profile, row)];
 
     profile_init_like(part, profile, profile->shape);
+    vector_each (label, &filter->labels)
+        if (str_equal(label->key, LABEL_IDLE) && !tells_run_states(profile))
+            profile_add_note(part, STR("the profile doesn't say which samples are idle; --ignore "
+                                       "can leave out a function that waits"));
     struct error *error = profile_copy_rows(part, profile, wanted);
     free(wanted);
     free(passes);
@@ -69,15 +82,26 @@ struct error *filter_by_labels(const struct filter *filter, const struct profile
 
 enum mark { FOCUSED = 1, IGNORED = 2 };
 
+/* A plain word is looked for only in names. Otherwise "redis" would match every function that was
+ * built in a folder of that name. */
+static bool function_has(const struct profile *profile, uint32_t function, struct str text)
+{
+    bool may_be_path = str_contains(text, STR("/")) || str_contains(text, STR(".")) ||
+                       str_contains(text, STR("-"));
+    return str_contains(profile_name(profile, function), text) ||
+           (may_be_path && (str_contains(profile->functions.items[function].file, text) ||
+                            str_contains(profile_module_path(profile, function), text)));
+}
+
 static uint8_t *mark_functions(const struct filter *filter, const struct profile *tree)
 {
     uint8_t *marks = xcalloc(tree->functions.count, sizeof *marks);
     for (uint32_t function = 0; function < tree->functions.count; function++) {
         marks[function] = filter->focus.count ? 0 : FOCUSED;
         vector_each (text, &filter->focus)
-            marks[function] |= str_contains(profile_name(tree, function), *text) ? FOCUSED : 0;
+            marks[function] |= function_has(tree, function, *text) ? FOCUSED : 0;
         vector_each (text, &filter->ignore)
-            marks[function] |= str_contains(profile_name(tree, function), *text) ? IGNORED : 0;
+            marks[function] |= function_has(tree, function, *text) ? IGNORED : 0;
     }
     return marks;
 }
@@ -109,5 +133,10 @@ struct error *filter_by_functions(const struct filter *filter, const struct prof
     if (!error)
         error = copy_chosen_chains(filter, &tree, part);
     profile_deinit(&tree);
+    if (!error && simplifies(filter->simplification)) {
+        tree = *part;
+        error = tree_simplify(&tree, filter->simplification, part);
+        profile_deinit(&tree);
+    }
     return error;
 }

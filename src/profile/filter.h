@@ -2,23 +2,24 @@
  * each of its samples or edges. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/simplify.h"
 
 /* The strings are borrowed. All zeroes lets everything through. */
 struct filter {
     /* Each key must have one of the values given for it, in which '*' stands for any text.
      * "thread" is also matched by a thread's id. */
     VECTOR(struct label) labels;
-    /* Parts of names. A chain must pass through a function of `focus`, if there is any, and through
-     * none of `ignore`. */
+    /* Parts of names, or with a slash, a dot or a dash, also of files' and modules' paths. A chain
+     * must pass through a function of `focus`, if there is any, and through none of `ignore`. */
     VECTOR(struct str) focus, ignore;
+    struct simplification simplification; /* of the chains that pass */
 };
 
 void filter_deinit(struct filter *filter);
 
 static inline bool filter_has_functions(const struct filter *filter)
 {
-    return filter->focus.count || filter->ignore.count;
+    return filter->focus.count || filter->ignore.count || simplifies(filter->simplification);
 }
 
 /* The value of a label on the samples with this label set, or on a graph with NO_LABELS. */

@@ -1,12 +1,12 @@
 #include "profile/tally.h"
 
+#include "profile/copy.h"
 #include "profile/runs.h"
 #include "profile/summary.h"
 
 void tally_deinit(struct tally *tally)
 {
     string_table_deinit(&tally->metrics);
-    string_table_deinit(&tally->functions);
     vector_deinit(&tally->series);
 }
 
@@ -21,14 +21,6 @@ static void adopt_metrics(struct tally *tally, const struct profile *run)
         string_table_intern(&tally->metrics, run->metrics[i].name);
     tally->in_shares =
         profile_find_metric(run, METRIC_SAMPLES) >= 0 && !profile_is_sampled_run(run);
-}
-
-static uint32_t find_function(struct tally *tally, struct str name)
-{
-    uint32_t function = string_table_intern(&tally->functions, name);
-    while (tally->series.count < place(tally, function + 1, 0, SELF))
-        vector_push(&tally->series, (struct series){0});
-    return function;
 }
 
 static double at_first_rate(struct tally *tally, const struct profile *run, double samples)
@@ -69,7 +61,8 @@ static void add_metric(struct tally *tally, enum side side, const struct summary
     moments_add(&tally->totals[metric].sides[side], total / (double)run->runs, 1);
     for (size_t i = 0; i < summary->functions.count; i++) {
         uint32_t function = summary->functions.items[i];
-        struct series *series = &tally->series.items[place(tally, functions[i], metric, SELF)];
+        struct series *series =
+            &tally->series.items[place(tally, functions[function], metric, SELF)];
         moments_add(&series[SELF].sides[side],
                     comparable(tally, summary, column, summary_self(summary, function)), 1);
         moments_add(&series[INCLUSIVE].sides[side],
@@ -82,9 +75,9 @@ static void add_summary(struct tally *tally, enum side side, const struct summar
     const struct profile *run = summary->profile;
     if (tally->metrics.strings.count == 0)
         adopt_metrics(tally, run);
-    uint32_t *functions = xcalloc(summary->functions.count, sizeof *functions);
-    for (size_t i = 0; i < summary->functions.count; i++)
-        functions[i] = find_function(tally, profile_name(run, summary->functions.items[i]));
+    uint32_t *functions = profile_adopt_functions(tally->code, run, MATCH_TO_COMPARE);
+    while (tally->series.count < place(tally, tally->code->functions.count, 0, SELF))
+        vector_push(&tally->series, (struct series){0});
     for (size_t column = 0; column < run->metric_count; column++)
         add_metric(tally, side, summary, functions, column);
     tally->runs[side]++;

@@ -10,10 +10,11 @@ struct series {
     struct moments sides[2];
 };
 
-/* It has the metrics of the first run, and numbers metrics and functions in its own way, not as any
- * profile does. All zeroes is empty. */
+/* It has the metrics of the first run, and numbers them in its own way, not as any profile does.
+ * Functions are numbered as in `code`. Start with `{.code = …}`. */
 struct tally {
-    struct string_table metrics, functions;
+    struct string_table metrics;
+    struct profile *code; /* borrowed; the runs' functions are added to it */
     bool in_shares;
     int64_t period_ns; /* the first period seen; other runs' totals of samples are scaled to it */
     bool rescaled;     /* whether any total was scaled */

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "profile/metric.h"
-#include "report/table.h"
+#include "report/parts.h"
 
 enum { TOP_CHANGES = 10 };
 enum { RANK_VALUES = 1, RANK_INTERVAL, RANK_PERCENT };
@@ -32,7 +32,7 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
     int order = COMPARE(fabs(difference(b->change)), fabs(difference(a->change)));
-    return order ? order : str_compare(a->function->name, b->function->name);
+    return order ? order : str_compare(a->function->title, b->function->title);
 }
 
 /* Every function, the largest difference first. */
@@ -157,19 +157,34 @@ static void print_list_heading(const struct listing *listing, size_t metric, enu
     buffer_deinit(&heading);
 }
 
+/* Files are compared under their base names, but shown with their paths. */
+static struct str whole_name(const struct diff *diff, const struct changes_options *options,
+                             const struct function_change *function)
+{
+    struct str file = diff->code.functions.items[function->function].file;
+    return options->grouping == BY_FILE && file.size ? file : function->name;
+}
+
+static struct str shown_name(const struct listing *listing, const struct function_change *function)
+{
+    return listing->options->grouping == BY_FUNCTION
+               ? function->title
+               : whole_name(listing->diff, listing->options, function);
+}
+
 /* Returns how many functions have this verdict and a difference other than zero. */
 static size_t print_list(const struct listing *listing, size_t metric, enum verdict verdict)
 {
     const struct diff *diff = listing->diff;
     size_t limit = listing->options->limit ? listing->options->limit : TOP_CHANGES, count = 0;
     row_list rows = list_rows(diff, metric, listing->options->inclusive);
-    struct table table = {.name_title = "function"};
+    struct table table = {.name_title = grouping_name(listing->options->grouping)};
     add_columns(&table, diff, diff->in_shares);
     vector_each (row, &rows) {
         if (row->change->verdict != verdict || difference(row->change) == 0 || count++ >= limit)
             continue;
         add_figures(&table, diff, metric, diff->in_shares, row->change);
-        table_end_row(&table, row->function->name, tint_of(row->change));
+        table_end_row(&table, shown_name(listing, row->function), tint_of(row->change));
     }
     if (count) {
         print_list_heading(listing, metric, verdict, count < limit ? count : limit, count);
@@ -194,7 +209,8 @@ static void print_metric(const struct listing *listing, size_t metric)
             !listing->options->inclusive && tint_of(&function->inclusive[metric]) != TINT_NONE;
     const char *extent = listing->options->inclusive ? "inclusive " : "self ";
     fputc('\n', listing->view->stream);
-    view_paragraph(listing->view, TINT_NONE, "No function %s in %s%.*s.%s",
+    view_paragraph(listing->view, TINT_NONE, "No %s %s in %s%.*s.%s",
+                   grouping_name(listing->options->grouping),
                    diff->has_intervals ? "has a proven change" : "differs",
                    (int)metric == diff->calls_metric ? "" : extent,
                    STR_ARG(metric_name(diff, metric)),
@@ -248,11 +264,12 @@ static void write_change(struct json_writer *json, const struct change *change)
     jw_string(jw_key(json, "verdict"), str_of(verdicts[change->verdict]));
 }
 
-static void write_function(const struct diff *diff, struct json_writer *json,
-                           const struct function_change *function)
+static void write_function(const struct diff *diff, const struct changes_options *options,
+                           struct json_writer *json, const struct function_change *function)
 {
     jw_open(json, '{');
-    jw_string(jw_key(json, "name"), function->name);
+    jw_string(jw_key(json, "name"), whole_name(diff, options, function));
+    report_write_place(json, &diff->code, function->function);
     for (size_t i = 0; i < diff->metric_count; i++) {
         jw_open(jw_key_str(json, metric_name(diff, i)), '{');
         if ((int)i == diff->calls_metric) {
@@ -304,7 +321,7 @@ void changes_json(const struct diff *diff, const struct changes_options *options
     jw_open(jw_key(json, "functions"), '[');
     for (size_t i = 0; room && i < rows.count; i++) {
         if (differs(diff, rows.items[i].function)) {
-            write_function(diff, json, rows.items[i].function);
+            write_function(diff, options, json, rows.items[i].function);
             room--;
         }
     }

@@ -20,18 +20,20 @@ void functions_print(const struct report *report, const struct view *view)
 {
     entry_list entries = list_functions(report);
     size_t shown = report_limit(report, entries.count, TOP_FUNCTIONS);
-    struct table table = {.name_title = "function"};
+    const char *noun = grouping_name(report->options->grouping);
+    struct table table = {.name_title = noun};
     report_add_columns(report, &table, true);
     for (size_t i = 0; i < shown; i++)
         report_add_row(report, &table, &entries.items[i], true);
     if (shown)
         table_print(&table, view);
     else
-        view_paragraph(view, TINT_NONE, "There are no functions to show.");
-    report_print_rest(view, shown, entries.count, "functions");
+        view_paragraph(view, TINT_NONE, "There are no %ss to show.", noun);
+    report_print_rest(view, shown, entries.count, arena_printf(&table.arena, "%ss", noun).data);
     table_deinit(&table);
     vector_deinit(&entries);
-    queries_print(report, view);
+    if (report->options->grouping == BY_FUNCTION)
+        queries_print(report, view);
 }
 
 void functions_write(const struct report *report, struct json_writer *json)

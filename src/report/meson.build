@@ -1,9 +1,11 @@
 sources += files(
+  'activity.c',
   'chains.c',
   'changes.c',
   'figure.c',
   'functions.c',
   'groups.c',
+  'lines.c',
   'neighbours.c',
   'parts.c',
   'queries.c',

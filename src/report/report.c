@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/metric.h"
+#include "profile/namesakes.h"
 #include "profile/shape.h"
 #include "report/parts.h"
 
@@ -14,6 +15,8 @@ static const struct {
     [REPORT_FUNCTIONS] = {functions_print, functions_write},
     [REPORT_CHAINS] = {chains_print, chains_write},
     [REPORT_FUNCTION] = {neighbours_print, neighbours_write},
+    [REPORT_LINES] = {lines_print, lines_write},
+    [REPORT_SOURCE] = {source_print, source_write},
     [REPORT_QUERIES] = {queries_print, queries_write},
 };
 
@@ -30,49 +33,107 @@ static struct error *reject_ambiguous(struct str wanted, entry_list *candidates)
     return error;
 }
 
-static struct error *find_function(struct report *report)
+/* How well a function fits what the user typed. Only those that fit best are taken. */
+enum fit { FITS_NOT, PART_OF_TITLE, PART_OF_NAME, WHOLE };
+
+static enum fit fit_of(const struct report *report, uint32_t function)
 {
     struct str wanted = report->options->function;
-    entry_list candidates = {0};
-    vector_each (function, &report->summary.functions) {
-        struct entry entry = report_entry(report, *function);
-        bool exact = str_equal(entry.name, wanted);
-        if (exact)
-            candidates.count = 0;
-        if (str_contains(entry.name, wanted))
-            vector_push(&candidates, entry);
-        if (exact)
-            break;
-    }
-    struct error *error = NULL;
-    if (candidates.count == 1)
-        report->function = candidates.items[0].function;
-    else if (candidates.count)
-        error = reject_ambiguous(wanted, &candidates);
-    else
-        error = error_new("the profile has no function '%.*s'; try a part of its name",
-                          STR_ARG(wanted));
-    vector_deinit(&candidates);
-    return error;
+    struct str name = profile_name(report->profile, function), title = report->titles[function];
+    if (str_equal(name, wanted) || str_equal(title, wanted))
+        return WHOLE;
+    if (str_contains(name, wanted))
+        return PART_OF_NAME;
+    return str_contains(title, wanted) ? PART_OF_TITLE : FITS_NOT;
 }
 
-/* If the report needs the profile as a tree, that is made in `tree`. The caller releases both
- * `tree` and the report's summary, also on failure. */
-static struct error *prepare(const struct profile *profile, const struct report_options *options,
-                             struct report *report, struct profile *tree)
+static struct error *choose_functions(struct report *report)
 {
+    struct str wanted = report->options->function;
+    entry_list *chosen = &report->chosen;
+    enum fit best = PART_OF_TITLE;
+    vector_each (function, &report->summary.functions) {
+        enum fit fit = fit_of(report, *function);
+        if (fit > best) {
+            best = fit;
+            chosen->count = 0;
+        }
+        if (fit == best)
+            vector_push(chosen, report_entry(report, *function));
+    }
+    if (chosen->count == 0)
+        return error_new("the profile has no %s '%.*s'; try a part of its name",
+                         grouping_name(report->options->grouping), STR_ARG(wanted));
+    entries_sort(chosen);
+    struct str name = profile_name(report->profile, chosen->items[0].function);
+    vector_each (entry, chosen)
+        if (!str_equal(profile_name(report->profile, entry->function), name))
+            return reject_ambiguous(wanted, chosen);
+    return NULL;
+}
+
+static struct error *find_lines(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    if (profile->shape == PROFILE_GRAPH || profile->estimated)
+        return error_new("a trace has no lines; sample the program with 'xhstack record'");
+    line_table_init(&report->lines, profile);
+    return NULL;
+}
+
+static bool measures_time(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->metric_count; i++)
+        if (profile->metrics[i].unit == UNIT_MICROSECONDS ||
+            profile->metrics[i].unit == UNIT_NANOSECONDS)
+            return true;
+    return false;
+}
+
+static void find_activity(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    report->samples_metric = profile_find_metric(profile, METRIC_SAMPLES);
+    report->shows_time =
+        report->samples_metric >= 0 && profile->period_ns > 0 && !measures_time(profile);
+    struct activity activity = report->activity = profile_activity(profile);
+    if (report->options->kind == REPORT_FUNCTIONS && activity.running && activity.waiting &&
+        !activity.unknown)
+        report->running = tree_running_samples(profile);
+}
+
+/* Initialises `report`, also on failure. It can't be moved afterwards. */
+static struct error *report_init(struct report *report, const struct profile *profile,
+                                 const struct report_options *options)
+{
+    enum report_kind kind = options->kind;
     *report = (struct report){.options = options, .profile = profile};
-    *tree = (struct profile){0};
     struct error *error = profile_pick_metric(profile, options->metric, &report->metric);
-    if (!error && options->kind == REPORT_CHAINS && profile->shape == PROFILE_GRAPH) {
-        error = profile_to_tree(profile, tree);
-        report->profile = tree;
+    if (!error && kind == REPORT_CHAINS && profile->shape == PROFILE_GRAPH) {
+        error = profile_to_tree(profile, &report->tree);
+        report->profile = &report->tree;
     }
     if (!error)
         error = summary_init(&report->summary, report->profile);
-    if (!error && options->kind == REPORT_FUNCTION)
-        error = find_function(report);
+    if (error)
+        return error;
+    report->titles = profile_titles(report->profile, &report->arena);
+    find_activity(report);
+    if (kind == REPORT_LINES || kind == REPORT_SOURCE || options->call_lines)
+        error = find_lines(report);
+    if (!error && (kind == REPORT_FUNCTION || kind == REPORT_SOURCE))
+        error = choose_functions(report);
     return error;
+}
+
+static void report_deinit(struct report *report)
+{
+    free(report->running);
+    line_table_deinit(&report->lines);
+    vector_deinit(&report->chosen);
+    summary_deinit(&report->summary);
+    profile_deinit(&report->tree);
+    arena_deinit(&report->arena);
 }
 
 static void append_totals(struct buffer *line, const struct report *report, double runs)
@@ -86,6 +147,9 @@ static void append_totals(struct buffer *line, const struct report *report, doub
             name.size--;
         buffer_printf(line, "%s%s %.*s", i ? ", " : "", figure_of(total, metric.unit).text,
                       STR_ARG(name));
+        if (report->shows_time && (int)i == report->samples_metric)
+            buffer_printf(line, " (%s)",
+                          figure_of(total * (double)profile->period_ns, UNIT_NANOSECONDS).text);
     }
 }
 
@@ -134,6 +198,11 @@ static void print_heading(const struct report *report, const struct view *view)
     if (facts.size)
         view_wrap(view, TINT_NONE, buffer_str(&facts), 0, 2);
     buffer_deinit(&facts);
+    activity_print(report, view);
+    if (report->lines.tree && !report->lines.any_known)
+        view_paragraph(view, TINT_WARNING,
+                       "Note: no line is known; native code needs debug information, which "
+                       "--debug-dir can add, and folded stacks never have lines");
     vector_each (note, &profile->notes)
         view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
     if (profile->shape == PROFILE_GRAPH && exceeds_total(&report->summary))
@@ -146,8 +215,7 @@ struct error *report_text(const struct profile *profile, const struct report_opt
                           const struct view *view)
 {
     struct report report;
-    struct profile tree;
-    struct error *error = prepare(profile, options, &report, &tree);
+    struct error *error = report_init(&report, profile, options);
     if (!error) {
         if (!options->no_heading)
             print_heading(&report, view);
@@ -159,8 +227,18 @@ struct error *report_text(const struct profile *profile, const struct report_opt
             fputc('\n', view->stream);
         parts[options->kind].print(&report, view);
     }
-    summary_deinit(&report.summary);
-    profile_deinit(&tree);
+    report_deinit(&report);
+    return error;
+}
+
+struct error *report_activity(const struct profile *profile, const struct view *view)
+{
+    struct report report;
+    struct report_options options = {.kind = REPORT_CHAINS};
+    struct error *error = report_init(&report, profile, &options);
+    if (!error)
+        activity_print(&report, view);
+    report_deinit(&report);
     return error;
 }
 
@@ -199,15 +277,15 @@ struct error *report_json(const struct profile *profile, const struct report_opt
                           struct json_writer *json)
 {
     struct report report;
-    struct profile tree;
-    struct error *error = prepare(profile, options, &report, &tree);
+    struct error *error = report_init(&report, profile, options);
     if (!error) {
         parts[options->kind].write(&report, json);
-        if (options->kind != REPORT_CHAINS)
+        if (options->kind != REPORT_CHAINS) {
             write_totals(&report, json);
+            activity_write(&report, json);
+        }
         write_caveats(&report, json);
     }
-    summary_deinit(&report.summary);
-    profile_deinit(&tree);
+    report_deinit(&report);
     return error;
 }

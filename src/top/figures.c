@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "profile/namesakes.h"
 #include "report/parts.h"
 
 enum { PLAIN_FUNCTIONS = 20, PLAIN_THREADS = 50, PLAIN_WIDTH = 1000, WIDEST_THREAD_NAME = 16 };
@@ -46,10 +47,16 @@ static bool passes(struct str text, struct str filter)
     return filter.size == 0 || str_contains(text, filter);
 }
 
-static entry_list list_functions(const struct top_data *data, const struct top_choices *choices)
+static entry_list list_functions(const struct top_data *data, const struct top_choices *choices,
+                                 struct arena *arena)
 {
     struct report_options options = {.order = choices->order};
-    struct report report = {&options, data->summary->profile, *data->summary, 0, NO_ID};
+    struct report report = {
+        .options = &options,
+        .profile = data->summary->profile,
+        .summary = *data->summary,
+        .titles = profile_titles(data->summary->profile, arena),
+    };
     entry_list entries = {0};
     vector_each (function, &data->summary->functions) {
         struct entry entry = report_entry(&report, *function);
@@ -178,7 +185,7 @@ static void fill_page(const struct top_data *data, struct top_choices *choices, 
 {
     enum { HEADERS_AND_GAP = 3, FEWEST_ROWS = 2 };
     struct sheet sheet = {page, width, {0}};
-    entry_list functions = list_functions(data, choices);
+    entry_list functions = list_functions(data, choices, &page->arena);
     thread_list threads = list_threads(data, choices);
     add_heading(&sheet, data, height ? height : SIZE_MAX);
 

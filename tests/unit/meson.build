@@ -2,6 +2,7 @@ foreach name : [
   'base_test',
   'diff_test',
   'merge_test',
+  'package_test',
   'php_reader_test',
   'process_test',
   'readers_test',

@@ -1,22 +1,31 @@
 /** What the address asks for, with defaults for all that it leaves out or gets wrong. */
 import { labelFilters, setting } from '../route.js';
 import { CALLS, page } from './data.js';
+import { HAS_LINES } from './lines.js';
 import { Measure } from './measure.js';
+import { CHARGES, GROUPINGS } from './owners.js';
 import { searchFor } from './search.js';
 
 /** @import { Basis } from './changes.js' */
 /** @import { Search } from './search.js' */
 
-const VIEWS = /** @type {const} */ (['flame', 'bottom-up', 'functions', 'function', 'chains']);
+/** The views that this profile has the data for. */
+export const VIEWS = [
+  'flame', 'bottom-up', 'functions', 'function', 'chains',
+  ...(HAS_LINES ? ['lines', 'source'] : []),
+  ...(GROUPINGS.length ? ['packages'] : []),
+];
 
 /**
  * @typedef {object} Choice
- * @property {typeof VIEWS[number]} view
+ * @property {string} view
  * @property {number} metric the metric picked; it can be calls only in a diff
  * @property {number} measured the metric that gives frames their width
  * @property {number} side an index into the page's profiles
  * @property {Basis} basis what a diff compares
  * @property {boolean} averaged whether values are averaged over the runs, rather than summed
+ * @property {string} grouping what the view of packages adds up by
+ * @property {typeof CHARGES[number]} charge what that view counts for its caller
  * @property {Measure} measure
  * @property {Search} search
  */
@@ -57,6 +66,7 @@ export function currentChoice() {
   const side = page.diff && setting('side') !== 'before' ? 1 : 0;
   const averaged = Boolean(page.diff) || setting('runs') === 'average';
   const basis = setting('basis') ?? (view === 'flame' ? 'inclusive' : 'self');
+  const grouping = GROUPINGS.find((name) => name === setting('by')) ?? GROUPINGS[0];
   return {
     view,
     metric,
@@ -64,6 +74,9 @@ export function currentChoice() {
     side,
     basis: basis === 'self' ? 'self' : 'inclusive',
     averaged,
+    grouping,
+    charge: (grouping === 'package' && CHARGES.find((name) => name === setting('charge')))
+      || CHARGES[0],
     measure: measureOf(side, measured, averaged),
     search: searchFor(setting('search') ?? ''),
   };

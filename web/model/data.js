@@ -11,9 +11,28 @@ import { byId } from '../dom.js';
  * @property {string} version
  * @property {string[]} notes
  * @property {Metric[]} metrics
- * @property {{names: string[], files: string[], lines: number[]}} functions
+ * @property {{names: string[], files: string[], lines: number[]}} functions no two have the same
+ *   name, as namesakes are named with their places
+ * @property {{functions: number[], files: string[], numbers: number[]}} lines a file is empty if
+ *   it is the function's own, and a number is 0 if unknown
+ * @property {Record<string, OwnersData>} owners by "package", "file" and "module", where known
+ * @property {Record<number, SourceData>} [sources] by function; only if they were asked for
  * @property {ProfileData[]} profiles one, or a diff's before and after
  * @property {DiffData} [diff]
+ */
+
+/**
+ * @typedef {object} OwnersData
+ * @property {string[]} names by owner
+ * @property {number[]} roles by owner
+ * @property {number[]} ofFunction each function's owner
+ */
+
+/**
+ * @typedef {object} SourceData
+ * @property {number[]} numbers of the lines, rising; none if the source can't be shown
+ * @property {string[]} texts of those lines
+ * @property {string} [caveat] why it isn't shown, or may not fit
  */
 
 /** @typedef {{name: string, unit: 'count' | 'microseconds' | 'nanoseconds' | 'bytes'}} Metric */
@@ -26,7 +45,9 @@ import { byId } from '../dom.js';
  * @property {number} durationNs
  * @property {number} periodNs
  * @property {Record<string, string>} facts
+ * @property {{running: number, waiting: number, idle: number}} activity in samples
  * @property {TreeData} tree
+ * @property {TreeData} [lineTree] the same stacks, with indexes into `lines` in place of functions
  * @property {GraphData} [graph] the figures that the tree was estimated from
  */
 
@@ -72,6 +93,9 @@ export const page = JSON.parse(byId('profile').textContent ?? '');
 
 /** The metric that counts calls, or -1. It isn't summed into callers, as the others are. */
 export const CALLS = page.metrics.findIndex((metric) => metric.name === 'ct');
+
+/** The label of a sample whose thread waited for work. */
+export const IDLE_LABEL = 'idle';
 
 /** @param {number} fn */
 export function nameOf(fn) {

@@ -15,6 +15,11 @@ import { NONE, Stacks } from './stacks.js';
 export class Measure {
   /** @type {Map<number, FunctionSums> | undefined} */
   #functions;
+  /** @type {Measure | undefined} */
+  #byLine;
+  /** @type {Float64Array | undefined} */
+  #sampled;
+  #filters;
   #metric;
   #divisor;
   #labelSetsKept;
@@ -22,16 +27,17 @@ export class Measure {
   /**
    * @param {ProfileData} profile
    * @param {number} metric
-   * @param {[string, string][]} filters the labels that a sample must have
+   * @param {[string, string][]} filters the labels that a sample must have, or lack if empty
    * @param {boolean} averaged whether values are averaged over the runs, rather than summed
    */
   constructor(profile, metric, filters, averaged) {
     this.profile = profile;
     this.stacks = new Stacks(profile.tree);
+    this.#filters = filters;
     this.#metric = metric;
     this.#divisor = averaged ? profile.runs : 1;
     this.#labelSetsKept = profile.tree.labelSets.map((labels) =>
-      filters.every(([key, value]) => labels[key] === value));
+      filters.every(([key, value]) => (labels[key] ?? '') === value));
     /** Each node's own value. */
     this.own = this.#byNode(metric);
     this.total = this.own.reduce((sum, value) => sum + value, 0);
@@ -61,12 +67,27 @@ export class Measure {
     return own;
   }
 
-  /** Each node's figures, and whether any sample that passes the filters goes through it. */
-  #nodeSums() {
+  /** For each node, how many of the samples that pass the filters go through it. */
+  get sampled() {
+    if (this.#sampled) return this.#sampled;
     const samples = new Float64Array(this.stacks.size);
     this.#eachSample((node) => samples[node]++);
+    return (this.#sampled = this.stacks.inclusive(samples));
+  }
+
+  /**
+   * The same measure, with lines in place of functions; undefined if no line is known.
+   * @returns {Measure | undefined}
+   */
+  get byLine() {
+    const { lineTree } = this.profile;
+    return lineTree && (this.#byLine ??= new Measure(
+      { ...this.profile, tree: lineTree }, this.#metric, this.#filters, this.#divisor > 1));
+  }
+
+  #nodeSums() {
     return {
-      sampled: this.stacks.inclusive(samples),
+      sampled: this.sampled,
       inclusive: this.stacks.inclusive(this.own),
       calls: this.#byNode(CALLS),
     };
@@ -74,7 +95,10 @@ export class Measure {
 
   get functions() {
     const { graph } = this.profile;
-    return (this.#functions ??= graph ? this.#graphFunctions(graph) : this.#treeFunctions());
+    this.#functions ??= graph
+      ? this.#graphFunctions(graph)
+      : this.sumsBy((node) => this.stacks.functions[node]);
+    return this.#functions;
   }
 
   /** @param {GraphData} graph */
@@ -87,11 +111,15 @@ export class Measure {
     }]));
   }
 
-  #treeFunctions() {
+  /**
+   * Adds up the tree's nodes by a key, which takes the function's place in the sums.
+   * @param {(node: number) => number} keyOf
+   */
+  sumsBy(keyOf) {
     const { sampled, inclusive, calls } = this.#nodeSums();
     /** @type {Map<number, FunctionSums>} */
     const functions = new Map();
-    this.stacks.walk((node) => this.stacks.functions[node], (node, fn, repeated) => {
+    this.stacks.walk(keyOf, (node, fn, repeated) => {
       if (!sampled[node]) return;
       const sums = functions.get(fn) ?? { fn, self: 0, inclusive: 0, calls: 0 };
       sums.self += this.own[node];

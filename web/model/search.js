@@ -6,6 +6,7 @@ import { page } from './data.js';
  * @property {boolean} active false with nothing to look for; then every function matches
  * @property {boolean} invalid it is a regular expression with a mistake in it
  * @property {(fn: number) => boolean} matches
+ * @property {(text: string) => boolean} matchesText
  */
 
 /**
@@ -29,11 +30,18 @@ function patternOf(query) {
  */
 export function searchFor(query) {
   const pattern = patternOf(query);
-  if (!query || !pattern) return { active: false, invalid: !pattern, matches: () => true };
+  if (!query || !pattern) {
+    return { active: false, invalid: !pattern, matches: () => true, matchesText: () => true };
+  }
   const { names, files } = page.functions;
   // File names are searched only if the query looks like one. Otherwise "redis" would find every
   // function that was built in a folder of that name.
   const inFiles = /[./]/.test(query) && !/^\/.+\/$/.test(query);
   const found = names.map((name, fn) => pattern.test(name) || (inFiles && pattern.test(files[fn])));
-  return { active: true, invalid: false, matches: (fn) => found[fn] };
+  return {
+    active: true,
+    invalid: false,
+    matches: (fn) => found[fn],
+    matchesText: (text) => pattern.test(text),
+  };
 }

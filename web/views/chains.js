@@ -1,6 +1,7 @@
 /** The unique call chains, the costliest first. */
 import { fill, html } from '../dom.js';
-import { viewAddress } from '../route.js';
+import { lineAt, showLine } from '../model/lines.js';
+import { setting, viewAddress } from '../route.js';
 import { counted, showCount } from '../units.js';
 import { paged } from './paged.js';
 import { caption, emptyNotice, functionLink, placeElement } from './parts.js';
@@ -8,23 +9,38 @@ import { stacksCaveat, valueWithBar } from './parts.js';
 
 /** @import { Choice } from '../model/choice.js' */
 
-/** @typedef {{fn: number, times: number}} Step */
+/** @import { Measure } from '../model/measure.js' */
+
+/** @typedef {{fn: number, line?: string, times: number}} Step */
 
 const CHAINS_AT_FIRST = 30;
 const STEPS_AT_FIRST = 6;
 
 /**
- * A chain's steps, leaf first. A run of calls from a function to itself becomes one step.
+ * The measure whose chains are listed: that of the lines, if the reader asks for them.
+ * @param {Choice} choice
+ * @returns {Measure}
+ */
+function chainsMeasure({ measure }) {
+  return (setting('frames') === 'lines' && measure.byLine) || measure;
+}
+
+/**
+ * A chain's steps, leaf first. A run of equal frames becomes one step.
  * @param {Choice} choice
  * @param {number} leaf
  */
-function stepsOf({ measure: { stacks } }, leaf) {
+function stepsOf(choice, leaf) {
+  const { stacks } = chainsMeasure(choice);
+  const byLine = stacks !== choice.measure.stacks;
   /** @type {Step[]} */
   const steps = [];
-  for (const node of stacks.chain(leaf)) {
-    const last = steps.at(-1);
-    if (last?.fn === stacks.functions[node]) last.times++;
-    else steps.push({ fn: stacks.functions[node], times: 1 });
+  let previous = -1;
+  for (const frame of stacks.chain(leaf).map((node) => stacks.functions[node])) {
+    if (frame === previous) steps[steps.length - 1].times++;
+    else if (byLine) steps.push({ fn: lineAt(frame).fn, line: showLine(lineAt(frame)), times: 1 });
+    else steps.push({ fn: frame, times: 1 });
+    previous = frame;
   }
   return steps;
 }
@@ -33,12 +49,12 @@ function stepsOf({ measure: { stacks } }, leaf) {
  * @param {Step} step
  * @param {Choice} choice
  */
-function stepItem({ fn, times }, { search }) {
+function stepItem({ fn, line, times }, { search }) {
   const link = functionLink(fn);
   return html('li', {},
     search.active && search.matches(fn) ? html('mark', {}, link) : link,
     times > 1 && ` × ${showCount(times)}`,
-    placeElement(fn));
+    line ? html('span', { class: 'place' }, line) : placeElement(fn));
 }
 
 /**
@@ -64,19 +80,21 @@ function stepList(steps, choice) {
  * @param {Choice} choice
  */
 function chainItem(leaf, choice) {
-  const { measure, measured } = choice;
+  const measure = chainsMeasure(choice);
   const href = viewAddress('flame', { zoom: String(leaf) });
   return html('li', { class: 'chain' },
     html('div', { class: 'chain-figures' },
-      html('b', {}, valueWithBar(measure.own[leaf], measure.total, measured)),
-      html('a', { class: 'link', href }, 'Show in flame graph')),
+      html('b', {}, valueWithBar(measure.own[leaf], measure.total, choice.measured)),
+      measure === choice.measure && html('a', { class: 'link', href }, 'Show in flame graph')),
     stepList(stepsOf(choice, leaf), choice));
 }
 
 /** @param {Choice} choice */
 export function chainsView(choice) {
-  const { own, stacks } = choice.measure;
-  const matching = stacks.through(choice.search.matches);
+  const { own, stacks } = chainsMeasure(choice);
+  const { matches } = choice.search;
+  const matching = stacks.through(
+    stacks === choice.measure.stacks ? matches : (line) => matches(lineAt(line).fn));
   const leaves = [...own.keys()].filter((node) => own[node] !== 0 && matching[node]);
   if (!leaves.length) return [emptyNotice('No chain matches.')];
   leaves.sort((a, b) => own[b] - own[a]);

@@ -1,7 +1,8 @@
 /** One function: what it costs, who calls it, and what it calls. */
 import { html } from '../dom.js';
 import { CALLS, nameOf, page } from '../model/data.js';
-import { nameElement } from '../names.js';
+import { HAS_LINES, callLines } from '../model/lines.js';
+import { clip, nameElement } from '../names.js';
 import { setting } from '../route.js';
 import { showCount } from '../units.js';
 import { changeFigures } from './change.js';
@@ -17,12 +18,17 @@ import { byNumber, functionTable } from './table.js';
 
 /**
  * The function that the address names or, without one, the costliest; -1 if there is none.
+ * A name without its place stands for the costliest of its namesakes.
  * @param {Choice} choice
+ * @param {(fn: number) => boolean} suits which functions may be picked as the costliest
  */
-function chosenFunction({ measure }) {
+export function chosenFunction({ measure }, suits = () => true) {
   const name = setting('function');
-  if (name !== null) return page.functions.names.indexOf(name);
-  return [...measure.functions.values()].sort((a, b) => b.self - a.self)[0]?.fn ?? -1;
+  const named = name === null ? -1 : page.functions.names.indexOf(name);
+  if (named >= 0) return named;
+  return [...measure.functions.values()]
+    .filter(({ fn }) => (name === null ? suits(fn) : nameOf(fn).startsWith(`${name} (`)))
+    .sort((a, b) => b.self - a.self || b.inclusive - a.inclusive)[0]?.fn ?? -1;
 }
 
 /**
@@ -31,7 +37,7 @@ function chosenFunction({ measure }) {
  * @param {FunctionSums} sums
  * @param {Choice} choice
  */
-function neighbourList(direction, neighbours, sums, { measured, search }) {
+function neighbourList(direction, neighbours, sums, { measure, measured, search }) {
   /** @type {Column<Neighbour>} */
   const valueColumn = {
     key: 'inclusive',
@@ -40,11 +46,22 @@ function neighbourList(direction, neighbours, sums, { measured, search }) {
     compare: byNumber((row) => row.value),
     cell: (row) => valueWithBar(row.value, sums.inclusive, measured),
   };
+  /** @param {Neighbour} row */
+  const linesOf = ({ fn }) =>
+    (direction === 'callers' ? callLines(measure, fn, sums.fn) : callLines(measure, sums.fn, fn));
+  /** @type {Column<Neighbour> | false} */
+  const linesColumn = HAS_LINES && {
+    key: 'line',
+    title: 'On line',
+    fit: 'optional',
+    compare: byNumber((row) => linesOf(row)[0] ?? 0),
+    cell: (row) => clip(linesOf(row).join(', '), 20) || html('span', { class: 'muted' }, 'unknown'),
+  };
   const rows = neighbours.filter(({ fn }) => search.matches(fn));
   return html('section', {},
     html('h3', {}, direction === 'callers' ? 'Callers' : 'Callees'),
     rows.length
-      ? functionTable(direction, rows, [CALLS_COLUMN, valueColumn], valueColumn.key)
+      ? functionTable(direction, rows, [linesColumn, CALLS_COLUMN, valueColumn], valueColumn.key)
       : emptyNotice(neighbours.length ? 'None matches the search.' : 'None.'));
 }
 
@@ -61,17 +78,27 @@ function sumFigures(sums, choice) {
     sumsCaveat(choice));
 }
 
+/**
+ * The heading of a view of one function.
+ * @param {number} fn
+ * @param {Choice} choice
+ */
+export function functionSubject(fn, choice) {
+  const sums = choice.measure.functions.get(fn);
+  return html('div', { class: 'subject' },
+    html('h2', {}, nameElement(nameOf(fn), Infinity)),
+    placeElement(fn),
+    page.diff && changeFigures(page.diff, fn, choice.metric),
+    sums && sumFigures(sums, choice));
+}
+
 /** @param {Choice} choice */
 export function functionView(choice) {
   const { measure } = choice;
   const fn = chosenFunction(choice);
   if (fn < 0) return [emptyNotice('This profile has no such function.')];
   const sums = measure.functions.get(fn);
-  const subject = html('div', { class: 'subject' },
-    html('h2', {}, nameElement(nameOf(fn), Infinity)),
-    placeElement(fn),
-    page.diff && changeFigures(page.diff, fn, choice.metric),
-    sums && sumFigures(sums, choice));
+  const subject = functionSubject(fn, choice);
   if (!sums) {
     const where = page.diff ? 'on this side of the diff' : 'under these filters';
     return [subject, emptyNotice(`It does not appear ${where}.`)];

@@ -1,6 +1,6 @@
 /** Every function, with its calls and its self and inclusive values. */
 import { CALLS } from '../model/data.js';
-import { counted, showCount, showValue } from '../units.js';
+import { counted, showCount, showSampledTime, showValue } from '../units.js';
 import { caption, emptyNotice, sumsCaveat, valueWithBar } from './parts.js';
 import { byNumber, functionTable } from './table.js';
 
@@ -16,6 +16,28 @@ export const CALLS_COLUMN = CALLS >= 0 && {
   cell: (row) => showCount(row.calls),
 };
 
+/** @param {Choice} choice */
+export function sumColumns({ measure, measured }) {
+  /** @type {(key: 'self' | 'inclusive', title: string) => Column<Record<typeof key, number>>} */
+  const column = (key, title) => ({
+    key,
+    title,
+    fit: 'wide',
+    compare: byNumber((row) => row[key]),
+    cell: (row) => valueWithBar(row[key], measure.total, measured),
+  });
+  /** @param {number} value */
+  const time = (value) => showSampledTime(value, measured, measure.profile);
+  /** @type {(key: 'self' | 'inclusive') => Column<Record<typeof key, number>> | false} */
+  const timeColumn = (key) => time(1) !== '' && {
+    ...column(key, 'Time'), key: `${key}-time`, fit: 'optional', cell: (row) => time(row[key]),
+  };
+  return [
+    column('self', 'Self'), timeColumn('self'),
+    column('inclusive', 'Inclusive'), timeColumn('inclusive'),
+  ];
+}
+
 /** @param {FunctionSums} sums */
 function perCall({ inclusive, calls }) {
   return calls && inclusive / calls;
@@ -27,14 +49,6 @@ export function functionsView(choice) {
   const rows = [...measure.functions.values()].filter(({ fn }) => search.matches(fn));
   if (!rows.length) return [emptyNotice('No function matches.')];
 
-  /** @type {(key: 'self' | 'inclusive', title: string) => Column<FunctionSums>} */
-  const sumColumn = (key, title) => ({
-    key,
-    title,
-    fit: 'wide',
-    compare: byNumber((row) => row[key]),
-    cell: (row) => valueWithBar(row[key], measure.total, measured),
-  });
   /** @type {Column<FunctionSums> | false} */
   const perCallColumn = CALLS >= 0 && {
     key: 'per-call',
@@ -43,9 +57,7 @@ export function functionsView(choice) {
     compare: byNumber(perCall),
     cell: (row) => showValue(perCall(row), measured),
   };
-  const columns = [
-    CALLS_COLUMN, sumColumn('self', 'Self'), sumColumn('inclusive', 'Inclusive'), perCallColumn,
-  ];
+  const columns = [CALLS_COLUMN, ...sumColumns(choice), perCallColumn];
   return [
     caption(sumsCaveat(choice), `${counted(rows.length, 'function')}. `
       + 'Self is spent in the function’s own code; inclusive adds all that it calls.'),

@@ -3,7 +3,7 @@ import { html } from '../dom.js';
 import { nameOf, placeOf } from '../model/data.js';
 import { nameElement } from '../names.js';
 import { functionAddress } from '../route.js';
-import { showShare, showValue } from '../units.js';
+import { showSampledTime, showShare, showValue } from '../units.js';
 
 /** @import { Child } from '../dom.js' */
 /** @import { Choice } from '../model/choice.js' */
@@ -80,5 +80,7 @@ export function figure(label, ...children) {
  */
 export function shareFigure(label, value, { measure, measured }) {
   const share = showShare(value / measure.total);
-  return figure(label, html('b', {}, showValue(value, measured)), ` (${share})`);
+  const time = showSampledTime(value, measured, measure.profile);
+  return figure(label, html('b', {}, showValue(value, measured)),
+    time ? ` (${share}, ${time})` : ` (${share})`);
 }

@@ -1,4 +1,4 @@
-/** A table of functions, sorted by the column that the address names. */
+/** A table, sorted by the column that the address names. */
 import { html } from '../dom.js';
 import { nameOf } from '../model/data.js';
 import { address, setting } from '../route.js';
@@ -58,12 +58,24 @@ function heading(table, { key, title, fit }, sort) {
  * @param {string} defaultKey the column that sorts it at first, largest on top
  */
 export function functionTable(id, rows, figures, defaultKey) {
-  const columns = [NAME_COLUMN, ...figures.filter((column) => column !== false)];
+  return sortedTable(id, rows, [NAME_COLUMN, ...figures], defaultKey);
+}
+
+/**
+ * Like `functionTable`, for rows of any kind. The first column names the row.
+ * @template Row
+ * @param {string} id
+ * @param {Row[]} rows
+ * @param {(Column<Row> | false)[]} offered
+ * @param {string} defaultKey
+ */
+export function sortedTable(id, rows, offered, defaultKey) {
+  const columns = offered.filter((column) => column !== false);
   /** @param {string} sort */
   const columnFor = (sort) => columns.find(({ key }) => sort === key || sort === `-${key}`);
   const asked = setting('sort') ?? '';
   const sort = columnFor(asked) ? asked : `-${defaultKey}`;
-  const { compare } = columnFor(sort) ?? NAME_COLUMN;
+  const { compare } = columnFor(sort) ?? columns[0];
   rows.sort(sort.startsWith('-') ? (a, b) => compare(b, a) : compare);
 
   const head = html('tr', {}, ...columns.map((column) => heading(id, column, sort)));

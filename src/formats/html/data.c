@@ -2,24 +2,15 @@
 
 #include <math.h>
 
-#include "base/json_writer.h"
 #include "base/text.h"
+#include "formats/html/page.h"
 #include "formats/html/runs.h"
+#include "profile/activity.h"
+#include "profile/copy.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
 #include "profile/summary.h"
-
-struct page {
-    const struct page_content *content;
-    struct json_writer *json;
-    struct profile names; /* holds only functions: one table for both sides of a diff */
-    struct buffer text;
-};
-
-static void open_member(struct page *page, const char *key, char bracket)
-{
-    jw_open(jw_key(page->json, key), bracket);
-}
+#include "profile/tree.h"
 
 /* A browser would hide a control character, or let it reorder the text around it. */
 static struct str printable(struct page *page, struct str text)
@@ -29,7 +20,7 @@ static struct str printable(struct page *page, struct str text)
     return buffer_str(&page->text);
 }
 
-static void write_text(struct page *page, struct str text)
+void page_write_text(struct page *page, struct str text)
 {
     jw_string(page->json, printable(page, text));
 }
@@ -39,7 +30,7 @@ static void write_labels(struct page *page, const struct label *labels, size_t c
     jw_open(page->json, '{');
     for (size_t i = 0; i < count; i++) {
         jw_key_str(page->json, printable(page, labels[i].key));
-        write_text(page, labels[i].value);
+        page_write_text(page, labels[i].value);
     }
     jw_close(page->json, '}');
 }
@@ -50,14 +41,9 @@ static int64_t signed_id(uint32_t id)
 }
 
 /* Writes the index that the page has for one of a profile's functions. */
-static void write_function(struct page *page, const struct profile *profile, uint32_t function)
+static void write_function(struct page *page, uint32_t function)
 {
-    if (function != NO_ID) {
-        const struct function *known = &profile->functions.items[function];
-        function = profile_function(&page->names, known->name);
-        profile_place_function(&page->names, function, known->file, known->line);
-    }
-    jw_int(page->json, signed_id(function));
+    jw_int(page->json, function == NO_ID ? -1 : (int64_t)page->ids[function]);
 }
 
 /* Writes a node as its difference from the one before. Neighbouring nodes have similar indexes, so
@@ -85,14 +71,10 @@ static void write_values(struct page *page, const struct profile *profile, size_
 static void write_nodes(struct page *page, const struct profile *tree)
 {
     int64_t previous = 0;
+    jw_bool(jw_key(page->json, "estimated"), tree->estimated);
     open_member(page, "parentSteps", '[');
     vector_each (node, &tree->nodes)
         write_step(page, node->parent, &previous);
-    jw_close(page->json, ']');
-
-    open_member(page, "functions", '[');
-    vector_each (node, &tree->nodes)
-        write_function(page, tree, node->function);
     jw_close(page->json, ']');
 }
 
@@ -118,19 +100,64 @@ static void write_samples(struct page *page, const struct profile *tree)
     write_values(page, tree, tree->samples.count);
 }
 
+/* In this tree, chains that differ only in their lines are one. */
 static struct error *write_tree(struct page *page, const struct profile *profile)
 {
     struct profile tree;
-    struct error *error = profile_to_tree(profile, &tree);
+    struct error *error = profile->shape == PROFILE_TREE
+                              ? profile_reduce(profile, GRAIN_FUNCTIONS, &tree)
+                              : profile_to_tree(profile, &tree);
     if (!error) {
         open_member(page, "tree", '{');
-        jw_bool(jw_key(page->json, "estimated"), tree.estimated);
+        open_member(page, "functions", '[');
+        vector_each (node, &tree.nodes)
+            write_function(page, node->function);
+        jw_close(page->json, ']');
         write_nodes(page, &tree);
         write_samples(page, &tree);
         jw_close(page->json, '}');
     }
     profile_deinit(&tree);
     return error;
+}
+
+static bool has_lines(const struct profile *profile)
+{
+    vector_each (location, &profile->locations)
+        if (location->line)
+            return true;
+    return false;
+}
+
+static struct error *write_line_tree(struct page *page, const struct profile *profile)
+{
+    struct profile tree;
+    struct error *error = profile_reduce(profile, GRAIN_LINES, &tree);
+    if (!error) {
+        struct line_table table;
+        line_table_init(&table, &tree);
+        uint32_t first = page_add_lines(page, &table);
+        open_member(page, "lineTree", '{');
+        open_member(page, "functions", '[');
+        for (size_t node = 0; node < tree.nodes.count; node++)
+            jw_int(page->json, first + table.node_lines[node]);
+        jw_close(page->json, ']');
+        write_nodes(page, &tree);
+        write_samples(page, &tree);
+        jw_close(page->json, '}');
+        line_table_deinit(&table);
+    }
+    profile_deinit(&tree);
+    return error;
+}
+
+static void write_activity(struct page *page, struct activity activity)
+{
+    open_member(page, "activity", '{');
+    jw_int(jw_key(page->json, "running"), activity.running);
+    jw_int(jw_key(page->json, "waiting"), activity.waiting);
+    jw_int(jw_key(page->json, "idle"), activity.idle);
+    jw_close(page->json, '}');
 }
 
 static void write_sums(struct page *page, const char *key, const struct summary *summary,
@@ -154,18 +181,18 @@ static void write_graph(struct page *page, const struct summary *summary)
 
     open_member(page, "functions", '[');
     vector_each (function, &summary->functions)
-        write_function(page, graph, *function);
+        write_function(page, *function);
     jw_close(page->json, ']');
     write_sums(page, "self", summary, summary_self);
     write_sums(page, "inclusive", summary, summary_inclusive);
 
     open_member(page, "callers", '[');
     vector_each (edge, &graph->edges)
-        write_function(page, graph, edge->caller);
+        write_function(page, edge->caller);
     jw_close(page->json, ']');
     open_member(page, "callees", '[');
     vector_each (edge, &graph->edges)
-        write_function(page, graph, edge->callee);
+        write_function(page, edge->callee);
     jw_close(page->json, ']');
     write_values(page, graph, graph->edges.count);
 
@@ -184,7 +211,15 @@ static struct error *write_profile(struct page *page, const struct profile *prof
     jw_key(json, "facts");
     write_labels(page, profile->facts.items, profile->facts.count);
 
-    struct error *error = write_tree(page, profile);
+    free(page->ids);
+    page->ids = profile_adopt_functions(&page->names, profile, MATCH_TO_COMPARE);
+    struct error *error = profile_check_range(profile);
+    if (!error) {
+        write_activity(page, profile_activity(profile));
+        error = write_tree(page, profile);
+    }
+    if (!error && has_lines(profile))
+        error = write_line_tree(page, profile);
     if (!error && profile->shape == PROFILE_GRAPH) {
         struct summary summary;
         error = summary_init(&summary, profile);
@@ -257,29 +292,10 @@ static void write_diff(struct page *page, const struct diff *diff)
 
     open_member(page, "functions", '[');
     vector_each (function, &diff->functions)
-        jw_int(page->json, profile_function(&page->names, function->name));
+        jw_int(page->json, function->function);
     jw_close(page->json, ']');
     write_function_changes(page, false);
     write_function_changes(page, true);
-    jw_close(page->json, '}');
-}
-
-/* Must be called last, since the other parts add functions to the table as they are written. */
-static void write_function_table(struct page *page)
-{
-    open_member(page, "functions", '{');
-    open_member(page, "names", '[');
-    vector_each (function, &page->names.functions)
-        write_text(page, function->name);
-    jw_close(page->json, ']');
-    open_member(page, "files", '[');
-    vector_each (function, &page->names.functions)
-        write_text(page, function->file);
-    jw_close(page->json, ']');
-    open_member(page, "lines", '[');
-    vector_each (function, &page->names.functions)
-        jw_int(page->json, function->line);
-    jw_close(page->json, ']');
     jw_close(page->json, '}');
 }
 
@@ -291,7 +307,7 @@ static void write_heading(struct page *page)
 
     open_member(page, "notes", '[');
     for (size_t i = 0; i < content->note_count; i++)
-        write_text(page, content->notes[i]);
+        page_write_text(page, content->notes[i]);
     jw_close(page->json, ']');
 
     open_member(page, "metrics", '[');
@@ -309,6 +325,8 @@ struct error *html_write_data(const struct page_content *content, FILE *stream)
     struct json_writer json = {.stream = stream};
     struct page page = {.content = content, .json = &json};
     profile_init(&page.names, PROFILE_TREE);
+    if (content->diff)
+        profile_copy_functions(&page.names, &content->diff->code);
     jw_open(&json, '{');
     write_heading(&page);
 
@@ -318,13 +336,20 @@ struct error *html_write_data(const struct page_content *content, FILE *stream)
         error = write_profile(&page, &content->profiles[i]);
     jw_close(&json, ']');
 
+    if (!error && content->with_source)
+        page_write_sources(&page, content->profiles);
     if (!error && content->runs)
         error = html_write_runs(content->runs, &json, write_run_profile, &page);
     if (content->diff)
         write_diff(&page, content->diff);
-    write_function_table(&page);
+    page_write_functions(&page);
+    page_write_lines(&page);
+    page_write_owners(&page);
     jw_close(&json, '}');
     profile_deinit(&page.names);
+    free(page.ids);
+    vector_deinit(&page.lines);
     buffer_deinit(&page.text);
+    arena_deinit(&page.arena);
     return error;
 }

@@ -16,6 +16,9 @@ struct page_content {
     const struct profile *profiles; /* one, or a diff's two */
     const struct diff *diff;        /* may be NULL */
     const struct run_list *runs;    /* NULL if they are not to be listed */
+    bool with_source;
+    const char *source_folder; /* as `excerpt_read` takes it */
+    struct warnings *warnings; /* is told of source that is left out */
 };
 
 struct error *html_write_data(const struct page_content *content, FILE *stream) MUST_USE;

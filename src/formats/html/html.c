@@ -68,6 +68,9 @@ static struct error *write_html(const struct profile *profile, const struct writ
         .note_count = profile->notes.count,
         .profiles = profile,
         .runs = options->runs,
+        .with_source = options->with_source,
+        .source_folder = options->source_folder,
+        .warnings = options->warnings,
     };
     set_metrics(&content, profile->metrics, profile->metric_count, options->metric);
     return write_page(&content, stream);

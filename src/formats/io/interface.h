@@ -18,6 +18,11 @@ struct write_options {
     struct str title;            /* for a format that shows one; may be empty */
     struct warnings *warnings;   /* is told what the format cannot hold; may be NULL */
     const struct run_list *runs; /* those that the profile is the sum of; may be NULL */
+
+    /* For a page: whether to put source code in it, and where that is, as `excerpt_read` takes it.
+     */
+    bool with_source;
+    const char *source_folder;
 };
 
 /* Receives each profile that a file holds. `take` may keep the profile by moving it, if it leaves

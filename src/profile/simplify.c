@@ -1,0 +1,97 @@
+#include "profile/simplify.h"
+
+#include "profile/copy.h"
+
+bool function_is_in_libc(const struct profile *profile, uint32_t function)
+{
+    static const char *const modules[] = {"libc.",  "libc-2",   "libpthread", "libm.so",
+                                          "libm-2", "librt.so", "libdl.so",   "ld-linux",
+                                          "ld-2",   "ld-musl",  "[vdso]"};
+    /* A debugger's log gives a frame's file in place of its module. These are glibc's own. */
+    static const char *const folders[] = {"../sysdeps/", "./nptl/",  "./malloc/", "./libio/",
+                                          "./stdlib/",   "./stdio-", "../csu/"};
+    struct str module = str_basename(profile_module_path(profile, function));
+    for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
+        if (str_starts_with(module, str_of(modules[i])))
+            return true;
+    for (size_t i = 0; module.size == 0 && i < ARRAY_SIZE(folders); i++)
+        if (str_starts_with(profile->functions.items[function].file, str_of(folders[i])))
+            return true;
+    return false;
+}
+
+/* `nodes` gives the node in `to` for each one in `from`. */
+static struct error *copy_samples(struct profile *to, const struct profile *from,
+                                  const uint32_t *nodes)
+{
+    for (size_t row = 0; row < from->samples.count; row++) {
+        struct sample sample = from->samples.items[row];
+        const struct label_set *set = &from->label_sets.items[sample.label_set];
+        sample.node = nodes[sample.node];
+        sample.label_set = profile_label_set(to, set->labels, set->count);
+        if (!profile_add_sample(to, sample, profile_values(from, row)))
+            return profile_overflow();
+    }
+    return NULL;
+}
+
+static void fold_libc(const struct profile *tree, struct profile *result, uint32_t *nodes)
+{
+    bool *in_libc = xcalloc(tree->functions.count, sizeof *in_libc);
+    for (uint32_t function = 0; function < tree->functions.count; function++)
+        in_libc[function] = function_is_in_libc(tree, function);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        struct node node = tree->nodes.items[i];
+        uint32_t parent = node.parent == NO_ID ? NO_ID : nodes[node.parent];
+        bool is_internal = parent != NO_ID && in_libc[node.function] &&
+                           in_libc[tree->nodes.items[node.parent].function];
+        nodes[i] = is_internal
+                       ? parent
+                       : profile_node_at(result, parent,
+                                         profile_copy_location(result, tree, node.location));
+    }
+    free(in_libc);
+}
+
+static uint32_t add_owner(struct profile *result, struct str name, struct simplification how)
+{
+    struct function function = {.name = name};
+    if (how.to_compare && how.grouping == BY_FILE && !str_starts_with(name, STR("[")))
+        function = (struct function){.name = str_basename(name), .file = name};
+    return profile_add_function(result, &function);
+}
+
+static void merge_by_owner(const struct profile *tree, struct simplification how,
+                           struct profile *result, uint32_t *nodes)
+{
+    struct owners owners;
+    owners_init(&owners, tree, how.grouping);
+    uint32_t *charged = owners_charge(&owners, tree, how.charge);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        uint32_t parent = tree->nodes.items[i].parent;
+        if (parent != NO_ID && charged[parent] == charged[i])
+            nodes[i] = nodes[parent];
+        else
+            nodes[i] = profile_node(result, parent == NO_ID ? NO_ID : nodes[parent],
+                                    add_owner(result, owners.names.strings.items[charged[i]], how));
+    }
+    if (owners.by_names_alone)
+        profile_add_note(result, STR("the profile has no files or modules, so only what its names "
+                                     "tell is known; 'xhstack record' keeps both"));
+    free(charged);
+    owners_deinit(&owners);
+}
+
+struct error *tree_simplify(const struct profile *tree, struct simplification how,
+                            struct profile *result)
+{
+    profile_init_like(result, tree, PROFILE_TREE);
+    uint32_t *nodes = xcalloc(tree->nodes.count, sizeof *nodes);
+    if (how.grouping == BY_FUNCTION)
+        fold_libc(tree, result, nodes);
+    else
+        merge_by_owner(tree, how, result, nodes);
+    struct error *error = copy_samples(result, tree, nodes);
+    free(nodes);
+    return error;
+}
