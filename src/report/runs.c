@@ -151,8 +151,11 @@ static void write_run(const struct listed_run *run, struct json_writer *json)
     static const char *const numbers[] = {"pid", "status", "signal", "peak_memory"};
     jw_open(json, '{');
     jw_string(jw_key(json, "file"), run->file);
-    if (run->start_ns)
-        jw_double(jw_key(json, "time"), (double)(int64_t)(run->start_ns / NS_PER_US) / 1e6);
+    if (run->start_ns > 0) {
+        /* jw_double would round the microseconds off. */
+        jw_int(jw_key(json, "time"), run->start_ns / NS_PER_SECOND);
+        fprintf(json->stream, ".%06d", (int)(run->start_ns % NS_PER_SECOND / NS_PER_US));
+    }
     if (run->duration_ns)
         jw_int(jw_key(json, "duration_us"), run->duration_ns / NS_PER_US);
     for (size_t i = 0; i < ARRAY_SIZE(texts); i++)

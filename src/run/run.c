@@ -36,7 +36,6 @@ static void apply_settings(const struct run *run, struct php_command *php)
     if (options->interval_us) {
         set_number(php, "xhprof.sampling_interval", options->interval_us);
         set_number(php, "xhprof.sampling_limit", INT32_MAX);
-        php_command_suggest(php, "xhprof.tracing", "0");
     } else {
         set_number(php, "xhprof.tracing", 1);
     }
@@ -76,6 +75,9 @@ struct error *run_prepare(struct run *run, const struct run_options *options,
         return error;
     error_free(error);
     apply_settings(run, php);
+    /* Code from the function JIT can be sampled only through the hooks that tracing uses. */
+    if (options->interval_us && !php->has_function_jit)
+        php_command_suggest(php, "xhprof.tracing", "0");
     return NULL;
 }
 

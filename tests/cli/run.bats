@@ -259,3 +259,9 @@ WORKER='function job() { usleep(1000); } job(); echo "ready ", getmypid(), "\n";
   run -2 xhstack run --sample --memory -- php -r "$code"
   run -2 xhstack run -r 100 -- php -r "$code"
 }
+
+@test "--sample works under the function JIT" {
+  xhstack run --sample -o run.folded -- php -d zend_extension=opcache -d opcache.enable_cli=1 \
+    -d opcache.jit=function -d opcache.jit_buffer_size=16M -r 'usleep(20000);'
+  assert_contains "$(<run.folded)" 'main();usleep '
+}

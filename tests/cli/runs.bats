@@ -121,6 +121,17 @@ sampled() {
     "peak_memory":8388608,"fatal":false,"query_keys":["id","page"],"labels":{"tenant":"acme"}}')"
 }
 
+@test "a .meta file is read after an editor or a database has had it, and a bad one costs a warning" {
+  save a $'\xef\xbb\xbf{"status":"404","peak_memory":2048.0,"time":1798207315.195001}'
+  run -0 xhstack report runs --runs --format json
+  assert_matches "$output" '"time":1798207315.195001,.*"status":404,"peak_memory":2048,'
+  for meta in '{"status":' '[]'; do
+    save a "$meta"
+    run -0 xhstack report runs --runs
+    assert_matches "$output" 'ignored runs/a.shop.xhprof.meta: .*81.0 ms'
+  done
+}
+
 @test "--runs can be sorted, cut and filtered" {
   save_three
   for case in '--sort time:bac' '--sort duration:bca' '--sort path:abc' '--sort status:bac' '--sort memory:abc' \

@@ -34,12 +34,15 @@ static void set_time(double microseconds, int64_t *nanoseconds)
         *nanoseconds = (int64_t)(microseconds + 0.5) * NS_PER_US;
 }
 
+/* Databases give numbers as strings, or as reals. */
 static void set_count(struct profile *profile, const json_t *meta, struct str key)
 {
-    const json_t *count = json_object_getn(meta, key.data, key.size);
+    const json_t *value = json_object_getn(meta, key.data, key.size);
+    double count = json_number_value(value);
     char text[24];
-    if (json_is_integer(count) && json_integer_value(count) >= 0) {
-        snprintf(text, sizeof text, "%" PRId64, (int64_t)json_integer_value(count));
+    if ((json_is_number(value) || parse_real(json_text(value), &count)) && count >= 0 &&
+        count < 0x1p53) {
+        snprintf(text, sizeof text, "%" PRId64, (int64_t)count);
         profile_set_fact(profile, key, str_of(text));
     }
 }
@@ -113,7 +116,9 @@ json_t *xhprof_meta_load(const struct input_file *input, struct warnings *warnin
     int code = file_read(path, MIB, &contents);
     if (code == 0) {
         json_error_t failure;
-        meta = json_loadb(contents.data, contents.size, JSON_ALLOW_NUL, &failure);
+        struct str text = buffer_str(&contents);
+        str_consume(&text, STR("\xef\xbb\xbf")); /* the byte order mark that some editors add */
+        meta = json_loadb(text.data, text.size, JSON_ALLOW_NUL, &failure);
         if (!meta)
             warnings_add(warnings, "ignored %s: bad JSON at byte %d", path, failure.position);
         else if (!json_is_object(meta))
