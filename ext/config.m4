@@ -37,6 +37,7 @@ if test "$PHP_XHPROF" != "no"; then
       src/profile/names.c
       src/profile/profile.c
       src/profile/slots.c
+      src/profile/string_pool.c
       src/sample/glimpse.c
       src/sample/interrupt.c
       src/sample/sampler.c

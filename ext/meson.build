@@ -30,6 +30,7 @@ extension_sources = files(
   'src/profile/names.c',
   'src/profile/profile.c',
   'src/profile/slots.c',
+  'src/profile/string_pool.c',
   'src/sample/glimpse.c',
   'src/sample/interrupt.c',
   'src/sample/sampler.c',

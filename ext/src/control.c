@@ -72,7 +72,7 @@ void control_stop(struct run *run, const zend_execute_data *frame)
         tracer_stop(&run->tracer);
     else
         sampler_stop(&run->sampler, frame);
-    function_table_retire(&run->profile.functions, &run->slots);
+    profile_retire(&run->profile, &run->slots);
     set_state(run, RUN_STOPPED);
 }
 

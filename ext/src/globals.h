@@ -13,9 +13,10 @@ enum route {
     /* No run is under way. */
     ROUTE_NOWHERE,
     /* One run is under way. The commonest kind has a route of its own, on which the run's address
-     * is a constant. The other two find the run in `only_run`. */
+     * is a constant. The others find the run in `only_run`. */
     ROUTE_FAST_TRACER_OF_PROGRAM,
     ROUTE_FAST_TRACER,
+    ROUTE_METERED_TRACER,
     ROUTE_SAMPLER,
     /* Two runs are under way, or one tracer that can't use its fast path. */
     ROUTE_EVERY_RUN,

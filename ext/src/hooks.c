@@ -39,6 +39,8 @@ static enum route route_to(const struct run *run)
         return ROUTE_SAMPLER;
     if (!tracer_has_fast_path(&run->tracer))
         return ROUTE_EVERY_RUN;
+    if (tracer_is_metered(&run->tracer))
+        return ROUTE_METERED_TRACER;
     return run == program_run() ? ROUTE_FAST_TRACER_OF_PROGRAM : ROUTE_FAST_TRACER;
 }
 
@@ -82,18 +84,28 @@ static zend_never_inline void end_in_every_run(const zend_execute_data *frame)
 static zend_never_inline void begin_in_only_tracer(zend_execute_data *frame, bool is_builtin)
 {
     struct run *run = XHPROF_G(only_run);
-    tracer_begin_fast(&run->tracer, &run->profile, frame, is_builtin);
+    if (XHPROF_G(route) == ROUTE_METERED_TRACER)
+        tracer_begin_fast(&run->tracer, &run->profile, frame, is_builtin, true);
+    else
+        tracer_begin_fast(&run->tracer, &run->profile, frame, is_builtin, false);
+}
+
+static zend_never_inline void end_in_metered_tracer(const zend_execute_data *frame)
+{
+    struct run *run = XHPROF_G(only_run);
+    tracer_end_fast(&run->tracer, &run->profile, frame, true);
 }
 
 static zend_always_inline void begin(zend_execute_data *frame, bool is_builtin)
 {
     enum route route = XHPROF_G(route);
     if (EXPECTED(route == ROUTE_FAST_TRACER_OF_PROGRAM))
-        tracer_begin_fast(&program_run()->tracer, &program_run()->profile, frame, is_builtin);
+        tracer_begin_fast(&program_run()->tracer, &program_run()->profile, frame, is_builtin,
+                          false);
     else if (route == ROUTE_SAMPLER ? sampler_can_skip_begin(&XHPROF_G(only_run)->sampler)
                                     : route == ROUTE_NOWHERE)
         return;
-    else if (route == ROUTE_FAST_TRACER)
+    else if (route == ROUTE_FAST_TRACER || route == ROUTE_METERED_TRACER)
         begin_in_only_tracer(frame, is_builtin);
     else
         begin_in_every_run(frame);
@@ -121,12 +133,14 @@ static void call_end(zend_execute_data *frame, zval *result)
     enum route route = XHPROF_G(route);
     struct run *run = XHPROF_G(only_run);
     if (EXPECTED(route == ROUTE_FAST_TRACER_OF_PROGRAM))
-        tracer_end_fast(&program_run()->tracer, &program_run()->profile, frame);
+        tracer_end_fast(&program_run()->tracer, &program_run()->profile, frame, false);
     else if (route == ROUTE_SAMPLER ? sampler_can_skip_end(&run->sampler, frame)
                                     : route == ROUTE_NOWHERE)
         return;
     else if (route == ROUTE_FAST_TRACER)
-        tracer_end_fast(&run->tracer, &run->profile, frame);
+        tracer_end_fast(&run->tracer, &run->profile, frame, false);
+    else if (route == ROUTE_METERED_TRACER)
+        end_in_metered_tracer(frame);
     else
         end_in_every_run(frame);
 }

@@ -23,10 +23,13 @@ static void make_buckets(struct edge_table *table, size_t count)
     table->buckets = pecalloc(count + count / BUCKETS_PER_EDGE, sizeof *table->buckets, true);
 }
 
-void edge_table_init(struct edge_table *table)
+void edge_table_init(struct edge_table *table, size_t expected)
 {
     *table = (struct edge_table){0};
-    make_buckets(table, FIRST_BUCKETS);
+    size_t count = FIRST_BUCKETS;
+    while (count / BUCKETS_PER_EDGE < expected)
+        count *= 2;
+    make_buckets(table, count);
 }
 
 void edge_table_deinit(struct edge_table *table)
@@ -81,6 +84,7 @@ struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee
     if (table->count % EDGES_PER_BLOCK == 0)
         add_block(table);
     struct edge *edge = &table->blocks->edges[table->count++ % EDGES_PER_BLOCK];
+    __builtin_prefetch(edge + 2, true);
     *edge = (struct edge){.caller = caller, .callee = callee};
     put_in_bucket(edge, table);
     return edge;

@@ -24,7 +24,8 @@ struct edge_table {
     struct edge_block *blocks;
 };
 
-void edge_table_init(struct edge_table *table);
+/* The table holds `expected` edges before it has to grow. */
+void edge_table_init(struct edge_table *table, size_t expected);
 void edge_table_deinit(struct edge_table *table);
 
 /* The table must not have this pair yet. */
@@ -41,12 +42,6 @@ static zend_always_inline struct edge **edge_bucket(const struct edge_table *tab
      * halves from overlapping. */
     uint64_t key = (caller << 16 | caller >> 48) ^ callee;
     return &table->buckets[key * 0x9e3779b97f4a7c15 >> table->shift];
-}
-
-static zend_always_inline void edge_prefetch(const struct edge_table *table, uint64_t caller,
-                                             uint64_t callee)
-{
-    __builtin_prefetch(edge_bucket(table, caller, callee));
 }
 
 static zend_always_inline struct edge *edge_find(const struct edge_table *table, uint64_t caller,

@@ -11,7 +11,9 @@ static uint32_t append(struct function_table *table, struct function function)
     if (table->count == table->capacity) {
         table->capacity = MAX(2 * table->capacity, 16);
         table->items = safe_perealloc(table->items, table->capacity, sizeof function, 0, true);
+        table->depths = safe_perealloc(table->depths, table->capacity, sizeof(uint32_t), 0, true);
     }
+    table->depths[table->count] = 0;
     table->items[table->count] = function;
     return table->count++;
 }
@@ -25,16 +27,15 @@ static zval *find(const HashTable *index, const struct buffer *key)
 static uint32_t intern(struct function_table *table)
 {
     name_sanitize(&table->scratch);
-    zend_string *name = zend_string_init(table->scratch.bytes, table->scratch.length, true);
-    GC_MAKE_PERSISTENT_LOCAL(name);
-    zval id, *known;
+    zend_string *name =
+        string_pool_add(&table->strings, table->scratch.bytes, table->scratch.length);
+    zval id;
     ZVAL_LONG(&id, table->count);
     if (zend_hash_add(&table->by_name, name, &id))
-        append(table, (struct function){.name = name, .name_id = table->count});
-    else if ((known = zend_hash_find(&table->by_name, name)))
-        id = *known;
-    zend_string_release(name);
-    return (uint32_t)Z_LVAL(id);
+        return append(table, (struct function){.name = name, .name_id = table->count});
+    const zval *known = zend_hash_find(&table->by_name, name);
+    string_pool_undo(&table->strings, name);
+    return (uint32_t)Z_LVAL_P(known);
 }
 
 void function_table_init(struct function_table *table, const struct slots *slots)
@@ -43,26 +44,19 @@ void function_table_init(struct function_table *table, const struct slots *slots
         .base = slots->used_ids + 1,
         .slots = *slots,
     };
-    zend_hash_init(&table->by_name, 0, NULL, NULL, true);
+    zend_hash_init(&table->by_name, slots->last_run.functions, NULL, NULL, true);
     zend_hash_init(&table->by_definition, 0, NULL, NULL, true);
     append(table, (struct function){.name_id = FUNCTION_SKIPPED});
     function_id_of_name(table, NAME_ROOT, "");
 }
 
-void function_table_retire(const struct function_table *table, struct slots *slots)
-{
-    slots->used_ids += table->count;
-}
-
 void function_table_deinit(struct function_table *table)
 {
-    for (uint32_t id = 0; id < table->count; id++) {
-        if (table->items[id].file)
-            zend_string_release(table->items[id].file);
-    }
+    pefree(table->depths, true);
     pefree(table->items, true);
     zend_hash_destroy(&table->by_name);
     zend_hash_destroy(&table->by_definition);
+    string_pool_deinit(&table->strings);
     buffer_deinit(&table->scratch);
 }
 
@@ -119,8 +113,8 @@ static uint32_t intern_definition(struct function_table *table, uint32_t name_id
     return append(table, (struct function){
                              .name = table->items[name_id].name,
                              .name_id = name_id,
-                             .file = zend_string_init(ZSTR_VAL(code->filename),
-                                                      ZSTR_LEN(code->filename), true),
+                             .file = string_pool_add(&table->strings, ZSTR_VAL(code->filename),
+                                                     ZSTR_LEN(code->filename)),
                              .line = code->line_start,
                              .anonymous = anonymous,
                          });

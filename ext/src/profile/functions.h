@@ -4,6 +4,7 @@
 #include "details/details.h"
 #include "profile/names.h"
 #include "profile/slots.h"
+#include "profile/string_pool.h"
 
 enum {
     /* The id of whatever is left out of the profile: an ignored function, or a frame that is not a
@@ -17,9 +18,6 @@ struct function {
     /* The id of the first entry with this name. Edges use only that id. Call paths use each
      * function's own, which tells apart two closures, for example. */
     uint32_t name_id;
-    /* How many calls with this name are on the stack. Kept in the entry that `name_id` points
-     * to. */
-    uint32_t depth;
     /* Kept only with call paths. */
     zend_string *file;
     uint32_t line;
@@ -28,12 +26,17 @@ struct function {
 
 struct function_table {
     struct function *items;
+    /* How many calls with each name are on the stack, by `name_id`. Every call changes one, so they
+     * are packed tightly. */
+    uint32_t *depths;
     /* A slot holds base + id. Each run's base is above all that earlier runs have put in slots, so
      * their values are out of range and never need to be erased. */
     uintptr_t base;
     uint32_t count, capacity;
     struct slots slots;
 
+    /* Holds the names and files, which are not counted by reference. */
+    struct string_pool strings;
     HashTable by_name, by_definition;
     struct buffer scratch;
     /* How many names have a query or a URL in them, and how many an argument. */
@@ -45,8 +48,6 @@ struct function_table {
 };
 
 void function_table_init(struct function_table *table, const struct slots *slots);
-/* Marks the table's ids as used up in `slots`. Call before the next table is made with them. */
-void function_table_retire(const struct function_table *table, struct slots *slots);
 void function_table_deinit(struct function_table *table);
 
 /* Leaves out the functions with this name. Call before the first function is looked up. */

@@ -18,3 +18,9 @@ static inline void metrics_add(struct metrics *sum, const struct metrics *term, 
     sum->memory += factor * term->memory;
     sum->peak += factor * term->peak;
 }
+
+static inline struct metrics metrics_since(struct metrics now, const struct metrics *start)
+{
+    metrics_add(&now, start, -1);
+    return now;
+}

@@ -1,6 +1,11 @@
 #include "profile/profile.h"
 
-enum { MAX_COLUMNS = 5 };
+enum {
+    MAX_COLUMNS = 5,
+    /* How many edges ahead the output asks the CPU's cache for what it will need. */
+    LOOKAHEAD = 8,
+    SHARED_METRICS_BITS = 10,
+};
 
 /* An edge as users see it. */
 struct entry {
@@ -20,8 +25,15 @@ void profile_init(struct profile *profile, const struct slots *slots, unsigned f
         .ticks_per_ns = 1,
     };
     function_table_init(&profile->functions, slots);
-    edge_table_init(&profile->edges);
-    edge_table_init(&profile->paths);
+    edge_table_init(&profile->edges, slots->last_run.edges);
+    edge_table_init(&profile->paths, 0);
+}
+
+void profile_retire(const struct profile *profile, struct slots *slots)
+{
+    slots->used_ids += profile->functions.count;
+    slots->last_run.functions = profile->functions.count;
+    slots->last_run.edges = profile->edges.count;
 }
 
 void profile_deinit(struct profile *profile)
@@ -47,8 +59,22 @@ static void add_column(struct entry *entry, const char *column, int64_t value)
     entry->values[entry->count++] = value;
 }
 
-static void fill_entry(const struct profile *profile, const struct edge *edge, struct entry *entry)
+static zend_always_inline void prefetch_after(const struct profile *profile,
+                                              const struct edge **edges, size_t i)
 {
+    if (i + 2 * (size_t)LOOKAHEAD >= profile->edges.count)
+        return;
+    __builtin_prefetch(edges[i + 2 * (size_t)LOOKAHEAD]);
+    const struct edge *edge = edges[i + LOOKAHEAD];
+    __builtin_prefetch(profile->functions.items[vertex_function(edge->callee)].name->val);
+}
+
+/* Describes the edge with index `i`, of the ranked edges. */
+static void fill_entry(const struct profile *profile, const struct edge **edges, size_t i,
+                       struct entry *entry)
+{
+    const struct edge *edge = edges[i];
+    prefetch_after(profile, edges, i);
     entry->key.length = 0;
     if (edge->caller) {
         profile_append_vertex(profile, edge->caller, &entry->key);
@@ -83,18 +109,50 @@ static zend_array *make_metrics(const struct entry *entry, zend_array *model)
     return metrics;
 }
 
+static bool has_values(const zend_array *metrics, const struct entry *entry)
+{
+    for (int i = 0; i < entry->count; i++) {
+        if (Z_LVAL(metrics->arData[i].val) != entry->values[i])
+            return false;
+    }
+    return true;
+}
+
+/* The arrays of metrics that were made lately, by a hash of their values. */
+struct recent_metrics {
+    zend_array *by_hash[1 << SHARED_METRICS_BITS], *newest;
+};
+
+/* Most edges of a request have one of a few values, such as one call in no time. They share an
+ * array, which PHP copies if the program writes to it. */
+static zend_array *share_metrics(struct recent_metrics *recent, const struct entry *entry)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < entry->count; i++)
+        hash = (hash + (uint64_t)entry->values[i]) * 0x9e3779b97f4a7c15;
+    zend_array **shared = &recent->by_hash[hash >> (64 - SHARED_METRICS_BITS)];
+    if (*shared && has_values(*shared, entry))
+        GC_ADDREF(*shared);
+    else
+        *shared = recent->newest = make_metrics(entry, recent->newest);
+    return *shared;
+}
+
 void profile_to_array(const struct profile *profile, zval *array)
 {
     array_init_size(array, (uint32_t)profile->edges.count);
     const struct edge **edges = edge_table_ranked(&profile->edges);
     struct entry entry = {0};
-    zend_array *previous = NULL;
+    struct recent_metrics recent = {0};
     for (size_t i = 0; i < profile->edges.count; i++) {
-        fill_entry(profile, edges[i], &entry);
-        previous = make_metrics(&entry, previous);
+        fill_entry(profile, edges, i, &entry);
         zval metrics;
-        ZVAL_ARR(&metrics, previous);
+        ZVAL_ARR(&metrics, share_metrics(&recent, &entry));
+        /* Two edges have one key only if a name with a query ends like a depth, in `@1`. The
+         * array that is replaced then may have been freed. */
         zend_hash_str_update(Z_ARRVAL_P(array), entry.key.bytes, entry.key.length, &metrics);
+        if (UNEXPECTED(zend_hash_num_elements(Z_ARRVAL_P(array)) <= i))
+            recent = (struct recent_metrics){0};
     }
     buffer_deinit(&entry.key);
     pefree(edges, true);
@@ -121,7 +179,7 @@ void profile_serialize(const struct profile *profile, struct buffer *out)
     struct entry entry = {0};
     serialize_number(out, "a:", (int64_t)profile->edges.count, ":{");
     for (size_t i = 0; i < profile->edges.count; i++) {
-        fill_entry(profile, edges[i], &entry);
+        fill_entry(profile, edges, i, &entry);
         serialize_string(out, entry.key.bytes, entry.key.length);
         serialize_number(out, "a:", entry.count, ":{");
         for (int column = 0; column < entry.count; column++) {

@@ -89,6 +89,8 @@ static inline int64_t profile_microseconds(const struct profile *profile, int64_
 
 void profile_init(struct profile *profile, const struct slots *slots, unsigned flags,
                   bool has_paths);
+/* Marks the run's ids as used up in `slots`. Call before the next profile is made with them. */
+void profile_retire(const struct profile *profile, struct slots *slots);
 void profile_deinit(struct profile *profile);
 void profile_append_vertex(const struct profile *profile, uint64_t vertex, struct buffer *text);
 

@@ -18,6 +18,11 @@ struct slots {
     uintptr_t *of_wrapped_builtins;
     /* How many ids earlier runs have used up; see function_table.base. */
     uintptr_t used_ids;
+    /* One request is much like the last, so a run's tables start at the size that those reached. */
+    struct {
+        uint32_t functions;
+        size_t edges;
+    } last_run;
 };
 
 /* Reserves one more slot in every function. Call from MINIT. */

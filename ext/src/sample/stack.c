@@ -137,12 +137,13 @@ static void push_call(struct stack_reader *reader, const zend_execute_data *fram
 /* Sets the depth of recursion of each entry, from index `start` to the end. */
 static void count_recursion(struct stack_reader *reader, size_t start)
 {
-    struct function *functions = reader->functions->items;
+    const struct function *functions = reader->functions->items;
+    uint32_t *depths = reader->functions->depths;
     struct stack_entry *entries = (struct stack_entry *)reader->entries.bytes;
     for (size_t i = entry_count(reader); i-- > start;)
-        entries[i].recursion = functions[functions[entries[i].function].name_id].depth++;
+        entries[i].recursion = depths[functions[entries[i].function].name_id]++;
     for (size_t i = start; i < entry_count(reader); i++)
-        functions[functions[entries[i].function].name_id].depth = 0;
+        depths[functions[entries[i].function].name_id] = 0;
 }
 
 /* main() has a line if it stands for the script alone. */

@@ -167,7 +167,7 @@ static void put_functions_and_locations(struct writer *writer, const struct edge
     bool *is_written = pecalloc(profile->functions.count, sizeof *is_written, true);
     /* Used as a set, in which a location's rank is its id. */
     struct edge_table locations;
-    edge_table_init(&locations);
+    edge_table_init(&locations, profile->functions.count);
     for (size_t i = 0; i < profile->paths.count; i++) {
         uint32_t function = location_function(paths[i]->callee);
         if (!is_written[function])

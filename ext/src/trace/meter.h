@@ -22,13 +22,13 @@ struct meter {
 void meter_init(struct meter *meter, unsigned flags);
 /* Call in a forked child, whose CPU clock starts again from zero. */
 void meter_after_fork(struct meter *meter);
-/* Reads the CPU clock, and brings `off_cpu` up to date. Only for meter_read(). */
+/* Reads the CPU clock, and brings `off_cpu` up to date. Only for meter_read_at(). */
 void meter_account_for_gap(struct meter *meter, int64_t now);
 
-/* The metrics that the flags don't ask for are 0. */
-static zend_always_inline struct metrics meter_read(struct meter *meter)
+/* `ticks` is the time just now. The metrics that the flags don't ask for are 0. */
+static zend_always_inline struct metrics meter_read_at(struct meter *meter, int64_t ticks)
 {
-    struct metrics now = {.wall = clock_ticks()};
+    struct metrics now = {.wall = ticks};
     if (meter->flags & FLAG_CPU) {
         if (UNEXPECTED(now.wall - meter->last_event > meter->long_gap))
             meter_account_for_gap(meter, now.wall);
@@ -40,4 +40,9 @@ static zend_always_inline struct metrics meter_read(struct meter *meter)
         now.peak = (int64_t)zend_memory_peak_usage(false);
     }
     return now;
+}
+
+static zend_always_inline struct metrics meter_read(struct meter *meter)
+{
+    return meter_read_at(meter, clock_ticks());
 }

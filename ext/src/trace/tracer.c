@@ -4,6 +4,8 @@ enum {
     FIRST_STACK_SIZE = 64,
     /* About 200 MB. A call tree, unlike the edges, can grow for as long as the program runs. */
     MAX_PATHS = 2000000,
+    /* So few edges stay in the CPU's cache by themselves. */
+    MAX_CACHED_EDGES = 256,
 };
 
 struct suspended_fiber {
@@ -30,7 +32,7 @@ static void grow_stack(struct tracer *tracer)
 
 static uint32_t *depth_of(const struct tracer *tracer, const struct open_call *call)
 {
-    return &tracer->profile->functions.items[vertex_function(call->vertex)].depth;
+    return &tracer->profile->functions.depths[vertex_function(call->vertex)];
 }
 
 /* Once the tree is full, a call with a new path is counted under the name "(truncated)", and its
@@ -57,8 +59,7 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
     struct profile *profile = tracer->profile;
     const struct open_call *caller = tracer->top++;
     uint32_t name_id = profile->functions.items[function].name_id;
-    uint64_t callee = vertex_make(name_id, profile->functions.items[name_id].depth++);
-    edge_prefetch(&profile->edges, caller->vertex, callee);
+    uint64_t callee = vertex_make(name_id, profile->functions.depths[name_id]++);
     struct open_call *call = tracer->top;
     call->handle = handle;
     call->vertex = callee;
@@ -67,31 +68,59 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
     return call;
 }
 
+/* A resumed call is not counted again, unless its edge would then have time but no call. */
 static zend_always_inline void add_call(struct edge_table *table, struct edge *edge,
-                                        const struct open_call *call, int64_t calls,
-                                        const struct metrics *now)
+                                        const struct ended_call *call, bool is_metered)
 {
-    edge->calls += calls;
-    metrics_add(&edge->total, now, 1);
-    metrics_add(&edge->total, &call->start, -1);
+    edge->calls += !call->is_resumed || edge->calls == 0;
+    if (is_metered)
+        metrics_add(&edge->total, &call->used, 1);
+    else
+        edge->total.wall += call->used.wall;
     edge_assign_rank(table, edge);
+}
+
+/* Inline, because GCC drops calls of a function that only prefetches. */
+static zend_always_inline void prefetch_edges(const struct edge_table *edges,
+                                              const struct ended_call *calls, size_t count)
+{
+    struct edge **buckets[ENDED_CALLS_PER_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        buckets[i] = edge_bucket(edges, calls[i].caller, calls[i].callee);
+        __builtin_prefetch(buckets[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(*buckets[i], true);
+}
+
+void tracer_add_ended(struct tracer *tracer)
+{
+    struct edge_table *edges = &tracer->profile->edges;
+    const struct ended_call *end = tracer->next_ended;
+    bool is_metered = tracer_is_metered(tracer);
+    if (edges->count > MAX_CACHED_EDGES)
+        prefetch_edges(edges, tracer->ended, end - tracer->ended);
+    for (const struct ended_call *call = tracer->ended; call < end; call++)
+        add_call(edges, edge_get(edges, call->caller, call->callee), call, is_metered);
+    tracer->next_ended = tracer->ended;
 }
 
 /* Closes calls until `remaining` are left. */
 static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
 {
-    struct profile *profile = tracer->profile;
     struct metrics now = meter_read(&tracer->meter);
     for (size_t i = open_call_count(tracer); i > remaining; i--) {
         const struct open_call *call = &tracer->stack[i - 1];
-        uint64_t caller = i > 1 ? call[-1].vertex : 0;
         --*depth_of(tracer, call);
-        struct edge *edge = edge_get(&profile->edges, caller, call->vertex);
-        /* A resumed call is not counted again, unless its edge would then have time but no call. */
-        int64_t calls = !call->is_resumed || edge->calls == 0;
-        add_call(&profile->edges, edge, call, calls, &now);
+        *tracer->next_ended = (struct ended_call){
+            .caller = i > 1 ? call[-1].vertex : 0,
+            .callee = call->vertex,
+            .used = metrics_since(now, &call->start),
+            .is_resumed = call->is_resumed,
+        };
         if (call->path)
-            add_call(&profile->paths, call->path, call, calls, &now);
+            add_call(&tracer->profile->paths, call->path, tracer->next_ended, true);
+        tracer_commit_ended(tracer);
     }
     tracer->top = tracer->stack + MAX(remaining, 1) - 1;
 }
@@ -103,7 +132,7 @@ static void free_suspended(zval *entry)
 
 void tracer_start(struct tracer *tracer, struct profile *profile)
 {
-    *tracer = (struct tracer){.profile = profile, .fiber_base = 1};
+    *tracer = (struct tracer){.profile = profile, .fiber_base = 1, .next_ended = tracer->ended};
     tracer->stack = pecalloc(FIRST_STACK_SIZE, sizeof *tracer->stack, true);
     tracer->top = tracer->stack;
     tracer->last = tracer->stack + FIRST_STACK_SIZE - 1;
@@ -120,6 +149,7 @@ void tracer_start(struct tracer *tracer, struct profile *profile)
 void tracer_stop(struct tracer *tracer)
 {
     pop_to(tracer, 0);
+    tracer_add_ended(tracer);
     struct clock_stamp end = clock_stamp();
     tracer->profile->duration_ns = end.ns - tracer->start.ns;
     tracer->profile->ticks_per_ns = clock_ticks_per_ns(tracer->start, end);

@@ -1,8 +1,8 @@
 /* Counts and times every call.
  *
- * The tracer keeps a stack of the calls that began during the run. A call's edge is prefetched when
- * the call begins, and looked up only when it ends. In a large application the edge table is seldom
- * in the CPU's cache, and this way the wait for memory overlaps with the call itself. */
+ * The tracer keeps a stack of the calls that began during the run. Calls that have ended are added
+ * to their edges in batches. In a large application an edge is seldom in the CPU's cache, and this
+ * way the waits for memory overlap. */
 #pragma once
 
 #include "profile/profile.h"
@@ -21,9 +21,21 @@ struct open_call {
     bool is_resumed;
 };
 
+struct ended_call {
+    uint64_t caller, callee;
+    /* Only `wall` is set, unless the run has flags for more. */
+    struct metrics used;
+    bool is_resumed;
+};
+
+/* A batch is added in well under a microsecond, so it distorts no call's time. */
+enum { ENDED_CALLS_PER_BATCH = 32 };
+
 struct tracer {
     /* The innermost open call, the last one that there is room for, and the array's start. */
     struct open_call *top, *last, *stack;
+    /* Where in `ended` the next call goes. There is always room for one. */
+    struct ended_call *next_ended;
     struct profile *profile;
     struct meter meter;
     struct clock_stamp start;
@@ -35,6 +47,7 @@ struct tracer {
     struct buffer outer_bases;
     /* The open calls of each suspended Fiber, keyed by the Fiber's address. */
     HashTable suspended;
+    struct ended_call ended[ENDED_CALLS_PER_BATCH];
 };
 
 /* Begins the call of main(). */
@@ -52,51 +65,74 @@ void tracer_close(struct tracer *tracer, const void *handle);
 void tracer_enter_fiber(struct tracer *tracer, const void *fiber);
 void tracer_leave_fiber(struct tracer *tracer, const void *fiber, bool has_ended);
 
-/* Whether the run needs only counts and wall time from the TSC. If so, the two functions below may
- * replace tracer_begin() and tracer_end(), which they call only for something new or unusual. They
- * read the TSC first: reading it waits for the loads before it, while the loads after it overlap
- * with PHP's own work. */
+/* Adds the calls that have ended to the profile. Only for the functions below. */
+void tracer_add_ended(struct tracer *tracer);
+
+/* Whether the run reads the TSC and keeps no call paths. If so, the two functions below may replace
+ * tracer_begin() and tracer_end(), which they call only for something new or unusual. */
 static inline bool tracer_has_fast_path(const struct tracer *tracer)
 {
-    return clock_uses_tsc && !tracer->profile->has_paths &&
-           !(tracer->meter.flags & (FLAG_CPU | FLAG_MEMORY));
+    return clock_uses_tsc && !tracer->profile->has_paths;
 }
 
+/* Whether the run needs more than wall time. The functions below take that as a constant. */
+static inline bool tracer_is_metered(const struct tracer *tracer)
+{
+    return tracer->meter.flags & (FLAG_CPU | FLAG_MEMORY);
+}
+
+/* Reads the TSC first: reading it waits for the loads before it, while the loads after it overlap
+ * with PHP's own work. */
 static zend_always_inline void tracer_begin_fast(struct tracer *tracer, struct profile *profile,
-                                                 zend_execute_data *frame, bool is_builtin)
+                                                 zend_execute_data *frame, bool is_builtin,
+                                                 bool is_metered)
 {
     int64_t now = clock_tsc();
     const struct slots *slots = &profile->functions.slots;
     const uintptr_t *slot =
         is_builtin ? slot_of_builtin(slots, frame) : slot_of_user_code(slots, frame);
-    struct open_call *top = tracer->top;
+    struct open_call *call = tracer->top + 1;
     uint32_t id;
-    if (EXPECTED(function_id_is_cached(&profile->functions, slot, &id) && id != FUNCTION_SKIPPED &&
-                 top != tracer->last)) {
-        top[1].handle = frame;
-        top[1].vertex = vertex_make(id, profile->functions.items[id].depth++);
-        top[1].start.wall = now;
-        top[1].is_resumed = false;
-        tracer->top = top + 1;
-        edge_prefetch(&profile->edges, top->vertex, top[1].vertex);
+    if (UNEXPECTED(!function_id_is_cached(&profile->functions, slot, &id) || call > tracer->last)) {
+        tracer_begin(tracer, frame);
         return;
     }
-    tracer_begin(tracer, frame);
+    if (UNEXPECTED(id == FUNCTION_SKIPPED))
+        return;
+    call->handle = frame;
+    call->vertex = vertex_make(id, profile->functions.depths[id]++);
+    call->is_resumed = false;
+    tracer->top = call;
+    if (is_metered)
+        call->start = meter_read_at(&tracer->meter, now);
+    else
+        call->start.wall = now;
+}
+
+static zend_always_inline void tracer_commit_ended(struct tracer *tracer)
+{
+    if (UNEXPECTED(++tracer->next_ended == tracer->ended + ENDED_CALLS_PER_BATCH))
+        tracer_add_ended(tracer);
 }
 
 static zend_always_inline void tracer_end_fast(struct tracer *tracer, struct profile *profile,
-                                               const zend_execute_data *frame)
+                                               const zend_execute_data *frame, bool is_metered)
 {
     int64_t now = clock_tsc();
-    struct open_call *top = tracer->top;
-    struct edge *edge =
-        top->handle == frame ? edge_find(&profile->edges, top[-1].vertex, top->vertex) : NULL;
-    if (UNEXPECTED(!edge)) {
+    struct open_call *call = tracer->top;
+    if (UNEXPECTED(call->handle != frame)) {
         tracer_end(tracer, frame);
         return;
     }
-    edge->calls += !top->is_resumed;
-    edge->total.wall += now - top->start.wall;
-    profile->functions.items[vertex_function(top->vertex)].depth--;
-    tracer->top = top - 1;
+    struct ended_call *ended = tracer->next_ended;
+    if (is_metered)
+        ended->used = metrics_since(meter_read_at(&tracer->meter, now), &call->start);
+    else
+        ended->used.wall = now - call->start.wall;
+    ended->caller = call[-1].vertex;
+    ended->callee = call->vertex;
+    ended->is_resumed = call->is_resumed;
+    profile->functions.depths[vertex_function(call->vertex)]--;
+    tracer->top = call - 1;
+    tracer_commit_ended(tracer);
 }
