@@ -22,10 +22,10 @@ file_put_contents("$folder/page.php", '<?php
     (new SQLite3(":memory:"))->querySingle(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 500000) SELECT sum(i) FROM n");');
 
-foreach (ini_get('opcache.jit') === 'function' ? [1, 1] : [1, 0] as $tracing) {
+foreach ([1, 0] as $tracing) {
     echo run_php("$folder/page.php", [
         'xhprof.tracing' => $tracing, 'xhprof.output_dir' => $folder, 'xhprof.auto_share' => 1,
-        'xhprof.auto_mode' => 'sample', 'xhprof.auto_call_paths' => 1,
+        'xhprof.auto_mode' => 'sample', 'xhprof.auto_call_paths' => 1, 'opcache.jit' => 'off',
         'xhprof.sampling_interval' => 1000, 'xhprof.collect_additional_info' => 1,
     ]);
     [$file] = glob("$folder/*-sampled.pb.gz");

@@ -1,8 +1,7 @@
 --TEST--
 With xhprof.tracing = 0, tracing warns, and samples still show builtins, generators and the collector
---SKIPIF--
-<?php if (ini_get('opcache.jit') === 'function') die("skip the function JIT needs xhprof.tracing to be sampled");
 --INI--
+opcache.jit=off
 xhprof.tracing=0
 xhprof.gc_frame=1
 xhprof.sampling_interval=1000

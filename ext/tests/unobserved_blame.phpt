@@ -1,8 +1,7 @@
 --TEST--
 With xhprof.tracing = 0, time goes to the call that took it, and not to the one that comes next
---SKIPIF--
-<?php if (ini_get('opcache.jit') === 'function') die("skip the function JIT needs xhprof.tracing to be sampled");
 --INI--
+opcache.jit=off
 xhprof.tracing=0
 xhprof.sampling_interval=200
 --FILE--

@@ -2,8 +2,8 @@
 With xhprof.tracing = 0, a sample in a Fiber shows its builtin and who resumed it
 --SKIPIF--
 <?php if (PHP_VERSION_ID < 80100) die("skip Fibers came with PHP 8.1");
-if (ini_get('opcache.jit') === 'function') die("skip the function JIT needs xhprof.tracing to be sampled");
 --INI--
+opcache.jit=off
 xhprof.tracing=0
 xhprof.sampling_interval=1000
 --FILE--

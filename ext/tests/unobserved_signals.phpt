@@ -2,8 +2,8 @@
 With xhprof.tracing = 0, signals wait for pcntl_signal_dispatch(), and sampling goes on after a fork
 --SKIPIF--
 <?php if (!function_exists('pcntl_fork') || !function_exists('posix_kill')) die("skip this PHP has no pcntl");
-if (ini_get('opcache.jit') === 'function') die("skip the function JIT needs xhprof.tracing to be sampled");
 --INI--
+opcache.jit=off
 xhprof.tracing=0
 xhprof.sampling_interval=1000
 --FILE--

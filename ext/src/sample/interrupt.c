@@ -11,7 +11,7 @@ static void (*next_handler)(zend_execute_data *frame);
 
 /* The JIT */
 
-static bool has_seen_function_jit;
+static bool has_seen_jit;
 static ZEND_INI_MH((*next_update_jit));
 
 static bool is_on(const char *setting)
@@ -28,14 +28,14 @@ static bool jit_can_run(void)
            is_on("opcache.jit_buffer_size");
 }
 
-/* A mode is a name, or four digits: CPU features, use of registers, trigger, optimization. */
 static void note_jit_mode(const zend_string *mode)
 {
-    enum { TRIGGER_TRACING = 5 };
-    long digits = mode ? strtol(ZSTR_VAL(mode), NULL, 10) : 0;
-    if ((mode && zend_string_equals_literal_ci(mode, "function")) ||
-        (digits / 100 % 10 != 0 && digits / 10 % 10 != TRIGGER_TRACING))
-        __atomic_store_n(&has_seen_function_jit, true, __ATOMIC_SEQ_CST);
+    static const char *const off[] = {"", "0", "off", "no", "false", "disable"};
+    for (size_t i = 0; i < sizeof off / sizeof *off; i++) {
+        if (!mode || strcasecmp(ZSTR_VAL(mode), off[i]) == 0)
+            return;
+    }
+    __atomic_store_n(&has_seen_jit, true, __ATOMIC_SEQ_CST);
 }
 
 static ZEND_INI_MH(update_jit)
@@ -60,7 +60,7 @@ static void watch_jit_mode(void)
 
 bool interrupt_is_safe(void)
 {
-    return !__atomic_load_n(&has_seen_function_jit, __ATOMIC_SEQ_CST);
+    return !__atomic_load_n(&has_seen_jit, __ATOMIC_SEQ_CST);
 }
 
 /* Signals. pcntl runs the program's signal handlers at any interrupt, even if the program means to

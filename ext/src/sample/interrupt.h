@@ -5,8 +5,8 @@
 #include "base/compat.h"
 
 /* What a user is told when interrupts are not safe. */
-#define INTERRUPT_UNSAFE_REASON                                                                   \
-    "PHP's function JIT can't be sampled with xhprof.tracing = 0; set opcache.jit = tracing, or " \
+#define INTERRUPT_UNSAFE_REASON                                                             \
+    "PHP's JIT can't be sampled safely with xhprof.tracing = 0; set opcache.jit = off, or " \
     "xhprof.tracing = 1"
 
 /* Makes the VM call `handler` at each interrupt. Call from MINIT, after pcntl's. */
@@ -17,8 +17,8 @@ void interrupt_watch_modules(void);
 /* Call when a request ends. */
 void interrupt_end_request(void);
 
-/* False once this process has been set to use the function JIT, whose code loses the variables
- * that it holds in registers when it is interrupted. */
+/* False once this process has been set to use the JIT. Its code, when interrupted, may go on with
+ * wrong values, hang or crash: the function JIT's, and the tracing JIT's in PHP 8.0 to 8.5. */
 bool interrupt_is_safe(void);
 
 /* The flag of the calling thread. Any thread may raise it; that does nothing unless it is safe. */

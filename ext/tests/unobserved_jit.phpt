@@ -1,5 +1,5 @@
 --TEST--
-With xhprof.tracing = 0, the function JIT is never interrupted, and PHP says so when it starts
+With xhprof.tracing = 0, JIT code is never interrupted, and PHP says so when it starts
 --SKIPIF--
 <?php if (!ini_get('opcache.enable_cli')) die("skip needs opcache, which the JIT modes load");
 --FILE--
@@ -16,13 +16,18 @@ file_put_contents("$folder/start.php", '<?php xhprof_sample_enable(); require __
 file_put_contents("$folder/switch.php", '<?php xhprof_sample_enable(); ini_set("opcache.jit", "1205");
     require __DIR__ . "/loop.php";');
 echo run_php("$folder/start.php", ['opcache.jit' => 'function'] + $settings);
-echo run_php("$folder/switch.php", ['opcache.jit' => 'tracing'] + $settings);
 echo run_php("$folder/start.php", ['opcache.jit' => 'tracing'] + $settings);
+echo run_php("$folder/switch.php", ['opcache.jit' => 'off'] + $settings);
+echo run_php("$folder/start.php", ['opcache.jit' => 'off'] + $settings);
 --EXPECTF--
-xhprof: sampling is off: PHP's function JIT can't be sampled with xhprof.tracing = 0; set opcache.jit = tracing, or xhprof.tracing = 1
+xhprof: sampling is off: PHP's JIT can't be sampled safely with xhprof.tracing = 0; set opcache.jit = off, or xhprof.tracing = 1
 
-Warning: xhprof_sample_enable(): Cannot sample: PHP's function JIT %s
+Warning: xhprof_sample_enable(): Cannot sample: PHP's JIT %s
 45000000
-xhprof: sampling stopped: PHP's function JIT %s
+xhprof: sampling is off: PHP's JIT %s
+
+Warning: xhprof_sample_enable(): Cannot sample: PHP's JIT %s
+45000000
+xhprof: sampling stopped: PHP's JIT %s
 45000000
 45000000
