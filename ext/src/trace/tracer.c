@@ -68,11 +68,10 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
     return call;
 }
 
-/* A resumed call is not counted again, unless its edge would then have time but no call. */
 static zend_always_inline void add_call(struct edge_table *table, struct edge *edge,
                                         const struct ended_call *call, bool is_metered)
 {
-    edge->calls += !call->is_resumed || edge->calls == 0;
+    edge->calls += call->is_counted;
     if (is_metered)
         metrics_add(&edge->total, &call->used, 1);
     else
@@ -105,6 +104,12 @@ void tracer_add_ended(struct tracer *tracer)
     tracer->next_ended = tracer->ended;
 }
 
+static bool has_edge(struct tracer *tracer, uint64_t caller, uint64_t callee)
+{
+    tracer_add_ended(tracer);
+    return edge_find(&tracer->profile->edges, caller, callee);
+}
+
 /* Closes calls until `remaining` are left. */
 static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
 {
@@ -112,14 +117,17 @@ static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
     for (size_t i = open_call_count(tracer); i > remaining; i--) {
         const struct open_call *call = &tracer->stack[i - 1];
         --*depth_of(tracer, call);
-        *tracer->next_ended = (struct ended_call){
-            .caller = i > 1 ? call[-1].vertex : 0,
+        uint64_t caller = i > 1 ? call[-1].vertex : 0;
+        struct ended_call ended = {
+            .caller = caller,
             .callee = call->vertex,
             .used = metrics_since(now, &call->start),
-            .is_resumed = call->is_resumed,
+            /* A resumed call counts again if its edge would else have time but no call. */
+            .is_counted = !call->is_resumed || !has_edge(tracer, caller, call->vertex),
         };
         if (call->path)
-            add_call(&tracer->profile->paths, call->path, tracer->next_ended, true);
+            add_call(&tracer->profile->paths, call->path, &ended, true);
+        *tracer->next_ended = ended;
         tracer_commit_ended(tracer);
     }
     tracer->top = tracer->stack + MAX(remaining, 1) - 1;

@@ -25,7 +25,7 @@ struct ended_call {
     uint64_t caller, callee;
     /* Only `wall` is set, unless the run has flags for more. */
     struct metrics used;
-    bool is_resumed;
+    bool is_counted;
 };
 
 /* A batch is added in well under a microsecond, so it distorts no call's time. */
@@ -120,7 +120,7 @@ static zend_always_inline void tracer_end_fast(struct tracer *tracer, struct pro
 {
     int64_t now = clock_tsc();
     struct open_call *call = tracer->top;
-    if (UNEXPECTED(call->handle != frame)) {
+    if (UNEXPECTED(call->handle != frame || call->is_resumed)) {
         tracer_end(tracer, frame);
         return;
     }
@@ -131,7 +131,7 @@ static zend_always_inline void tracer_end_fast(struct tracer *tracer, struct pro
         ended->used.wall = now - call->start.wall;
     ended->caller = call[-1].vertex;
     ended->callee = call->vertex;
-    ended->is_resumed = call->is_resumed;
+    ended->is_counted = true;
     profile->functions.depths[vertex_function(call->vertex)]--;
     tracer->top = call - 1;
     tracer_commit_ended(tracer);
