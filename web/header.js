@@ -5,8 +5,9 @@ import { offeredMetrics } from './model/choice.js';
 import { CALLS, IDLE_LABEL, page } from './model/data.js';
 import { address } from './route.js';
 import { counted, metricTitle, showCount, showDuration, showSampledTime } from './units.js';
-import { showShare, showValue } from './units.js';
+import { showBytes, showShare, showValue } from './units.js';
 import { showInterval, verdictElement } from './views/change.js';
+import { openedRunNotice } from './views/runs.js';
 
 /** @import { Choice } from './model/choice.js' */
 /** @import { DiffData, ProfileData } from './model/data.js' */
@@ -73,7 +74,10 @@ function profileFacts(profile, averaged) {
   const total = (metric) =>
     [metricTitle(metric), showValue(sumOf(profile, metric) / (averaged ? runs : 1), metric)];
   /** @type {(pair: [string, string]) => Fact} */
-  const capitalised = ([key, text]) => [key.charAt(0).toUpperCase() + key.slice(1), text];
+  const capitalised = ([key, text]) => [
+    key.charAt(0).toUpperCase() + key.slice(1).replaceAll('_', ' '),
+    key === 'peak_memory' ? showBytes(Number(text)) : text,
+  ];
   return [
     [averaged ? 'Average of' : 'Sum of', runs > 1 && `${showCount(runs)} runs`],
     ...[...metrics].map(total),
@@ -120,7 +124,8 @@ export function pageHeader(choice) {
       html('span', { class: 'maker' }, `xhstack ${page.version}`)),
     factList(second
       ? [['Before', runsOf(first)], ['After', runsOf(second)]]
-      : profileFacts(first, choice?.averaged ?? false)),
+      : profileFacts(choice?.measure.profile ?? first, choice?.averaged ?? false)),
+    openedRunNotice(),
     page.diff && totalChanges(page.diff, choice?.metric),
     notes.length > 0 && html('ul', { class: 'notes', 'aria-label': 'Notes' },
       ...notes.map((note) => html('li', {}, note))),

@@ -13,6 +13,8 @@ import { functionsView } from './views/functions.js';
 import { linesView } from './views/lines.js';
 import { ownersView } from './views/owners.js';
 import { emptyNotice } from './views/parts.js';
+import { queriesView } from './views/queries.js';
+import { runsView } from './views/runs.js';
 import { sourceView } from './views/source.js';
 
 /** @import { Choice } from './model/choice.js' */
@@ -38,6 +40,10 @@ function viewFor(choice, signal) {
       return sourceView(choice);
     case 'packages':
       return ownersView(choice);
+    case 'queries':
+      return queriesView(choice);
+    case 'runs':
+      return page.runs ? runsView(page.runs, choice) : [];
     default:
       return flameView(choice, signal);
   }
@@ -66,7 +72,7 @@ function draw() {
 function followAddress() {
   /** @type {Map<string, {top: number, link?: string | null}>} */
   const left = new Map();
-  const place = () => JSON.stringify(['view', 'function', 'zoom'].map(setting));
+  const place = () => JSON.stringify(['view', 'function', 'zoom', 'run'].map(setting));
   let current = place();
   history.scrollRestoration = 'manual';
   addEventListener('hashchange', () => {

@@ -36,6 +36,8 @@ export function tabs(choice) {
     lines: 'Lines',
     source: 'Source',
     packages: GROUPING_TITLES[GROUPINGS[0]],
+    queries: 'Queries',
+    runs: 'Runs',
   };
   return Object.entries(titles).filter(([view]) => VIEWS.includes(view)).map(([view, title]) =>
     optionLink(`view-${view}`, title, viewAddress(view), view === choice.view));
@@ -118,12 +120,13 @@ function viewSwitchers({ view, grouping, charge }) {
 /** @param {Choice} choice */
 export function choosers(choice) {
   if (page.diff) return diffSwitchers(choice);
+  if (choice.view === 'runs') return [];
   /** @type {[string, string][]} */
   const metrics = offeredMetrics().map((i) => [page.metrics[i].name, metricTitle(i)]);
   return [
     ...viewSwitchers(choice),
     ...labelMenus(choice),
-    page.profiles[0].runs > 1 && switcher('runs', [['sum', 'Sum'], ['average', 'Average']],
+    choice.measure.profile.runs > 1 && switcher('runs', [['sum', 'Sum'], ['average', 'Average']],
       choice.averaged ? 'average' : 'sum'),
     metrics.length > 1 && switcher('metric', metrics, page.metrics[choice.metric].name),
   ];

@@ -51,6 +51,11 @@ function scaled(number, step, units) {
   return `${unit ? threeDigits(number / step ** unit) : showCount(number)} ${units[unit]}`;
 }
 
+/** @param {number} bytes */
+export function showBytes(bytes) {
+  return scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
+}
+
 /** @param {number} nanoseconds */
 export function showDuration(nanoseconds) {
   return scaled(nanoseconds, 1000, ['ns', 'µs', 'ms', 's']);
@@ -67,7 +72,7 @@ export function showValue(value, metric) {
     case 'microseconds':
       return scaled(value, 1000, ['µs', 'ms', 's']);
     case 'bytes':
-      return scaled(value, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
+      return showBytes(value);
     default:
       return showCount(value);
   }

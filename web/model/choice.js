@@ -4,6 +4,8 @@ import { CALLS, page } from './data.js';
 import { HAS_LINES } from './lines.js';
 import { Measure } from './measure.js';
 import { CHARGES, GROUPINGS } from './owners.js';
+import { QUERIES } from './queries.js';
+import { openedProfile } from './runs.js';
 import { searchFor } from './search.js';
 
 /** @import { Basis } from './changes.js' */
@@ -14,6 +16,8 @@ export const VIEWS = [
   'flame', 'bottom-up', 'functions', 'function', 'chains',
   ...(HAS_LINES ? ['lines', 'source'] : []),
   ...(GROUPINGS.length ? ['packages'] : []),
+  ...(QUERIES.size && !page.diff ? ['queries'] : []),
+  ...(page.runs ? ['runs'] : []),
 ];
 
 /**
@@ -50,9 +54,10 @@ let lastMeasure;
  */
 function measureOf(side, metric, averaged) {
   const filters = page.diff ? [] : labelFilters();
-  const key = JSON.stringify([side, metric, filters, averaged]);
+  const key = JSON.stringify([side, setting('run'), metric, filters, averaged]);
   if (lastMeasure?.key !== key) {
-    lastMeasure = { key, measure: new Measure(page.profiles[side], metric, filters, averaged) };
+    const profile = openedProfile() ?? page.profiles[side];
+    lastMeasure = { key, measure: new Measure(profile, metric, filters, averaged) };
   }
   return lastMeasure.measure;
 }
@@ -64,7 +69,7 @@ export function currentChoice() {
   const metric = offered.find((i) => page.metrics[i].name === setting('metric')) ?? offered[0];
   const measured = metric === CALLS ? (offered.find((i) => i !== CALLS) ?? CALLS) : metric;
   const side = page.diff && setting('side') !== 'before' ? 1 : 0;
-  const averaged = Boolean(page.diff) || setting('runs') === 'average';
+  const averaged = Boolean(page.diff) || (setting('runs') === 'average' && !openedProfile());
   const basis = setting('basis') ?? (view === 'flame' ? 'inclusive' : 'self');
   const grouping = GROUPINGS.find((name) => name === setting('by')) ?? GROUPINGS[0];
   return {
