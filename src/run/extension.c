@@ -19,7 +19,7 @@ enum { MAX_TEXT_SIZE = 16 << 20 };
 static const char question[] =
     "$scanned = getenv('PHP_INI_SCAN_DIR');"
     "$jit = ini_get('opcache.enable_cli') && (int) ini_get('opcache.jit_buffer_size') &&"
-    "preg_match('/^(function|\\d\\d[0-4]\\d)$/i', ini_get('opcache.jit'));"
+    "!preg_match('/^(|0|off|no|false|disable)$/i', ini_get('opcache.jit'));"
     "echo '" ANSWER_MARK "', PHP_VERSION, PHP_EOL, ini_get('extension_dir'), PHP_EOL,"
     "extension_loaded('xhprof') ? (function_exists('xhprof_pprof') ? 'ours' : 'other') : 'none',"
     "PHP_EOL, $scanned === '' ? '' : \"$scanned:\", PHP_EOL,"
@@ -28,7 +28,7 @@ static const char question[] =
 /* What PHP says about its settings. The other members point into `text`. */
 struct answer {
     struct buffer text;
-    struct str warnings, version, extension_dir, xhprof, scan_path, function_jit, ini_files;
+    struct str warnings, version, extension_dir, xhprof, scan_path, jit, ini_files;
 };
 
 /* Runs a program without input, and collects all that it prints. Returns 0 or an errno value. */
@@ -81,7 +81,7 @@ static struct error *ask(const struct php_command *command, struct answer *answe
     answer->extension_dir = str_next(&rest, '\n');
     answer->xhprof = str_next(&rest, '\n');
     answer->scan_path = str_next(&rest, '\n');
-    answer->function_jit = str_next(&rest, '\n');
+    answer->jit = str_next(&rest, '\n');
     answer->ini_files = rest;
     return NULL;
 }
@@ -246,7 +246,7 @@ static struct error *ask_and_load(struct php_command *command, const char *exten
                                   const char *copy, struct answer *php)
 {
     struct error *error = ask(command, php);
-    command->has_function_jit = php->function_jit.size > 0;
+    command->has_jit = php->jit.size > 0;
     if (!error && (error = load_into(command, php, extension, copy)))
         error->code = 0;
     return error;

@@ -15,8 +15,8 @@ struct php_command {
     /* PHP's options that choose its settings, each as one word such as "-dname=value", and its
      * other ones. */
     word_list ini_options, other_options;
-    word_list rest;        /* the script and its arguments */
-    bool has_function_jit; /* known once the extension is loaded */
+    word_list rest; /* the script and its arguments */
+    bool has_jit;   /* known once the extension is loaded */
 };
 
 /* Takes `php …`, a PHP script that is found as a shell would find it, and either of them after

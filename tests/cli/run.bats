@@ -260,8 +260,10 @@ WORKER='function job() { usleep(1000); } job(); echo "ready ", getmypid(), "\n";
   run -2 xhstack run -r 100 -- php -r "$code"
 }
 
-@test "--sample works under the function JIT" {
-  xhstack run --sample -o run.folded -- php -d zend_extension=opcache -d opcache.enable_cli=1 \
-    -d opcache.jit=function -d opcache.jit_buffer_size=16M -r 'usleep(20000);'
-  assert_contains "$(<run.folded)" 'main();usleep '
+@test "--sample works under both kinds of JIT" {
+  for mode in function tracing; do
+    xhstack run --sample -o "$mode.folded" -- php -d zend_extension=opcache -d opcache.enable_cli=1 \
+      -d "opcache.jit=$mode" -d opcache.jit_buffer_size=16M -r 'usleep(20000);'
+    assert_contains "$(<"$mode.folded")" 'main();usleep '
+  done
 }
