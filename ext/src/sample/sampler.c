@@ -187,9 +187,12 @@ static void take_glimpsed(struct sampler *sampler, struct checkpoint at)
         end_sampling(sampler);
         log_line("sampling stopped: " INTERRUPT_UNSAFE_REASON);
     }
-    struct glimpse glimpse;
+    struct glimpse glimpse = {0};
     while (sampler->glimpses && glimpses_remove(sampler->glimpses, &glimpse))
         take_until(sampler, glimpse.last_tick, at, &glimpse);
+    /* The timer may be late. No checkpoint has come since its last glimpse, so that still holds. */
+    if (glimpse.last_tick > 0)
+        take_until(sampler, ticks_so_far(sampler), at, &glimpse);
 }
 
 void sampler_take(struct sampler *sampler, const zend_execute_data *frame, uint32_t leaf)
