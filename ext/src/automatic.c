@@ -207,6 +207,7 @@ static void on_handler_change(void)
 /* PHP tells of an error before the program's handler sees it, and that may handle E_USER_ERROR. */
 static void on_error(COMPAT_ERROR_PARAMETERS)
 {
+    (void)file, (void)line, (void)message;
     if (type & (E_ERROR | E_CORE_ERROR | E_COMPILE_ERROR | E_PARSE))
         XHPROF_G(automatic).saw_fatal_error = true;
     else if (type & (E_USER_ERROR | E_RECOVERABLE_ERROR))

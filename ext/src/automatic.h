@@ -4,12 +4,6 @@
 
 #include "base/compat.h"
 
-/* What one thread knows of its current request or job. */
-struct automatic {
-    bool is_job, has_token, samples;
-    bool saw_fatal_error, saw_user_error;
-};
-
 /* From MINIT and MSHUTDOWN. */
 void automatic_startup(void);
 void automatic_shutdown(void);

@@ -2,7 +2,6 @@
  * handed the part that they work on. */
 #pragma once
 
-#include "automatic.h"
 #include "details/details.h"
 #include "run.h"
 #include "settings.h"
@@ -20,6 +19,12 @@ enum route {
     ROUTE_SAMPLER,
     /* Two runs are under way, or one tracer that can't use its fast path. */
     ROUTE_EVERY_RUN,
+};
+
+/* What automatic profiling knows of the current request or job. */
+struct automatic {
+    bool is_job, has_token, samples;
+    bool saw_fatal_error, saw_user_error;
 };
 
 ZEND_BEGIN_MODULE_GLOBALS(xhprof)

@@ -28,8 +28,8 @@ start_site() {
 }
 
 @test "WordPress's actions and filters are named by their hooks" {
-  root=$("$ROOT/scripts/wordpress")
-  assert_equal "$(WORDPRESS=$root stacks_in wordpress)" 'do_action#init apply_filters#the_title
+  site=$("$ROOT/scripts/wordpress")
+  assert_equal "$(WORDPRESS=$site stacks_in wordpress)" 'do_action#init apply_filters#the_title
 do_action_ref_array#save_post'
 }
 
@@ -68,11 +68,11 @@ $cart Illuminate\\View\\View::render#shop.row run_init::shop/row.blade.php run_i
 }
 
 @test "a trace of MediaWiki names its hooks, and counts as many calls as one that doesn't" {
-  root=$("$ROOT/scripts/mediawiki" wiki 8080)
+  site=$("$ROOT/scripts/mediawiki" wiki 8080)
   hooks_with() {
     rm -rf runs && mkdir runs
     with_extension -d xhprof.auto_share=1 -d xhprof.output_dir=runs -d "xhprof.name_by_argument=$1" \
-      "$root/maintenance/parse.php" <<<"''text''" >&2
+      "$site/maintenance/parse.php" <<<"''text''" >&2
     xhstack report runs --format json --limit all |
       jq '[.functions[] | select(.name | test("HookContainer::run($|[#@])"))]'
   }

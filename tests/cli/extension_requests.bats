@@ -69,6 +69,12 @@ run_page() {
   assert_equal "$(from_meta .mode | xargs)" 'sample sample sample trace trace'
 }
 
+@test "a request that asks for a trace where PHP can't trace is sampled instead" {
+  serve xhprof.auto_token=abab xhprof.auto_mode=sample xhprof.tracing=0
+  visit / HTTP_X_XHPROF_TOKEN=abab HTTP_X_XHPROF_MODE=trace
+  assert_equal "$(from_meta .mode)" '"sample"'
+}
+
 @test "a run's details hold the status, the peak memory, a fatal error, and the query's keys alone" {
   serve xhprof.auto_share=1 memory_limit=8M
   visit '/?status=404&a%20b=secret&list[secret]=1&list[]=2&secret&c2VjcmV0IQ=='

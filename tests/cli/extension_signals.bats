@@ -11,9 +11,9 @@ PAGE=$DATA/extension/signalled.php
 # start_doing WHAT [SETTING...]: a shell's background jobs ignore SIGINT and SIGQUIT, so undo that.
 start_doing() {
   rm -f runs/*
-  local settings=("${@:2}")
+  local overrides=("${@:2}")
   start_ready prlimit --core=0 env --default-signal php -n "${SETTINGS[@]}" -d xhprof.auto_share=1 \
-    "${settings[@]/#/-d}" "$PAGE" "$1"
+    "${overrides[@]/#/-d}" "$PAGE" "$1"
 }
 
 @test "SIGHUP, SIGINT, SIGQUIT and SIGTERM each save the run, and then kill PHP as they would have" {

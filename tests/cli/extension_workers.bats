@@ -6,9 +6,9 @@ load lib/runs
 
 # work 'WHAT [ARGUMENT]' SETTING...
 work() {
-  local settings=("${@:2}") arguments
+  local overrides=("${@:2}") arguments
   read -ra arguments <<<"$1"
-  php -n "${SETTINGS[@]}" -d xhprof.auto_share=1 "${settings[@]/#/-d}" \
+  php -n "${SETTINGS[@]}" -d xhprof.auto_share=1 "${overrides[@]/#/-d}" \
     "$DATA/extension/worker.php" "${arguments[@]}"
 }
 
@@ -40,6 +40,10 @@ work() {
     growth=$(work 'many 4000' "xhprof.auto_mode=$mode" xhprof.output_limit=100K xhprof.output_rotate=1)
     assert_equal "$((growth < 128))" 1
   done
+}
+
+@test "a signal that a worker holds back until a job is over still waits for it" {
+  assert_equal "$(work holds_signal) $(from_meta .labels.job)" '15 "held"'
 }
 
 @test "a forked child saves a run of its own, which begins at the fork" {

@@ -52,6 +52,15 @@ function many(string $count): void
     echo $resident() - $before;
 }
 
+function holds_signal(): void
+{
+    pcntl_sigprocmask(SIG_BLOCK, [SIGTERM]);
+    posix_kill(getmypid(), SIGTERM);
+    xhprof_job_begin('held');
+    xhprof_job_end();
+    echo pcntl_sigtimedwait([SIGTERM], $info, 5);
+}
+
 function forks(): void
 {
     xhprof_label('pool', 'a');
