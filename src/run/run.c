@@ -104,7 +104,7 @@ static bool is_run_of(const char *path, pid_t pid)
 {
     char ending[16];
     snprintf(ending, sizeof ending, "%08x.", (unsigned)pid);
-    return str_contains(str_basename(str_of(path)), str_of(ending));
+    return str_contains(str_basename((struct str){path, strlen(path)}), str_of(ending));
 }
 
 static bool has_run_of(const path_list *runs, pid_t pid)

@@ -45,6 +45,11 @@ write_run() {
   assert_contains "$(pprof -tags)" /cart
 }
 
+@test "a sampled run goes to Pyroscope with its samples and its time" {
+  run -0 xhstack push "$DATA/release-1/2.shop-sampled.xhprof" --pyroscope "$URL"
+  assert_equal "$(pprof_total samples) $(pprof_total wall)" '16 81085'
+}
+
 @test "a trace goes to XHGui whole, with its request" {
   write_run a.shop.xhprof
   echo 's3 cr&t' >server/token

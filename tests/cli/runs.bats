@@ -74,6 +74,16 @@ sampled() {
   assert_equal "$(json .totals.samples.value report runs --label measured=samples)" 16
 }
 
+@test "runs that were sampled whole add up with those that have only pairs" {
+  mkdir runs
+  for paths in 0 1; do
+    php -n -d "extension=$BUILD/xhprof.so" -d xhprof.auto_share=1 -d xhprof.output_dir=runs -d xhprof.auto_mode=sample \
+      -d xhprof.sampling_interval=1000 -d "xhprof.auto_call_paths=$paths" -r 'usleep(20000);'
+  done
+  assert_equal "$(json '[.runs, .totals.calls, (.functions[] | select(.name == "usleep")
+    | .samples.self >= 38, .wt.self / .samples.self)]' report runs)" '[2,null,true,1000]'
+}
+
 @test "diff of sampled runs says that a slow call took longer, not that it was called more" {
   for i in 1 2 3; do
     sampled "before/$i.xhprof" $((100 + i))

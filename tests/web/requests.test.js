@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pageTest } from './harness.js';
 
@@ -11,8 +11,9 @@ function runFile(pairs) {
 }
 
 function saveRun(visit, name, work, duration, meta) {
+  const pairs = { 'main()': [1, duration], [`main()==>${work}`]: [2, duration] };
   visit.write({
-    [`runs/${name}.xhprof`]: runFile({ 'main()': [1, duration], [`main()==>${work}`]: [2, duration] }),
+    [`runs/${name}.xhprof`]: runFile(pairs),
     [`runs/${name}.xhprof.meta`]: JSON.stringify({ method: 'GET', duration_us: duration, ...meta }),
   });
 }
@@ -22,12 +23,13 @@ async function showThree(visit, hash) {
   saveRun(visit, 'a', 'render', 3000, { ...outcome, path: '/cart', time: 1800000002 });
   saveRun(visit, 'b', 'charge', 90000,
     { ...outcome, path: '/pay<b>', time: 1800000001, status: 500, fatal: true });
-  saveRun(visit, 'c', 'render', 7000, { path: '/worker', time: 1800000003, labels: { job: 'mail' } });
+  saveRun(visit, 'c', 'render', 7000,
+    { path: '/worker', time: 1800000003, labels: { job: 'mail' } });
   visit.xhstack('convert', 'runs', '-o', 'page.html');
   await visit.open('page.html', hash);
 }
 
-pageTest('the page lists a folder’s runs, the slowest first, and sorts and searches them', async (visit) => {
+pageTest('the page lists, sorts and searches a folder’s runs', async (visit) => {
   await showThree(visit);
   await visit.follow('Runs');
   assert.deepEqual(await visit.rows('#runs'), [
@@ -44,7 +46,7 @@ pageTest('the page lists a folder’s runs, the slowest first, and sorts and sea
   assert.deepEqual(await durations(), ['90.0 ms']);
 });
 
-pageTest('an opened run is shown alone in every view, until the reader goes back', async (visit) => {
+pageTest('an opened run is shown alone, until the reader goes back', async (visit) => {
   await showThree(visit, '#view=runs');
   await visit.follow('GET /cart');
   assert.match(await visit.text('.facts'), /^Wall time 3.00 ms.*Peak memory 2.00 MiB/);
@@ -56,12 +58,26 @@ pageTest('an opened run is shown alone in every view, until the reader goes back
 });
 
 pageTest('a page of very many runs stays small, and says what it left out', async (visit) => {
-  for (let i = 1; i <= 700; i++) saveRun(visit, i, 'render', i, { path: `/${i}/${'x'.repeat(2000)}` });
+  for (let i = 1; i <= 700; i++) {
+    saveRun(visit, i, 'render', i, { path: `/${i}/${'x'.repeat(2000)}` });
+  }
   visit.xhstack('convert', 'runs', '-o', 'page.html');
   assert.ok(statSync(join(visit.folder, 'page.html')).size < 2e6);
   await visit.open('page.html', '#view=runs');
-  assert.match(await visit.text('.caption'), /slowest \d+ of 700 fit.* 200 of the slowest can be opened/);
+  assert.match(await visit.text('.caption'),
+    /slowest \d+ of 700 fit.* 200 of the slowest can be opened/);
   assert.equal((await visit.rows('#runs'))[0][2], '700 µs');
+});
+
+pageTest('the page of a sampled run shows samples, and no calls', async (visit) => {
+  for (const suffix of ['', '.meta']) {
+    const stored = new URL(`../data/release-1/2.shop-sampled.xhprof${suffix}`, import.meta.url);
+    visit.write({ [`run.xhprof${suffix}`]: readFileSync(stored) });
+  }
+  visit.xhstack('convert', 'run.xhprof', '-o', 'page.html');
+  await visit.open('page.html', '#view=functions');
+  assert.match(await visit.text('.facts'), /Samples 16 .*Sampled every 5.00 ms/);
+  assert.doesNotMatch(await visit.text('body'), /Calls|Per call/);
 });
 
 pageTest('a page without runs or queries has no tabs for them', async (visit) => {
@@ -73,7 +89,7 @@ pageTest('a page without runs or queries has no tabs for them', async (visit) =>
 const issuersShown = (visit) => visit.page.$$eval('.issuers li', (items) =>
   items.map((item) => item.textContent));
 
-pageTest('the queries view says where each query came from, and can be searched by that', async (visit) => {
+pageTest('the queries view shows and searches where each query came from', async (visit) => {
   await visit.show([
     'main;orders;Db::run;Db::send;PDO::query#SELECT ? 7',
     'main;user;Db::run;Db::send;PDO::query#SELECT ? 2',
@@ -97,6 +113,6 @@ pageTest('the queries view of a trace doesn’t guess an origin from pairs', asy
     'Db::send==>PDO::query#SELECT ?': [8, 800],
   }), '#view=queries');
   assert.deepEqual(await issuersShown(visit),
-    ['8 × · 800 µs by Db::send', '1 × · 100 µs by user, from main()']);
+    ['8 calls, 800 µs by Db::send', '1 call, 100 µs by user, from main()']);
   assert.match(await visit.text('.caption'), /pairs can’t tell/);
 });

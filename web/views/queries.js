@@ -3,7 +3,7 @@ import { html } from '../dom.js';
 import { CALLS } from '../model/data.js';
 import { QUERIES, findIssuers, splitQuery } from '../model/queries.js';
 import { NONE } from '../model/stacks.js';
-import { showCount, showValue } from '../units.js';
+import { counted, showCount, showValue } from '../units.js';
 import { CALLS_COLUMN } from './functions.js';
 import { caption, emptyNotice, functionLink, sumsCaveat, valueWithBar } from './parts.js';
 import { byNumber, sortedTable } from './table.js';
@@ -25,7 +25,7 @@ function issuerList(issuers, metric) {
   return html('ul', { class: 'issuers' }, ...issuers.map(({ caller, origin, value, calls }) =>
     html('li', {},
       html('span', { class: 'muted' },
-        CALLS >= 0 && `${showCount(calls)} × · `, showValue(value, metric), ' by '),
+        CALLS >= 0 && `${counted(calls, 'call')}, `, showValue(value, metric), ' by '),
       functionLink(caller),
       origin !== NONE && html('span', { class: 'muted' }, ', from '),
       origin !== NONE && html('b', {}, functionLink(origin)))));

@@ -112,7 +112,8 @@ export function runsView(runs, { search }) {
 export function openedRunNotice() {
   const run = openedRun();
   return run && html('p', { class: 'opened-run' },
-    'One run: ', html('b', {}, requestOf(run)), ' ', html('span', { class: 'place' }, run.file), ' ',
+    'One run: ', html('b', {}, requestOf(run)), ' ',
+    html('span', { class: 'place' }, run.file), ' ',
     html('a', { id: 'all-runs', class: 'link', href: address({ run: null, zoom: null }) },
       'Show all runs together'));
 }

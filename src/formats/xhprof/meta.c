@@ -206,6 +206,6 @@ void xhprof_meta_finish(const json_t *meta, const struct input_file *input, stru
         turn_calls_into_samples(profile);
     if (profile_find_metric(profile, METRIC_SAMPLES) < 0)
         set_fact(profile, FACT_MEASURED, json_is_object(meta) ? STR("calls") : STR(""));
-    else if (may_be_sampled)
+    else if (may_be_sampled && profile_find_metric(profile, METRIC_WALL_TIME) >= 0)
         set_fact(profile, FACT_MEASURED, STR("samples"));
 }
