@@ -53,6 +53,7 @@ foreach folder : [
   'inspect',
   'dump',
   'profile',
+  'naming',
   'record',
   'formats',
   'report',

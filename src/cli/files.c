@@ -28,6 +28,9 @@ void filter_read_option(struct filter *filter, const struct options *options)
     case OPTION_WITHOUT_IDLE:
         vector_push(&filter->labels, (struct label){LABEL_IDLE, STR("")});
         break;
+    case OPTION_DEBUG_DIR:
+        vector_push(&filter->debug_folders, options->value);
+        break;
     case OPTION_FOLD_LIBC:
         filter->simplification.fold_libc = true;
         break;

@@ -10,6 +10,7 @@ enum {
     OPTION_THREAD,
     OPTION_FOCUS,
     OPTION_IGNORE,
+    OPTION_DEBUG_DIR,
     OPTION_WITHOUT_IDLE,
     OPTION_FOLD_LIBC,
     OPTION_BY,
@@ -24,6 +25,7 @@ enum {
     {OPTION_THREAD, "thread", "NAME", "only threads of this name or id; * is any text"}, \
     {OPTION_FOCUS, "focus", "TEXT", "only chains with TEXT in a function's name or path"}, \
     {OPTION_IGNORE, "ignore", "TEXT", "no chains with TEXT in a function's name or path"}, \
+    {OPTION_DEBUG_DIR, "debug-dir", "FOLDER", "name stripped code from the debug files in FOLDER"}, \
     {OPTION_WITHOUT_IDLE, "no-idle", NULL, "leave out threads that waited for work"}, \
     {OPTION_FOLD_LIBC, "fold-libc", NULL, "hide the calls that libc makes to itself"}, \
     {OPTION_BY, "by", "function|file|module|package", "what to add the cost up by"}, \

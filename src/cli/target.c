@@ -113,9 +113,7 @@ void target_raise_file_limit(void)
 struct recorder *target_new_recorder(const struct target *target)
 {
     target_raise_file_limit();
-    struct record_options options = target->record;
-    options.inspect.php.skip_lines = true; /* profiles hold none */
-    return recorder_new(&options, &cli_warnings);
+    return recorder_new(&target->record, &cli_warnings);
 }
 
 struct recorder *target_start_recorder(const struct target *target)

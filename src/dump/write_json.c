@@ -41,6 +41,9 @@ static void write_frame(struct json_writer *json, const struct frame *frame)
         write_hex(json, "offset", frame->function_offset);
     jw_optional(json, "file", frame->file);
     write_nonzero(json, "line", frame->line);
+    /* Nothing else tells two closures in one file apart. */
+    if (frame->kind == FRAME_PHP && str_contains(frame->function, STR("{closure")))
+        write_nonzero(json, "first_line", frame->first_line);
     write_if_true(json, "inlined", frame->inlined);
     jw_close(json, '}');
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "formats/io/interface.h"
+#include "profile/copy.h"
 #include "profile/metric.h"
 #include "profile/summary.h"
 
@@ -183,8 +184,8 @@ static void write_edges(const struct dot *dot)
     vector_deinit(&edges);
 }
 
-static struct error *write_dot(const struct profile *profile, const struct write_options *options,
-                               FILE *stream)
+static struct error *write_graph(const struct profile *profile, const struct write_options *options,
+                                 FILE *stream)
 {
     struct dot dot = {.stream = stream, .profile = profile};
     struct error *error = summary_init(&dot.summary, profile);
@@ -199,6 +200,17 @@ static struct error *write_dot(const struct profile *profile, const struct write
     }
     free(dot.states);
     summary_deinit(&dot.summary);
+    return error;
+}
+
+static struct error *write_dot(const struct profile *profile, const struct write_options *options,
+                               FILE *stream)
+{
+    struct profile titled;
+    struct error *error = profile_reduce(profile, GRAIN_TITLES, &titled);
+    if (!error)
+        error = write_graph(&titled, options, stream);
+    profile_deinit(&titled);
     return error;
 }
 

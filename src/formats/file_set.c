@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "formats/run_set.h"
+#include "naming/namer.h"
 #include "profile/activity.h"
 #include "profile/copy.h"
 #include "profile/merge.h"
@@ -15,6 +16,7 @@ typedef struct error *profile_callback(void *context, const struct profile *prof
 struct loader {
     struct profile_sink sink;
     const struct filter *filter;
+    struct namer *namer; /* NULL unless there are debug files to look for */
     profile_callback *take;
     void *context;
     struct run_list *runs;           /* if not NULL, is given each run that passes the filter */
@@ -32,9 +34,10 @@ static bool chooses_chains(const struct filter *filter)
 static void remember_labels(struct loader *loader, const struct profile *profile)
 {
     struct buffer pair = {0};
-    for (uint32_t set = 0; set < profile->label_sets.count; set++) {
+    size_t rows = profile->shape == PROFILE_TREE ? profile->samples.count : 1;
+    for (size_t row = 0; row < rows; row++) {
         vector_each (label, &loader->filter->labels) {
-            struct str value = profile_label(profile, set, label->key);
+            struct str value = profile_row_label(profile, row, label->key);
             if (value.size == 0 || loader->labels_seen.strings.count > MOST_VALUES_LISTED)
                 continue;
             pair.size = 0;
@@ -69,11 +72,14 @@ static struct error *take_labelled(struct loader *loader, const struct profile *
 static struct error *take_profile(struct profile_sink *sink, struct profile *profile)
 {
     struct loader *loader = container_of(sink, struct loader, sink);
+    struct error *error = loader->namer ? namer_apply(loader->namer, profile) : NULL;
+    if (error)
+        return error;
     if (loader->filter->labels.count == 0)
         return take_labelled(loader, profile);
     remember_labels(loader, profile);
     struct profile part;
-    struct error *error = filter_by_labels(loader->filter, profile, &part);
+    error = filter_by_labels(loader->filter, profile, &part);
     if (!error && profile_row_count(&part))
         error = take_labelled(loader, &part);
     profile_deinit(&part);
@@ -82,7 +88,7 @@ static struct error *take_profile(struct profile_sink *sink, struct profile *pro
 
 static struct error *label_missing(struct str key)
 {
-    bool is_id = str_equal(key, STR("pid")) || str_equal(key, STR("tid"));
+    bool is_id = str_equal(key, STR("tid"));
     return error_new("nothing in the profiles has the label '%.*s'%s", STR_ARG(key),
                      is_id ? "; record with --per-thread" : "");
 }
@@ -116,7 +122,9 @@ static struct error *read_all(struct file_set files, struct loader loader)
     loader.sink.take = take_profile;
     loader.sink.warnings = files.warnings;
     loader.filter = files.filter;
-    struct error *error = NULL;
+    struct error *error =
+        namer_new(files.filter->debug_folders.items, files.filter->debug_folders.count,
+                  files.warnings, &loader.namer);
     for (int i = 0; !error && i < files.count; i++)
         error = format_read_path(files.paths[i], &loader.sink);
     if (!error && !loader.has_labelled && files.filter->labels.count)
@@ -125,6 +133,7 @@ static struct error *read_all(struct file_set files, struct loader loader)
         error = loader.by_functions ? reject_functions()
                                     : error_new("%s holds no profile", files.paths[0]);
     string_table_deinit(&loader.labels_seen);
+    namer_free(loader.namer);
     return error;
 }
 

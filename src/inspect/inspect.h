@@ -36,6 +36,8 @@ struct frame {
     uint64_t function_offset;
     bool inlined; /* into the next frame, whose address it shares */
     bool signal_trampoline;
+    const struct location *location;   /* all that is known of its address */
+    const struct source_frame *source; /* its own part of that */
 };
 
 #define SIGNAL_FRAME_NAME STR("<signal handler called>")

@@ -33,10 +33,9 @@ bool php_frames_take_alone(struct process *process, struct thread *thread, bool 
         thread->stackless = probe_call(&thread->probe, &call) == THREAD_NO_USER_STACK;
         return false;
     }
-    enum thread_motion motion = THREAD_RUNNING;
-    if (only_running)
-        motion = probe_call(&thread->probe, &call);
-    if (motion == THREAD_RUNNING)
+    enum thread_motion motion = probe_call(&thread->probe, &call);
+    stack->running = motion == THREAD_RUNNING;
+    if (stack->running || (!only_running && motion != THREAD_GONE))
         php_frames_read_moving(process, thread, stack);
     if (stack->php.state == PHP_UNREADABLE) {
         /* Perhaps it has exited, or become another program. */

@@ -55,6 +55,8 @@ static void name_native(struct thread_stack *stack, size_t index, enum detail de
                                         .function_offset = location->function_offset,
                                         .inlined = i + 1 < location->frame_count,
                                         .signal_trampoline = native->signal_trampoline,
+                                        .location = location,
+                                        .source = source,
                                     });
     }
 }

@@ -3,9 +3,6 @@
 
 #include "profile/profile.h"
 
-/* The label, with the value "true", of a sample whose thread waited for work. */
-#define LABEL_IDLE STR("idle")
-
 /* Numbers of samples. The idle ones are among the waiting. */
 struct activity {
     int64_t running, waiting, idle;

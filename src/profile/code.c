@@ -50,37 +50,37 @@ static struct str module_name(const struct profile *profile, const struct functi
     return str_basename(profile->modules.items[function->module].path);
 }
 
-static bool same_function(const struct profile *profile, const struct function *a,
-                          const struct function *b)
-{
-    return a->kind == b->kind && position_of(a) == position_of(b) && str_equal(a->name, b->name) &&
-           str_equal(a->file, b->file) &&
-           (a->module == b->module || str_equal(module_name(profile, a), module_name(profile, b)));
-}
-
-/* Leaves in `key` where the function is stored, or else where it belongs. */
+/* `module` is the name of the function's module. Leaves in `key` where the function is stored, or
+ * else where it belongs. */
 static uint32_t look_up(const struct profile *profile, const struct function *function,
-                        uint64_t *key)
+                        struct str module, uint64_t *key)
 {
     const uint64_t parts[] = {hash_text(function->name), hash_text(function->file),
-                              hash_text(module_name(profile, function)), position_of(function)};
+                              hash_text(module), position_of(function)};
     for (*key = hash_bytes(parts, sizeof parts);; ++*key) {
         uint32_t id = id_map_get(&profile->function_ids, *key);
-        if (id == NO_ID || same_function(profile, &profile->functions.items[id], function))
+        if (id == NO_ID)
+            return NO_ID;
+        const struct function *known = &profile->functions.items[id];
+        if (known->kind == function->kind && position_of(known) == position_of(function) &&
+            str_equal(known->name, function->name) && str_equal(known->file, function->file) &&
+            str_equal(module_name(profile, known), module))
             return id;
     }
 }
 
-uint32_t profile_find_exact_function(const struct profile *profile, const struct function *function)
+uint32_t profile_find_exact_function(const struct profile *profile, const struct profile *other,
+                                     uint32_t function)
 {
+    const struct function *wanted = &other->functions.items[function];
     uint64_t key;
-    return look_up(profile, function, &key);
+    return look_up(profile, wanted, module_name(other, wanted), &key);
 }
 
 uint32_t profile_add_function(struct profile *profile, const struct function *function)
 {
     uint64_t key;
-    uint32_t id = look_up(profile, function, &key);
+    uint32_t id = look_up(profile, function, module_name(profile, function), &key);
     if (id != NO_ID)
         return id;
     id = (uint32_t)profile->functions.count;
@@ -129,10 +129,10 @@ void profile_complete_function(struct profile *profile, uint32_t function,
     struct function fuller = profile->functions.items[function];
     if (fuller.kind == CODE_UNKNOWN)
         fuller.kind = known->kind;
-    if (fuller.module == NO_MODULE) {
+    if (fuller.module == NO_MODULE)
         fuller.module = known->module;
+    if (fuller.offset == 0 && fuller.module == known->module)
         fuller.offset = known->offset;
-    }
     bool gives_line = fuller.line_is_sampled && !known->line_is_sampled && known->line &&
                       str_equal(fuller.file, known->file);
     if (known->file.size && (fuller.file.size == 0 || gives_line)) {
@@ -142,10 +142,19 @@ void profile_complete_function(struct profile *profile, uint32_t function,
     }
     /* It must not become the double of another function. */
     uint64_t key;
-    if (look_up(profile, &fuller, &key) != NO_ID)
+    uint32_t found = look_up(profile, &fuller, module_name(profile, &fuller), &key);
+    if (found != NO_ID && found != function)
         return;
     profile->functions.items[function] = fuller;
     id_map_set(&profile->function_ids, key, function);
+}
+
+bool profile_is_unnamed(const struct profile *profile, uint32_t function)
+{
+    struct str name = profile_name(profile, function);
+    struct str module = str_basename(profile_module_path(profile, function));
+    return module.size && (str_contains(name, STR("+0x")) ||
+                           (str_starts_with(name, STR("[")) && str_contains(name, module)));
 }
 
 static bool same_location(const struct profile_location *a, const struct profile_location *b)

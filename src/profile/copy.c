@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "profile/namesakes.h"
 #include "profile/source_digest.h"
 
 struct error *profile_overflow(void)
@@ -52,28 +53,75 @@ void profile_copy_functions(struct profile *to, const struct profile *from)
         profile_copy_function(to, from, function);
 }
 
-/* Adds a function of `from` to `to`, or what it knows to its match there, unless that is NO_ID. */
-static uint32_t adopt_function(struct profile *to, const struct profile *from, uint32_t function,
-                               uint32_t match)
+static bool files_differ(const struct profile *to, struct str ours, const struct profile *from,
+                         struct str theirs)
 {
-    if (match == NO_ID)
-        return profile_copy_function(to, from, function);
-    struct function known = from->functions.items[function];
-    if (known.kind == CODE_UNKNOWN && known.file.size == 0)
+    uint64_t our_digest = profile_source_digest(to, ours);
+    uint64_t their_digest = profile_source_digest(from, theirs);
+    return our_digest && their_digest && our_digest != their_digest;
+}
+
+/* Brings the functions of `from` into `to`, where some are already. */
+struct adopter {
+    struct profile *to;
+    const struct profile *from;
+    uint32_t *matches; /* see `profile_match_functions` */
+    /* The files that `to` has in another folder, and their paths there. */
+    struct string_table relocated;
+    VECTOR(struct str) new_paths;
+};
+
+static struct adopter adopter_new(struct profile *to, const struct profile *from,
+                                  enum match_purpose purpose)
+{
+    struct adopter adopter = {.to = to, .from = from};
+    adopter.matches = profile_match_functions(to, from, purpose);
+    for (uint32_t id = 0; id < from->functions.count; id++) {
+        struct str theirs = from->functions.items[id].file;
+        if (adopter.matches[id] == NO_ID || theirs.size == 0)
+            continue;
+        struct str ours = to->functions.items[adopter.matches[id]].file;
+        if (!str_equal(ours, theirs) && str_equal(str_basename(ours), str_basename(theirs)) &&
+            !files_differ(to, ours, from, theirs) &&
+            string_table_intern(&adopter.relocated, theirs) == adopter.new_paths.count)
+            vector_push(&adopter.new_paths, ours);
+    }
+    return adopter;
+}
+
+static void adopter_deinit(struct adopter *adopter)
+{
+    free(adopter->matches);
+    string_table_deinit(&adopter->relocated);
+    vector_deinit(&adopter->new_paths);
+}
+
+static uint32_t adopt_function(const struct adopter *adopter, uint32_t function)
+{
+    struct function known = adopter->from->functions.items[function];
+    uint32_t match = adopter->matches[function];
+    if (match != NO_ID && known.kind == CODE_UNKNOWN && known.file.size == 0)
         return match;
-    known.module = profile_copy_module(to, from, known.module);
-    profile_complete_function(to, match, &known);
-    copy_digest(to, from, known.file);
+    known.module = profile_copy_module(adopter->to, adopter->from, known.module);
+    copy_digest(adopter->to, adopter->from, known.file);
+    uint32_t relocated = string_table_find(&adopter->relocated, known.file);
+    if (relocated != NO_ID)
+        known.file = adopter->new_paths.items[relocated];
+    if (match == NO_ID)
+        return profile_add_function(adopter->to, &known);
+    profile_complete_function(adopter->to, match, &known);
     return match;
 }
 
 uint32_t *profile_adopt_functions(struct profile *to, const struct profile *from,
                                   enum match_purpose purpose)
 {
-    uint32_t *matches = profile_match_functions(to, from, purpose);
+    struct adopter adopter = adopter_new(to, from, purpose);
+    uint32_t *functions = xcalloc(from->functions.count, sizeof *functions);
     for (uint32_t function = 0; function < from->functions.count; function++)
-        matches[function] = adopt_function(to, from, function, matches[function]);
-    return matches;
+        functions[function] = adopt_function(&adopter, function);
+    adopter_deinit(&adopter);
+    return functions;
 }
 
 /* The file in which `to` should have the lines of one of `from`'s functions, given its match. Lines
@@ -83,14 +131,12 @@ static struct str file_for_lines(struct profile *to, const struct profile *from,
 {
     const struct function *ours = &to->functions.items[match];
     const struct function *theirs = &from->functions.items[function];
-    uint64_t our_digest = profile_source_digest(to, ours->file);
-    uint64_t their_digest = profile_source_digest(from, theirs->file);
     bool has_moved =
         ours->line != theirs->line && !ours->line_is_sampled && !theirs->line_is_sampled;
     if (has_moved && str_equal(ours->file, theirs->file))
         profile_add_source_digest(to, ours->file, DIGEST_NONE_FITS);
-    bool differs = has_moved || (our_digest && their_digest && our_digest != their_digest);
-    return differs ? theirs->file : ours->file;
+    return has_moved || files_differ(to, ours->file, from, theirs->file) ? theirs->file
+                                                                         : ours->file;
 }
 
 static uint32_t add_location(struct profile *to, const struct profile *from,
@@ -116,9 +162,11 @@ struct copier {
     struct profile *to;
     const struct profile *from;
     enum grain grain;
-    uint32_t *matches; /* see `profile_match_functions` */
+    struct location_rewriter *rewriter; /* may be NULL */
+    struct adopter adopter;
     uint32_t *functions, *locations, *nodes, *label_sets;
     VECTOR(uint32_t) new_nodes;
+    location_chain rewritten;
 };
 
 static uint32_t *new_map(size_t count)
@@ -144,13 +192,12 @@ static uint32_t copy_name(struct profile *to, const struct profile *from, uint32
 
 static uint32_t map_function(struct copier *copier, uint32_t old)
 {
-    if (old == NO_ID)
-        return NO_ID;
+    if (old == NO_ID || copier->grain == GRAIN_TITLES)
+        return old;
     if (copier->functions[old] == NO_ID)
-        copier->functions[old] =
-            copier->grain == GRAIN_NAMES
-                ? copy_name(copier->to, copier->from, old)
-                : adopt_function(copier->to, copier->from, old, copier->matches[old]);
+        copier->functions[old] = copier->grain == GRAIN_NAMES
+                                     ? copy_name(copier->to, copier->from, old)
+                                     : adopt_function(&copier->adopter, old);
     return copier->functions[old];
 }
 
@@ -170,6 +217,18 @@ static uint32_t map_location(struct copier *copier, uint32_t old)
                    : add_location(copier->to, copier->from, location, function);
 }
 
+static uint32_t descend(struct copier *copier, uint32_t node, uint32_t old_location)
+{
+    copier->rewritten.count = 0;
+    if (copier->rewriter)
+        copier->rewriter->rewrite(copier->rewriter, old_location, copier->to, &copier->rewritten);
+    if (copier->rewritten.count == 0)
+        return profile_node_at(copier->to, node, map_location(copier, old_location));
+    vector_each (location, &copier->rewritten)
+        node = profile_node_at(copier->to, node, *location);
+    return node;
+}
+
 static uint32_t map_node(struct copier *copier, uint32_t old)
 {
     const struct node *nodes = copier->from->nodes.items;
@@ -178,7 +237,7 @@ static uint32_t map_node(struct copier *copier, uint32_t old)
     uint32_t node = old == NO_ID ? NO_ID : copier->nodes[old];
     while (copier->new_nodes.count) {
         old = copier->new_nodes.items[--copier->new_nodes.count];
-        node = profile_node_at(copier->to, node, map_location(copier, nodes[old].location));
+        node = descend(copier, node, nodes[old].location);
         copier->nodes[old] = node;
     }
     return node;
@@ -207,7 +266,7 @@ static bool copy_row(struct copier *copier, size_t row, const int64_t *values)
 }
 
 static struct error *copy_rows(struct profile *to, const struct profile *from, const bool *wanted,
-                               enum grain grain)
+                               enum grain grain, struct location_rewriter *rewriter)
 {
     int columns[PROFILE_MAX_METRICS] = {0};
     for (size_t i = 0; i < to->metric_count; i++)
@@ -216,7 +275,8 @@ static struct error *copy_rows(struct profile *to, const struct profile *from, c
         .to = to,
         .from = from,
         .grain = grain,
-        .matches = profile_match_functions(to, from, MATCH_TO_ADD),
+        .rewriter = rewriter,
+        .adopter = adopter_new(to, from, MATCH_TO_ADD),
         .functions = new_map(from->functions.count),
         .locations = new_map(from->locations.count),
         .nodes = new_map(from->nodes.count),
@@ -236,22 +296,45 @@ static struct error *copy_rows(struct profile *to, const struct profile *from, c
     free(copier.nodes);
     free(copier.locations);
     free(copier.functions);
-    free(copier.matches);
+    vector_deinit(&copier.rewritten);
+    adopter_deinit(&copier.adopter);
     return fits ? NULL : profile_overflow();
 }
 
 struct error *profile_copy_rows(struct profile *to, const struct profile *from, const bool *wanted)
 {
-    return copy_rows(to, from, wanted, GRAIN_ADDRESSES);
+    return copy_rows(to, from, wanted, GRAIN_ADDRESSES, NULL);
+}
+
+static void copy_titles(struct profile *to, const struct profile *from)
+{
+    struct arena arena = {0};
+    const struct str *titles = profile_titles(from, &arena);
+    for (uint32_t id = 0; id < from->functions.count; id++) {
+        struct function function = from->functions.items[id];
+        function.name = titles[id];
+        function.module = profile_copy_module(to, from, function.module);
+        profile_add_function(to, &function);
+    }
+    arena_deinit(&arena);
 }
 
 struct error *profile_reduce(const struct profile *profile, enum grain grain,
                              struct profile *reduced)
 {
     profile_init_like(reduced, profile, profile->shape);
-    if (grain != GRAIN_NAMES)
+    if (grain == GRAIN_TITLES)
+        copy_titles(reduced, profile);
+    else if (grain != GRAIN_NAMES)
         profile_copy_functions(reduced, profile);
-    return copy_rows(reduced, profile, NULL, grain);
+    return copy_rows(reduced, profile, NULL, grain, NULL);
+}
+
+struct error *profile_rewrite(const struct profile *tree, struct location_rewriter *rewriter,
+                              struct profile *rewritten)
+{
+    profile_init_like(rewritten, tree, PROFILE_TREE);
+    return copy_rows(rewritten, tree, NULL, GRAIN_ADDRESSES, rewriter);
 }
 
 struct error *profile_copy(const struct profile *profile, struct profile *copy)

@@ -33,13 +33,25 @@ enum grain {
     GRAIN_ADDRESSES, /* all that a location holds */
     GRAIN_LINES,     /* the function and the line */
     GRAIN_FUNCTIONS,
-    GRAIN_NAMES, /* namesakes become one function, which has no place */
+    GRAIN_TITLES, /* the same, and each function is renamed to its title: see namesakes.h */
+    GRAIN_NAMES,  /* namesakes become one function, which has no place */
 };
 
 /* The same profile, in which chains that are alike at this grain are one node. Functions keep their
  * indexes, except at GRAIN_NAMES. Initialises `reduced`, also on failure. */
 struct error *profile_reduce(const struct profile *profile, enum grain grain,
                              struct profile *reduced) MUST_USE;
+
+struct location_rewriter {
+    /* Adds to `to` the locations that replace one of the tree's, and to `chain` their indexes,
+     * outermost first. If it adds none, the location stays as it is. */
+    void (*rewrite)(struct location_rewriter *rewriter, uint32_t location, struct profile *to,
+                    location_chain *chain);
+};
+
+/* The same tree, with other locations. Initialises `rewritten`, also on failure. */
+struct error *profile_rewrite(const struct profile *tree, struct location_rewriter *rewriter,
+                              struct profile *rewritten) MUST_USE;
 
 /* How many samples or edges it has. */
 static inline size_t profile_row_count(const struct profile *profile)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/metric.h"
 #include "profile/namesakes.h"
@@ -22,6 +23,12 @@ struct comparison {
     double quantiles[FREEDOM_STEPS * MOST_FREEDOM + 1];
 };
 
+/* The same runs with their namesakes merged, in case some run can't tell those apart. */
+struct tally_by_name {
+    struct tally tally;
+    struct profile code;
+};
+
 void diff_init(struct diff *diff)
 {
     *diff = (struct diff){.calls_metric = -1, .tally = xcalloc(1, sizeof *diff->tally)};
@@ -40,7 +47,75 @@ void diff_deinit(struct diff *diff)
     profile_deinit(&diff->code);
     tally_deinit(diff->tally);
     free(diff->tally);
+    if (diff->by_name) {
+        tally_deinit(&diff->by_name->tally);
+        profile_deinit(&diff->by_name->code);
+        free(diff->by_name);
+    }
     arena_deinit(&diff->arena);
+}
+
+static bool brings_namesakes(const struct diff *diff, const struct profile *run)
+{
+    bool brings = profile_has_namesakes(run);
+    uint32_t *matches = profile_match_functions(&diff->code, run, MATCH_TO_COMPARE);
+    for (uint32_t id = 0; !brings && id < run->functions.count; id++)
+        brings = matches[id] == NO_ID &&
+                 profile_find_function(&diff->code, profile_name(run, id)) != NO_ID;
+    free(matches);
+    return brings;
+}
+
+static struct error *add_by_name(struct diff *diff, enum side side, const struct profile *run)
+{
+    if (!diff->by_name) {
+        if (!brings_namesakes(diff, run))
+            return NULL;
+        diff->by_name = xmalloc(sizeof *diff->by_name);
+        profile_init(&diff->by_name->code, PROFILE_TREE);
+        for (uint32_t id = 0; id < diff->code.functions.count; id++)
+            profile_function(&diff->by_name->code, profile_name(&diff->code, id));
+        tally_copy(diff->tally, &diff->by_name->tally);
+        diff->by_name->tally.code = &diff->by_name->code;
+        diff->by_name->tally.by_name = true;
+    }
+    struct profile names;
+    struct error *error = profile_reduce(run, GRAIN_NAMES, &names);
+    if (!error)
+        error = tally_add(&diff->by_name->tally, side, &names);
+    profile_deinit(&names);
+    return error;
+}
+
+/* Whether a function of one of the sums may stand for several namesakes of the other's. */
+static bool blurs_namesakes(const struct diff *diff, const struct profile *sum)
+{
+    vector_each (function, &sum->functions) {
+        uint32_t first = profile_find_function(&diff->code, function->name);
+        if (function->kind == CODE_UNKNOWN &&
+            (function->file.size == 0 || function->line_is_sampled) && first != NO_ID &&
+            profile_next_namesake(&diff->code, first) != NO_ID)
+            return true;
+    }
+    return false;
+}
+
+static void switch_to_names(struct diff *diff)
+{
+    for (int side = BEFORE; side <= AFTER; side++) {
+        struct profile whole = diff->sums[side];
+        /* Nothing can overflow: each run has been added up already. */
+        error_free(profile_reduce(&whole, GRAIN_NAMES, &diff->sums[side]));
+        profile_deinit(&whole);
+    }
+    struct tally_by_name apart = {*diff->tally, diff->code};
+    *diff->tally = diff->by_name->tally;
+    diff->code = diff->by_name->code;
+    diff->tally->code = &diff->code;
+    *diff->by_name = apart;
+    profile_add_note(&diff->sums[BEFORE],
+                     STR("functions are compared by name alone, since not every "
+                         "profile tells those of one name apart"));
 }
 
 struct error *diff_add_run(struct diff *diff, enum side side, const struct profile *run)
@@ -48,6 +123,8 @@ struct error *diff_add_run(struct diff *diff, enum side side, const struct profi
     struct error *error = profile_check_units(&diff->sums[!side], run);
     if (!error)
         error = profile_merge(&diff->sums[side], run);
+    if (!error)
+        error = add_by_name(diff, side, run);
     return error ? error : tally_add(diff->tally, side, run);
 }
 
@@ -266,6 +343,9 @@ static void settle_new_or_gone(const struct diff *diff, struct change *changes)
 
 void diff_finish(struct diff *diff)
 {
+    if (diff->by_name &&
+        (blurs_namesakes(diff, &diff->sums[BEFORE]) || blurs_namesakes(diff, &diff->sums[AFTER])))
+        switch_to_names(diff);
     const struct tally *tally = diff->tally;
     struct comparison comparison = {.diff = diff, .tally = tally};
     diff->has_intervals = tally->runs[BEFORE] > 1 && tally->runs[AFTER] > 1;

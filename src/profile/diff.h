@@ -46,6 +46,7 @@ struct diff {
 
     /* Private. */
     struct tally *tally;
+    struct tally_by_name *by_name; /* NULL until there are namesakes */
     struct arena arena;
 };
 

@@ -9,12 +9,21 @@ void filter_deinit(struct filter *filter)
     vector_deinit(&filter->labels);
     vector_deinit(&filter->focus);
     vector_deinit(&filter->ignore);
+    vector_deinit(&filter->debug_folders);
 }
 
 struct str profile_label(const struct profile *profile, uint32_t label_set, struct str key)
 {
     struct str value = label_set_value(&profile->label_sets.items[label_set], key);
     return value.size ? value : profile_fact(profile, key);
+}
+
+struct str profile_row_label(const struct profile *profile, size_t row, struct str key)
+{
+    if (profile->shape == PROFILE_TREE && profile->samples.items[row].state &&
+        str_equal(key, LABEL_STATE))
+        return run_state_name(profile->samples.items[row].state);
+    return profile_label(profile, profile_row_labels(profile, row), key);
 }
 
 /* Only '*' is special. fnmatch won't do, since paths and thread names are full of the other
@@ -32,11 +41,11 @@ static bool matches(struct str pattern, struct str text)
     return str_ends_with(text, pattern);
 }
 
-static bool key_passes(const struct filter *filter, const struct profile *profile,
-                       uint32_t label_set, struct str key)
+static bool key_passes(const struct filter *filter, const struct profile *profile, size_t row,
+                       struct str key)
 {
-    struct str value = profile_label(profile, label_set, key);
-    struct str tid = profile_label(profile, label_set, STR("tid"));
+    struct str value = profile_row_label(profile, row, key);
+    struct str tid = profile_row_label(profile, row, STR("tid"));
     vector_each (label, &filter->labels) {
         if (!str_equal(label->key, key))
             continue;
@@ -59,15 +68,17 @@ static bool tells_run_states(const struct profile *profile)
 struct error *filter_by_labels(const struct filter *filter, const struct profile *profile,
                                struct profile *part)
 {
-    bool *passes = xcalloc(profile->label_sets.count, sizeof *passes);
-    for (uint32_t set = 0; set < profile->label_sets.count; set++) {
-        passes[set] = true;
-        vector_each (label, &filter->labels)
-            passes[set] &= key_passes(filter, profile, set, label->key);
-    }
     bool *wanted = xcalloc(profile_row_count(profile), sizeof *wanted);
-    for (size_t row = 0; row < profile_row_count(profile); row++)
-        wanted[row] = passes[profile_row_labels(profile, row)];
+    for (size_t row = 0; row < profile_row_count(profile); row++) {
+        /* A graph's edges all have the same labels. */
+        if (row > 0 && profile->shape == PROFILE_GRAPH) {
+            wanted[row] = wanted[0];
+            continue;
+        }
+        wanted[row] = true;
+        vector_each (label, &filter->labels)
+            wanted[row] &= key_passes(filter, profile, row, label->key);
+    }
 
     profile_init_like(part, profile, profile->shape);
     vector_each (label, &filter->labels)
@@ -76,7 +87,6 @@ struct error *filter_by_labels(const struct filter *filter, const struct profile
                                        "can leave out a function that waits"));
     struct error *error = profile_copy_rows(part, profile, wanted);
     free(wanted);
-    free(passes);
     return error;
 }
 

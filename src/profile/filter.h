@@ -13,6 +13,8 @@ struct filter {
      * must pass through a function of `focus`, if there is any, and through none of `ignore`. */
     VECTOR(struct str) focus, ignore;
     struct simplification simplification; /* of the chains that pass */
+    /* Where to find debug files. Code is named from them before anything is chosen. */
+    VECTOR(const char *) debug_folders;
 };
 
 void filter_deinit(struct filter *filter);
@@ -24,6 +26,9 @@ static inline bool filter_has_functions(const struct filter *filter)
 
 /* The value of a label on the samples with this label set, or on a graph with NO_LABELS. */
 struct str profile_label(const struct profile *profile, uint32_t label_set, struct str key);
+
+/* The same, for a sample or an edge. A sample's state counts as its label LABEL_STATE. */
+struct str profile_row_label(const struct profile *profile, size_t row, struct str key);
 
 /* Each of these initialises `part`, also on failure. Filtering by function needs whole chains, so
  * `filter_by_functions` turns a graph into an estimated tree. */

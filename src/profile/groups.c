@@ -51,8 +51,7 @@ struct error *groups_add(struct groups *groups, const struct profile *profile)
         return error;
     uint32_t *row_groups = xcalloc(profile_row_count(profile), sizeof *row_groups);
     for (size_t row = 0; row < profile_row_count(profile); row++)
-        row_groups[row] = find_group(
-            groups, profile_label(profile, profile_row_labels(profile, row), groups->key));
+        row_groups[row] = find_group(groups, profile_row_label(profile, row, groups->key));
     for (size_t row = 0; !error && row < profile_row_count(profile); row++)
         if (row_groups[row] != NO_ID)
             error = add_part(groups, profile, row_groups, row_groups[row]);

@@ -4,6 +4,9 @@
 
 #include "profile/profile.h"
 
+/* Whether it is a closure, a lambda or a method of a class without a name. */
+bool function_is_anonymous(const struct function *function);
+
 enum match_purpose {
     MATCH_TO_ADD, /* functions in files of different names are different */
     /* A function that has no namesake on either side is the same wherever it has moved, unless it

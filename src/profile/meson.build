@@ -17,6 +17,7 @@ sources += files(
   'profile.c',
   'queries.c',
   'runs.c',
+  'relocation.c',
   'shape.c',
   'simplify.c',
   'source.c',

@@ -94,6 +94,12 @@ struct label_set {
 
 enum { NO_LABELS = 0 }; /* the empty set's index */
 
+/* To filters, groups and other tools, a sample's state is a label with this key. */
+#define LABEL_STATE STR("state")
+
+/* The label, with the value "true", of a sample whose thread waited for work. */
+#define LABEL_IDLE STR("idle")
+
 /* A thread that only lacks a CPU counts as running. */
 enum run_state { RUN_STATE_UNKNOWN, RUN_STATE_RUNNING, RUN_STATE_WAITING };
 
@@ -178,9 +184,9 @@ uint32_t profile_node(struct profile *profile, uint32_t parent, uint32_t functio
 uint32_t profile_find_function(const struct profile *profile, struct str name);
 uint32_t profile_next_namesake(const struct profile *profile, uint32_t function);
 
-/* The index that `profile_add_function` would give, or NO_ID if the function would be new. */
-uint32_t profile_find_exact_function(const struct profile *profile,
-                                     const struct function *function);
+/* The function that is just like one of another profile's, or NO_ID. */
+uint32_t profile_find_exact_function(const struct profile *profile, const struct profile *other,
+                                     uint32_t function);
 
 /* Fills in what is unknown of a function from `known`, whose name is ignored. */
 void profile_complete_function(struct profile *profile, uint32_t function,
@@ -234,6 +240,9 @@ static inline struct str profile_module_path(const struct profile *profile, uint
 {
     return profile->modules.items[profile->functions.items[function].module].path;
 }
+
+/* Whether a function has no symbol, and so a name such as "app+0x1a20" or "[app]". */
+bool profile_is_unnamed(const struct profile *profile, uint32_t function);
 
 /* "native", "php" or "kernel", and "running" or "waiting"; empty for what is unknown. */
 struct str code_kind_name(enum code_kind kind);

@@ -6,9 +6,10 @@
 #include "base/buffer.h"
 #include "profile/copy.h"
 #include "profile/flow.h"
+#include "profile/namesakes.h"
 #include "profile/tree.h"
 
-static uint32_t recursive_function(struct profile *graph, uint32_t function, uint32_t depth)
+uint32_t profile_recursive_function(struct profile *graph, uint32_t function, uint32_t depth)
 {
     if (depth == 0)
         return function;
@@ -38,7 +39,7 @@ struct error *profile_to_graph(const struct profile *profile, struct profile *gr
     bool fits = true;
     for (size_t i = 0; fits && i < profile->nodes.count; i++) {
         struct node node = profile->nodes.items[i];
-        callees[i] = recursive_function(graph, node.function, depths[i]);
+        callees[i] = profile_recursive_function(graph, node.function, depths[i]);
         struct edge edge = {node.parent == NO_ID ? NO_ID : callees[node.parent], callees[i]};
         fits = profile_add_edge(graph, edge, &values[i * profile->metric_count]);
     }
@@ -138,5 +139,19 @@ struct error *profile_to_tree(const struct profile *profile, struct profile *tre
     if (!error)
         error = estimate_tree(&summary, tree);
     summary_deinit(&summary);
+    return error;
+}
+
+struct error *profile_to_reduced_tree(const struct profile *profile, enum grain grain,
+                                      struct profile *tree)
+{
+    if (profile->shape == PROFILE_TREE)
+        return profile_reduce(profile, grain, tree);
+    struct error *error = profile_to_tree(profile, tree);
+    if (error || !profile_has_namesakes(tree))
+        return error;
+    struct profile estimate = *tree;
+    error = profile_reduce(&estimate, grain, tree);
+    profile_deinit(&estimate);
     return error;
 }

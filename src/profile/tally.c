@@ -10,6 +10,18 @@ void tally_deinit(struct tally *tally)
     vector_deinit(&tally->series);
 }
 
+void tally_copy(const struct tally *tally, struct tally *copy)
+{
+    *copy = *tally;
+    copy->metrics = (struct string_table){0};
+    vector_each (name, &tally->metrics.strings)
+        string_table_intern(&copy->metrics, *name);
+    copy->series.items = NULL;
+    copy->series.count = copy->series.capacity = 0;
+    vector_each (series, &tally->series)
+        vector_push(&copy->series, *series);
+}
+
 static size_t place(const struct tally *tally, size_t function, size_t metric, enum extent extent)
 {
     return (function * tally->metrics.strings.count + metric) * 2 + extent;
@@ -70,12 +82,23 @@ static void add_metric(struct tally *tally, enum side side, const struct summary
     }
 }
 
+/* Returns the tally's index for each of the run's functions; release it with free(). */
+static uint32_t *find_functions(struct tally *tally, const struct profile *run)
+{
+    if (!tally->by_name)
+        return profile_adopt_functions(tally->code, run, MATCH_TO_COMPARE);
+    uint32_t *functions = xcalloc(run->functions.count, sizeof *functions);
+    for (uint32_t id = 0; id < run->functions.count; id++)
+        functions[id] = profile_function(tally->code, profile_name(run, id));
+    return functions;
+}
+
 static void add_summary(struct tally *tally, enum side side, const struct summary *summary)
 {
     const struct profile *run = summary->profile;
     if (tally->metrics.strings.count == 0)
         adopt_metrics(tally, run);
-    uint32_t *functions = profile_adopt_functions(tally->code, run, MATCH_TO_COMPARE);
+    uint32_t *functions = find_functions(tally, run);
     while (tally->series.count < place(tally, tally->code->functions.count, 0, SELF))
         vector_push(&tally->series, (struct series){0});
     for (size_t column = 0; column < run->metric_count; column++)

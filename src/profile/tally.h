@@ -15,6 +15,7 @@ struct series {
 struct tally {
     struct string_table metrics;
     struct profile *code; /* borrowed; the runs' functions are added to it */
+    bool by_name;         /* functions of one name are one, wherever they are */
     bool in_shares;
     int64_t period_ns; /* the first period seen; other runs' totals of samples are scaled to it */
     bool rescaled;     /* whether any total was scaled */
@@ -24,6 +25,9 @@ struct tally {
 };
 
 void tally_deinit(struct tally *tally);
+
+/* Initialises `copy`, which shares the tally's `code`. */
+void tally_copy(const struct tally *tally, struct tally *copy);
 
 /* A profile that is the sum of several runs counts as one run: their average. */
 struct error *tally_add(struct tally *tally, enum side side, const struct profile *run) MUST_USE;

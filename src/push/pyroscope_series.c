@@ -97,9 +97,11 @@ static uint32_t copy_function(struct copier *copier, uint32_t index)
     uint32_t copy = id_map_get(&copier->functions, index);
     if (copy != NO_ID)
         return copy;
-    const struct function *function = &copier->series->tree->functions.items[index];
-    copy = profile_function(copier->part, function->name);
-    profile_place_function(copier->part, copy, function->file, function->line);
+    /* Without a module, the server has nothing to look up. */
+    struct function function = copier->series->tree->functions.items[index];
+    function.module = NO_MODULE;
+    function.offset = 0;
+    copy = profile_add_function(copier->part, &function);
     id_map_set(&copier->functions, index, copy);
     return copy;
 }

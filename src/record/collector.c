@@ -1,9 +1,26 @@
 #include "record/collector.h"
 
-#include <stdio.h>
+#include "base/clock.h"
+#include "record/idle.h"
 
-/* Paths and thread names can hold ids, and be without number. Memory must not follow them. */
-enum { MOST_LABEL_SETS = 2000 };
+/* Memory must follow neither of these, which can be without number: paths and thread names, which
+ * may hold ids; processes; and the orders in which a recursive function passes its own calls. */
+enum {
+    MOST_LABEL_VALUES = 2000,
+    MOST_BRIEF_PROCESSES = 1000,
+    MOST_PROCESSES = 5000,
+    MOST_LABEL_SETS = 50 * 1000,
+    MOST_NODES_WITH_ALL_LINES = 30 * 1000,
+};
+
+#define OTHER STR("(other)")
+
+enum { WAITING_PROCESSES = 1024 };
+
+struct waiting_process {
+    pid_t pid;
+    int64_t first_seen_ns;
+};
 
 static void start_profile(struct collector *collector)
 {
@@ -17,18 +34,28 @@ void collector_init(struct collector *collector, bool per_thread)
     start_profile(collector);
 }
 
+/* Releases all but the profile. */
+static void forget(struct collector *collector)
+{
+    locator_deinit(&collector->locator);
+    vector_deinit(&collector->last_stacks);
+    string_table_deinit(&collector->label_values);
+    string_table_deinit(&collector->pids);
+    free(collector->waiting);
+    buffer_deinit(&collector->scratch);
+}
+
 void collector_deinit(struct collector *collector)
 {
     profile_deinit(&collector->profile);
-    vector_deinit(&collector->last_nodes);
-    buffer_deinit(&collector->scratch);
+    forget(collector);
 }
 
 void collector_take(struct collector *collector, struct profile *profile)
 {
     *profile = collector->profile;
-    collector->last_nodes.count = 0;
-    start_profile(collector);
+    forget(collector);
+    collector_init(collector, collector->per_thread);
 }
 
 static uint32_t descend(struct collector *collector, uint32_t node, struct str name)
@@ -36,25 +63,21 @@ static uint32_t descend(struct collector *collector, uint32_t node, struct str n
     return profile_node(&collector->profile, node, profile_function(&collector->profile, name));
 }
 
-static uint32_t add_frame(struct collector *collector, uint32_t parent, size_t depth,
-                          const struct frame *frame)
+/* In a large tree, a call that is on the stack already loses its line. The share of each line stays
+ * exact, as a stack counts only once towards it. */
+static uint32_t without_repeat(struct collector *collector, uint32_t location)
 {
     struct profile *profile = &collector->profile;
-    struct str name = frame_name(frame, &collector->scratch);
-    if (depth < collector->last_nodes.count) {
-        uint32_t last = collector->last_nodes.items[depth];
-        const struct node *node = &profile->nodes.items[last];
-        if (node->parent == parent && str_equal(profile_name(profile, node->function), name))
-            return last;
+    while (collector->last_stacks.count <= location)
+        vector_push(&collector->last_stacks, 0);
+    if (collector->last_stacks.items[location] != collector->stacks) {
+        collector->last_stacks.items[location] = collector->stacks;
+        return location;
     }
-    uint32_t function = profile_function(profile, name);
-    profile_place_function(profile, function, frame->file, frame->first_line);
-    collector->last_nodes.count = depth;
-    vector_push(&collector->last_nodes, profile_node(profile, parent, function));
-    return *vector_last(&collector->last_nodes);
+    return profile_bare_location(profile, profile->locations.items[location].function);
 }
 
-static uint32_t add_frames(struct collector *collector, uint32_t node,
+static uint32_t add_frames(struct collector *collector, uint32_t node, pid_t tid,
                            const struct thread_stack *stack)
 {
     if (stack->cut_reason) {
@@ -65,40 +88,87 @@ static uint32_t add_frames(struct collector *collector, uint32_t node,
         bool idle = stack->php.state == PHP_IDLE;
         node = descend(collector, node, idle ? STR("[idle]") : STR("[no PHP code]"));
     }
-    size_t count = stack->frames.count;
-    for (size_t depth = 0; depth < count; depth++)
-        node = add_frame(collector, node, depth, &stack->frames.items[count - 1 - depth]);
+    struct profile *profile = &collector->profile;
+    bool is_large = profile->nodes.count > MOST_NODES_WITH_ALL_LINES;
+    collector->stacks++;
+    for (size_t i = stack->frames.count; i-- > 0;) {
+        uint32_t location =
+            locator_find(&collector->locator, profile, tid, stack, &stack->frames.items[i]);
+        if (is_large && i > 0)
+            location = without_repeat(collector, location);
+        node = profile_node_at(profile, node, location);
+    }
     return node;
 }
 
-static struct str bounded_value(struct profile *profile, struct str value)
+static struct str bounded_value(struct collector *collector, struct str value)
 {
-    if (profile->label_sets.count < MOST_LABEL_SETS ||
-        string_table_find(&profile->strings, value) != NO_ID)
+    struct string_table *values = &collector->label_values;
+    if (string_table_find(values, value) != NO_ID)
         return value;
-    profile_add_note(profile, STR("too many different paths or thread names: the later ones are "
-                                  "labelled (other)"));
-    return STR("(other)");
+    if (values->strings.count < MOST_LABEL_VALUES)
+        return string_table_keep(values, value);
+    profile_add_note(&collector->profile, STR("too many different paths or thread names: the later "
+                                              "ones are labelled (other)"));
+    return OTHER;
+}
+
+static bool has_lived_a_second(struct collector *collector, pid_t pid)
+{
+    if (!collector->waiting)
+        collector->waiting = xcalloc(WAITING_PROCESSES, sizeof *collector->waiting);
+    struct waiting_process *waiting = &collector->waiting[pid % WAITING_PROCESSES];
+    if (waiting->pid != pid)
+        *waiting = (struct waiting_process){pid, monotonic_ns()};
+    return monotonic_ns() - waiting->first_seen_ns >= NS_PER_SECOND;
+}
+
+/* Short-lived children must not use up the labels that a later worker needs. */
+static struct str bounded_pid(struct collector *collector, pid_t pid, struct str text)
+{
+    size_t count = collector->pids.strings.count;
+    if (collector->profile.label_sets.count < MOST_LABEL_SETS) {
+        if (string_table_find(&collector->pids, text) != NO_ID)
+            return text;
+        if (count < MOST_BRIEF_PROCESSES ||
+            (count < MOST_PROCESSES && has_lived_a_second(collector, pid)))
+            return string_table_keep(&collector->pids, text);
+    }
+    profile_add_note(&collector->profile,
+                     STR("too many processes: some later ones are labelled pid=(other)"));
+    return OTHER;
+}
+
+/* It ends at `end`. This is several times faster than snprintf. */
+static struct str id_text(pid_t id, char *end)
+{
+    char *start = end;
+    do
+        *--start = (char)('0' + id % 10);
+    while (id /= 10);
+    return (struct str){start, (size_t)(end - start)};
 }
 
 static uint32_t add_labels(struct collector *collector, const struct thread_stack *stack,
                            const struct probe *thread, struct str thread_name)
 {
-    struct profile *profile = &collector->profile;
-    struct label labels[4];
+    struct label labels[5];
     size_t count = 0;
-    labels[count++] = (struct label){STR("thread"), bounded_value(profile, thread_name)};
+    labels[count++] = (struct label){STR("thread"), bounded_value(collector, thread_name)};
     const struct php_stack *php = &stack->php;
     if (php->state == PHP_RUNNING && php->request.path.size)
-        labels[count++] = (struct label){STR("path"), bounded_value(profile, php->request.path)};
-    char pid[16], tid[16];
-    if (collector->per_thread) {
-        snprintf(pid, sizeof pid, "%d", thread->pid);
-        snprintf(tid, sizeof tid, "%d", thread->tid);
-        labels[count++] = (struct label){STR("pid"), str_of(pid)};
-        labels[count++] = (struct label){STR("tid"), str_of(tid)};
-    }
-    return profile_label_set(profile, labels, count);
+        labels[count++] = (struct label){STR("path"), bounded_value(collector, php->request.path)};
+    if (thread_stack_is_idle(stack))
+        labels[count++] = (struct label){LABEL_IDLE, STR("true")};
+    char pid_room[16], tid_room[16];
+    struct str pid = id_text(thread->pid, pid_room + sizeof pid_room);
+    if (collector->per_thread)
+        labels[count++] =
+            (struct label){STR("tid"), id_text(thread->tid, tid_room + sizeof tid_room)};
+    else
+        pid = bounded_pid(collector, thread->pid, pid);
+    labels[count++] = (struct label){STR("pid"), pid};
+    return profile_label_set(&collector->profile, labels, count);
 }
 
 struct sample collector_classify(struct collector *collector, const struct thread_stack *stack,
@@ -110,8 +180,9 @@ struct sample collector_classify(struct collector *collector, const struct threa
         buffer_printf(&collector->scratch, "[thread %d %.*s]", thread->tid, STR_ARG(thread_name));
         root = descend(collector, root, buffer_str(&collector->scratch));
     }
-    return (struct sample){.node = add_frames(collector, root, stack),
-                           .label_set = add_labels(collector, stack, thread, thread_name)};
+    return (struct sample){.node = add_frames(collector, root, thread->tid, stack),
+                           .label_set = add_labels(collector, stack, thread, thread_name),
+                           .state = stack->running ? RUN_STATE_RUNNING : RUN_STATE_WAITING};
 }
 
 void collector_count(struct collector *collector, struct sample sample)

@@ -1,13 +1,18 @@
 /* Turning threads' stacks into a profile's samples. */
 #pragma once
 
-#include "inspect/thread_stack.h"
-#include "profile/profile.h"
+#include "record/locator.h"
 
 struct collector {
     struct profile profile;
     bool per_thread;
-    VECTOR(uint32_t) last_nodes; /* by depth; the next stack mostly has the same callers */
+
+    /* Private. */
+    struct locator locator;
+    uint64_t stacks;
+    VECTOR(uint64_t) last_stacks; /* by location: the last stack that had it */
+    struct string_table label_values, pids;
+    struct waiting_process *waiting; /* those that have no label yet, by their id's low bits */
     struct buffer scratch;
 };
 

@@ -1,9 +1,11 @@
 sources += files(
   'collector.c',
   'idle.c',
+  'locator.c',
   'loop.c',
   'reattach.c',
   'recorder.c',
   'sampler.c',
   'schedule.c',
+  'source_files.c',
 )

@@ -190,8 +190,10 @@ void report_print_rest(const struct view *view, size_t shown, size_t count, cons
 void report_write_place(struct json_writer *json, const struct profile *profile, uint32_t function)
 {
     const struct function *known = &profile->functions.items[function];
-    jw_optional(json, "kind", code_kind_name(known->kind));
-    jw_optional(json, "module", profile_module_path(profile, function));
+    if (profile_next_namesake(profile, profile_find_function(profile, known->name)) != NO_ID) {
+        jw_optional(json, "kind", code_kind_name(known->kind));
+        jw_optional(json, "module", profile_module_path(profile, function));
+    }
     jw_optional(json, "file", known->file);
     if (known->line)
         jw_int(jw_key(json, "line"), known->line);

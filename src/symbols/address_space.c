@@ -239,6 +239,17 @@ bool address_space_find_export(struct address_space *space, const char *name,
     return false;
 }
 
+bool address_space_mapping(struct address_space *space, uint64_t address, struct mapping *mapping,
+                           uint64_t *bias)
+{
+    const struct region *region = find_region(space, address);
+    if (!region || !region->code.module)
+        return false;
+    *mapping = region->mapping;
+    *bias = region->code.bias;
+    return true;
+}
+
 /* For the unwinder. */
 
 const struct code *address_space_code(struct address_space *space, uint64_t address)
@@ -304,8 +315,10 @@ static const struct location *other_location(struct address_space *space, struct
     uint32_t id = string_table_intern(&space->other_keys, (struct str){(char *)key, sizeof key});
     if (id == space->other_locations.count) {
         struct source_frame frame = {.function = function};
-        struct location location = {module, offset, arena_copy(&space->arena, &frame, sizeof frame),
-                                    1};
+        struct location location = {.module = module,
+                                    .function_offset = offset,
+                                    .frames = arena_copy(&space->arena, &frame, sizeof frame),
+                                    .frame_count = 1};
         vector_push(&space->other_locations, arena_copy(&space->arena, &location, sizeof location));
     }
     return space->other_locations.items[id];

@@ -37,7 +37,11 @@ struct source_frame {
     struct str function; /* demangled, without parameters; empty without a symbol */
     struct str file;     /* empty when unknown */
     uint32_t line;       /* 0 when unknown */
-    uint32_t first_line; /* where the function is declared; 0 unless that is in `file` */
+
+    /* Where the function is declared, if that is known, which may be in another file. */
+    struct str declared_file;
+    uint32_t first_line;
+    struct str build_folder; /* where a relative path starts */
 };
 
 struct location {
@@ -46,6 +50,9 @@ struct location {
     /* At least one, innermost first. The last is the real function, and the rest are inlined. */
     const struct source_frame *frames;
     size_t frame_count;
+
+    struct module *owner; /* NULL for generated code, or when its file can't be had */
+    uint64_t offset;      /* the address as the owner's symbols have it */
 };
 
 /* Names an address; for a frame, pass its `frame_lookup_address`. The result is never NULL, and
@@ -53,6 +60,11 @@ struct location {
  * debuginfod, so don't call it while a thread is stopped. */
 const struct location *address_space_locate(struct address_space *space, uint64_t address,
                                             enum detail detail);
+
+/* The executable mapping that holds `address`, and what to add to its module's addresses to get the
+ * process's. Fails unless a module is open there. */
+bool address_space_mapping(struct address_space *space, uint64_t address, struct mapping *mapping,
+                           uint64_t *bias);
 
 struct exported_symbol {
     uint64_t address, size;

@@ -47,6 +47,10 @@ static bool try_path(const struct wanted *wanted, struct image *image, const cha
 
 static bool try_build_id(const struct wanted *wanted, struct image *image)
 {
+    struct debug_folders *folders = wanted->search->folders;
+    if (folders && debug_folders_find(folders, wanted->build_id, image) &&
+        keep_if_wanted(wanted, image))
+        return true;
     struct buffer name = {0};
     for (size_t i = 0; i < wanted->build_id.size; i++)
         buffer_printf(&name, i == 1 ? "/%02x" : "%02x", (uint8_t)wanted->build_id.data[i]);
@@ -90,6 +94,14 @@ bool debug_file_find(const struct debug_search *search, const struct image *imag
     return try_build_id(&wanted, debug_file) ||
            try_link(&wanted, image_section_bytes(image, ".gnu_debuglink"), debug_file) ||
            try_debuginfod(&wanted, debug_file);
+}
+
+bool debug_file_find_by_id(const struct debug_search *search, struct str build_id,
+                           struct image *debug_file)
+{
+    struct wanted wanted = {.search = search, .build_id = build_id};
+    return build_id.size &&
+           (try_build_id(&wanted, debug_file) || try_debuginfod(&wanted, debug_file));
 }
 
 bool debug_file_find_shared(const struct debug_search *search, struct str link,

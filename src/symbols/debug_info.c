@@ -252,13 +252,14 @@ static struct source_frame place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
     return place_at(dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
-static uint32_t first_line_in(struct str file, Dwarf_Die *function)
+static void add_declaration(Dwarf_Die *function, struct source_frame *frame)
 {
     int line;
-    if (dwarf_decl_line(function, &line) != 0 ||
-        !str_equal(str_of(dwarf_decl_file(function)), file))
-        return 0;
-    return (uint32_t)line;
+    const char *file = dwarf_decl_file(function);
+    if (!file || dwarf_decl_line(function, &line) != 0)
+        return;
+    frame->declared_file = str_of(file);
+    frame->first_line = (uint32_t)line;
 }
 
 /* Adds the function's frame, after those inlined into it. Where a call is inlined at `address`, the
@@ -275,7 +276,7 @@ static void add_frames(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address, i
         frame = place_of_address(unit, address);
     }
     frame.function = function_name(function, arena);
-    frame.first_line = frame.line ? first_line_in(frame.file, function) : 0;
+    add_declaration(function, &frame);
     /* An inlined call has no name when the file that dwz made is missing. It is then left out,
      * since a line in an unknown function is of no use. */
     if (frame.function.size || depth == 0)
@@ -292,4 +293,7 @@ void debug_info_locate(struct debug_info *info, uint64_t address, struct arena *
         add_frames(&unit, &function, address, 0, arena, frames);
     else
         vector_push(frames, place_of_address(&unit, address));
+    struct str folder = str_of(string_of(&unit, DW_AT_comp_dir));
+    vector_each (frame, frames)
+        frame->build_folder = folder;
 }

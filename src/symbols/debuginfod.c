@@ -4,10 +4,15 @@
 #include <errno.h>
 #include <unistd.h>
 
+bool debuginfod_is_set_up(void)
+{
+    return str_trim(str_of(getenv("DEBUGINFOD_URLS"))).size > 0;
+}
+
 static void start(struct debuginfod *debuginfod)
 {
     debuginfod->started = true;
-    if (str_trim(str_of(getenv("DEBUGINFOD_URLS"))).size == 0)
+    if (!debuginfod_is_set_up())
         return;
     void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
     if (!library) {

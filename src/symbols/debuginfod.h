@@ -14,6 +14,8 @@ struct debuginfod {
     void (*end)(struct debuginfod_client *);
 };
 
+bool debuginfod_is_set_up(void);
+
 void debuginfod_deinit(struct debuginfod *debuginfod);
 
 /* Waits for the download. `owner` names what the file is for, in a warning. */

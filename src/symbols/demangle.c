@@ -28,7 +28,7 @@ static bool is_clone_mark(struct str word)
 }
 
 /* Go's names have dots too, so a suffix is removed only if it is all marks and their numbers. */
-static struct str without_clone_marks(struct str symbol)
+struct str without_clone_marks(struct str symbol)
 {
     struct str kept = symbol;
     for (const char *dot; symbol.size && (dot = memrchr(symbol.data, '.', symbol.size));) {

@@ -10,3 +10,6 @@ static inline bool is_mangled(struct str symbol)
 {
     return str_starts_with(symbol, STR("_Z")) || str_starts_with(symbol, STR("_R"));
 }
+
+/* "parse" for "parse.cold" or "parse.constprop.0", which are pieces and copies of it. */
+struct str without_clone_marks(struct str symbol);

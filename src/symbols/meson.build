@@ -1,6 +1,7 @@
 sources += files(
   'address_space.c',
   'debug_file.c',
+  'debug_folders.c',
   'debug_info.c',
   'debuginfod.c',
   'demangle.c',

@@ -10,6 +10,9 @@ void module_init(struct module *module, struct image image, const struct debug_s
 {
     *module = (struct module){.image = image, .search = *search};
     module->search.path = arena_str(&module->arena, search->path);
+    for (size_t i = 0; i < image.build_id.size; i++)
+        module->build_id = arena_printf(&module->arena, "%.*s%02x", STR_ARG(module->build_id),
+                                        (uint8_t)image.build_id.data[i]);
     module->is_go = image_section_bytes(&image, ".go.buildinfo").size > 0;
     symbol_table_init_dynamic(&module->exports, &module->image);
 }
@@ -25,6 +28,7 @@ void module_deinit(struct module *module)
     image_deinit(&module->debug_file);
     image_deinit(&module->image);
     pointer_map_deinit(&module->unwind_rules);
+    pointer_map_deinit(&module->origins);
     pointer_map_deinit(&module->locations[DETAIL_NAMES]);
     pointer_map_deinit(&module->locations[DETAIL_SOURCE]);
     arena_deinit(&module->arena);
@@ -148,7 +152,7 @@ static uint64_t name_function(struct module *module, uint64_t address, struct st
 static const struct location *locate(struct module *module, uint64_t address, enum detail detail)
 {
     struct str name = {0};
-    struct location location = {.module = module->search.path};
+    struct location location = {.module = module->search.path, .owner = module, .offset = address};
     location.function_offset = name_function(module, address, &name);
 
     source_frames frames = {0};
@@ -174,4 +178,20 @@ const struct location *module_locate(struct module *module, uint64_t address, en
         pointer_map_set(&module->locations[detail], address, location);
     }
     return location;
+}
+
+uint64_t module_function_origin(struct module *module, uint64_t address)
+{
+    struct symbol symbol;
+    if (!module_symbol(module, address, &symbol))
+        return module_locate(module, address, DETAIL_NAMES)->function_offset;
+    if (without_clone_marks(symbol.name).size == symbol.name.size)
+        return symbol.address;
+    const uint64_t *origin = pointer_map_get(&module->origins, symbol.address);
+    if (!origin) {
+        uint64_t found = symbol_table_origin(symbols_of(module), symbol);
+        origin = arena_copy(&module->arena, &found, sizeof found);
+        pointer_map_set(&module->origins, symbol.address, origin);
+    }
+    return *origin;
 }

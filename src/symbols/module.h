@@ -11,9 +11,11 @@
 struct module {
     struct image image;
     bool is_go;
+    struct str build_id; /* in hexadecimal; empty if it has none */
     struct debug_search search;
     struct arena arena;
     struct pointer_map unwind_rules; /* by address */
+    struct pointer_map origins;      /* by a clone's address */
     struct pointer_map locations[2]; /* by `enum detail` */
 
     struct symbol_table exports, symbols;
@@ -39,6 +41,10 @@ bool module_is_entry_code(const struct module *module, uint64_t address);
 
 /* The function at `address`, by an exported name if it has one. */
 bool module_symbol(struct module *module, uint64_t address, struct symbol *symbol);
+
+/* Where the function at `address` starts. The pieces and copies that a compiler makes of one
+ * function all give the same answer. */
+uint64_t module_function_origin(struct module *module, uint64_t address);
 
 /* Lasts as long as the module. */
 const struct location *module_locate(struct module *module, uint64_t address, enum detail detail);

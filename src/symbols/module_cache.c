@@ -72,7 +72,8 @@ static struct module *add(struct module_cache *cache, const struct mapped_file *
     struct cached_module *cached = xmalloc(sizeof *cached);
     *cached = (struct cached_module){.identity = *identity, .users = 1};
     module_init(&cached->module, image,
-                &(struct debug_search){file->code->path, file->tid, &cache->debuginfod});
+                &(struct debug_search){
+                    .path = file->code->path, .tid = file->tid, .debuginfod = &cache->debuginfod});
     vector_push(&cache->modules, cached);
     return &cached->module;
 }

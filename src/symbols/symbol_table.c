@@ -1,6 +1,7 @@
 #include "symbols/symbol_table.h"
 
 #include "base/cursor.h"
+#include "symbols/demangle.h"
 
 enum { VERSION_HIDDEN = 0x8000, RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
 
@@ -269,4 +270,36 @@ bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol
     if (best != NONE)
         *symbol = symbol_at(table, best);
     return best != NONE;
+}
+
+/* Local symbols are grouped by source file, each group behind an STT_FILE entry. The origin is the
+ * function itself if the clone's group has it, or else the global one, or else the first clone. */
+uint64_t symbol_table_origin(const struct symbol_table *table, struct symbol clone)
+{
+    struct str name = without_clone_marks(clone.name);
+    uint64_t local = 0, first_clone = 0, global = 0;
+    enum { BEFORE_GROUP, IN_GROUP, AFTER_GROUP } place = BEFORE_GROUP;
+    for (size_t i = 0, count = entry_count(table); i < count; i++) {
+        Elf64_Sym entry = entry_at(table, i);
+        if (ELF64_ST_TYPE(entry.st_info) == STT_FILE && place == BEFORE_GROUP)
+            local = first_clone = 0;
+        else if (ELF64_ST_TYPE(entry.st_info) == STT_FILE)
+            place = AFTER_GROUP;
+        if (!may_be_code(&entry) || !str_starts_with(str_drop(table->names, entry.st_name), name))
+            continue;
+        struct str found = symbol_table_name(table, i);
+        bool is_plain = found.size == name.size;
+        if (ELF64_ST_BIND(entry.st_info) != STB_LOCAL || place == AFTER_GROUP) {
+            if (is_plain && ELF64_ST_BIND(entry.st_info) != STB_LOCAL)
+                global = entry.st_value;
+        } else if (is_plain) {
+            local = entry.st_value;
+        } else if (str_equal(without_clone_marks(found), name)) {
+            first_clone = first_clone ? first_clone : entry.st_value;
+            place = entry.st_value == clone.address ? IN_GROUP : place;
+        }
+    }
+    if (place == BEFORE_GROUP)
+        return clone.address;
+    return local ? local : global ? global : first_clone;
 }

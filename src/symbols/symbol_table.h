@@ -30,6 +30,10 @@ void symbol_table_deinit(struct symbol_table *table);
  * aliases it picks the one with the fewest leading underscores. */
 bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol *symbol);
 
+/* One address for a function and all its clones, given any of them: see `without_clone_marks`.
+ * It scans the table. */
+uint64_t symbol_table_origin(const struct symbol_table *table, struct symbol clone);
+
 /* A function or variable that the file defines. */
 bool symbol_table_find(const struct symbol_table *table, struct str name, struct symbol *symbol);
 

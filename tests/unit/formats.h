@@ -29,7 +29,8 @@ static inline void keep_warning(struct warnings *warnings, const char *message)
 static inline void outcome_init(struct outcome *outcome)
 {
     *outcome = (struct outcome){.warnings.emit = keep_warning};
-    outcome->sink = (struct profile_sink){take_by_merging, &outcome->warnings, &outcome->sum};
+    outcome->sink = (struct profile_sink){
+        .take = take_by_merging, .warnings = &outcome->warnings, .sum = &outcome->sum};
     profile_init(&outcome->sum, PROFILE_TREE);
 }
 

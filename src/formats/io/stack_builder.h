@@ -10,9 +10,13 @@
 struct error *add_stack(struct profile *profile, const function_chain *stack, uint32_t label_set,
                         const int64_t *values) MUST_USE;
 
+/* The same, for a stack of locations. `sample` gives the labels and the state. */
+struct error *add_located_stack(struct profile *profile, const location_chain *stack,
+                                struct sample sample, const int64_t *values) MUST_USE;
+
 /* Adds a frame to a stack that is being read, unless that makes it too deep. */
 struct error *push_frame(function_chain *stack, uint32_t function) MUST_USE;
 
 /* The function that stands for code without a symbol. It is named after its module, as in
  * "[libc.so.6]", or "??" if the module is unknown too. */
-uint32_t function_in_module(struct profile *profile, struct str module);
+uint32_t function_in_module(struct profile *profile, uint32_t module);

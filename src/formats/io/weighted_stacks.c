@@ -7,7 +7,7 @@
 struct error *weighted_stacks_of(const struct profile *profile, const struct write_options *options,
                                  struct profile *tree, size_t *metric)
 {
-    struct error *error = profile_to_tree(profile, tree);
+    struct error *error = profile_to_reduced_tree(profile, GRAIN_FUNCTIONS, tree);
     if (!error)
         error = profile_pick_metric(tree, options->metric, metric);
     if (error)

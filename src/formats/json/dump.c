@@ -22,27 +22,51 @@ static struct id_text id_text(const json_t *object, const char *key)
     return id;
 }
 
-static uint32_t function_of(const json_t *frame, struct profile *profile)
+static enum code_kind kind_of(const json_t *frame)
 {
-    struct str name = json_member_text(frame, "function");
-    struct str module = json_member_text(frame, "module");
-    struct str offset = json_member_text(frame, "offset");
-    if (name.size) {
-        uint32_t function = profile_function(profile, name);
-        profile_place_function(profile, function, json_member_text(frame, "file"),
-                               (uint32_t)json_integer_value(json_object_get(frame, "line")));
-        return function;
+    for (enum code_kind kind = CODE_NATIVE; kind <= CODE_KERNEL; kind++)
+        if (str_equal(json_member_text(frame, "kind"), code_kind_name(kind)))
+            return kind;
+    return CODE_UNKNOWN;
+}
+
+static uint32_t line_of(const json_t *frame, const char *key)
+{
+    json_int_t line = json_integer_value(json_object_get(frame, key));
+    return line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
+}
+
+static uint32_t location_of(const json_t *given, struct profile *profile)
+{
+    struct logged_frame frame = {
+        .kind = kind_of(given),
+        .function = json_member_text(given, "function"),
+        .module = json_member_text(given, "module"),
+        .file = json_member_text(given, "file"),
+        .line = line_of(given, "line"),
+        .first_line = line_of(given, "first_line"),
+    };
+    struct str offset = json_member_text(given, "offset");
+    char *name = NULL;
+    if (frame.function.size == 0 && frame.module.size && offset.size) {
+        name = xasprintf("%.*s+%.*s", STR_ARG(str_basename(frame.module)), STR_ARG(offset));
+        frame.function = str_of(name);
     }
-    if (module.size == 0 || offset.size == 0)
-        return function_in_module(profile, module);
-    char *text = xasprintf("%.*s+%.*s", STR_ARG(str_basename(module)), STR_ARG(offset));
-    uint32_t function = profile_function(profile, str_of(text));
-    free(text);
-    return function;
+    uint32_t location = thread_stacks_frame(profile, &frame);
+    free(name);
+    return location;
+}
+
+static enum run_state state_of(const json_t *thread)
+{
+    struct str letter = json_member_text(thread, "state");
+    if (letter.size == 0)
+        return RUN_STATE_UNKNOWN;
+    return str_equal(letter, STR("R")) ? RUN_STATE_RUNNING : RUN_STATE_WAITING;
 }
 
 static struct error *read_frames(const json_t *thread, struct profile *profile,
-                                 function_chain *stack)
+                                 location_chain *stack)
 {
     const json_t *frames = json_object_get(thread, "frames");
     if (frames && !json_is_array(frames) && !json_is_null(frames))
@@ -50,7 +74,7 @@ static struct error *read_frames(const json_t *thread, struct profile *profile,
     struct error *error = NULL;
     for (size_t i = 0; !error && i < json_array_size(frames); i++) {
         const json_t *frame = json_array_get(frames, i);
-        error = json_is_object(frame) ? push_frame(stack, function_of(frame, profile))
+        error = json_is_object(frame) ? push_frame(stack, location_of(frame, profile))
                                       : error_new("frame %zu is not an object", i);
     }
     struct str reason = json_member_text(thread, "truncated");
@@ -74,10 +98,12 @@ static struct error *add_thread(const json_t *process, const json_t *thread,
     if (count == 1)
         labels = (struct thread_labels){str_of(pid.text), str_of(tid.text), labels.name};
 
-    function_chain stack = {0};
+    location_chain stack = {0};
     struct error *error = read_frames(thread, profile, &stack);
+    struct sample sample = {.label_set = thread_stacks_labels(profile, labels),
+                            .state = state_of(thread)};
     if (!error)
-        error = thread_stacks_add(profile, &stack, thread_stacks_labels(profile, labels), count);
+        error = thread_stacks_add(profile, &stack, sample, count);
     vector_deinit(&stack);
     return error;
 }

@@ -6,7 +6,7 @@
 #include "formats/io/stack_builder.h"
 #include "formats/pprof/comments.h"
 #include "formats/pprof/decode.h"
-#include "src/formats/pprof/pprof.pb-c.h"
+#include "formats/pprof/decode_code.h"
 #include <errno.h>
 
 /* Where one of the profile's metrics comes from. */
@@ -15,21 +15,14 @@ struct column {
     int64_t factor;
 };
 
-/* A location's functions, outermost first, in `decoder.frames`. */
-struct location {
-    size_t start, count;
-};
-
 struct decoder {
     const Pprof__Profile *message;
     struct profile *profile;
     struct column columns[PROFILE_MAX_METRICS];
-    struct id_map mappings_by_id, functions_by_id, locations_by_id;
-    VECTOR(struct location) locations;
-    function_chain frames, stack;
+    struct code_decoder code;
+    location_chain stack;
     VECTOR(struct label) labels;
     uint64_t frames_read;
-    bool string_is_missing;
 
     struct arena arena; /* holds the message */
     size_t arena_size;
@@ -63,12 +56,7 @@ static const struct known_unit *find_unit(struct str name)
 
 static struct str string_at(struct decoder *decoder, int64_t index)
 {
-    if ((uint64_t)index >= decoder->message->n_string_table) {
-        decoder->string_is_missing = true;
-        return STR("");
-    }
-    ProtobufCBinaryData text = decoder->message->string_table[index];
-    return (struct str){(const char *)text.data, text.len};
+    return code_decoder_string(&decoder->code, index);
 }
 
 /* The default sample type: the one that the file names, or else the count of samples, or else the
@@ -144,80 +132,12 @@ static void read_comment(struct profile *profile, struct str comment)
         profile->runs = runs;
 }
 
-/* NO_ID for a function without a name. */
-static uint32_t read_function(struct decoder *decoder, const Pprof__Function *function,
-                              int64_t sampled_line)
-{
-    struct str name = string_at(decoder, function->name ? function->name : function->system_name);
-    if (name.size == 0)
-        return NO_ID;
-    uint32_t id = profile_function(decoder->profile, name);
-    int64_t line = function->start_line ? function->start_line : sampled_line;
-    profile_place_function(decoder->profile, id, string_at(decoder, function->filename),
-                           line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0);
-    return id;
-}
-
-static uint32_t unnamed_function(struct decoder *decoder, const Pprof__Location *location)
-{
-    uint32_t index = id_map_get(&decoder->mappings_by_id, location->mapping_id);
-    return function_in_module(
-        decoder->profile,
-        index == NO_ID ? STR("") : string_at(decoder, decoder->message->mapping[index]->filename));
-}
-
-static struct error *read_location(struct decoder *decoder, const Pprof__Location *location)
-{
-    size_t start = decoder->frames.count;
-    for (size_t i = location->n_line; i-- > 0;) {
-        const Pprof__Line *line = location->line[i];
-        uint32_t index = id_map_get(&decoder->functions_by_id, line->function_id), function = NO_ID;
-        if (index != NO_ID)
-            function = read_function(decoder, decoder->message->function[index], line->line);
-        else if (line->function_id)
-            return error_new("location %" PRIu64 " refers to function %" PRIu64
-                             ", which is missing; was the file cut off?",
-                             location->id, line->function_id);
-        vector_push(&decoder->frames,
-                    function == NO_ID ? unnamed_function(decoder, location) : function);
-    }
-    if (location->n_line == 0)
-        vector_push(&decoder->frames, unnamed_function(decoder, location));
-
-    uint32_t fresh = (uint32_t)decoder->locations.count;
-    if (id_map_intern(&decoder->locations_by_id, location->id, fresh) != fresh)
-        return error_new("two locations have the id %" PRIu64, location->id);
-    vector_push(&decoder->locations, (struct location){start, decoder->frames.count - start});
-    return NULL;
-}
-
-static struct error *read_locations(struct decoder *decoder)
-{
-    const Pprof__Profile *message = decoder->message;
-    for (uint32_t i = 0; i < message->n_mapping; i++)
-        id_map_set(&decoder->mappings_by_id, message->mapping[i]->id, i);
-    for (uint32_t i = 0; i < message->n_function; i++)
-        if (id_map_intern(&decoder->functions_by_id, message->function[i]->id, i) != i)
-            return error_new("two functions have the id %" PRIu64, message->function[i]->id);
-    struct error *error = NULL;
-    for (size_t i = 0; !error && i < message->n_location; i++)
-        error = read_location(decoder, message->location[i]);
-    return error;
-}
-
 static struct error *read_stack(struct decoder *decoder, const Pprof__Sample *sample)
 {
     struct error *error = NULL;
     decoder->stack.count = 0;
-    for (size_t i = sample->n_location_id; !error && i-- > 0;) {
-        uint32_t index = id_map_get(&decoder->locations_by_id, sample->location_id[i]);
-        if (index == NO_ID)
-            return error_new("its location %" PRIu64 " is missing; was the file cut off?",
-                             sample->location_id[i]);
-        struct location location = decoder->locations.items[index];
-        for (size_t j = 0; !error && j < location.count; j++)
-            error = push_frame(&decoder->stack, decoder->frames.items[location.start + j]);
-    }
+    for (size_t i = sample->n_location_id; !error && i-- > 0;)
+        error = code_decoder_push(&decoder->code, sample->location_id[i], &decoder->stack);
     /* A location may hold many inlined functions, so one byte of the file can stand for any number
      * of frames. That is why frames have a limit of their own. */
     decoder->frames_read += decoder->stack.count;
@@ -227,16 +147,32 @@ static struct error *read_stack(struct decoder *decoder, const Pprof__Sample *sa
     return error;
 }
 
-static uint32_t read_labels(struct decoder *decoder, const Pprof__Sample *sample)
+static enum run_state state_in(struct label label)
 {
+    for (enum run_state state = RUN_STATE_RUNNING; state <= RUN_STATE_WAITING; state++)
+        if (str_equal(label.key, LABEL_STATE) && str_equal(label.value, run_state_name(state)))
+            return state;
+    return RUN_STATE_UNKNOWN;
+}
+
+/* Returns a sample that lacks only its node. */
+static struct sample read_labels(struct decoder *decoder, const Pprof__Sample *given)
+{
+    struct sample sample = {.node = NO_ID};
     decoder->labels.count = 0;
-    for (size_t i = 0; i < sample->n_label; i++) {
-        const Pprof__Label *label = sample->label[i];
-        struct str value = label->str ? string_at(decoder, label->str)
-                                      : arena_printf(&decoder->arena, "%" PRId64, label->num);
-        vector_push(&decoder->labels, (struct label){string_at(decoder, label->key), value});
+    for (size_t i = 0; i < given->n_label; i++) {
+        const Pprof__Label *raw = given->label[i];
+        struct label label = {string_at(decoder, raw->key),
+                              raw->str ? string_at(decoder, raw->str)
+                                       : arena_printf(&decoder->arena, "%" PRId64, raw->num)};
+        if (state_in(label) != RUN_STATE_UNKNOWN)
+            sample.state = state_in(label);
+        else
+            vector_push(&decoder->labels, label);
     }
-    return profile_label_set(decoder->profile, decoder->labels.items, decoder->labels.count);
+    sample.label_set =
+        profile_label_set(decoder->profile, decoder->labels.items, decoder->labels.count);
+    return sample;
 }
 
 static struct error *read_sample(struct decoder *decoder, const Pprof__Sample *sample)
@@ -252,9 +188,9 @@ static struct error *read_sample(struct decoder *decoder, const Pprof__Sample *s
             return error_coded(EOVERFLOW, "a value is more than 64 bits hold");
     }
     struct error *error = read_stack(decoder, sample);
-    return error
-               ? error
-               : add_stack(decoder->profile, &decoder->stack, read_labels(decoder, sample), values);
+    return error ? error
+                 : add_located_stack(decoder->profile, &decoder->stack,
+                                     read_labels(decoder, sample), values);
 }
 
 static struct error *read_message(struct decoder *decoder)
@@ -269,10 +205,10 @@ static struct error *read_message(struct decoder *decoder)
 
     struct error *error = read_metrics(decoder);
     if (!error)
-        error = read_locations(decoder);
+        error = code_decoder_read(&decoder->code);
     for (size_t i = 0; !error && i < message->n_sample; i++)
         error = error_context(read_sample(decoder, message->sample[i]), "sample %zu", i + 1);
-    if (!error && decoder->string_is_missing)
+    if (!error && decoder->code.string_is_missing)
         return error_new("it refers to strings past the %zu in its table; was it cut off?",
                          message->n_string_table);
     return error;
@@ -300,6 +236,7 @@ struct error *pprof_decode(struct str bytes, struct profile *profile)
     struct decoder decoder = {.profile = profile};
     ProtobufCAllocator allocator = {allocate, leave_to_arena, &decoder};
     decoder.message = pprof__profile__unpack(&allocator, bytes.size, (const uint8_t *)bytes.data);
+    decoder.code = (struct code_decoder){.message = decoder.message, .profile = profile};
 
     struct error *error;
     if (decoder.message)
@@ -310,11 +247,7 @@ struct error *pprof_decode(struct str bytes, struct profile *profile)
     else
         error = error_new("damaged inside one of its pprof messages");
 
-    id_map_deinit(&decoder.mappings_by_id);
-    id_map_deinit(&decoder.functions_by_id);
-    id_map_deinit(&decoder.locations_by_id);
-    vector_deinit(&decoder.locations);
-    vector_deinit(&decoder.frames);
+    code_decoder_deinit(&decoder.code);
     vector_deinit(&decoder.stack);
     vector_deinit(&decoder.labels);
     arena_deinit(&decoder.arena);

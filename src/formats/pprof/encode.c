@@ -3,25 +3,11 @@
 #include "base/text.h"
 #include "formats/pprof/comments.h"
 #include "formats/pprof/encode.h"
+#include "formats/pprof/encoder.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
-#include "src/formats/pprof/pprof.pb-c.h"
 
-enum { ONLY_MAPPING = 1 };
-
-struct encoder {
-    const struct profile *tree;
-    Pprof__Profile message;
-    struct string_table strings;
-    struct buffer scratch;
-    struct arena arena; /* holds all that the message points to */
-};
-
-#define NEW_ARRAY(encoder, type, count) \
-    ((type *)arena_alloc(&(encoder)->arena, (count) * sizeof(type)))
-#define KEEP(encoder, message) arena_copy(&(encoder)->arena, &(message), sizeof(message))
-
-static int64_t string_index(struct encoder *encoder, struct str text)
+int64_t encoder_string(struct encoder *encoder, struct str text)
 {
     encoder->scratch.size = 0;
     text_append_utf8(&encoder->scratch, text);
@@ -31,8 +17,8 @@ static int64_t string_index(struct encoder *encoder, struct str text)
 static Pprof__ValueType *value_type(struct encoder *encoder, struct metric metric)
 {
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
-    type.type = string_index(encoder, metric.name);
-    type.unit = string_index(encoder, str_of(unit_name(metric.unit)));
+    type.type = encoder_string(encoder, metric.name);
+    type.unit = encoder_string(encoder, str_of(unit_name(metric.unit)));
     return KEEP(encoder, type);
 }
 
@@ -43,7 +29,7 @@ static void add_header(struct encoder *encoder, const struct pprof_options *opti
     message->sample_type = NEW_ARRAY(encoder, Pprof__ValueType *, tree->metric_count);
     for (size_t i = 0; i < tree->metric_count; i++)
         message->sample_type[message->n_sample_type++] = value_type(encoder, tree->metrics[i]);
-    message->default_sample_type = string_index(
+    message->default_sample_type = encoder_string(
         encoder, options->default_metric.size ? options->default_metric : tree->metrics[0].name);
 
     bool on_cpu = str_equal(profile_fact(tree, STR("mode")), STR("cpu"));
@@ -54,13 +40,6 @@ static void add_header(struct encoder *encoder, const struct pprof_options *opti
     message->period = period_type.unit == UNIT_NANOSECONDS ? tree->period_ns : 1;
     message->time_nanos = tree->start_ns;
     message->duration_nanos = tree->duration_ns;
-
-    /* This mapping tells pprof that there is nothing left to symbolize. */
-    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-    mapping.id = ONLY_MAPPING;
-    mapping.has_functions = true;
-    message->mapping = NEW_ARRAY(encoder, Pprof__Mapping *, 1);
-    message->mapping[message->n_mapping++] = KEEP(encoder, mapping);
 }
 
 static void add_comment(struct encoder *encoder, struct str kind, struct str key, struct str text)
@@ -71,7 +50,7 @@ static void add_comment(struct encoder *encoder, struct str kind, struct str key
     buffer_append(&comment, key.size ? STR("=") : STR(""));
     buffer_append(&comment, text);
     encoder->message.comment[encoder->message.n_comment++] =
-        string_index(encoder, buffer_str(&comment));
+        encoder_string(encoder, buffer_str(&comment));
     buffer_deinit(&comment);
 }
 
@@ -91,67 +70,46 @@ static void add_comments(struct encoder *encoder)
         add_comment(encoder, PPROF_COMMENT_NOTE, STR(""), *note);
 }
 
-/* Each function has one location, and both have its index plus one as their id. */
-static void add_function(struct encoder *encoder, const struct function *known)
+static void add_label(struct encoder *encoder, struct label given, Pprof__Sample *sample)
 {
-    Pprof__Profile *message = &encoder->message;
-    Pprof__Function function = PPROF__FUNCTION__INIT;
-    function.id = message->n_function + 1;
-    function.name = string_index(encoder, known->name);
-    function.filename = string_index(encoder, known->file);
-    function.start_line = known->line;
-    message->function[message->n_function++] = KEEP(encoder, function);
-
-    Pprof__Line line = PPROF__LINE__INIT;
-    line.function_id = function.id;
-    line.line = known->line;
-    Pprof__Location location = PPROF__LOCATION__INIT;
-    location.id = function.id;
-    location.mapping_id = ONLY_MAPPING;
-    location.line = NEW_ARRAY(encoder, Pprof__Line *, 1);
-    location.line[location.n_line++] = KEEP(encoder, line);
-    message->location[message->n_location++] = KEEP(encoder, location);
+    /* An empty value would be read as the number 0. */
+    if (given.value.size == 0)
+        return;
+    Pprof__Label label = PPROF__LABEL__INIT;
+    label.key = encoder_string(encoder, given.key);
+    label.str = encoder_string(encoder, given.value);
+    sample->label[sample->n_label++] = KEEP(encoder, label);
 }
 
-static void add_sample(struct encoder *encoder, size_t index, function_chain *chain)
+static void add_sample(struct encoder *encoder, size_t index, const struct encoded_node *nodes)
 {
     const struct profile *tree = encoder->tree;
+    struct sample given = tree->samples.items[index];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     sample.value = (int64_t *)profile_values(tree, index);
     sample.n_value = tree->metric_count;
 
-    profile_chain(tree, tree->samples.items[index].node, chain);
-    sample.location_id = NEW_ARRAY(encoder, uint64_t, chain->count);
-    for (size_t i = chain->count; i-- > 0;)
-        sample.location_id[sample.n_location_id++] = chain->items[i] + 1;
+    size_t depth = 0;
+    for (uint32_t at = given.node; at != NO_ID; at = nodes[at].caller)
+        depth++;
+    sample.location_id = NEW_ARRAY(encoder, uint64_t, depth);
+    for (uint32_t at = given.node; at != NO_ID; at = nodes[at].caller)
+        sample.location_id[sample.n_location_id++] = nodes[at].location_id;
 
-    const struct label_set *set = &tree->label_sets.items[tree->samples.items[index].label_set];
-    sample.label = NEW_ARRAY(encoder, Pprof__Label *, set->count);
-    for (size_t i = 0; i < set->count; i++) {
-        Pprof__Label label = PPROF__LABEL__INIT;
-        label.key = string_index(encoder, set->labels[i].key);
-        label.str = string_index(encoder, set->labels[i].value);
-        /* An empty value would be read as the number 0. */
-        if (label.str)
-            sample.label[sample.n_label++] = KEEP(encoder, label);
-    }
+    const struct label_set *set = &tree->label_sets.items[given.label_set];
+    sample.label = NEW_ARRAY(encoder, Pprof__Label *, set->count + 1);
+    for (size_t i = 0; i < set->count; i++)
+        add_label(encoder, set->labels[i], &sample);
+    add_label(encoder, (struct label){LABEL_STATE, run_state_name(given.state)}, &sample);
     encoder->message.sample[encoder->message.n_sample++] = KEEP(encoder, sample);
 }
 
 static void add_stacks(struct encoder *encoder)
 {
-    const struct profile *tree = encoder->tree;
-    Pprof__Profile *message = &encoder->message;
-    message->function = NEW_ARRAY(encoder, Pprof__Function *, tree->functions.count);
-    message->location = NEW_ARRAY(encoder, Pprof__Location *, tree->functions.count);
-    vector_each (function, &tree->functions)
-        add_function(encoder, function);
-
-    function_chain chain = {0};
-    message->sample = NEW_ARRAY(encoder, Pprof__Sample *, tree->samples.count);
-    for (size_t i = 0; i < tree->samples.count; i++)
-        add_sample(encoder, i, &chain);
-    vector_deinit(&chain);
+    const struct encoded_node *nodes = encoder_add_code(encoder);
+    encoder->message.sample = NEW_ARRAY(encoder, Pprof__Sample *, encoder->tree->samples.count);
+    for (size_t i = 0; i < encoder->tree->samples.count; i++)
+        add_sample(encoder, i, nodes);
 }
 
 static void add_string_table(struct encoder *encoder)
@@ -167,7 +125,7 @@ static void encode_tree(const struct profile *tree, const struct pprof_options *
                         struct buffer *bytes)
 {
     struct encoder encoder = {.tree = tree, .message = PPROF__PROFILE__INIT};
-    string_index(&encoder, STR(""));
+    encoder_string(&encoder, STR(""));
     add_header(&encoder, options);
     add_comments(&encoder);
     add_stacks(&encoder);

@@ -223,7 +223,8 @@ static void parse_xhstack(struct str text, struct log_frame *frame)
     frame->state = text.size ? FRAME_WHOLE : FRAME_UNREAD;
     /* Two spaces end the name. But a PHP frame may be named after a file with two spaces in its
      * name, so look for the "[php]" mark first. */
-    if (!str_cut(text, STR("  [php]"), &text, &place))
+    frame->is_php = str_cut(text, STR("  [php]"), &text, &place);
+    if (!frame->is_php)
         str_cut(text, STR("  "), &text, &place);
     frame->function = drop_last_blanks(text);
     place = skip_blanks(place);

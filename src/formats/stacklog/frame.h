@@ -22,6 +22,7 @@ struct log_frame {
     struct str function; /* empty without a symbol */
     struct str module, file;
     uint32_t line;
+    bool is_php;
     size_t address_size;
 };
 

@@ -43,11 +43,15 @@ struct log_reader {
 
 static struct log_known_frame known_frame_of(const struct log_frame *frame, struct profile *profile)
 {
-    uint32_t function = frame->function.size ? profile_function(profile, frame->function)
-                                             : function_in_module(profile, frame->module);
-    if (frame->function.size)
-        profile_place_function(profile, function, frame->file, frame->line);
-    return (struct log_known_frame){frame->number, function, frame->dialect,
+    struct logged_frame logged = {
+        .kind = frame->is_php ? CODE_PHP : CODE_NATIVE,
+        .function = frame->function,
+        .module = frame->module,
+        .file = frame->file,
+        .line = frame->line,
+    };
+    uint32_t location = thread_stacks_frame(profile, &logged);
+    return (struct log_known_frame){frame->number, location, frame->dialect,
                                     (uint32_t)frame->address_size};
 }
 
@@ -132,8 +136,8 @@ static void read_other(struct log_reader *reader, const struct log_line *line)
             log_problem_add(&stacks->current.strays, 1, reader->lines.number);
     } else if (stacks->current.dialect == DIALECT_ELFUTILS &&
                log_place_parse(line->text, &file, &source_line)) {
-        profile_place_function(&stacks->profile, *vector_last(&stacks->functions), file,
-                               source_line);
+        uint32_t *last = vector_last(&stacks->locations);
+        *last = thread_stacks_place(&stacks->profile, *last, file, source_line);
     }
 }
 

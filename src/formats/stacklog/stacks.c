@@ -15,7 +15,7 @@ void log_stacks_init(struct log_stacks *stacks)
 void log_stacks_deinit(struct log_stacks *stacks)
 {
     profile_deinit(&stacks->profile);
-    vector_deinit(&stacks->functions);
+    vector_deinit(&stacks->locations);
     buffer_deinit(&stacks->pid);
 }
 
@@ -28,7 +28,8 @@ void log_problem_add(struct log_problem *problem, uint64_t count, uint64_t line)
 
 static struct error *push_unknown(struct log_stacks *stacks)
 {
-    return push_frame(&stacks->functions, profile_function(&stacks->profile, UNKNOWN_FUNCTION));
+    return push_frame(&stacks->locations,
+                      thread_stacks_frame(&stacks->profile, &(struct logged_frame){0}));
 }
 
 struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root)
@@ -44,16 +45,16 @@ struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root)
     stacks->expects_lone_frame = false;
     if (stack.frames == 1 && !stack.heading_line && (was_expected || stack.lacks_leaf)) {
         log_problem_add(&stacks->unread, !was_expected, stack.first_line);
-        stacks->functions.count = 0;
+        stacks->locations.count = 0;
         return NULL;
     }
     log_problem_add(&stacks->gaps, stack.lacks_leaf, stack.first_line);
     struct error *error = stack.ends_unread ? push_unknown(stacks) : NULL;
     if (!error && root != NO_ID)
-        error = push_frame(&stacks->functions, root);
+        error = push_frame(&stacks->locations, root);
     return error ? error
-                 : thread_stacks_add(&stacks->profile, &stacks->functions, stack.labels,
-                                     stack.threads);
+                 : thread_stacks_add(&stacks->profile, &stacks->locations,
+                                     (struct sample){.label_set = stack.labels}, stack.threads);
 }
 
 struct error *log_stacks_heading(struct log_stacks *stacks, const struct log_line *heading,
@@ -111,7 +112,7 @@ struct error *log_stacks_frame(struct log_stacks *stacks, struct log_known_frame
     stack->next_number = known.number + 1;
     stack->address_size = known.address_size;
     stack->ends_unread = false;
-    return push_frame(&stacks->functions, known.function);
+    return push_frame(&stacks->locations, known.location);
 }
 
 struct error *log_stacks_unread_frame(struct log_stacks *stacks, uint32_t number, uint64_t line)

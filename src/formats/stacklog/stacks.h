@@ -12,7 +12,7 @@ struct log_problem {
 
 /* A frame that was understood. */
 struct log_known_frame {
-    uint32_t number, function;
+    uint32_t number, location;
     enum log_dialect dialect;
     uint32_t address_size;
 };
@@ -35,7 +35,7 @@ struct log_stacks {
         /* Unknown lines since the last frame; a problem only if a frame follows. */
         struct log_problem strays;
     } current;
-    function_chain functions; /* its frames, leaf first */
+    location_chain locations; /* its frames, leaf first */
 
     struct buffer pid;
 };
@@ -51,7 +51,7 @@ struct error *log_stacks_frame(struct log_stacks *stacks, struct log_known_frame
 struct error *log_stacks_unread_frame(struct log_stacks *stacks, uint32_t number,
                                       uint64_t line) MUST_USE;
 
-/* `root` is a function to put beyond the stack's last frame, or NO_ID. */
+/* `root` is a location to put beyond the stack's last frame, or NO_ID. */
 struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root) MUST_USE;
 
 void log_problem_add(struct log_problem *problem, uint64_t count, uint64_t line);

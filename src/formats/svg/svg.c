@@ -224,7 +224,7 @@ static struct error *write_svg(const struct profile *profile, const struct write
     struct profile tree;
     struct picture picture = {.stream = stream, .tree = &tree};
     size_t metric;
-    struct error *error = profile_to_tree(profile, &tree);
+    struct error *error = profile_to_reduced_tree(profile, GRAIN_TITLES, &tree);
     if (!error)
         error = profile_pick_metric(&tree, options->metric, &metric);
     if (!error)

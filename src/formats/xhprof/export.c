@@ -4,6 +4,7 @@
 #include "formats/io/parse.h"
 #include "formats/xhprof/array.h"
 #include "profile/copy.h"
+#include "profile/namesakes.h"
 #include "profile/shape.h"
 
 /* The column that every exported graph starts with. */
@@ -134,8 +135,14 @@ static struct error *export_rows(const struct profile *profile, struct warnings 
 
     uint32_t *functions = xcalloc(profile->functions.count, sizeof *functions);
     struct buffer scratch = {0};
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        functions[i] = export_function(profile_name(profile, i), &scratch, exported);
+    struct arena arena = {0};
+    const struct str *titles = profile_titles(profile, &arena);
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        struct str name = profile_name(profile, i);
+        functions[i] =
+            export_function(str_equal(name, XHPROF_ROOT) ? name : titles[i], &scratch, exported);
+    }
+    arena_deinit(&arena);
     buffer_deinit(&scratch);
 
     struct error *error = profile->shape == PROFILE_GRAPH

@@ -1,0 +1,4 @@
+sources += files(
+  'namer.c',
+  'native_location.c',
+)
