@@ -173,7 +173,7 @@ assert_no_change() {
   assert_matches "$output" '5 +100% +step [^ ]*outer.c:4'
   xhstack convert app.pb.gz -o app.callgrind
   mkdir elsewhere # it confuses the paths of sources below its own folder
-  run -0 env -C elsewhere callgrind_annotate --auto=yes ../app.callgrind
+  run -0 env -C elsewhere callgrind_annotate ../app.callgrind "$PWD/src/inner.c"
   assert_matches "$output" 'pause\(\);[[:space:]]+5 \(100.0%\) +=> [^ ]*pause'
 }
 

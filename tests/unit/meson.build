@@ -1,6 +1,7 @@
 foreach name : [
   'base_test',
   'diff_test',
+  'match_test',
   'merge_test',
   'package_test',
   'php_reader_test',
