@@ -34,6 +34,9 @@ void filter_read_option(struct filter *filter, const struct options *options)
     case OPTION_FOLD_LIBC:
         filter->simplification.fold_libc = true;
         break;
+    case OPTION_FOLD_BUILTINS:
+        filter->simplification.fold_builtins = true;
+        break;
     case OPTION_BY:
         filter->simplification.grouping = (enum grouping)option_choice(options);
         break;

@@ -13,6 +13,7 @@ enum {
     OPTION_DEBUG_DIR,
     OPTION_WITHOUT_IDLE,
     OPTION_FOLD_LIBC,
+    OPTION_FOLD_BUILTINS,
     OPTION_BY,
     OPTION_CHARGE,
     FIRST_OPTION_AFTER_FILTERS,
@@ -28,6 +29,7 @@ enum {
     {OPTION_DEBUG_DIR, "debug-dir", "FOLDER", "name stripped code from the debug files in FOLDER"}, \
     {OPTION_WITHOUT_IDLE, "no-idle", NULL, "leave out threads that waited for work"}, \
     {OPTION_FOLD_LIBC, "fold-libc", NULL, "hide the calls that libc makes to itself"}, \
+    {OPTION_FOLD_BUILTINS, "fold-builtins", NULL, "count builtins for the PHP code that called them"}, \
     {OPTION_BY, "by", "function|file|module|package", "what to add the cost up by"}, \
     {OPTION_CHARGE, "charge", "helpers|builtins|none", \
      "with --by, what counts for its caller: builtins,\nand as helpers, libraries that a plugin calls"}

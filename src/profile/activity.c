@@ -2,9 +2,9 @@
 
 #include "profile/tree.h"
 
-struct activity profile_activity(const struct profile *profile)
+struct activity_counts profile_activity(const struct profile *profile)
 {
-    struct activity activity = {0};
+    struct activity_counts activity = {0};
     int metric = profile_find_metric(profile, METRIC_SAMPLES);
     for (size_t row = 0; metric >= 0 && row < profile->samples.count; row++) {
         struct sample sample = profile->samples.items[row];

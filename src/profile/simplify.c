@@ -2,7 +2,8 @@
 
 #include "profile/copy.h"
 
-bool function_is_in_libc(const struct profile *profile, uint32_t function)
+/* Whether the function is in the C library or the dynamic loader. */
+static bool is_in_libc(const struct profile *profile, uint32_t function)
 {
     static const char *const modules[] = {"libc.",  "libc-2",   "libpthread", "libm.so",
                                           "libm-2", "librt.so", "libdl.so",   "ld-linux",
@@ -35,22 +36,46 @@ static struct error *copy_samples(struct profile *to, const struct profile *from
     return NULL;
 }
 
-static void fold_libc(const struct profile *tree, struct profile *result, uint32_t *nodes)
+static bool is_php_source(const struct function *function)
 {
+    return function->kind == CODE_PHP && function->file.size;
+}
+
+bool *tree_find_folded(const struct profile *tree, struct simplification how)
+{
+    const struct function *functions = tree->functions.items;
     bool *in_libc = xcalloc(tree->functions.count, sizeof *in_libc);
-    for (uint32_t function = 0; function < tree->functions.count; function++)
-        in_libc[function] = function_is_in_libc(tree, function);
+    for (uint32_t function = 0; how.fold_libc && function < tree->functions.count; function++)
+        in_libc[function] = is_in_libc(tree, function);
+    bool *below_php = xcalloc(tree->nodes.count, sizeof *below_php);
+    bool *folded = xcalloc(tree->nodes.count, sizeof *folded);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        struct node node = tree->nodes.items[i];
+        if (node.parent == NO_ID)
+            continue;
+        uint32_t caller = tree->nodes.items[node.parent].function;
+        below_php[i] = below_php[node.parent] || is_php_source(&functions[caller]);
+        folded[i] =
+            (in_libc[node.function] && in_libc[caller]) ||
+            (how.fold_builtins && below_php[i] && !is_php_source(&functions[node.function]));
+    }
+    free(below_php);
+    free(in_libc);
+    return folded;
+}
+
+static void fold(const struct profile *tree, struct simplification how, struct profile *result,
+                 uint32_t *nodes)
+{
+    bool *folded = tree_find_folded(tree, how);
     for (size_t i = 0; i < tree->nodes.count; i++) {
         struct node node = tree->nodes.items[i];
         uint32_t parent = node.parent == NO_ID ? NO_ID : nodes[node.parent];
-        bool is_internal = parent != NO_ID && in_libc[node.function] &&
-                           in_libc[tree->nodes.items[node.parent].function];
-        nodes[i] = is_internal
-                       ? parent
-                       : profile_node_at(result, parent,
-                                         profile_copy_location(result, tree, node.location));
+        nodes[i] = folded[i] ? parent
+                             : profile_node_at(result, parent,
+                                               profile_copy_location(result, tree, node.location));
     }
-    free(in_libc);
+    free(folded);
 }
 
 static uint32_t add_owner(struct profile *result, struct str name, struct simplification how)
@@ -88,7 +113,7 @@ struct error *tree_simplify(const struct profile *tree, struct simplification ho
     profile_init_like(result, tree, PROFILE_TREE);
     uint32_t *nodes = xcalloc(tree->nodes.count, sizeof *nodes);
     if (how.grouping == BY_FUNCTION)
-        fold_libc(tree, result, nodes);
+        fold(tree, how, result, nodes);
     else
         merge_by_owner(tree, how, result, nodes);
     struct error *error = copy_samples(result, tree, nodes);

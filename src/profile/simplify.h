@@ -5,7 +5,8 @@
 
 /* All zeroes changes nothing. */
 struct simplification {
-    bool fold_libc; /* drop the frames of libc's that libc itself called */
+    bool fold_libc;     /* drop the frames of libc's that libc itself called */
+    bool fold_builtins; /* drop the builtins and native frames that PHP's code called */
     /* Put each function's owner in its place, with one frame for a run of calls within it. */
     enum grouping grouping;
     enum charge charge;
@@ -16,12 +17,13 @@ struct simplification {
 
 static inline bool simplifies(struct simplification how)
 {
-    return how.fold_libc || how.grouping != BY_FUNCTION;
+    return how.fold_libc || how.fold_builtins || how.grouping != BY_FUNCTION;
 }
 
 /* Initialises `result`, also on failure. */
 struct error *tree_simplify(const struct profile *tree, struct simplification how,
                             struct profile *result) MUST_USE;
 
-/* Whether the function is in the C library or the dynamic loader. */
-bool function_is_in_libc(const struct profile *profile, uint32_t function);
+/* For each node, whether `how` drops it in favour of its caller. `grouping` is ignored. Release the
+ * result with free(). */
+bool *tree_find_folded(const struct profile *tree, struct simplification how);

@@ -16,22 +16,41 @@ static void append_part(struct buffer *line, const struct report *report, int64_
         buffer_printf(line, "%s %s", figure_share((double)samples, total).text, state);
 }
 
-static int64_t count_samples_inside_libc(const struct report *report)
+/* Prints the advice if the frames that it would fold away hold many of the samples. */
+static void offer_folding(const struct report *report, const struct view *view,
+                          struct simplification how, const char *advice)
 {
     const struct profile *tree = report->profile;
-    int64_t count = 0;
-    for (size_t row = 0; row < tree->samples.count; row++) {
-        struct node leaf = tree->nodes.items[tree->samples.items[row].node];
-        if (leaf.parent != NO_ID && function_is_in_libc(tree, leaf.function) &&
-            function_is_in_libc(tree, tree->nodes.items[leaf.parent].function))
-            count += profile_values(tree, row)[report->samples_metric];
-    }
-    return count;
+    bool *folded = tree_find_folded(tree, how);
+    double count = 0, total = (double)report->summary.totals[report->samples_metric];
+    for (size_t row = 0; row < tree->samples.count; row++)
+        if (folded[tree->samples.items[row].node])
+            count += (double)profile_values(tree, row)[report->samples_metric];
+    if (count > BURYING_SHARE * total)
+        view_paragraph(view, TINT_NONE, "%s %s.", figure_share(count, total).text, advice);
+    free(folded);
+}
+
+/* A sample stands for one period, so the rounds that were missed are in no function's time. */
+static void warn_of_gaps(const struct report *report, const struct view *view)
+{
+    const struct profile *profile = report->profile;
+    uint64_t rounds;
+    if (!report->shows_time || profile->runs > 1 ||
+        !str_equal(profile_fact(profile, STR("mode")), STR("wall")) ||
+        !str_to_u64(profile_fact(profile, STR("rounds")), 10, &rounds))
+        return;
+    double covered = (double)rounds * (double)profile->period_ns;
+    if (covered < (1 - BURYING_SHARE) * (double)profile->duration_ns)
+        view_paragraph(view, TINT_WARNING,
+                       "Times may be too low, as the rounds cover only %s of the recording's %s.",
+                       figure_of(covered, UNIT_NANOSECONDS).text,
+                       figure_of((double)profile->duration_ns, UNIT_NANOSECONDS).text);
 }
 
 void activity_print(const struct report *report, const struct view *view)
 {
-    struct activity activity = report->activity;
+    struct activity_counts activity = report->activity;
     if (activity.running + activity.waiting == 0)
         return;
     struct buffer line = {0};
@@ -45,6 +64,7 @@ void activity_print(const struct report *report, const struct view *view)
     }
     view_wrap(view, TINT_NONE, buffer_str(&line), 0, 2);
     buffer_deinit(&line);
+    warn_of_gaps(report, view);
 
     double total = (double)report->summary.totals[report->samples_metric];
     if (activity.idle)
@@ -53,16 +73,18 @@ void activity_print(const struct report *report, const struct view *view)
                        "%s of the samples are of idle threads, which wait for work; --no-idle "
                        "leaves them out.",
                        figure_share((double)activity.idle, total).text);
-    double inside = (double)count_samples_inside_libc(report);
-    if (inside > BURYING_SHARE * total)
-        view_paragraph(view, TINT_NONE,
-                       "%s end inside libc; --fold-libc shows the calls that the program made.",
-                       figure_share(inside, total).text);
+    if (report->options->kind == REPORT_LINES)
+        offer_folding(report, view, (struct simplification){.fold_builtins = true},
+                      "end in builtins or the interpreter; --fold-builtins counts them for the PHP "
+                      "line that called");
+    if (report->options->kind != REPORT_SOURCE)
+        offer_folding(report, view, (struct simplification){.fold_libc = true},
+                      "end inside libc; --fold-libc shows the calls that the program made");
 }
 
 void activity_write(const struct report *report, struct json_writer *json)
 {
-    struct activity activity = report->activity;
+    struct activity_counts activity = report->activity;
     if (report->shows_time)
         jw_int(jw_key(json, "period_ns"), report->profile->period_ns);
     if (activity.running + activity.waiting == 0)

@@ -1,5 +1,6 @@
 #include "report/groups.h"
 
+#include "profile/activity.h"
 #include "profile/metric.h"
 #include "profile/summary.h"
 #include "report/table.h"
@@ -57,6 +58,26 @@ static void print_notes(const group_total_list *list, const struct view *view)
     string_table_deinit(&notes);
 }
 
+/* Whether every group is a recording that can say how its time was spent. */
+static bool all_tell_activity(const group_total_list *list)
+{
+    vector_each (group_total, list) {
+        const struct profile *profile = &group_total->group->profile;
+        if (!str_equal(group_total->metric.name, METRIC_SAMPLES) || profile->period_ns == 0 ||
+            profile->shape != PROFILE_TREE || profile_activity(profile).unknown)
+            return false;
+    }
+    return true;
+}
+
+static void add_activity(struct table *table, const struct profile *profile, double samples)
+{
+    struct activity_counts activity = profile_activity(profile);
+    table_add_figure(table, figure_of(samples * (double)profile->period_ns, UNIT_NANOSECONDS));
+    table_add_figure(table, figure_share((double)activity.running, samples));
+    table_add_figure(table, figure_share((double)activity.idle, samples));
+}
+
 static void print_overview(struct str key, const group_total_list *list, const struct view *view)
 {
     double all = 0;
@@ -69,6 +90,12 @@ static void print_overview(struct str key, const group_total_list *list, const s
     table.name_title = arena_str(&table.arena, key).data;
     table_add_column(&table, RANK_ESSENTIAL, "%.*s", STR_ARG(list->items[0].metric.name));
     table_add_column(&table, 1, "%%");
+    bool with_activity = all_tell_activity(list);
+    if (with_activity) {
+        table_add_column(&table, 3, "time");
+        table_add_column(&table, 4, "running");
+        table_add_column(&table, 4, "idle");
+    }
     if (several_runs) {
         table_add_column(&table, 2, "runs");
         table_add_column(&table, 2, "average");
@@ -77,6 +104,8 @@ static void print_overview(struct str key, const group_total_list *list, const s
         double total = (double)group_total->total, runs = (double)group_total->group->profile.runs;
         table_add_figure(&table, figure_of(total, group_total->metric.unit));
         table_add_figure(&table, figure_share(total, all));
+        if (with_activity)
+            add_activity(&table, &group_total->group->profile, total);
         if (several_runs) {
             table_add_figure(&table, figure_of(runs, UNIT_COUNT));
             table_add_figure(&table, figure_of(total / runs, group_total->metric.unit));

@@ -133,7 +133,7 @@ static void print_source(const struct report *report, const struct view *view, u
         view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(excerpt.caveat));
     fputc('\n', view->stream);
 
-    struct table table = {.name_title = " line", .whole_names = true};
+    struct table table = {.name_title = " line", .indent = sizeof " line", .whole_names = true};
     entry_list entries = list_lines(report, function, &table.arena);
     struct str file = report->profile->functions.items[function].file;
     report_add_columns(report, &table, true);

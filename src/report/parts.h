@@ -32,7 +32,7 @@ struct report {
     /* For a recording. */
     int samples_metric; /* -1 without one */
     bool shows_time;    /* that the samples stand for */
-    struct activity activity;
+    struct activity_counts activity;
     int64_t *running; /* samples by function; NULL unless they get a column */
 
     struct profile tree; /* if one had to be estimated */

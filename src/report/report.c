@@ -96,7 +96,7 @@ static void find_activity(struct report *report)
     report->samples_metric = profile_find_metric(profile, METRIC_SAMPLES);
     report->shows_time =
         report->samples_metric >= 0 && profile->period_ns > 0 && !measures_time(profile);
-    struct activity activity = report->activity = profile_activity(profile);
+    struct activity_counts activity = report->activity = profile_activity(profile);
     if (report->options->kind == REPORT_FUNCTIONS && activity.running && activity.waiting &&
         !activity.unknown)
         report->running = tree_running_samples(profile);

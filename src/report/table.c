@@ -105,7 +105,7 @@ static void print_row(const struct table *table, const struct view *view, struct
     append_cells(&line, table, layout, figures);
     if (table->whole_names || view->columns == 0) {
         view_print(view, row.tint, buffer_str(&line));
-        view_wrap(view, row.tint, row.name, layout.width, layout.width + GAP);
+        view_wrap(view, row.tint, row.name, layout.width, layout.width + GAP + table->indent);
     } else {
         bool fits = view->columns > layout.width + SHORTEST_NAME;
         append_fitted(&line, row.name, fits ? view->columns - layout.width : SHORTEST_NAME);

@@ -11,6 +11,7 @@ enum { RANK_ESSENTIAL = 0 };
 
 struct table {
     const char *name_title;
+    size_t indent;    /* further columns for the later lines of a wrapped name */
     bool whole_names; /* wrap a long name rather than shorten it */
 
     /* Private. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/activity.h"
 #include "profile/copy.h"
 #include "report/figure.h"
 
@@ -105,6 +106,9 @@ static void write_title(struct top_snapshot *snapshot)
     buffer_printf(title, "%s %.*s sample%s in %.1f s", grouped(samples).text,
                   STR_ARG(profile_fact(profile, STR("mode"))), plural((uint64_t)samples),
                   (double)profile->duration_ns / NS_PER_SECOND);
+    int64_t idle = profile_activity(profile).idle;
+    if (idle)
+        buffer_printf(title, ", %s idle", figure_share((double)idle, (double)samples).text);
     if (processes > 1)
         buffer_printf(title, ", %zu processes", processes);
     if (threads)

@@ -80,7 +80,7 @@ export function figure(label, ...children) {
  */
 export function shareFigure(label, value, { measure, measured }) {
   const share = showShare(value / measure.total);
-  const time = showSampledTime(value, measured, measure.profile);
+  const time = value && showSampledTime(value, measured, measure.profile);
   return figure(label, html('b', {}, showValue(value, measured)),
     time ? ` (${share}, ${time})` : ` (${share})`);
 }

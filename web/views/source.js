@@ -2,6 +2,7 @@
 import { html } from '../dom.js';
 import { page } from '../model/data.js';
 import { lineSums, showLine } from '../model/lines.js';
+import { setting } from '../route.js';
 import { chosenFunction, functionSubject } from './function.js';
 import { caption, emptyNotice, valueWithBar } from './parts.js';
 
@@ -49,10 +50,22 @@ function sourceRows(fn, choice) {
   return [...excerpt, ...others.map((line) => sourceRow(line, 0, remark(showLine(line)), choice))];
 }
 
+/**
+ * Whether the page has the function's source or, in a page without any, at least its file's name.
+ * @param {number} fn
+ */
+function hasSource(fn) {
+  return Boolean(page.sources?.[fn]?.numbers.length ?? page.functions.files[fn]);
+}
+
 /** @param {Choice} choice */
 export function sourceView(choice) {
-  const fn = chosenFunction(choice, (each) => page.functions.files[each] !== '');
-  if (fn < 0) return [emptyNotice('This profile has no such function.')];
+  const fn = chosenFunction(choice, hasSource);
+  if (fn < 0) {
+    return [emptyNotice(setting('function') === null
+      ? 'No function’s source was found when this page was made.'
+      : 'This profile has no such function.')];
+  }
   const caveat = page.sources ? page.sources[fn]?.caveat : NO_SOURCE;
   const titles = ['Self', 'Inclusive', 'Line', 'Source'];
   return [

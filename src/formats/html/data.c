@@ -151,7 +151,7 @@ static struct error *write_line_tree(struct page *page, const struct profile *pr
     return error;
 }
 
-static void write_activity(struct page *page, struct activity activity)
+static void write_activity(struct page *page, struct activity_counts activity)
 {
     open_member(page, "activity", '{');
     jw_int(jw_key(page->json, "running"), activity.running);
