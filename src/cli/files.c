@@ -1,7 +1,5 @@
 #include "cli/files.h"
 
-#include "profile/activity.h"
-
 /* Takes in --label, --thread, --focus or --ignore. */
 static void read_text(struct filter *filter, const struct options *options)
 {

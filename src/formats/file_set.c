@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "formats/run_set.h"
 #include "naming/namer.h"
-#include "profile/activity.h"
 #include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/metric.h"

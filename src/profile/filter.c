@@ -1,6 +1,5 @@
 #include "profile/filter.h"
 
-#include "profile/activity.h"
 #include "profile/copy.h"
 #include "profile/shape.h"
 
@@ -57,11 +56,12 @@ static bool key_passes(const struct filter *filter, const struct profile *profil
     return false;
 }
 
-static bool tells_run_states(const struct profile *profile)
+/* Only a recording judges what is idle, and one from before samples had states does not. */
+static bool tells_idleness(const struct profile *profile)
 {
     vector_each (sample, &profile->samples)
         if (sample->state != RUN_STATE_UNKNOWN)
-            return true;
+            return profile_fact(profile, STR("mode")).size > 0;
     return false;
 }
 
@@ -82,7 +82,7 @@ struct error *filter_by_labels(const struct filter *filter, const struct profile
 
     profile_init_like(part, profile, profile->shape);
     vector_each (label, &filter->labels)
-        if (str_equal(label->key, LABEL_IDLE) && !tells_run_states(profile))
+        if (str_equal(label->key, LABEL_IDLE) && !tells_idleness(profile))
             profile_add_note(part, STR("the profile doesn't say which samples are idle; --ignore "
                                        "can leave out a function that waits"));
     struct error *error = profile_copy_rows(part, profile, wanted);
