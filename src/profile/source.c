@@ -153,7 +153,7 @@ static void read_lines(struct excerpt *excerpt, const struct profile *profile, s
         vector_push(&text, str_next(&rest, '\n'));
 
     enum source_fit fit = profile_check_source(profile, recorded, buffer_str(&contents));
-    if (*vector_last(anchors) > text.count ||
+    if (text.count == 0 || *vector_last(anchors) > text.count ||
         (fit == SOURCE_UNCHECKED && !folder && is_newer_than(profile, &status)))
         fit = SOURCE_CHANGED;
     if (code)

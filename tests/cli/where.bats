@@ -1,4 +1,5 @@
 # Reports by line, source, file and package, and what a recording's threads were doing.
+# shellcheck disable=SC2016,SC2154 # the dollars are PHP's, and lib/common sets `started`
 load lib/common
 load lib/reports
 load lib/php
