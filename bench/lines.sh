@@ -51,7 +51,10 @@ peak_mib() {
 heading 'Lines'
 cc -O1 -g -o "$SCRATCH/split" "$HELPERS/split.c"
 start "$SCRATCH/split"
-agree C perf "$(our_top_line --mode cpu)" "$(perf_top_line)"
+perf_top_line >"$SCRATCH/perf.line" &
+ours=$(our_top_line --mode cpu)
+wait $!
+agree C perf "$ours" "$(<"$SCRATCH/perf.line")"
 cost 'running C' all
 compare 'peak memory, for ten times the rounds' "$(peak_mib "$ROUNDS")" 'a tenth' \
     "$(peak_mib $((ROUNDS / 10)))" MiB '<= 1.05'

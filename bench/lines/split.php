@@ -1,6 +1,7 @@
 <?php
 // Spends its time on three lines, 40 frames deep. With a number of seconds, it profiles itself with
-// Excimer for that long, and prints its top line and that line's share.
+// Excimer for that long, and prints its top line and that line's share. The lines call no C helper, whose time
+// xhstack would show in a frame of its own.
 
 function work(int $depth, float $until): void
 {
@@ -9,9 +10,9 @@ function work(int $depth, float $until): void
         return;
     }
     for ($state = 1; microtime(true) < $until;) {
-        for ($i = 0; $i < 60000; $i++) $state ^= $i;
-        for ($i = 0; $i < 30000; $i++) $state ^= $i;
-        for ($i = 0; $i < 10000; $i++) $state ^= $i;
+        for ($i = 0; $i < 60000; $i++) $state += $i;
+        for ($i = 0; $i < 30000; $i++) $state += $i;
+        for ($i = 0; $i < 10000; $i++) $state += $i;
     }
 }
 
