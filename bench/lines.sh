@@ -7,12 +7,13 @@ SECONDS_EACH=${SECONDS_EACH:-8}
 ROUNDS=${ROUNDS:-20000}
 RELEASE=$(first_release)/xhstack
 
-# Prints the top line of a recording of $STARTED, and its share in percent.
+# Prints the top line of a recording of $STARTED, and its share in percent. The share includes the
+# interpreter's C helpers, which have frames of their own here but not in Excimer.
 our_top_line() {
     "$XHSTACK" record -p "$STARTED" -r 999 -d "$SECONDS_EACH" "$@" -o "$SCRATCH/lines.pb.gz" 2>/dev/null
     "$XHSTACK" report "$SCRATCH/lines.pb.gz" --lines -n all --format json |
         jq -r '.lines | (map(.samples.self) | add) as $all | max_by(.samples.self)
-            | "\(.line) \(100 * .samples.self / $all)"'
+            | "\(.line) \(100 * .samples.inclusive / $all)"'
 }
 
 perf_top_line() {

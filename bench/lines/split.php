@@ -1,7 +1,6 @@
 <?php
 // Spends its time on three lines, 40 frames deep. With a number of seconds, it profiles itself with
-// Excimer for that long, and prints its top line and that line's share. The lines call no C helper, whose time
-// xhstack would show in a frame of its own.
+// Excimer for that long, and prints its top line and that line's share.
 
 function work(int $depth, float $until): void
 {
