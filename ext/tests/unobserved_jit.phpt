@@ -17,7 +17,9 @@ file_put_contents("$folder/switch.php", '<?php xhprof_sample_enable(); ini_set("
     require __DIR__ . "/loop.php";');
 echo run_php("$folder/start.php", ['opcache.jit' => 'function'] + $settings);
 echo run_php("$folder/start.php", ['opcache.jit' => 'tracing'] + $settings);
-echo run_php("$folder/switch.php", ['opcache.jit' => 'off'] + $settings);
+// Early releases refuse to turn the JIT on later.
+$output = run_php("$folder/switch.php", ['opcache.jit' => 'off'] + $settings);
+same($output, 1, preg_match('/(sampling stopped: PHP.s JIT|Cannot change opcache.jit).*\n45000000$/', $output));
 echo run_php("$folder/start.php", ['opcache.jit' => 'off'] + $settings);
 --EXPECTF--
 xhprof: sampling is off: PHP's JIT can't be sampled safely with xhprof.tracing = 0; set opcache.jit = off, or xhprof.tracing = 1
@@ -27,7 +29,5 @@ Warning: xhprof_sample_enable(): Cannot sample: PHP's JIT %s
 xhprof: sampling is off: PHP's JIT %s
 
 Warning: xhprof_sample_enable(): Cannot sample: PHP's JIT %s
-45000000
-xhprof: sampling stopped: PHP's JIT %s
 45000000
 45000000

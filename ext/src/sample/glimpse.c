@@ -46,6 +46,20 @@ static bool copy_safely(void *copy, const void *address, size_t size)
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
 }
 
+static uintptr_t chunk_of(const void *address)
+{
+    return (uintptr_t)address & ~(uintptr_t)(ZEND_MM_CHUNK_SIZE - 1);
+}
+
+/* Each chunk starts with its heap's address. is_zend_ptr() crashes on PHP 8.0 and 8.1 if the heap
+ * has a huge block. */
+static bool is_in_heap(const void *address)
+{
+    const zend_mm_heap *owner;
+    return copy_safely(&owner, (const void *)chunk_of(address), sizeof(void *)) &&
+           owner == zend_mm_get_heap();
+}
+
 bool glimpse_function_lasts(const zend_function *function)
 {
     if (builtins && zend_hash_index_exists(builtins, key_of(function)))
@@ -54,7 +68,7 @@ bool glimpse_function_lasts(const zend_function *function)
         return function->common.function_name != NULL;
     /* What else lasts is in opcache's shared memory. */
     zend_function copy;
-    return is_zend_mm() && !is_zend_ptr(function) &&
+    return is_zend_mm() && !is_in_heap(function) &&
            copy_safely(&copy, function, sizeof copy.common) && copy.type == ZEND_USER_FUNCTION &&
            (copy.common.fn_flags & ZEND_ACC_IMMUTABLE) && copy.common.function_name;
 }
@@ -62,8 +76,7 @@ bool glimpse_function_lasts(const zend_function *function)
 void glimpses_init(struct glimpses *glimpses)
 {
     glimpses->current_frame = &EG(current_execute_data);
-    glimpses->first_chunk =
-        is_zend_mm() ? (uintptr_t)zend_mm_get_heap() & ~(uintptr_t)(ZEND_MM_CHUNK_SIZE - 1) : 0;
+    glimpses->first_chunk = is_zend_mm() ? chunk_of(zend_mm_get_heap()) : 0;
     glimpses->added = glimpses->removed = 0;
 }
 
