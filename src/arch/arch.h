@@ -28,6 +28,8 @@ struct arch {
 
     /* The NT_PRSTATUS register set, as ptrace and core files give it. */
     size_t regset_size;
+    size_t saved_registers_size; /* of its first part, with which the kernel's pt_regs begins too */
+    size_t regset_sp_offset;
     size_t regset_result_offset; /* of the register in which a system call returns */
     /* `call` gets the system call that the thread was in, if any. */
     void (*read_regset)(const void *regset, struct registers *registers, struct blocked_call *call);

@@ -215,6 +215,8 @@ const struct arch arch_x86_64 = {
     .syscall_arguments = {RDI, RSI, RDX, R10, R8, R9},
 
     .regset_size = sizeof(struct regset),
+    .saved_registers_size = offsetof(struct regset, fs_base),
+    .regset_sp_offset = offsetof(struct regset, rsp),
     .regset_result_offset = offsetof(struct regset, rax),
     .read_regset = read_regset,
 

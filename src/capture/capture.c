@@ -1,47 +1,49 @@
 #include "capture/capture.h"
 
 #include "process/live_memory.h"
+#include "process/task.h"
 
-/* A thread that wakes during this many copies in a row counts as running. */
-enum { BLOCKED_TRIES = 3 };
-
-void capture_copy(struct capture *capture, bool stopped)
-{
-    struct live_memory live;
-    live_memory_init(&live, capture->probe->tid);
-    snapshot_copy_stack(capture->snapshot, capture->plan, capture->maps, &live.memory);
-    if (capture->read_more)
-        capture->read_more(capture, stopped ? &capture->snapshot->registers : NULL);
-}
-
-static enum capture_result copy_while_blocked(struct capture *capture)
+void capture_copy(struct capture *capture, bool has_all_registers)
 {
     struct snapshot *snapshot = capture->snapshot;
-    for (int i = 0; i < BLOCKED_TRIES; i++) {
-        if (!probe_activity(capture->probe, &capture->activity))
-            return CAPTURE_GONE;
-        switch (probe_call(capture->probe, &snapshot->call)) {
-        case THREAD_BLOCKED:
-            break;
-        case THREAD_RUNNING:
-            return CAPTURE_RUNNING;
-        case THREAD_HIDDEN:
-            return CAPTURE_HIDDEN;
-        case THREAD_NO_USER_STACK:
-            return CAPTURE_NO_USER_STACK;
-        case THREAD_GONE:
-            return CAPTURE_GONE;
-        }
-        registers_from_blocked_call(snapshot->arch, &snapshot->call, &snapshot->registers);
-        capture_copy(capture, false);
-        /* The same call before and after isn't enough: it may have left, and come back to it. */
-        if (probe_unmoved(capture->probe, &capture->activity, &snapshot->call))
-            return CAPTURED;
-    }
-    return CAPTURE_RUNNING;
+    struct live_memory live;
+    live_memory_init(&live, capture->probe->tid);
+    snapshot_copy_stack(snapshot, capture->plan, capture->maps, &live.memory);
+    capture->has_all_registers = has_all_registers;
+    kernel_stack_clear(&snapshot->kernel);
+    if (capture->wants_kernel_frames)
+        kernel_stack_read(capture->probe->pid, capture->probe->tid, &snapshot->kernel);
+    /* A blocked thread that has been woken, but has not yet run, is in state R. */
+    struct task_stat stat;
+    if (capture->wanted_state && task_read_stat(capture->probe->pid, capture->probe->tid, &stat))
+        capture->blocked_state = (char)(stat.state == 'R' ? 'S' : stat.state);
+    if (capture->companion)
+        capture->companion->read_still(capture, has_all_registers ? &snapshot->registers : NULL);
 }
 
-void capture_blocked(struct capture *capture)
+enum capture_result capture_blocked(struct capture *capture)
 {
-    capture->result = copy_while_blocked(capture);
+    struct snapshot *snapshot = capture->snapshot;
+    if (!probe_activity(capture->probe, &capture->activity))
+        return CAPTURE_GONE;
+    switch (probe_call(capture->probe, &snapshot->call)) {
+    case THREAD_BLOCKED:
+        break;
+    case THREAD_RUNNING:
+        return CAPTURE_RUNNING;
+    case THREAD_HIDDEN:
+        return CAPTURE_HIDDEN;
+    case THREAD_NO_USER_STACK:
+        return CAPTURE_NO_USER_STACK;
+    case THREAD_GONE:
+        return CAPTURE_GONE;
+    }
+    registers_from_blocked_call(snapshot->arch, &snapshot->call, &snapshot->registers);
+    capture_copy(capture, false);
+    /* The same call before and after isn't enough: it may have left, and come back to it. */
+    if (!probe_unmoved(capture->probe, &capture->activity, &snapshot->call))
+        return CAPTURE_BLOCKED;
+    capture->was_running = false;
+    capture->is_settled = true;
+    return CAPTURED;
 }

@@ -7,7 +7,7 @@
 
 #include "base/cursor.h"
 #include "capture/core_file.h"
-#include "capture/restart.h"
+#include "capture/ptrace/restart.h"
 #include "symbols/image.h"
 
 struct open_core {

@@ -3,8 +3,7 @@
 enum {
     DEFAULT_DEPTH = 64 << 10,
     GREATEST_DEPTH = 128 << 20,
-    DEPTH_GROWTH = 16,       /* steep, since each step costs the thread another stop */
-    OTHER_STACK_SLACK = 4096 /* the next signal may come a few frames deeper */
+    DEPTH_GROWTH = 16, /* steep, since each step costs the thread another copy */
 };
 
 static size_t read_span(const struct snapshot *snapshot, const struct memory_span *span)
@@ -41,15 +40,16 @@ void snapshot_init(struct snapshot *snapshot)
 
 void snapshot_deinit(struct snapshot *snapshot)
 {
+    kernel_stack_deinit(&snapshot->kernel);
     buffer_deinit(&snapshot->storage);
 }
 
-static size_t planned_depth(const struct stack_plan *plan)
+size_t stack_plan_depth(const struct stack_plan *plan)
 {
     return plan->depth ? plan->depth : DEFAULT_DEPTH;
 }
 
-static size_t planned_other_stacks(const struct stack_plan *plan)
+size_t stack_plan_other_stacks(const struct stack_plan *plan)
 {
     return plan->other_stacks_seen < MOST_OTHER_STACKS ? plan->other_stacks_seen
                                                        : MOST_OTHER_STACKS;
@@ -58,7 +58,8 @@ static size_t planned_other_stacks(const struct stack_plan *plan)
 void snapshot_prepare(struct snapshot *snapshot, const struct stack_plan *plan)
 {
     snapshot->window_count = 0;
-    buffer_reserve(&snapshot->storage, planned_depth(plan) * (1 + planned_other_stacks(plan)));
+    buffer_reserve(&snapshot->storage,
+                   stack_plan_depth(plan) * (1 + stack_plan_other_stacks(plan)));
 }
 
 /* Keeps within the stack's own mapping: reading a neighbour would fault its pages in. */
@@ -83,10 +84,11 @@ void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *pla
 {
     snapshot_prepare(snapshot, plan);
     const struct arch *arch = snapshot->arch;
-    size_t depth = planned_depth(plan);
+    size_t depth = snapshot->depth = stack_plan_depth(plan);
+    snapshot->can_go_deeper = true;
     copy_window(snapshot, snapshot->registers.values[arch->sp], arch->red_zone, depth, maps,
                 source);
-    for (size_t i = 0; i < planned_other_stacks(plan); i++)
+    for (size_t i = 0; i < stack_plan_other_stacks(plan); i++)
         copy_window(snapshot, plan->other_stacks[i], OTHER_STACK_SLACK, depth, maps, source);
 }
 
@@ -97,13 +99,15 @@ bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,
     if (!mapping || !mapping->readable || !mapping->writable)
         return false;
 
-    size_t depth = planned_depth(plan);
+    size_t depth = stack_plan_depth(plan);
     for (size_t i = 0; i < snapshot->window_count; i++) {
         const struct memory_span *window = &snapshot->windows[i];
         uint64_t distance = address - window->address;
-        if (window->size < depth || window->address + depth <= mapping->start ||
+        if (window->size < snapshot->depth || window->address + window->size <= mapping->start ||
             distance >= GREATEST_DEPTH || sp - window->address > window->size)
             continue;
+        if (!snapshot->can_go_deeper)
+            return false;
         do
             depth = depth * DEPTH_GROWTH < GREATEST_DEPTH ? depth * DEPTH_GROWTH : GREATEST_DEPTH;
         while (depth <= distance);

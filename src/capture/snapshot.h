@@ -3,10 +3,14 @@
 
 #include "arch/arch.h"
 #include "base/buffer.h"
+#include "process/kernel_stack.h"
 #include "process/maps.h"
 #include "process/memory.h"
 
-enum { MOST_OTHER_STACKS = 3 };
+enum {
+    MOST_OTHER_STACKS = 3,
+    OTHER_STACK_SLACK = 4096, /* the next signal may come a few frames deeper */
+};
 
 /* How much of a thread's stack to copy. It starts small, as all zeroes, and is widened when the
  * unwinder asks for what wasn't copied. */
@@ -17,6 +21,14 @@ struct stack_plan {
     unsigned other_stacks_seen;
 };
 
+size_t stack_plan_depth(const struct stack_plan *plan);
+size_t stack_plan_other_stacks(const struct stack_plan *plan);
+
+static inline bool stack_plan_is_default(const struct stack_plan *plan)
+{
+    return !plan->depth && !plan->other_stacks_seen;
+}
+
 struct snapshot {
     struct memory memory; /* reads the copy */
     const struct arch *arch;
@@ -24,6 +36,9 @@ struct snapshot {
     struct blocked_call call;
     struct memory_span windows[1 + MOST_OTHER_STACKS];
     size_t window_count;
+    size_t depth;       /* the most that was copied into each window */
+    bool can_go_deeper; /* another copy could have a greater depth */
+    struct kernel_stack kernel;
     struct buffer storage;
 };
 

@@ -111,6 +111,17 @@ void cli_catch_interrupts(void)
         sigaction(SIGHUP, &action, NULL);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* Unlike SIG_IGN, a handler isn't inherited by the programs that we run. */
+void cli_survive_signal(int number)
+{
+    signal(number, do_nothing);
+}
+
 bool cli_interrupted(void)
 {
     return interrupted_ns != 0;

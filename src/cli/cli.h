@@ -65,5 +65,8 @@ unsigned cli_columns(FILE *stream);
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);
 
+/* Makes a write that would raise this signal fail like any other. */
+void cli_survive_signal(int number);
+
 /* Sends each interrupt that didn't come from the terminal on to `pid`; 0 for nobody. */
 void cli_forward_interrupts(pid_t pid);

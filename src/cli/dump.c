@@ -48,7 +48,7 @@ static int dump_processes(const struct target *target, struct dump *dump)
     group_init(&group, inspect, target->record.children, &cli_warnings);
     int status = EXIT_DONE;
     vector_each (pid, &target->pids)
-        status |= cli_result(group_add(&group, *pid, may_stop(inspect)));
+        status |= cli_result(group_add(&group, *pid));
     group_update(&group);
     dump_group(&group, dump);
     if (group.unreadable_children) {
@@ -112,8 +112,8 @@ const struct command dump_command = {
              "--core FILE [--exe FILE] [OPTIONS]",
     .description =
         "Prints each thread's stack, with PHP's frames among the native ones, and says\n"
-        "what blocked threads wait for. A blocked thread is read without being stopped;\n"
-        "a running one is stopped only while its stack is copied.",
+        "what blocked threads wait for. Where perf events and BPF are allowed, as for root,\n"
+        "no thread is stopped. Otherwise some are, briefly, and a warning says so.",
     .options =
         (const struct cli_option[]){
             {OPTION_UNIQUE, "unique", NULL, "fold threads with the same stack into one"},

@@ -106,17 +106,10 @@ static void on_memory_exhausted(void)
     _exit(EXIT_FAILED);
 }
 
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
 int main(int argc, char **argv)
 {
     alloc_on_exhaustion(on_memory_exhausted);
-    /* A write past the file size limit should fail like any other. Unlike SIG_IGN, a handler
-     * isn't inherited by the programs that we run. */
-    signal(SIGXFSZ, do_nothing);
+    cli_survive_signal(SIGXFSZ);
 
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))

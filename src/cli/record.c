@@ -1,4 +1,6 @@
 /* xhstack record: many rounds of stacks, merged into call chains. */
+#include <signal.h>
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -166,6 +168,7 @@ static int record_with(const struct record_request *request, struct recorder *re
 
 static int record_processes(const struct record_request *request)
 {
+    target_raise_file_limit();
     struct recorder *recorder = request->target.pids.count ? target_start_recorder(&request->target)
                                                            : target_new_recorder(&request->target);
     if (!recorder)
@@ -178,11 +181,15 @@ static int record_processes(const struct record_request *request)
 
 static int record_new_command(const struct record_request *request)
 {
+    struct recorder *recorder = target_new_recorder(&request->target);
+    recorder_prepare(recorder);
     pid_t pid;
     int status = child_start(request->command, &pid);
-    if (status != EXIT_DONE)
+    if (status != EXIT_DONE) {
+        recorder_free(recorder);
         return status;
-    struct recorder *recorder = target_new_recorder(&request->target);
+    }
+    target_raise_file_limit(); /* only now, or the command would inherit it */
     struct error *error = recorder_add_process(recorder, pid);
     if (error && error->code != ESRCH) {
         status = cli_result(error);
@@ -208,6 +215,9 @@ static int run_record(int argc, char **argv)
     target_init(&request.target);
     push_stream_init(&request.stream);
     read_request(&options, &request);
+    /* A message that nobody reads must not cost the recording. */
+    if (request.streams || (request.output && strcmp(request.output, "-") != 0))
+        cli_survive_signal(SIGPIPE);
 
     int status = request.output ? cli_result(output_file_check(request.output)) : EXIT_DONE;
     if (request.streams)

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <sys/resource.h>
 
+#include "process/kernel_stack.h"
+
 #define DEFAULT_RATE 99
 #define LOWEST_RATE 0.001
 #define HIGHEST_RATE 1e6
@@ -37,9 +39,21 @@ void target_read_pids(struct target *target, const struct options *options, cons
 static void set_stop_policy(struct inspect_options *inspect, const struct options *options,
                             enum stop_policy policy)
 {
-    if (inspect->stops != STOP_IF_NEEDED && inspect->stops != policy)
-        options_fail(options, "--no-stop and --freeze rule each other out");
-    inspect->stops = policy;
+    static const char *const names[] = {
+        [STOP_NEVER] = "no-stop", [STOP_ON_REQUEST] = "stop", [STOP_ALL_AT_ONCE] = "freeze"};
+    enum stop_policy first = inspect->stops < policy ? inspect->stops : policy;
+    enum stop_policy second = inspect->stops < policy ? policy : inspect->stops;
+    if (first == STOP_NEVER && second != first)
+        options_fail(options, "--%s and --%s rule each other out", names[first], names[second]);
+    inspect->stops = second;
+}
+
+static void ask_for_kernel_frames(struct inspect_options *inspect)
+{
+    inspect->kernel_frames = true;
+    if (!kernel_stack_is_readable())
+        exit(cli_result(error_new("--kernel needs the capability SYS_ADMIN, to read "
+                                  "/proc/PID/stack; run as root, with sudo")));
 }
 
 static void set_php_layout(struct php_options *php, const char *path)
@@ -84,6 +98,12 @@ void target_read_option(struct target *target, const struct options *options)
     case OPTION_NAMES_ONLY:
         inspect->names_only = inspect->php.skip_lines = true;
         break;
+    case OPTION_KERNEL:
+        ask_for_kernel_frames(inspect);
+        break;
+    case OPTION_STOP:
+        set_stop_policy(inspect, options, STOP_ON_REQUEST);
+        break;
     case OPTION_NO_STOP:
         set_stop_policy(inspect, options, STOP_NEVER);
         break;
@@ -97,8 +117,11 @@ void target_read_option(struct target *target, const struct options *options)
         set_php_layout(&inspect->php, options->value);
         break;
     }
-    if (inspect->frames == FRAMES_PHP && inspect->stops == STOP_ALL_AT_ONCE)
-        options_fail(options, "--frames php never stops the target, which rules out --freeze");
+    if (inspect->frames == FRAMES_PHP && stops_are_requested(inspect->stops))
+        options_fail(options, "--frames php never stops the target, which rules out --%s",
+                     inspect->stops == STOP_ON_REQUEST ? "stop" : "freeze");
+    if (inspect->frames == FRAMES_PHP && inspect->kernel_frames)
+        options_fail(options, "--frames php shows no other frames, which rules out --kernel");
 }
 
 void target_raise_file_limit(void)
@@ -112,12 +135,12 @@ void target_raise_file_limit(void)
 
 struct recorder *target_new_recorder(const struct target *target)
 {
-    target_raise_file_limit();
     return recorder_new(&target->record, &cli_warnings);
 }
 
 struct recorder *target_start_recorder(const struct target *target)
 {
+    target_raise_file_limit();
     struct recorder *recorder = target_new_recorder(target);
     bool usable = true;
     vector_each (pid, &target->pids)

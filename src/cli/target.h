@@ -14,6 +14,8 @@ enum {
     OPTION_FRAMES,
     OPTION_VM_FRAMES,
     OPTION_NAMES_ONLY,
+    OPTION_KERNEL,
+    OPTION_STOP,
     OPTION_NO_STOP,
     OPTION_FREEZE,
     OPTION_SHOW_QUERY,
@@ -31,6 +33,8 @@ enum {
     {OPTION_FRAMES, "frames", "all|native|php", "which frames to show; php never stops the target"}, \
     {OPTION_VM_FRAMES, "vm-frames", NULL, "keep the PHP interpreter's own dispatch frames"}, \
     {OPTION_NAMES_ONLY, "names-only", NULL, "skip files, lines and inlined frames"}, \
+    {OPTION_KERNEL, "kernel", NULL, "also show the kernel's frames; needs root"}, \
+    {OPTION_STOP, "stop", NULL, "stop threads briefly, instead of using perf events and BPF"}, \
     {OPTION_NO_STOP, "no-stop", NULL, "never stop a thread; mark what that leaves out"}, \
     {OPTION_FREEZE, "freeze", NULL, "stop all threads at once, for a consistent picture"}, \
     {OPTION_SHOW_QUERY, "show-query", NULL, "show the values in PHP requests' query strings"}, \
@@ -59,7 +63,7 @@ void target_raise_file_limit(void);
 /* A recorder of all the target's processes. NULL, after saying why, if one can't be had. */
 struct recorder *target_start_recorder(const struct target *target);
 
-/* A recorder of no process yet. Start any command first: this raises the limit on open files. */
+/* A recorder of no process yet. */
 struct recorder *target_new_recorder(const struct target *target);
 
 /* What to say when only PHP's frames were asked for, and there are none. */

@@ -40,7 +40,8 @@ struct wait dump_read_wait(struct dump *dump, struct wait_reader *reader,
     struct str functions[WAIT_EVIDENCE_FRAMES];
     waiter.functions = functions;
     waiter.function_count = 0;
-    for (size_t i = 0; i < thread->frame_count && i < ARRAY_SIZE(functions); i++)
+    for (size_t i = 0; i < thread->frame_count && waiter.function_count < ARRAY_SIZE(functions);
+         i++)
         if (thread->frames[i].kind == FRAME_NATIVE)
             functions[waiter.function_count++] = thread->frames[i].function;
     struct wait wait = {0};

@@ -90,7 +90,10 @@ static bool dump_thread(struct dumper *dumper, struct process *process, struct t
     *result = (struct thread_dump){.tid = probe->tid,
                                    .name = arena_str(&dumper->dump->arena, str_of(stat.name)),
                                    .state = stat.state};
-    if (!take_stack_and_call(process, thread, stack))
+    thread->wanted_state = stat.state;
+    bool has_stack = take_stack_and_call(process, thread, stack);
+    thread->wanted_state = 0;
+    if (!has_stack)
         return thread->stackless && (probe->tid == probe->pid || !stat.exiting);
 
     thread_stack_name(stack, &process->inspector->options);
@@ -100,7 +103,9 @@ static bool dump_thread(struct dumper *dumper, struct process *process, struct t
         result->thread_pointer =
             thread_pointer_find(arch_of_host(), probe->tid, &process->memory.memory);
     /* The state was read before the stack, and should agree with it. */
-    if (stack->running != (stat.state == 'R') && stat.state != 'T')
+    if (stack->state)
+        result->state = stack->state;
+    else if (stack->running != (stat.state == 'R') && stat.state != 'T')
         result->state = stack->running ? 'R' : 'S';
     return true;
 }

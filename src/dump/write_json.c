@@ -26,8 +26,10 @@ static void write_if_true(struct json_writer *json, const char *key, bool value)
 
 static void write_frame(struct json_writer *json, const struct frame *frame)
 {
+    static const char *const kinds[] = {
+        [FRAME_NATIVE] = "native", [FRAME_PHP] = "php", [FRAME_KERNEL] = "kernel"};
     jw_open(json, '{');
-    jw_string(jw_key(json, "kind"), frame->kind == FRAME_PHP ? STR("php") : STR("native"));
+    jw_string(jw_key(json, "kind"), str_of(kinds[frame->kind]));
     if (frame->signal_trampoline)
         jw_string(jw_key(json, "function"), SIGNAL_FRAME_NAME);
     else if (frame->function.size)

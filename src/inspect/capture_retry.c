@@ -6,9 +6,12 @@ struct capture capture_prepare(struct process *process, struct thread *thread,
                                struct snapshot *snapshot)
 {
     struct capture capture = {.probe = &thread->probe,
+                              .history = &thread->history,
                               .plan = &thread->plan,
                               .maps = &process->maps,
-                              .snapshot = snapshot};
+                              .snapshot = snapshot,
+                              .wanted_state = thread->wanted_state,
+                              .wants_kernel_frames = process->inspector->options.kernel_frames};
     php_frames_add_to_capture(process, thread, &capture);
     return capture;
 }

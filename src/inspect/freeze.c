@@ -9,13 +9,13 @@ struct frozen {
 };
 
 /* Threads that wouldn't stop are left out, since all the others would stand waiting for them. */
-static void capture_together(struct process *process)
+static void stop_together(struct process *process)
 {
     VECTOR(struct capture) captures = {0};
     vector_each (thread, &process->threads) {
         struct task_stat stat = {0};
         *thread->frozen = capture_prepare(process, thread, thread->frozen->snapshot);
-        thread->frozen->result = CAPTURE_WONT_STOP;
+        thread->frozen->result = CAPTURE_FAILED;
         bool exists = task_read_stat(process->pid, thread->probe.tid, &stat);
         /* Only the first reading counts, since the first stop wakes a blocked thread. */
         if (!thread->state_before_freeze)
@@ -23,11 +23,8 @@ static void capture_together(struct process *process)
         if (!exists || stat.state == 'D' || stat.exiting)
             continue;
         vector_push(&captures, *thread->frozen);
-        if (stat.state == 'R')
-            vector_last(&captures)->result = CAPTURE_RUNNING;
     }
-    tracer_capture(&process->inspector->tracer, captures.items, captures.count);
-    process->inspector->stops += captures.count;
+    capture_together(&process->inspector->sources, captures.items, captures.count);
     vector_each (capture, &captures)
         *container_of(capture->probe, struct thread, probe)->frozen = *capture;
     vector_deinit(&captures);
@@ -51,7 +48,7 @@ static bool any_fell_short(struct process *process)
 void freeze(struct process *process)
 {
     const struct inspect_options *options = &process->inspector->options;
-    if (options->stops != STOP_ALL_AT_ONCE || !may_stop(options))
+    if (options->stops != STOP_ALL_AT_ONCE || !will_stop(options))
         return;
     vector_each (thread, &process->threads) {
         struct frozen *frozen = xcalloc(1, sizeof *frozen);
@@ -60,7 +57,7 @@ void freeze(struct process *process)
         thread->frozen = &frozen->capture;
     }
     for (int captures = 1;; captures++) {
-        capture_together(process);
+        stop_together(process);
         if (captures == MOST_CAPTURES || !any_fell_short(process))
             return;
     }

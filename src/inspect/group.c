@@ -31,10 +31,11 @@ void group_deinit(struct group *group)
     inspector_deinit(&group->inspector);
 }
 
-struct error *group_add(struct group *group, pid_t pid, bool will_stop)
+static struct error *add_process(struct group *group, pid_t pid, bool is_named)
 {
     struct process *process;
-    struct error *error = process_open(&group->inspector, pid, will_stop, &process);
+    struct error *error = process_open(&group->inspector, pid,
+                                       is_named && will_stop(&group->inspector.options), &process);
     if (error)
         return error;
     vector_each (known, &group->processes) {
@@ -46,6 +47,11 @@ struct error *group_add(struct group *group, pid_t pid, bool will_stop)
     vector_push(&group->processes, process);
     group->searches_owed = 1;
     return NULL;
+}
+
+struct error *group_add(struct group *group, pid_t pid)
+{
+    return add_process(group, pid, true);
 }
 
 static unsigned count_refusals(const struct group *group, pid_t pid)
@@ -62,7 +68,7 @@ static unsigned adopt(struct group *group, pid_t child)
     unsigned refusals = count_refusals(group, child);
     if (refusals == NEWBORN_TRIES)
         return refusals;
-    struct error *error = group_add(group, child, false);
+    struct error *error = add_process(group, child, false);
     group->adopted_children += !error;
     refusals = error && error->code != ESRCH ? refusals + 1 : 0;
     if (refusals == NEWBORN_TRIES && group->unreadable_children++ < NAMED_UNREADABLE_CHILDREN)
@@ -137,7 +143,7 @@ static void update_from(struct group *group, size_t first)
 
 void group_update(struct group *group)
 {
-    group->inspector.refused_stops = 0;
+    group->inspector.sources.refused_stops = 0;
     update_from(group, 0);
     if (!group->follows_children)
         return;

@@ -27,8 +27,8 @@ void group_init(struct group *group, const struct inspect_options *options, bool
                 struct warnings *warnings);
 void group_deinit(struct group *group);
 
-/* Adding a process again does nothing. With `will_stop`, one that is traced already is refused. */
-struct error *group_add(struct group *group, pid_t pid, bool will_stop) MUST_USE;
+/* Adding a process again does nothing. If stops are asked for, one that is traced is refused. */
+struct error *group_add(struct group *group, pid_t pid) MUST_USE;
 
 /* Begins a round: drops what has ended, and finds what was born. */
 void group_update(struct group *group);

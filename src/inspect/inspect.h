@@ -2,20 +2,17 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "capture/stop_policy.h"
 #include "php/php.h"
 
 enum frames_shown { FRAMES_ALL, FRAMES_NATIVE, FRAMES_PHP };
-
-enum stop_policy {
-    STOP_IF_NEEDED, /* one thread at a time, if it is running or can't be unwound otherwise */
-    STOP_NEVER,
-    STOP_ALL_AT_ONCE,
-};
 
 /* All zeroes gives the defaults. */
 struct inspect_options {
     enum frames_shown frames;
     enum stop_policy stops;
+    bool is_sampling; /* rather than making a dump */
+    bool kernel_frames;
     bool names_only; /* no files, lines or inlined frames */
     bool vm_frames;  /* keep the PHP interpreter's dispatch frames */
     struct php_options php;
@@ -40,6 +37,7 @@ struct frame {
     const struct source_frame *source; /* its own part of that */
 };
 
+#define KERNEL_MODULE STR("[kernel]")
 #define SIGNAL_FRAME_NAME STR("<signal handler called>")
 
 /* What a frame is called in a call chain: its function, or "module+0xOFFSET" without one.

@@ -7,13 +7,18 @@ void inspector_init(struct inspector *inspector, const struct inspect_options *o
                     struct warnings *warnings)
 {
     *inspector = (struct inspector){
-        .options = *options, .warnings = warnings, .modules = module_cache_new(warnings)};
+        .options = *options,
+        .warnings = warnings,
+        .modules = module_cache_new(warnings),
+        .sources = {options->stops, options->is_sampling, warnings},
+    };
     snapshot_init(&inspector->snapshot);
 }
 
 void inspector_deinit(struct inspector *inspector)
 {
-    tracer_deinit(&inspector->tracer);
+    capture_sources_deinit(&inspector->sources);
+    kernel_symbols_deinit(&inspector->kernel);
     snapshot_deinit(&inspector->snapshot);
     module_cache_free(inspector->modules);
     string_table_deinit(&inspector->warned_of);

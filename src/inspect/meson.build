@@ -1,5 +1,8 @@
 sources += files(
   'capture_retry.c',
+  'cpu/code_history.c',
+  'cpu/samples.c',
+  'current_frames.c',
   'freeze.c',
   'group.c',
   'inspector.c',

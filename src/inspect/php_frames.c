@@ -2,26 +2,51 @@
 
 #include <errno.h>
 
-static void read_with_capture(const struct capture *capture, const struct registers *registers)
+static struct php_stack *stack_of(const struct capture *capture)
 {
-    struct process *process = capture->context;
-    struct thread *thread = container_of(capture->probe, struct thread, probe);
-    php_read(process->php, thread->probe.tid, PHP_HELD_STILL, registers, &thread->php_stack);
+    return &container_of(capture->probe, struct thread, probe)->php_stack;
+}
+
+static void read_still(const struct capture *capture, const struct registers *registers)
+{
+    php_read(capture->context, capture->probe->tid, PHP_HELD_STILL, registers, stack_of(capture));
+}
+
+static void plan_copy(const struct capture *capture, struct copy_plan *plan)
+{
+    php_plan_copy(capture->context, capture->probe->tid, plan);
+}
+
+static void read_copy(const struct capture *capture, struct memory *copy)
+{
+    *stack_of(capture) = (struct php_stack){.state = PHP_UNREADABLE};
+    if (copy)
+        php_read_copy(capture->context, capture->probe->tid, copy, &capture->snapshot->registers,
+                      stack_of(capture));
 }
 
 void php_frames_add_to_capture(struct process *process, struct thread *thread,
                                struct capture *capture)
 {
     thread->php_stack = (struct php_stack){.state = PHP_NONE};
-    capture->read_more = thread_runs_php(process, thread) ? read_with_capture : NULL;
-    capture->context = process;
+    static const struct capture_companion companion = {read_still, plan_copy, read_copy};
+    capture->companion = thread_runs_php(process, thread) ? &companion : NULL;
+    capture->context = process->php;
 }
 
-void php_frames_read_moving(struct process *process, struct thread *thread,
-                            struct thread_stack *stack)
+static void read_moving(struct process *process, struct thread *thread, struct thread_stack *stack)
 {
     php_read(process->php, thread->probe.tid, PHP_MAY_BE_RUNNING, NULL, &thread->php_stack);
     thread_stack_add_php(stack, &thread->php_stack);
+}
+
+void php_frames_add_to_stack(struct process *process, struct thread *thread,
+                             struct thread_stack *stack)
+{
+    if (stack->native.frames.count == 0)
+        read_moving(process, thread, stack);
+    else
+        thread_stack_add_php(stack, &thread->php_stack);
 }
 
 bool php_frames_take_alone(struct process *process, struct thread *thread, bool only_running,
@@ -36,7 +61,7 @@ bool php_frames_take_alone(struct process *process, struct thread *thread, bool 
     enum thread_motion motion = probe_call(&thread->probe, &call);
     stack->running = motion == THREAD_RUNNING;
     if (stack->running || (!only_running && motion != THREAD_GONE))
-        php_frames_read_moving(process, thread, stack);
+        read_moving(process, thread, stack);
     if (stack->php.state == PHP_UNREADABLE) {
         /* Perhaps it has exited, or become another program. */
         enum refresh refresh = process_refresh_on_doubt(process);

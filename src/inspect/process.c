@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "inspect/current_frames.h"
 #include "process/access.h"
 #include "process/task.h"
 
@@ -19,7 +20,6 @@
 enum {
     HOLD_OFF_FACTOR = 50, /* needless reads of the maps take at most this part of the time */
     LISTING_TRIES = 3,
-    CHECKED_MAPPINGS = 16,
     SPARE_DESCRIPTORS = 16, /* without some, threads would seem to be gone */
 };
 
@@ -27,12 +27,12 @@ static void thread_deinit(struct thread *thread)
 {
     probe_rest(&thread->probe);
     register_cache_deinit(&thread->register_cache);
-    perf_close(thread->perf);
 }
 
 static void add_thread(struct process *process, pid_t tid)
 {
-    vector_push(&process->threads, (struct thread){.serial = process->inspector->threads_found++});
+    vector_push(&process->threads,
+                (struct thread){.history.serial = process->inspector->threads_found++});
     probe_init(&vector_last(&process->threads)->probe, process->pid, tid);
 }
 
@@ -83,6 +83,12 @@ static bool has_same_youngest(const struct process *process, size_t count)
            str_to_u64(str_of(last.d_name), 10, &tid) && (pid_t)tid == process->youngest_tid;
 }
 
+static bool has_live_main_thread(const struct process *process)
+{
+    struct task_stat stat;
+    return task_read_stat(process->pid, process->pid, &stat) && !stat.exiting;
+}
+
 bool process_update_threads(struct process *process)
 {
     drop_gone_threads(process);
@@ -99,9 +105,11 @@ bool process_update_threads(struct process *process)
     }
     if (process->is_foreign || process->threads.count == 0)
         return false;
-    struct task_stat stat;
+    /* When another thread calls exec, the main one is a zombie until that one has taken its place.
+     */
     return process->threads.count > 1 || !process->threads.items[0].stackless ||
-           (task_read_stat(process->pid, process->pid, &stat) && !stat.exiting);
+           has_live_main_thread(process) || count_threads(process) > 1 ||
+           has_live_main_thread(process);
 }
 
 static struct error *check_architecture(const struct process *process)
@@ -114,9 +122,12 @@ static struct error *check_architecture(const struct process *process)
     Elf64_Ehdr header;
     ssize_t size = read(fd, &header, sizeof header);
     close(fd);
-    const struct arch *arch;
-    return error_context(size > 0 ? arch_of_elf(&header, (size_t)size, &arch) : NULL,
-                         "cannot inspect process %d", process->pid);
+    const struct arch *arch = arch_of_host();
+    struct error *error = size > 0 ? arch_of_elf(&header, (size_t)size, &arch) : NULL;
+    if (!error && arch != arch_of_host())
+        error = error_coded(ENOTSUP, "its architecture is %s, and this xhstack is for %s",
+                            arch->name, arch_of_host()->name);
+    return error_context(error, "cannot inspect process %d", process->pid);
 }
 
 static void find_php(struct process *process)
@@ -124,6 +135,8 @@ static void find_php(struct process *process)
     struct inspector *inspector = process->inspector;
     php_close(process->php);
     process->php = NULL;
+    vector_each (thread, &process->threads)
+        thread->php_stack = (struct php_stack){0};
     if (inspector->options.frames == FRAMES_NATIVE)
         return;
     struct error *error = php_open(process->space, &process->memory.memory, process->pid,
@@ -206,22 +219,7 @@ void process_refresh_if_due(struct process *process, int64_t now_ns)
 
 size_t process_count_current_frames(struct process *process, const struct native_stack *stack)
 {
-    const struct mapping *checked[CHECKED_MAPPINGS];
-    size_t checked_count = 0;
-    for (size_t i = 0; i < stack->frames.count; i++) {
-        uint64_t address = frame_lookup_address(&stack->frames.items[i]);
-        bool known = false;
-        for (size_t j = 0; j < checked_count && !known; j++)
-            known = address >= checked[j]->start && address < checked[j]->end;
-        const struct mapping *mapping = known ? NULL : maps_find(&process->maps, address);
-        if (!mapping)
-            continue;
-        if (mapping->inode && !maps_check_holds(&process->maps_check, process->memory.tid, mapping))
-            return i;
-        if (checked_count < CHECKED_MAPPINGS)
-            checked[checked_count++] = mapping;
-    }
-    return stack->frames.count;
+    return count_current_frames(&process->maps_check, process->memory.tid, &process->maps, stack);
 }
 
 static struct process *process_new(struct inspector *inspector, pid_t pid, pid_t live_tid)

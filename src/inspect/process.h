@@ -1,7 +1,6 @@
 /* A live process under inspection: its threads and its code, kept up to date. */
 #pragma once
 
-#include "capture/perf.h"
 #include "inspect/inspector.h"
 #include "inspect/register_cache.h"
 #include "process/live_memory.h"
@@ -9,16 +8,14 @@
 
 struct thread {
     struct probe probe;
-    uint64_t serial; /* unlike its id, never used for another thread */
-    bool gone;       /* dropped at the next `process_update_threads` */
-    bool stackless;  /* when last asked, as an exited main thread is */
+    bool gone;      /* dropped at the next `process_update_threads` */
+    bool stackless; /* when last asked, as an exited main thread is */
     struct stack_plan plan;
     struct register_cache register_cache;
-    int64_t settling_until_ns; /* a stop woke it, and it should soon be blocked again */
-    struct activity at_stop;
+    struct capture_history history;
     struct capture *frozen; /* between `freeze` and `freeze_release` */
     char state_before_freeze;
-    struct perf_stream *perf;   /* closed with the thread */
+    char wanted_state;          /* as in `struct capture` */
     struct php_stack php_stack; /* read with its last capture */
 };
 

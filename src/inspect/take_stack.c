@@ -1,18 +1,7 @@
 #include "inspect/take_stack.h"
 
-#include <unistd.h>
-
-#include "base/clock.h"
 #include "inspect/capture_retry.h"
 #include "inspect/php_frames.h"
-#include "process/task.h"
-
-#define SETTLING_NS (5 * NS_PER_MS)
-
-enum {
-    SETTLING_POLL_US = 20,
-    MOST_REFUSED_STOPS = 5, /* in a round: a dead NFS mount can hold hundreds of threads */
-};
 
 struct stack_request {
     struct process *process;
@@ -21,182 +10,93 @@ struct stack_request {
     struct capture capture;
 };
 
+static void use_capture(struct stack_request *request)
+{
+    const struct capture *capture = &request->capture;
+    struct thread_stack *stack = request->stack;
+    stack->running = capture->was_running;
+    if (capture->result != CAPTURED) {
+        stack->cut_reason = capture->obstacle;
+        return;
+    }
+    if (capture->was_running && !capture->snapshot->windows[0].size) {
+        thread_stack_without_memory(stack, capture->snapshot, &request->process->inspector->kernel);
+        return;
+    }
+    thread_stack_unwind_snapshot(stack, capture->snapshot, &request->process->inspector->kernel);
+    stack->state = (char)(capture->wanted_state ? capture_state(capture) : 0);
+    stack->settled = capture->is_settled;
+    stack->activity = capture->activity;
+}
+
 /* Returns false for a thread that has no stack any more. */
-static bool note_result(struct thread *thread, enum capture_result result)
-{
-    thread->gone = result == CAPTURE_GONE;
-    thread->stackless = result == CAPTURE_NO_USER_STACK;
-    return !thread->gone && !thread->stackless;
-}
-
-static void unwind_capture(struct stack_request *request)
-{
-    struct thread_stack *stack = request->stack;
-    struct snapshot *snapshot = request->capture.snapshot;
-    thread_stack_unwind(stack, &snapshot->registers, &snapshot->memory);
-    stack->call = snapshot->call;
-    stack->thread_pointer = snapshot->registers.thread_pointer;
-}
-
-static bool is_uninterruptible(const struct probe *probe)
-{
-    struct task_stat stat;
-    return task_read_stat(probe->pid, probe->tid, &stat) && stat.state == 'D';
-}
-
-/* Returns why the thread wasn't stopped and copied, or NULL if it was. */
-static const char *stop(struct stack_request *request)
-{
-    struct inspector *inspector = request->process->inspector;
-    struct capture *capture = &request->capture;
-    if (inspector->options.stops == STOP_NEVER)
-        return capture->result == CAPTURE_RUNNING ? "it is running, and stops are off"
-                                                  : "the rest needs a stop, and stops are off";
-    if (request->thread->frozen ||
-        (inspector->refused_stops >= MOST_REFUSED_STOPS && is_uninterruptible(capture->probe)))
-        return "it would not stop";
-
-    tracer_capture(&inspector->tracer, capture, 1);
-    inspector->stops += capture->result == CAPTURED;
-    inspector->refused_stops += capture->result == CAPTURE_WONT_STOP;
-    if (capture->woke_a_call) {
-        request->thread->settling_until_ns = monotonic_ns() + SETTLING_NS;
-        request->thread->at_stop = capture->activity;
-    }
-    if (capture->result == CAPTURED)
-        return NULL;
-    return capture->result == CAPTURE_DENIED ? "it is traced, or may not be stopped"
-                                             : "it would not stop";
-}
-
-/* A thread that our last stop woke needs a turn on a CPU to get back into its call. Taking it for
- * a running one, and stopping it again, could keep it from ever getting there. */
-static void capture_once_settled(struct stack_request *request)
-{
-    struct thread *thread = request->thread;
-    capture_blocked(&request->capture);
-    while (request->capture.result == CAPTURE_RUNNING &&
-           monotonic_ns() < thread->settling_until_ns) {
-        if (request->capture.activity.switches != thread->at_stop.switches)
-            thread->settling_until_ns = 0;
-        usleep(SETTLING_POLL_US);
-        capture_blocked(&request->capture);
-    }
-    thread->settling_until_ns = 0;
-}
-
-static void use_blocked_capture(struct stack_request *request)
-{
-    struct thread_stack *stack = request->stack;
-    unwind_capture(request);
-    stack->settled = true;
-    stack->activity = request->capture.activity;
-    if (stack->native.end != UNWIND_NEEDS_REGISTER)
-        return;
-    struct snapshot *snapshot = request->capture.snapshot;
-    if (register_cache_unwind(&request->thread->register_cache, snapshot, stack))
-        return;
-
-    stack->cut_reason = stop(request);
-    if (stack->cut_reason)
-        return;
-    unwind_capture(request);
-    stack->settled = false;
-    register_cache_remember(&request->thread->register_cache, &snapshot->registers, &stack->native);
-}
-
-static void warn_of_hidden_threads(struct inspector *inspector)
-{
-    inspector_warn_once(inspector,
-                        error_new("/proc/PID/syscall can't be read, so blocked threads are stopped "
-                                  "too, and may see EINTR; run as root, add the capability "
-                                  "DAC_READ_SEARCH, or use --no-stop"));
-}
-
-static void use_stop(struct stack_request *request)
-{
-    bool hidden = request->capture.result == CAPTURE_HIDDEN;
-    const char *refusal = stop(request);
-    if (!refusal) {
-        if (hidden)
-            warn_of_hidden_threads(request->process->inspector);
-        unwind_capture(request);
-        request->stack->running = !request->capture.woke_a_call;
-        return;
-    }
-    /* It may have blocked for good, or exited, since it was seen running. */
-    capture_blocked(&request->capture);
-    if (request->capture.result == CAPTURED) {
-        use_blocked_capture(request);
-        return;
-    }
-    struct task_stat stat;
-    const struct probe *probe = request->capture.probe;
-    if (!task_read_stat(probe->pid, probe->tid, &stat) || stat.exiting)
-        request->capture.result = CAPTURE_NO_USER_STACK;
-    request->stack->running = !hidden;
-    request->stack->cut_reason = refusal;
-}
-
-static bool capture_once(struct stack_request *request)
+static bool capture_and_unwind(struct stack_request *request, bool wants_all_registers)
 {
     struct process *process = request->process;
+    struct thread *thread = request->thread;
+    struct capture *capture = &request->capture;
     thread_stack_reset(request->stack, process->space);
-    request->capture = capture_prepare(process, request->thread, &process->inspector->snapshot);
-    capture_once_settled(request);
-    if (request->capture.result == CAPTURED)
-        use_blocked_capture(request);
-    else if (request->capture.result == CAPTURE_RUNNING ||
-             request->capture.result == CAPTURE_HIDDEN)
-        use_stop(request);
-    /* A stop loses a thread that calls exec, which lives on under the process's id. */
-    if (request->capture.result == CAPTURE_GONE && request->thread->probe.tid == process->pid)
-        request->capture.result = CAPTURE_NO_USER_STACK;
-    return note_result(request->thread, request->capture.result);
+    *capture = capture_prepare(process, thread, &process->inspector->snapshot);
+    capture->wants_all_registers = wants_all_registers;
+    capture_thread(&process->inspector->sources, capture);
+
+    /* A thread that calls exec seems to be gone, but lives on under the process's id. */
+    thread->gone = capture->result == CAPTURE_GONE && thread->probe.tid != process->pid;
+    thread->stackless =
+        !thread->gone && capture->result != CAPTURED && capture->result != CAPTURE_FAILED;
+    if (thread->gone || thread->stackless)
+        return false;
+    use_capture(request);
+    return true;
 }
 
-/* Frames in code that has been unloaded would get the names of what replaced it. */
-static bool cut_at_unloaded_code(struct process *process, struct thread_stack *stack)
+static bool lacks_a_register(const struct stack_request *request)
 {
-    size_t current = process_count_current_frames(process, &stack->native);
-    if (current == stack->native.frames.count)
+    return request->stack->native.end == UNWIND_NEEDS_REGISTER &&
+           !request->capture.has_all_registers;
+}
+
+/* Code with frame pointers needs a register that /proc doesn't show. */
+static bool capture_with_enough_registers(struct stack_request *request)
+{
+    struct register_cache *cache = &request->thread->register_cache;
+    struct thread_stack *stack = request->stack;
+    struct snapshot *snapshot = &request->process->inspector->snapshot;
+    if (!capture_and_unwind(request, false))
         return false;
-    stack->native.frames.count = current;
-    stack->native.end = UNWIND_NOT_MAPPED;
-    stack->cut_reason = "it exited, or its code was unloaded";
+    if (!lacks_a_register(request) || register_cache_unwind(cache, snapshot, stack))
+        return true;
+
+    if (!capture_and_unwind(request, true))
+        return false;
+    if (lacks_a_register(request))
+        stack->cut_reason = request->capture.obstacle;
+    else if (request->capture.result == CAPTURED && !stack->running && !stack->settled)
+        register_cache_remember(cache, &snapshot->registers, &stack->native); /* it took a stop */
     return true;
 }
 
 static bool deserves_another_capture(struct stack_request *request)
 {
-    struct process *process = request->process;
     const struct thread_stack *stack = request->stack;
-    if (stack->native.frames.count == 0 && stack->native.end == UNWIND_ROOT)
+    if (request->capture.result != CAPTURED)
         return false;
-    if (capture_fell_short(process, request->thread, request->capture.snapshot, &stack->native))
-        return true;
-    /* A stop can fall between two of the writes that push a PHP frame. */
-    return stack->running && request->thread->php_stack.state == PHP_UNREADABLE;
-}
-
-static bool was_frozen_running(const struct thread *thread)
-{
-    return thread->state_before_freeze == 'R' && !thread->frozen->woke_a_call;
+    /* That is a true sample, but of little use in a dump. */
+    if (stack->native.frames.count == 0 && stack->native.end == UNWIND_ROOT)
+        return !request->process->inspector->options.is_sampling;
+    return (capture_fell_short(request->process, request->thread, request->capture.snapshot,
+                               &stack->native) ||
+            (stack->running && php_frames_failed(request->thread)));
 }
 
 static bool take_native_stack(struct stack_request *request)
 {
-    const struct capture *frozen = request->thread->frozen;
-    if (frozen && frozen->result == CAPTURED) {
-        request->capture = *frozen;
-        unwind_capture(request);
-        request->stack->running = was_frozen_running(request->thread);
-        return note_result(request->thread, CAPTURED);
-    }
-    for (int captures = 1; capture_once(request); captures++) {
-        /* Reading the maps again could drop what was read of the other frozen threads. */
-        if (captures == MOST_CAPTURES || frozen) {
-            cut_at_unloaded_code(request->process, request->stack);
+    struct process *process = request->process;
+    for (int captures = 1; capture_with_enough_registers(request); captures++) {
+        /* Reading the maps again could drop what was read of other threads that are frozen. */
+        if (captures == MOST_CAPTURES || request->thread->frozen) {
+            thread_stack_cut_at_unloaded_code(
+                request->stack, process_count_current_frames(process, &request->stack->native));
             return true;
         }
         if (!deserves_another_capture(request))
@@ -207,8 +107,6 @@ static bool take_native_stack(struct stack_request *request)
 
 static bool is_running(struct thread *thread)
 {
-    if (thread->frozen && thread->frozen->result == CAPTURED)
-        return was_frozen_running(thread);
     struct blocked_call call;
     enum thread_motion motion = probe_call(&thread->probe, &call);
     thread->gone = motion == THREAD_GONE;
@@ -224,36 +122,17 @@ bool take_stack(struct process *process, struct thread *thread, bool only_runnin
     if (process->inspector->options.frames == FRAMES_PHP)
         return php_frames_take_alone(process, thread, only_running, stack);
 
-    if ((only_running && !is_running(thread)) || !take_native_stack(&request) ||
-        (only_running && !stack->running) || process->is_foreign)
+    if (thread->frozen && thread->frozen->result == CAPTURED) {
+        request.capture = *thread->frozen;
+        request.capture.was_running =
+            thread->state_before_freeze == 'R' && !thread->frozen->woke_a_call;
+        thread->gone = thread->stackless = false;
+        use_capture(&request);
+    } else if ((only_running && !is_running(thread)) || !take_native_stack(&request)) {
         return false;
-    /* Frames of two instants are never joined: without native ones, PHP's stand alone. */
-    if (stack->native.frames.count == 0)
-        php_frames_read_moving(process, thread, stack);
-    else
-        thread_stack_add_php(stack, &thread->php_stack);
-    return true;
-}
-
-bool take_perf_sample(struct process *process, struct thread *thread, struct thread_stack *stack,
-                      uint64_t *lost)
-{
-    struct stack_request request = {.process = process, .thread = thread, .stack = stack};
-    request.capture.snapshot = &process->inspector->snapshot;
-    if (!perf_next(thread->perf, request.capture.snapshot, lost))
+    }
+    if ((only_running && !stack->running) || process->is_foreign)
         return false;
-    thread_stack_reset(stack, process->space);
-    stack->running = true;
-    unwind_capture(&request);
-    if (stack->native.end == UNWIND_NOT_MAPPED &&
-        process_refresh_on_doubt(process) == REFRESH_NEW_CODE)
-        unwind_capture(&request);
-    if (stack->native.end == UNWIND_NEEDS_MEMORY)
-        stack->cut_reason = "beyond what perf events copy";
-
-    /* Samples can't be taken again, and the others that wait may be from before the change too, so
-     * the maps stay as they are until the round is over. */
-    if (cut_at_unloaded_code(process, stack))
-        process_refresh_soon(process);
+    php_frames_add_to_stack(process, thread, stack);
     return true;
 }

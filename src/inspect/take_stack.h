@@ -9,10 +9,6 @@
 bool take_stack(struct process *process, struct thread *thread, bool only_running,
                 struct thread_stack *stack);
 
-/* The oldest sample that waits in `thread->perf`, if any. Adds those that were lost to `lost`. */
-bool take_perf_sample(struct process *process, struct thread *thread, struct thread_stack *stack,
-                      uint64_t *lost);
-
 /* If the options ask for it, copies all threads in one stop. They are running again when this
  * returns, and until `freeze_release`, `take_stack` uses those copies. */
 void freeze(struct process *process);

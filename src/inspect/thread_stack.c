@@ -2,9 +2,12 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
+
 void thread_stack_deinit(struct thread_stack *stack)
 {
     vector_deinit(&stack->native.frames);
+    vector_deinit(&stack->kernel);
     vector_deinit(&stack->frames);
     vector_deinit(&stack->addresses);
     vector_deinit(&stack->mixed);
@@ -13,12 +16,14 @@ void thread_stack_deinit(struct thread_stack *stack)
 void thread_stack_reset(struct thread_stack *stack, struct address_space *space)
 {
     *stack = (struct thread_stack){.space = space,
+                                   .time_ns = monotonic_ns(),
+                                   .kernel = stack->kernel,
                                    .call.number = NOT_IN_A_SYSCALL,
                                    .native.frames = stack->native.frames,
                                    .frames = stack->frames,
                                    .addresses = stack->addresses,
                                    .mixed = stack->mixed};
-    stack->native.frames.count = stack->frames.count = 0;
+    stack->kernel.count = stack->native.frames.count = stack->frames.count = 0;
 }
 
 void thread_stack_unwind(struct thread_stack *stack, const struct registers *registers,
@@ -27,6 +32,31 @@ void thread_stack_unwind(struct thread_stack *stack, const struct registers *reg
     unwind(&(struct unwinder){stack->space, php_find_jit_host}, registers, memory, &stack->native);
     enum unwind_end end = stack->native.end;
     stack->cut_reason = end == UNWIND_ROOT ? NULL : unwind_end_reason(end);
+}
+
+void thread_stack_unwind_snapshot(struct thread_stack *stack, struct snapshot *snapshot,
+                                  struct kernel_symbols *symbols)
+{
+    thread_stack_unwind(stack, &snapshot->registers, &snapshot->memory);
+    kernel_symbols_name(symbols, &snapshot->kernel, &stack->kernel);
+    stack->call = snapshot->call;
+    stack->thread_pointer = snapshot->registers.thread_pointer;
+}
+
+void thread_stack_without_memory(struct thread_stack *stack, const struct snapshot *snapshot,
+                                 struct kernel_symbols *symbols)
+{
+    kernel_symbols_name(symbols, &snapshot->kernel, &stack->kernel);
+    stack->cut_reason = "it was starting or exiting";
+}
+
+void thread_stack_cut_at_unloaded_code(struct thread_stack *stack, size_t current)
+{
+    if (current == stack->native.frames.count)
+        return;
+    stack->native.frames.count = current;
+    stack->native.end = UNWIND_NOT_MAPPED;
+    stack->cut_reason = "it exited, or its code was unloaded";
 }
 
 void thread_stack_add_php(struct thread_stack *stack, const struct php_stack *php)
@@ -84,6 +114,10 @@ void thread_stack_name(struct thread_stack *stack, const struct inspect_options 
 {
     enum detail detail = options->names_only ? DETAIL_NAMES : DETAIL_SOURCE;
     stack->frames.count = 0;
+    vector_each (name, &stack->kernel)
+        vector_push(&stack->frames, (struct frame){.kind = FRAME_KERNEL,
+                                                   .function = name->size ? *name : STR("??"),
+                                                   .module = KERNEL_MODULE});
     if (stack->php.frame_count == 0 || stack->native.frames.count == 0) {
         for (size_t i = 0; i < stack->native.frames.count; i++)
             name_native(stack, i, detail);

@@ -2,6 +2,7 @@
  * This is the only header of the folder that other folders use. */
 #pragma once
 
+#include "process/copy_plan.h"
 #include "symbols/address_space.h"
 
 struct php_options {
@@ -75,6 +76,14 @@ enum php_motion {
  * `registers` are given only if they are from that stop, or from a core file. */
 void php_read(struct php_process *php, pid_t tid, enum php_motion motion,
               const struct registers *registers, struct php_stack *stack);
+
+/* A running thread's stack can be of one known instant only if the kernel copies it. This says what
+ * it should copy. */
+void php_plan_copy(struct php_process *php, pid_t tid, struct copy_plan *plan);
+
+/* As `php_read`, from that copy. `copy` gives live memory for all else. */
+void php_read_copy(struct php_process *php, pid_t tid, struct memory *copy,
+                   const struct registers *registers, struct php_stack *stack);
 
 /* The native frames of the same thread at the same instant. */
 struct native_addresses {

@@ -51,6 +51,22 @@ void php_read(struct php_process *php, pid_t tid, enum php_motion motion,
     stack->process = php;
 }
 
+void php_plan_copy(struct php_process *php, pid_t tid, struct copy_plan *plan)
+{
+    if (php_runs_on(php, tid))
+        php_thread_plan_copy(php->main_thread, plan);
+}
+
+void php_read_copy(struct php_process *php, pid_t tid, struct memory *copy,
+                   const struct registers *registers, struct php_stack *stack)
+{
+    *stack = (struct php_stack){.state = PHP_NONE};
+    if (!php_runs_on(php, tid))
+        return;
+    php_thread_read_copy(php->main_thread, copy, registers, stack);
+    stack->process = php;
+}
+
 /* PHP's JIT puts its code in shared memory, which tells it from the JIT for regular expressions.
  * The interpreter's frame has the same shape anywhere between its prologue and its epilogue, so the
  * middle of the function will do. */

@@ -12,6 +12,19 @@ void maps_deinit(struct maps *maps)
     arena_deinit(&maps->paths);
 }
 
+void mapping_set_path(struct mapping *mapping, struct str path)
+{
+    const struct str deleted = STR(" (deleted)");
+    mapping->deleted = str_ends_with(path, deleted);
+    mapping->path = str_take(path, path.size - (mapping->deleted ? deleted.size : 0));
+}
+
+static struct mapping with_own_path(struct maps *maps, struct mapping mapping)
+{
+    mapping.path = mapping.path.size ? arena_str(&maps->paths, mapping.path) : STR("");
+    return mapping;
+}
+
 /* "start-end rwxp offset major:minor inode   path" */
 static bool parse_line(struct str line, struct mapping *mapping)
 {
@@ -32,9 +45,7 @@ static bool parse_line(struct str line, struct mapping *mapping)
     mapping->executable = permissions.data[2] == 'x';
     while (str_consume(&line, STR(" ")))
         continue;
-    const struct str deleted = STR(" (deleted)");
-    mapping->deleted = str_ends_with(line, deleted);
-    mapping->path = str_take(line, line.size - (mapping->deleted ? deleted.size : 0));
+    mapping_set_path(mapping, line);
     return true;
 }
 
@@ -48,8 +59,7 @@ void maps_parse(struct str text, struct maps *maps)
         /* The file is produced piece by piece while mappings change. The later word holds. */
         while (maps->mappings.count && vector_last(&maps->mappings)->end > mapping.start)
             maps->mappings.count--;
-        mapping.path = mapping.path.size ? arena_str(&maps->paths, mapping.path) : STR("");
-        vector_push(&maps->mappings, mapping);
+        vector_push(&maps->mappings, with_own_path(maps, mapping));
     }
 }
 
@@ -63,6 +73,36 @@ struct error *maps_read(pid_t tid, struct maps *maps)
         maps_parse(buffer_str(&text), maps);
     buffer_deinit(&text);
     return code ? error_errno(code, "cannot read %s", path) : NULL;
+}
+
+void maps_copy(const struct maps *maps, struct maps *copy)
+{
+    maps_deinit(copy);
+    vector_each (mapping, &maps->mappings)
+        vector_push(&copy->mappings, with_own_path(copy, *mapping));
+}
+
+void maps_add(struct maps *maps, const struct mapping *mapping)
+{
+    __typeof__(maps->mappings) all = {0};
+    vector_each (old, &maps->mappings) {
+        if (old->start >= mapping->start)
+            break;
+        vector_push(&all, *old);
+        if (old->end > mapping->start)
+            vector_last(&all)->end = mapping->start;
+    }
+    vector_push(&all, with_own_path(maps, *mapping));
+    vector_each (old, &maps->mappings) {
+        if (old->end <= mapping->end)
+            continue;
+        uint64_t covered = old->start < mapping->end ? mapping->end - old->start : 0;
+        vector_push(&all, *old);
+        vector_last(&all)->start += covered;
+        vector_last(&all)->offset += old->inode ? covered : 0;
+    }
+    vector_deinit(&maps->mappings);
+    maps->mappings = all;
 }
 
 const struct mapping *maps_find(const struct maps *maps, uint64_t address)

@@ -30,5 +30,14 @@ struct error *maps_read(pid_t tid, struct maps *maps) MUST_USE;
 /* The same, from text in the form of /proc/PID/maps. */
 void maps_parse(struct str text, struct maps *maps);
 
+/* Replaces what `copy` held. */
+void maps_copy(const struct maps *maps, struct maps *copy);
+
+/* Adds a copy of the mapping, in place of whatever was in its range. */
+void maps_add(struct maps *maps, const struct mapping *mapping);
+
+/* Sets `path` and `deleted` from a path as the kernel writes it. */
+void mapping_set_path(struct mapping *mapping, struct str path);
+
 /* NULL if nothing is mapped there. */
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);

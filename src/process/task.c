@@ -17,6 +17,12 @@ static pid_t parse_id(struct str text)
     return str_to_u64(text, 10, &id) && id <= INT_MAX ? (pid_t)id : 0;
 }
 
+static uint64_t first_number(struct str words)
+{
+    uint64_t number;
+    return str_to_u64(str_next_word(&words), 10, &number) ? number : 0;
+}
+
 int task_read_file(pid_t pid, pid_t tid, const char *name, struct buffer *contents)
 {
     char path[64];
@@ -44,18 +50,35 @@ static bool parse_stat(struct str text, struct task_stat *stat)
                                .parent = parse_id(fields[1]),
                                .is_kernel_thread = flags & PF_KTHREAD,
                                .exiting = flags & PF_EXITING,
-                               .started = started};
+                               .started = started,
+                               .cpu_ticks = first_number(fields[11]) + first_number(fields[12]),
+                               .system_ticks = first_number(fields[12]),
+                               .children_cpu_ticks =
+                                   first_number(fields[13]) + first_number(fields[14])};
     snprintf(stat->name, sizeof stat->name, "%.*s", STR_ARG(name));
     return true;
 }
 
-bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
+static bool read_stat(const char *path, struct task_stat *stat)
 {
     struct buffer text = {0};
-    bool found =
-        task_read_file(pid, tid, "stat", &text) == 0 && parse_stat(buffer_str(&text), stat);
+    bool found = file_read(path, LARGEST_FILE, &text) == 0 && parse_stat(buffer_str(&text), stat);
     buffer_deinit(&text);
     return found;
+}
+
+bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
+    return read_stat(path, stat);
+}
+
+bool task_read_process_stat(pid_t pid, struct task_stat *stat)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    return read_stat(path, stat);
 }
 
 struct str proc_field(struct str text, const char *name)
@@ -66,12 +89,6 @@ struct str proc_field(struct str text, const char *name)
             return str_trim(line);
     }
     return STR("");
-}
-
-static uint64_t first_number(struct str words)
-{
-    uint64_t number;
-    return str_to_u64(str_next_word(&words), 10, &number) ? number : 0;
 }
 
 static uint64_t last_number(struct str words, uint64_t otherwise)
@@ -85,6 +102,7 @@ static struct task_status parse_status(struct str text, pid_t tid)
 {
     pid_t pid = (pid_t)first_number(proc_field(text, "Tgid"));
     struct str tids = proc_field(text, "NSpid"), users = proc_field(text, "Uid");
+    uint64_t filters = first_number(proc_field(text, "Seccomp_filters"));
     return (struct task_status){
         .pid = pid,
         .inner_pid = (pid_t)last_number(proc_field(text, "NStgid"), (uint64_t)pid),
@@ -94,6 +112,9 @@ static struct task_status parse_status(struct str text, pid_t tid)
         .user = (uid_t)first_number(users),
         .file_user = (uid_t)last_number(users, 0),
         .tracer = (pid_t)first_number(proc_field(text, "TracerPid")),
+        /* Before Linux 5.9 they aren't counted. */
+        .seccomp_filters =
+            filters ? (unsigned)filters : first_number(proc_field(text, "Seccomp")) != 0,
         .voluntary_switches = first_number(proc_field(text, "voluntary_ctxt_switches")),
         .involuntary_switches = first_number(proc_field(text, "nonvoluntary_ctxt_switches")),
     };

@@ -14,12 +14,17 @@ struct task_stat {
     char state; /* as ps shows it */
     pid_t parent;
     bool is_kernel_thread;
-    bool exiting;     /* or a zombie already */
-    uint64_t started; /* in clock ticks since boot */
+    bool exiting;                     /* or a zombie already */
+    uint64_t started;                 /* in clock ticks since boot */
+    uint64_t cpu_ticks, system_ticks; /* the second is part of the first */
+    uint64_t children_cpu_ticks;      /* of those that it has waited for */
 };
 
 /* False if there is no such thread. */
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
+
+/* The same for its main thread, but with the CPU time of all its threads. */
+bool task_read_process_stat(pid_t pid, struct task_stat *stat);
 
 /* Reads /proc/PID/task/TID/NAME. Returns 0 or an errno value. */
 int task_read_file(pid_t pid, pid_t tid, const char *name, struct buffer *contents) MUST_USE;
@@ -32,8 +37,9 @@ struct task_status {
     pid_t inner_pid, inner_tid; /* as it knows them itself, in its own PID namespace */
     bool in_nested_namespace;   /* one below ours, as in a container */
     bool is_zombie;
-    uid_t user, file_user; /* the real one, and the one that owns the files it makes */
-    pid_t tracer;          /* 0 for none */
+    uid_t user, file_user;    /* the real one, and the one that owns the files it makes */
+    pid_t tracer;             /* 0 for none */
+    unsigned seccomp_filters; /* strict mode counts as one */
     uint64_t voluntary_switches, involuntary_switches;
 };
 

@@ -9,7 +9,8 @@ static const char waits_for_work[] =
 
 static bool waits_for_a_lock(const struct thread_stack *stack)
 {
-    for (size_t i = 0; i < stack->frames.count && i < LOCKING_FRAMES; i++) {
+    for (size_t i = stack->kernel.count;
+         i < stack->frames.count && i < stack->kernel.count + LOCKING_FRAMES; i++) {
         struct str function = stack->frames.items[i].function;
         if (str_starts_with(function, STR("pthread_cond_")))
             return false;

@@ -1,5 +1,6 @@
 sources += files(
   'collector.c',
+  'cpu_account.c',
   'idle.c',
   'locator.c',
   'loop.c',

@@ -4,17 +4,23 @@
 #include "base/text.h"
 #include "dump/dump.h"
 #include "process/task.h"
+#include "record/cpu_account.h"
 #include "record/sampler.h"
 #include "record/schedule.h"
 
 /* Perf events need a period even when the user asks for no waiting. */
 #define FASTEST_CPU_PERIOD_NS (200 * NS_PER_US)
 
+/* Less missed CPU time than this may be only the rounding of the kernel's count, or chance. */
+#define LEAST_MISSED_NS (50 * NS_PER_MS)
+enum { LEAST_MISSED_PERCENT = 5, FEWEST_MISSED_SAMPLES = 8 };
+
 struct recorder {
     struct record_options options;
     struct group group;
     struct schedule schedule;
     struct sampler sampler;
+    struct cpu_account cpu_account;
     struct task_stat first_process;
     int64_t start_ns; /* of the profile's first round; 0 before it */
     int64_t paused_ns, last_step_ns;
@@ -27,7 +33,8 @@ struct recorder *recorder_new(const struct record_options *options, struct warni
     int64_t period_ns = options->rate > 0 ? (int64_t)((double)NS_PER_SECOND / options->rate) : 0;
     if (options->mode == RECORD_CPU && period_ns < FASTEST_CPU_PERIOD_NS)
         period_ns = FASTEST_CPU_PERIOD_NS;
-    group_init(&recorder->group, &options->inspect, options->children, warnings);
+    recorder->options.inspect.is_sampling = true;
+    group_init(&recorder->group, &recorder->options.inspect, options->children, warnings);
     schedule_init(&recorder->schedule, period_ns);
     sampler_init(&recorder->sampler, &recorder->options, period_ns);
     return recorder;
@@ -35,16 +42,22 @@ struct recorder *recorder_new(const struct record_options *options, struct warni
 
 void recorder_free(struct recorder *recorder)
 {
+    cpu_account_deinit(&recorder->cpu_account);
     sampler_deinit(&recorder->sampler);
     group_deinit(&recorder->group);
     free(recorder);
+}
+
+void recorder_prepare(struct recorder *recorder)
+{
+    sampler_prepare(&recorder->sampler, &recorder->group);
 }
 
 struct error *recorder_add_process(struct recorder *recorder, pid_t pid)
 {
     struct group *group = &recorder->group;
     bool is_first = group->processes.count == 0;
-    struct error *error = group_add(group, pid, may_stop(&recorder->options.inspect));
+    struct error *error = group_add(group, pid);
     if (error || !is_first)
         return error;
     pid = group->processes.items[0]->pid;
@@ -62,6 +75,13 @@ size_t recorder_process_count(const struct recorder *recorder)
 bool recorder_sees_php(const struct recorder *recorder)
 {
     return group_has_php(&recorder->group);
+}
+
+static void account_for_cpu(struct recorder *recorder, bool is_final)
+{
+    /* Only PHP's time is meant to be in a profile of its frames alone. */
+    if (recorder->options.mode == RECORD_CPU && recorder->options.inspect.frames != FRAMES_PHP)
+        cpu_account_update(&recorder->cpu_account, &recorder->group, is_final);
 }
 
 static bool any_thread_is_alive(const struct group *group)
@@ -83,10 +103,11 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
         recorder->start_ns = monotonic_ns();
         sampler->collector.profile.start_ns = clock_ns(CLOCK_REALTIME);
     }
-    uint64_t earlier_stops = group->inspector.stops,
+    uint64_t earlier_stops = group->inspector.sources.stop_count,
              earlier_unreadable = group->unreadable_children;
     group_update(group);
     sampler_take_round(sampler, group);
+    account_for_cpu(recorder, false);
 
     recorder->last_step_ns = monotonic_ns();
     uint64_t missed = schedule_advance(&recorder->schedule, recorder->last_step_ns);
@@ -96,7 +117,7 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
     /* Perf events go on sampling while we are late, so only polling can miss a round. */
     if (sampler->polled)
         sampler->counts.missed_rounds += missed;
-    sampler->counts.stops += group->inspector.stops - earlier_stops;
+    sampler->counts.stops += group->inspector.sources.stop_count - earlier_stops;
     sampler->counts.unreadable_children += group->unreadable_children - earlier_unreadable;
     return true;
 }
@@ -137,6 +158,21 @@ static void note_share(struct profile *profile, uint64_t part, uint64_t whole, c
     free(note);
 }
 
+static void note_missed_cpu_time(const struct recorder *recorder, struct profile *profile)
+{
+    int64_t period_ns = recorder->schedule.period_ns, used_ns = recorder->cpu_account.used_ns;
+    int64_t missed_ns = used_ns - (int64_t)recorder->sampler.counts.stacks * period_ns;
+    if (missed_ns < FEWEST_MISSED_SAMPLES * period_ns || missed_ns < LEAST_MISSED_NS ||
+        missed_ns * 100 < used_ns * LEAST_MISSED_PERCENT)
+        return;
+    char *note = xasprintf(
+        "the samples missed %.0f%% of the CPU time that the kernel counted (%.2f s of %.2f s)",
+        100.0 * (double)missed_ns / (double)used_ns, (double)missed_ns / NS_PER_SECOND,
+        (double)used_ns / NS_PER_SECOND);
+    profile_add_note(profile, str_of(note));
+    free(note);
+}
+
 void recorder_describe(const struct recorder *recorder, struct profile *profile)
 {
     const struct record_counts *counts = &recorder->sampler.counts;
@@ -155,6 +191,7 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
                "rounds were missed, as xhstack could not keep up");
     note_share(profile, counts->lost_samples, counts->stacks + counts->lost_samples,
                "samples from perf events were lost");
+    note_missed_cpu_time(recorder, profile);
     note_share(profile, counts->cut_stacks, counts->stacks,
                "stacks could not be followed to their root; they start with [truncated]");
     note_share(profile, counts->php_failures, counts->stacks,
@@ -169,9 +206,11 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
 void recorder_take(struct recorder *recorder, struct profile *profile)
 {
     recorder_profile(recorder);
+    if (recorder->start_ns)
+        account_for_cpu(recorder, true);
     recorder_describe(recorder, &recorder->sampler.collector.profile);
     sampler_take(&recorder->sampler, profile);
-    recorder->start_ns = recorder->paused_ns = 0;
+    recorder->start_ns = recorder->paused_ns = recorder->cpu_account.used_ns = 0;
 }
 
 void recorder_dump(struct recorder *recorder, struct dump *dump)

@@ -35,6 +35,9 @@ struct recorder;
 struct recorder *recorder_new(const struct record_options *options, struct warnings *warnings);
 void recorder_free(struct recorder *recorder);
 
+/* Does the slow part of starting now, so that the first rounds of a brief program aren't missed. */
+void recorder_prepare(struct recorder *recorder);
+
 /* May be called at any time, also after all earlier processes have ended. */
 struct error *recorder_add_process(struct recorder *recorder, pid_t pid) MUST_USE;
 

@@ -9,29 +9,32 @@
 
 enum {
     NAME_CHECK_EVERY = 256, /* stacks; sooner in a thread's youth, when it names itself */
-    FEW_THREADS = 8,        /* each gets a roomy perf buffer */
-    SOME_THREADS = 32,      /* each gets one at once; beyond that, only those that run */
-    /* More than a perf buffer holds. It can fill as fast as we empty it, and a round must end. */
-    MOST_PERF_SAMPLES = 32,
-    MOST_SILENT_PERIODS = 16,
+    SOME_THREADS = 32,      /* each gets a perf buffer at once; beyond that, only those that run */
+    MANY_THREADS = 64,      /* with fewer, asking /proc about each costs little */
+    SLEEP_WATCHES_A_ROUND = 256,
 };
 
-/* What is remembered of a thread: above all, what its last stack counted as. */
+/* What a stack counted as. */
+struct counted_stack {
+    struct sample sample;
+    bool idle, cut, php_failed;
+};
+
 struct sampled_thread {
     uint64_t serial;
     uint64_t last_round; /* in which the thread was still there */
 
-    uint64_t generation; /* of the profile that `sample` belongs to */
-    bool settled;        /* the stack stands as long as `activity` does */
-    struct activity activity;
-    struct sample sample;
-    bool idle, cut, php_failed;
+    /* While it sleeps, its last stack counts again. */
+    struct sleep_watch sleep;
+    struct counted_stack last;
+    uint64_t generation; /* of the profile that `last` belongs to */
 
     uint64_t stacks_seen;
     struct task_stat stat;
     uint64_t code_changes; /* the process's, when `stat` was read */
-    bool perf_refused;
-    uint64_t run_ns_at_sample; /* the thread's CPU time at its last perf sample */
+
+    struct thread_buffer *buffer;
+    bool avoids_perf; /* in cpu mode, the rounds sample it themselves */
 };
 
 void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns)
@@ -40,13 +43,30 @@ void sampler_init(struct sampler *sampler, const struct record_options *options,
     collector_init(&sampler->collector, options->per_thread);
 }
 
+static void forget_thread(struct sampler *sampler, struct sampled_thread *sampled)
+{
+    sleep_watch_deinit(&sampler->sleep_watches, &sampled->sleep);
+    cpu_samples_release(sampled->buffer);
+}
+
+static void clear_ids(struct id_map *ids)
+{
+    id_map_deinit(ids);
+    *ids = (struct id_map){0};
+}
+
 void sampler_deinit(struct sampler *sampler)
 {
+    vector_each (sampled, &sampler->threads)
+        forget_thread(sampler, sampled);
+    vector_deinit(&sampler->threads);
+    id_map_deinit(&sampler->thread_ids);
+    id_map_deinit(&sampler->polled_tids);
+    id_map_deinit(&sampler->deep_tids);
+    cpu_samples_free(sampler->cpu);
     collector_deinit(&sampler->collector);
     thread_stack_deinit(&sampler->stack);
     string_table_deinit(&sampler->caveats);
-    vector_deinit(&sampler->threads);
-    id_map_deinit(&sampler->thread_ids);
 }
 
 void sampler_take(struct sampler *sampler, struct profile *profile)
@@ -56,47 +76,69 @@ void sampler_take(struct sampler *sampler, struct profile *profile)
     sampler->generation++;
 }
 
+/* Threads mostly come in the order of the last round. */
 static struct sampled_thread *find_sampled(struct sampler *sampler, const struct thread *thread)
 {
-    uint32_t id =
-        id_map_intern(&sampler->thread_ids, thread->serial, (uint32_t)sampler->threads.count);
+    uint64_t serial = thread->history.serial;
+    size_t id = sampler->threads_in_round++;
+    if (id >= sampler->threads.count || sampler->threads.items[id].serial != serial)
+        id = id_map_intern(&sampler->thread_ids, serial, (uint32_t)sampler->threads.count);
     if (id == sampler->threads.count)
-        vector_push(&sampler->threads, (struct sampled_thread){.serial = thread->serial});
+        vector_push(&sampler->threads, (struct sampled_thread){.serial = serial});
+    sampler->threads.items[id].last_round = sampler->round;
     return &sampler->threads.items[id];
 }
 
-/* Only once they are the majority, so that a round costs no more than its live threads. */
 static void forget_ended_threads(struct sampler *sampler)
 {
-    if (sampler->threads.count <= 2 * sampler->threads_in_round)
+    if (sampler->threads.count == sampler->threads_in_round)
         return;
     size_t kept = 0;
-    id_map_deinit(&sampler->thread_ids);
-    sampler->thread_ids = (struct id_map){0};
+    clear_ids(&sampler->thread_ids);
     vector_each (sampled, &sampler->threads) {
-        if (sampled->last_round != sampler->round)
+        if (sampled->last_round != sampler->round) {
+            forget_thread(sampler, sampled);
             continue;
+        }
         id_map_set(&sampler->thread_ids, sampled->serial, (uint32_t)kept);
         sampler->threads.items[kept++] = *sampled;
     }
     sampler->threads.count = kept;
 }
 
-static void count(struct sampler *sampler, const struct sampled_thread *sampled)
+/* Counting. */
+
+static void count(struct sampler *sampler, const struct counted_stack *counted)
 {
     struct record_counts *counts = &sampler->counts;
-    if (sampled->idle) {
+    if (counted->idle) {
         counts->idle_stacks++;
         return;
     }
-    collector_count(&sampler->collector, sampled->sample);
+    collector_count(&sampler->collector, counted->sample);
     counts->stacks++;
-    counts->cut_stacks += sampled->cut;
-    counts->php_failures += sampled->php_failed;
+    counts->cut_stacks += counted->cut;
+    counts->php_failures += counted->php_failed;
 }
 
-static void update_name(const struct process *process, const struct probe *probe,
-                        struct sampled_thread *sampled)
+static struct counted_stack count_new_stack(struct sampler *sampler, const struct probe *thread,
+                                            struct str thread_name)
+{
+    struct thread_stack *stack = &sampler->stack;
+    thread_stack_name(stack, &sampler->options->inspect);
+    struct counted_stack counted = {.php_failed = stack->php.state == PHP_UNREADABLE};
+    counted.cut = stack->cut_reason && !counted.php_failed;
+    counted.idle = sampler->options->skip_idle && thread_stack_is_idle(stack);
+    if (!counted.idle)
+        counted.sample = collector_classify(&sampler->collector, stack, thread, thread_name);
+    count(sampler, &counted);
+    return counted;
+}
+
+/* Stacks that the round takes itself. */
+
+static struct str current_name(const struct process *process, const struct probe *probe,
+                               struct sampled_thread *sampled)
 {
     /* An exec renames the thread, and begins another youth. */
     if (sampled->code_changes != process->code_changes)
@@ -105,148 +147,175 @@ static void update_name(const struct process *process, const struct probe *probe
     uint64_t seen = sampled->stacks_seen++;
     if ((seen & (seen - 1)) == 0 || seen % NAME_CHECK_EVERY == 0)
         task_read_stat(probe->pid, probe->tid, &sampled->stat);
+    return str_of(sampled->stat.name);
 }
 
-static void count_stack(struct sampler *sampler, const struct process *process,
-                        const struct thread *thread)
+static bool still_sleeps(struct sampler *sampler, struct thread *thread,
+                         struct sampled_thread *sampled)
+{
+    return !thread->frozen &&
+           sleep_watch_holds(&sampler->sleep_watches, &sampled->sleep, &thread->probe);
+}
+
+static void poll_thread(struct sampler *sampler, struct process *process, struct thread *thread,
+                        struct sampled_thread *sampled)
 {
     struct thread_stack *stack = &sampler->stack;
-    const struct probe *probe = &thread->probe;
-    struct sampled_thread *sampled = find_sampled(sampler, thread);
-    update_name(process, probe, sampled);
-    thread_stack_name(stack, &sampler->options->inspect);
+    sampled->sleep.is_asleep = false;
+    if (!take_stack(process, thread, sampler->options->mode == RECORD_CPU, stack))
+        return;
+    sampled->last =
+        count_new_stack(sampler, &thread->probe, current_name(process, &thread->probe, sampled));
     sampled->generation = sampler->generation;
-    sampled->settled = stack->settled && stack->activity.counts_arrivals;
-    sampled->activity = stack->activity;
-    sampled->php_failed = stack->php.state == PHP_UNREADABLE;
-    sampled->cut = stack->cut_reason && !sampled->php_failed;
-    sampled->idle = sampler->options->skip_idle && thread_stack_is_idle(stack);
-    if (!sampled->idle)
-        sampled->sample =
-            collector_classify(&sampler->collector, stack, probe, str_of(sampled->stat.name));
-    count(sampler, sampled);
+    if (stack->settled)
+        sleep_watch_start(&sampled->sleep, &stack->activity);
 }
 
-static void poll_thread(struct sampler *sampler, struct process *process, struct thread *thread)
+static void sample_wall(struct sampler *sampler, struct process *process, struct thread *thread,
+                        struct sampled_thread *sampled)
 {
-    struct sampled_thread *sampled = find_sampled(sampler, thread);
     sampler->polled = true;
-    struct activity activity;
-    if (sampled->settled && sampled->generation == sampler->generation && !thread->frozen &&
-        probe_activity(&thread->probe, &activity) &&
-        activity_equal(&activity, &sampled->activity)) {
-        count(sampler, sampled);
-        return;
-    }
-    sampled->settled = false;
-    if (take_stack(process, thread, sampler->options->mode == RECORD_CPU, &sampler->stack))
-        count_stack(sampler, process, thread);
+    if (sampled->generation == sampler->generation && still_sleeps(sampler, thread, sampled))
+        count(sampler, &sampled->last);
+    else
+        poll_thread(sampler, process, thread, sampled);
 }
 
-static void note_perf_failure(struct sampler *sampler, int code)
+/* Stacks that perf events take, in cpu mode. */
+
+static void count_cpu_samples(struct sampler *sampler, struct inspector *inspector)
 {
-    sampler->perf_forbidden = code != ENOMEM && code != EMFILE;
-    char *caveat =
-        xasprintf("perf events can't be used%s (%s), so running threads %s",
-                  sampler->perf_forbidden ? "" : " for every thread", strerror(code),
-                  may_stop(&sampler->options->inspect) ? "were sampled by brief ptrace stops"
-                                                       : "have no native stack");
+    struct cpu_sample sample;
+    int64_t now_ns = monotonic_ns();
+    clear_ids(&sampler->deep_tids);
+    while (cpu_samples_next(sampler->cpu, now_ns, &sample, &sampler->counts.lost_samples)) {
+        if (id_map_get(&sampler->polled_tids, (uint64_t)sample.tid) != NO_ID)
+            continue;
+        if (!cpu_samples_take_stack(sampler->cpu, &sampler->stack) &&
+            capture_can_go_deep(&inspector->sources))
+            id_map_set(&sampler->deep_tids, (uint64_t)sample.tid, 0);
+        count_new_stack(sampler, &(struct probe){.pid = sample.pid, .tid = sample.tid},
+                        sample.thread_name);
+    }
+    clear_ids(&sampler->polled_tids);
+}
+
+static void add_caveat(struct sampler *sampler, const char *caveat)
+{
     string_table_intern(&sampler->caveats, str_of(caveat));
-    free(caveat);
 }
 
-static void open_perf(struct sampler *sampler, struct process *process, struct thread *thread)
+static void start_cpu_samples(struct sampler *sampler, const struct process *process,
+                              const struct thread *thread, struct sampled_thread *sampled)
 {
-    struct sampled_thread *sampled = find_sampled(sampler, thread);
-    int code = perf_open(thread->probe.tid, sampler->period_ns,
-                         process->threads.count <= FEW_THREADS, &thread->perf);
+    int code = cpu_samples_watch(sampler->cpu, process, thread, &sampled->buffer);
     /* A thread that is exiting has nothing to sample, by any means. */
-    sampled->perf_refused = code && code != ESRCH;
-    if (sampled->perf_refused)
-        note_perf_failure(sampler, code);
-    if (!code && !perf_sees_kernel(thread->perf))
-        string_table_intern(&sampler->caveats,
-                            STR("time in system calls is left out: perf events show it only to "
-                                "root, or with kernel.perf_event_paranoid at 1"));
+    sampled->avoids_perf = code && code != ESRCH;
+    sampled->sleep.is_asleep &= code != ESRCH;
+    sampler->perf_forbidden = code && perf_error_is_lasting(code) && sampler->round == 1;
+    if (sampled->avoids_perf)
+        add_caveat(sampler, "without perf events, a thread that waits for a CPU counts as running");
+    if (cpu_samples_miss_kernel(sampler->cpu))
+        add_caveat(sampler, "time in system calls is left out: perf events show it only to root, "
+                            "or with kernel.perf_event_paranoid at 1");
 }
 
-static void count_perf_samples(struct sampler *sampler, struct process *process,
-                               struct thread *thread, uint64_t run_ns)
+static void stop_cpu_samples(struct sampled_thread *sampled)
 {
-    struct sampled_thread *sampled = find_sampled(sampler, thread);
-    uint64_t *lost = &sampler->counts.lost_samples;
-    for (int i = 0;
-         i < MOST_PERF_SAMPLES && take_perf_sample(process, thread, &sampler->stack, lost); i++) {
-        count_stack(sampler, process, thread);
-        sampled->run_ns_at_sample = run_ns;
-    }
-    /* The event is dead if another thread called exec and took over this id, or if an exec gained
-     * rights. All that shows is that the thread runs and no samples come. */
-    if (run_ns - sampled->run_ns_at_sample > MOST_SILENT_PERIODS * (uint64_t)sampler->period_ns) {
-        perf_close(thread->perf);
-        thread->perf = NULL;
-    }
+    cpu_samples_release(sampled->buffer);
+    sampled->buffer = NULL;
 }
 
-/* Returns false for a thread that perf events can't sample. */
-static bool drain_perf(struct sampler *sampler, struct process *process, struct thread *thread)
-{
-    struct sampled_thread *sampled = find_sampled(sampler, thread);
-    if (!thread->perf && (sampler->perf_forbidden || sampled->perf_refused))
-        return false;
-    struct activity activity = {0};
-    thread->gone = !probe_activity(&thread->probe, &activity);
-    bool has_run = !activity_equal(&activity, &sampled->activity);
-    bool known = sampled->activity.switches > 0;
-    /* Of the threads that don't run, only an exited main thread matters: it may be the last. */
-    if (!has_run && process->threads.count == 1) {
-        struct blocked_call call;
-        thread->stackless = probe_call(&thread->probe, &call) == THREAD_NO_USER_STACK;
-    }
-
-    if (thread->perf)
-        count_perf_samples(sampler, process, thread, activity.run_ns);
-    if (!thread->perf && !thread->gone &&
-        (process->threads.count <= SOME_THREADS || (known && has_run))) {
-        open_perf(sampler, process, thread);
-        sampled->run_ns_at_sample = activity.run_ns;
-    }
-    sampled->activity = activity;
-    return !sampled->perf_refused;
-}
-
+/* By the time a perf sample is read, PHP's stack is that of another instant. */
 static bool suits_perf(const struct sampler *sampler, const struct process *process,
-                       const struct thread *thread)
+                       const struct thread *thread, struct sampled_thread *sampled)
 {
-    const struct inspect_options *inspect = &sampler->options->inspect;
-    /* By the time a perf sample is read, PHP's stack is that of another instant. */
-    return sampler->options->mode == RECORD_CPU && inspect->frames != FRAMES_PHP &&
-           inspect->stops != STOP_ALL_AT_ONCE && !thread_runs_php(process, thread);
+    sampled->avoids_perf |= id_map_get(&sampler->deep_tids, (uint64_t)thread->probe.tid) != NO_ID;
+    return sampler->cpu && !sampler->perf_forbidden && !sampled->avoids_perf &&
+           !thread_runs_php(process, thread);
 }
 
-static void sample_thread(struct sampler *sampler, struct process *process, struct thread *thread)
+static void sample_cpu(struct sampler *sampler, struct process *process, struct thread *thread,
+                       struct sampled_thread *sampled)
 {
-    find_sampled(sampler, thread)->last_round = sampler->round;
-    if (suits_perf(sampler, process, thread) && drain_perf(sampler, process, thread))
+    bool uses_perf = suits_perf(sampler, process, thread, sampled);
+    if (!uses_perf) {
+        stop_cpu_samples(sampled);
+        id_map_set(&sampler->polled_tids, (uint64_t)thread->probe.tid, 0);
+        sampler->polled = true;
+    }
+    bool has_run = sampled->sleep.is_asleep;
+    if (still_sleeps(sampler, thread, sampled))
         return;
-    perf_close(thread->perf);
-    thread->perf = NULL;
-    poll_thread(sampler, process, thread);
+
+    struct activity activity = {0};
+    struct blocked_call call;
+    enum thread_motion motion =
+        probe_activity(&thread->probe, &activity) ? probe_call(&thread->probe, &call) : THREAD_GONE;
+    thread->gone = motion == THREAD_GONE;
+    thread->stackless = motion == THREAD_NO_USER_STACK;
+    if (motion == THREAD_BLOCKED || motion == THREAD_HIDDEN)
+        sleep_watch_start(&sampled->sleep, &activity);
+    if (thread->gone || thread->stackless)
+        return;
+
+    if (sampled->buffer && cpu_samples_is_silent(sampler->cpu, sampled->buffer, activity.run_ns))
+        stop_cpu_samples(sampled);
+    if (uses_perf && !sampled->buffer &&
+        (has_run || motion == THREAD_RUNNING || process->threads.count <= SOME_THREADS))
+        start_cpu_samples(sampler, process, thread, sampled);
+    if ((!uses_perf || sampled->avoids_perf) && (motion == THREAD_RUNNING || thread->frozen)) {
+        sampler->polled = true;
+        poll_thread(sampler, process, thread, sampled);
+    }
+}
+
+static bool may_use_perf(const struct inspect_options *options)
+{
+    return options->frames != FRAMES_PHP && options->stops != STOP_ALL_AT_ONCE;
+}
+
+static void sample_process(struct sampler *sampler, struct process *process)
+{
+    bool is_cpu_mode = sampler->options->mode == RECORD_CPU;
+    if (sampler->cpu)
+        cpu_samples_follow(sampler->cpu, process);
+    freeze(process);
+    vector_each (thread, &process->threads)
+        (is_cpu_mode ? sample_cpu : sample_wall)(sampler, process, thread,
+                                                 find_sampled(sampler, thread));
+    freeze_release(process);
+    process_refresh_if_due(process, monotonic_ns());
+}
+
+static void open_cpu_samples(struct sampler *sampler, struct group *group)
+{
+    const struct record_options *options = sampler->options;
+    if (!sampler->cpu && options->mode == RECORD_CPU && may_use_perf(&options->inspect))
+        sampler->cpu = cpu_samples_new(&group->inspector, sampler->period_ns, options->children);
+}
+
+void sampler_prepare(struct sampler *sampler, struct group *group)
+{
+    open_cpu_samples(sampler, group);
+    if (sampler->options->inspect.frames != FRAMES_PHP)
+        capture_sources_prepare(&group->inspector.sources);
 }
 
 void sampler_take_round(struct sampler *sampler, struct group *group)
 {
+    open_cpu_samples(sampler, group);
     sampler->round++;
     sampler->threads_in_round = 0;
     sampler->polled = false;
-    vector_each (each, &group->processes) {
-        struct process *process = *each;
-        freeze(process);
-        vector_each (thread, &process->threads)
-            sample_thread(sampler, process, thread);
-        freeze_release(process);
-        sampler->threads_in_round += process->threads.count;
-        process_refresh_if_due(process, monotonic_ns());
-    }
+    sampler->sleep_watches.may_open =
+        sampler->threads.count >= MANY_THREADS ? SLEEP_WATCHES_A_ROUND : 0;
+
+    if (sampler->cpu)
+        count_cpu_samples(sampler, &group->inspector);
+    vector_each (process, &group->processes)
+        sample_process(sampler, *process);
     forget_ended_threads(sampler);
+    if (sampler->cpu)
+        cpu_samples_maintain(sampler->cpu);
 }

@@ -1,6 +1,8 @@
 /* One round's work: taking each thread's stack, and counting it. */
 #pragma once
 
+#include "capture/perf/sleep_watch.h"
+#include "inspect/cpu/samples.h"
 #include "inspect/group.h"
 #include "record/collector.h"
 #include "record/recorder.h"
@@ -19,12 +21,21 @@ struct sampler {
     struct id_map thread_ids; /* by serial number */
     size_t threads_in_round;
     uint64_t round, generation;
+    struct sleep_watches sleep_watches;
+
+    struct cpu_samples *cpu; /* in cpu mode, from the first round on */
     bool perf_forbidden;
+    struct id_map polled_tids; /* whose perf samples are ignored */
+    struct id_map deep_tids;   /* whose stacks were too deep for a perf sample, in this round */
 };
 
 /* `options` must outlive it. */
 void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns);
+
+/* Before the group's. */
 void sampler_deinit(struct sampler *sampler);
+
+void sampler_prepare(struct sampler *sampler, struct group *group);
 
 /* Counts a stack for each thread. Call `group_update` first. */
 void sampler_take_round(struct sampler *sampler, struct group *group);

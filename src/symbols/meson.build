@@ -8,6 +8,7 @@ sources += files(
   'dwarf_sections.c',
   'eh_frame.c',
   'image.c',
+  'kernel.c',
   'module.c',
   'module_cache.c',
   'pages.c',

@@ -56,8 +56,9 @@ assert_no_signal_lost() {
 }
 
 @test "a thread that blocks just as it is stopped sees no EINTR" {
-  start_ready "$RESTLESS" tick
-  run -0 xhstack record -p "$PID" -d 1 -r max
+  (($(nproc) > 1)) || skip 'needs a CPU for each of xhstack and its target'
+  start_ready taskset -c "$(first_cpu)" "$RESTLESS" tick
+  run -0 taskset -c "$(last_cpu)" xhstack record -p "$PID" -d 1 -r max
   assert_contains "$output" tick
   assert_lacks "$output" 'with no stops'
   assert_equal "$(ask_count)" 0

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/restart.h"
+#include "capture/ptrace/restart.h"
 #include "capture/snapshot.h"
 #include "process/live_memory.h"
 #include "process/maps_check.h"

@@ -19,6 +19,7 @@ struct php_thread {
     struct request_text request_text;
     struct php_request request;
     bool request_is_read;
+    uint64_t request_before_copy; /* a hash of its text, if it has no start time */
 
     VECTOR(uint64_t) unknown_functions;
     VECTOR(size_t) unknown_frames;               /* the index of the frame of each of those */
@@ -229,6 +230,11 @@ static uint64_t reread_request(struct php_thread *thread)
     return (hash_bytes(script.data, script.size) * 31 + hash_bytes(uri.data, uri.size)) | 1;
 }
 
+static bool is_untimed(const struct request_globals *request)
+{
+    return request->method && request->time <= 0;
+}
+
 static bool finish_frames(struct php_thread *thread, bool may_move)
 {
     list_frames(thread);
@@ -285,7 +291,7 @@ static enum php_state read_with_retries(struct php_thread *thread, bool may_move
             continue;
         /* Requests without a start time may differ only in their text, so that is read before the
          * frames as well as after. */
-        bool untimed = may_move && vm->request.method && vm->request.time <= 0;
+        bool untimed = may_move && is_untimed(&vm->request);
         if (untimed && !request_before) {
             request_before = reread_request(thread);
             continue;
@@ -322,5 +328,36 @@ void php_thread_read(struct php_thread *thread, enum php_motion motion,
     stack->frames = thread->frames.items;
     stack->roles = thread->roles.items;
     stack->frame_count = thread->frames.count;
+    stack->request = thread->request;
+}
+
+void php_thread_plan_copy(struct php_thread *thread, struct copy_plan *plan)
+{
+    vm_copy_plan(&thread->vm, plan);
+    thread->request_before_copy = 0;
+    if (is_untimed(&thread->vm.request) && vm_copy_take(&thread->vm, false)) {
+        follow_request(thread);
+        thread->request_before_copy = reread_request(thread);
+    }
+}
+
+/* The frames are certain. Names and lines were read later, and are right if the request, which
+ * owns them, has lasted. */
+void php_thread_read_copy(struct php_thread *thread, struct memory *copy,
+                          const struct registers *registers, struct php_stack *stack)
+{
+    struct memory *live = thread->reads.memory;
+    thread->reads.memory = copy;
+    php_thread_read(thread, PHP_HELD_STILL, registers, stack);
+    thread->reads.memory = live;
+    if (stack->state != PHP_RUNNING)
+        return;
+    bool untimed = is_untimed(&thread->vm.request);
+    if (!vm_copy_is_current(&thread->vm, NULL) ||
+        (untimed && reread_request(thread) != thread->request_before_copy)) {
+        *stack = (struct php_stack){.state = PHP_UNREADABLE};
+        thread->known_request = (struct request_globals){0};
+        return;
+    }
     stack->request = thread->request;
 }

@@ -327,3 +327,19 @@ bool vm_copy_is_current(const struct vm_copy *vm, const struct vm_frame *frame)
     struct vm_frame now = parse_frame(layout, frame->address, copy);
     return now.function == frame->function && now.caller == frame->caller;
 }
+
+/* Each frame's function is included, as a closure's may be freed within microseconds. */
+void vm_copy_plan(const struct vm_copy *vm, struct copy_plan *plan)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    char unused[PHP_LARGEST_STRUCT];
+    struct memory_span executor = executor_span(vm, unused), request = request_span(vm, unused);
+    *plan = (struct copy_plan){
+        .ranges = {{executor.address, executor.size}, {request.address, request.size}},
+        .list = {.head = vm->globals.executor + layout->executor_frame,
+                 .node_size = layout->frame_size,
+                 .next_offset = layout->frame_caller,
+                 .pointer_offset = layout->frame_function,
+                 .pointee_size = layout->function_size},
+    };
+}

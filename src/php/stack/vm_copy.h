@@ -7,6 +7,7 @@
 
 #include "php/build.h"
 #include "php/read_cache.h"
+#include "process/copy_plan.h"
 
 /* Frames this near the running one may come and go while they are read. */
 enum { VOLATILE_FRAMES = 8 };
@@ -67,6 +68,9 @@ bool vm_copy_walk(struct vm_copy *vm);
 /* Reads the target again, and returns whether the request is still the same. If `frame` isn't NULL,
  * it must also still have the same function and caller. */
 bool vm_copy_is_current(const struct vm_copy *vm, const struct vm_frame *frame);
+
+/* All that the functions above would read of a thread that stands still. */
+void vm_copy_plan(const struct vm_copy *vm, struct copy_plan *plan);
 
 static inline bool request_globals_equal(const struct request_globals *a,
                                          const struct request_globals *b)

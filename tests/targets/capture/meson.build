@@ -1,4 +1,12 @@
-foreach name, flags : {'restless': [], 'restless-fp': ['-fno-omit-frame-pointer']}
-  executable(name, 'restless.c', c_args: target_args + flags, dependencies: threads, override_options: target_options)
+foreach name : ['restless', 'wary']
+  foreach suffix, flags : {'': [], '-fp': ['-fno-omit-frame-pointer']}
+    executable(
+      name + suffix,
+      name + '.c',
+      c_args: target_args + flags,
+      dependencies: threads,
+      override_options: target_options,
+    )
+  endforeach
 endforeach
-executable('without-perf', 'without_perf.c', c_args: target_args, override_options: target_options)
+executable('without', 'without.c', c_args: target_args, override_options: target_options)

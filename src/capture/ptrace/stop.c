@@ -1,4 +1,4 @@
-#include "capture/stop.h"
+#include "capture/ptrace/stop.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "capture/restart.h"
+#include "capture/ptrace/restart.h"
 #include "process/task.h"
 
 /* A thread on another CPU stops sooner than we could sleep and wake, and our waking would be part
@@ -20,13 +20,16 @@
 #define PATIENCE_NS (250 * NS_PER_MS)
 #define SHARED_PATIENCE_NS (100 * NS_PER_MS)
 #define SEIZE_PATIENCE_NS (20 * NS_PER_MS)
+/* A timeout that restarts this soon ends no later than a busy machine would make it. */
+#define JUST_BEGUN_NS (2 * NS_PER_MS)
 
 enum { LARGEST_REGSET = 512 };
 
 struct tracee {
     struct capture *capture;
     pid_t tid;
-    bool was_running, attached, stopped;
+    bool attached, stopped;
+    int64_t interrupted_ns;
     int signal; /* one that arrived instead of the stop, and must be passed on */
 };
 
@@ -45,6 +48,11 @@ void stop_on_nudge(int signal_number)
  * Returns false if it had to. */
 static bool seize(struct tracee *tracee)
 {
+    int64_t safe_ns = tracee->capture->left_its_calls_ns;
+    if (safe_ns && monotonic_ns() - safe_ns > JUST_BEGUN_NS / 4) {
+        tracee->capture->result = CAPTURE_RUNNING;
+        return true;
+    }
     if (sigsetjmp(seize_escape, 0)) {
         seize_deadline_ns = 0;
         return false;
@@ -53,8 +61,10 @@ static bool seize(struct tracee *tracee)
     /* Unlike PTRACE_ATTACH, this sends no signal that could outlive us. */
     tracee->attached = ptrace(PTRACE_SEIZE, tracee->tid, 0, 0) == 0;
     seize_deadline_ns = 0;
-    if (!tracee->attached)
-        tracee->capture->result = errno == ESRCH ? CAPTURE_GONE : CAPTURE_DENIED;
+    if (!tracee->attached) {
+        tracee->capture->result = errno == ESRCH ? CAPTURE_GONE : CAPTURE_FAILED;
+        tracee->capture->obstacle = MAY_NOT_BE_STOPPED;
+    }
     return true;
 }
 
@@ -109,7 +119,9 @@ static enum capture_result copy(const struct tracee *tracee)
     capture->woke_a_call = call_was_interrupted(&snapshot->call, result);
     if (capture->woke_a_call)
         probe_activity(capture->probe, &capture->activity);
-    if (call_should_restart(arch, &snapshot->call, result, tracee->was_running)) {
+    bool just_begun = capture->left_its_calls_ns &&
+                      tracee->interrupted_ns - capture->left_its_calls_ns < JUST_BEGUN_NS;
+    if (call_should_restart(arch, &snapshot->call, result, just_begun)) {
         regset[arch->regset_result_offset / sizeof *regset] = (uint64_t)RESULT_RESTART;
         ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, &span);
     }
@@ -119,9 +131,11 @@ static enum capture_result copy(const struct tracee *tracee)
 
 static void interrupt_and_copy(struct tracee *tracees, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (tracees[i].attached)
             ptrace(PTRACE_INTERRUPT, tracees[i].tid, 0, 0);
+        tracees[i].interrupted_ns = monotonic_ns();
+    }
     int64_t start_ns = monotonic_ns();
     for (size_t i = 0; i < count; i++)
         if (tracees[i].attached)
@@ -146,10 +160,9 @@ bool stop_and_copy(struct capture *captures, size_t count)
 {
     struct tracee *tracees = xcalloc(count, sizeof *tracees);
     for (size_t i = 0; i < count; i++) {
-        tracees[i] = (struct tracee){.capture = &captures[i],
-                                     .tid = captures[i].probe->tid,
-                                     .was_running = captures[i].result == CAPTURE_RUNNING};
-        captures[i].result = CAPTURE_WONT_STOP;
+        tracees[i] = (struct tracee){.capture = &captures[i], .tid = captures[i].probe->tid};
+        captures[i].result = CAPTURE_FAILED;
+        captures[i].obstacle = WOULD_NOT_STOP;
     }
 
     bool clean = true;

@@ -3,8 +3,10 @@
 
 #include "capture/capture.h"
 
-/* Stops the threads together, copies each, and lets them go. `result` is CAPTURE_RUNNING on entry
- * for a thread that was just seen running.
+#define WOULD_NOT_STOP "it would not stop"
+#define MAY_NOT_BE_STOPPED "it is traced, or may not be stopped"
+
+/* Stops the threads together, copies each, and lets them go.
  *
  * Returns false if a thread is still attached, having died or not stopped: the calling thread must
  * then exit, which is the only way to release it. Another thread must keep sending the caller a

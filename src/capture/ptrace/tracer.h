@@ -22,6 +22,7 @@ struct tracer {
 
 void tracer_deinit(struct tracer *tracer);
 
-/* Stops the threads together, and sets each capture's result. On entry that is CAPTURE_RUNNING for
- * a thread that was just seen running. All are released when this returns, also on failure. */
+/* Stops the threads together, and sets each capture's result. That is CAPTURE_RUNNING, with no
+ * stop, if the thread's safe moment has passed. All are released when this returns, also on
+ * failure. */
 void tracer_capture(struct tracer *tracer, struct capture *captures, size_t count);

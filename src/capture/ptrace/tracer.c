@@ -1,10 +1,10 @@
-#include "capture/tracer.h"
+#include "capture/ptrace/tracer.h"
 
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "capture/stop.h"
+#include "capture/ptrace/stop.h"
 
 #define NUDGE_SIGNAL SIGURG
 #define NUDGE_GAP_NS (5 * NS_PER_MS)
@@ -77,8 +77,10 @@ void tracer_capture(struct tracer *tracer, struct capture *captures, size_t coun
     if (count == 0)
         return;
     if (!tracer->started && !start(tracer)) {
-        for (size_t i = 0; i < count; i++)
-            captures[i].result = CAPTURE_DENIED;
+        for (size_t i = 0; i < count; i++) {
+            captures[i].result = CAPTURE_FAILED;
+            captures[i].obstacle = MAY_NOT_BE_STOPPED;
+        }
         return;
     }
     for (size_t i = 0; i < count; i++)
