@@ -114,6 +114,8 @@ static bool is_the_mapped_file(const struct mapped_file *file, const struct stat
     if (!file->tid)
         return likeness == LIKENESS_SAME || (likeness == LIKENESS_UNKNOWN && !file->code->deleted);
     /* On overlayfs and btrfs, stat and the maps disagree about the device. */
+    if (likeness == LIKENESS_UNKNOWN)
+        return same_inode && !file->code->deleted;
     return likeness == LIKENESS_SAME && (same_inode || image->build_id.size);
 }
 

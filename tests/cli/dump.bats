@@ -168,6 +168,8 @@ dump 1 --format xml|--format takes text|gstack|json, not 'xml'
 dump 1 --format|--format needs a value
 dump 1 --frob|unknown option '--frob'
 dump 1 --freeze --no-stop|rule each other out
+dump 1 --stop --no-stop|--no-stop and --stop rule each other out
+dump 1 --frames php --stop|rules out --stop
 dump --exe a|needs --core
 record|no process given
 record 812|needs -p before it
@@ -199,11 +201,11 @@ END
   assert_contains "$output" "is a zombie until its parent (pid $PID) reaps it"
 }
 
-@test "dumping a traced process names its tracer, and works with --no-stop" {
+@test "a traced process can be dumped, but --stop is refused with the name of its tracer" {
   start_asleep "$RESTLESS" traced
-  run --separate-stderr -1 xhstack "$PID"
+  run --separate-stderr -1 xhstack "$PID" --stop
   assert_matches "$stderr" "^xhstack: cannot inspect process $PID: it is already traced by debugger \(pid [0-9]+\); detach that first"
-  run -0 xhstack dump "$PID" --no-stop
+  run -0 xhstack dump "$PID"
   assert_contains "$output" ' traced '
 }
 

@@ -40,25 +40,25 @@ assert_no_signal_lost() {
   assert_equal "$(ask_count)" 0
 }
 
-@test "an idle thread with frame pointers sees at most one EINTR, even though each one changes its stack" {
+@test "with --stop, an idle thread with frame pointers sees at most one EINTR, even though each one changes its stack" {
   for scenario in timed deep-timed; do
     start_asleep "$RESTLESS-fp" "$scenario"
-    xhstack record -p "$PID" -n 300 -r 1000 -o out.folded
+    xhstack record -p "$PID" --stop -n 300 -r 1000 -o out.folded
     assert_equal "$(samples out.folded ';main;.*timed;')" 300
     assert_between "$(ask_count)" 0 1
   done
 }
 
-@test "a thread with frame pointers that waits without a timeout sees no EINTR" {
+@test "a thread with frame pointers that waits without a timeout sees no EINTR from a stop" {
   start_asleep "$TARGETS/awkward-fp" epoll
-  for _ in 1 2 3; do assert_contains "$(xhstack "$PID")" ' main '; done
+  for _ in 1 2 3; do assert_contains "$(xhstack "$PID" --stop)" ' main '; done
   assert_equal "$(ask_count)" 0
 }
 
 @test "a thread that blocks just as it is stopped sees no EINTR" {
   (($(nproc) > 1)) || skip 'needs a CPU for each of xhstack and its target'
   start_ready taskset -c "$(first_cpu)" "$RESTLESS" tick
-  run -0 taskset -c "$(last_cpu)" xhstack record -p "$PID" -d 1 -r max
+  run -0 taskset -c "$(last_cpu)" xhstack record -p "$PID" --stop -d 1 -r max
   assert_contains "$output" tick
   assert_lacks "$output" 'with no stops'
   assert_equal "$(ask_count)" 0
@@ -68,9 +68,9 @@ assert_no_signal_lost() {
   become_nobody
   start_asleep "${AS_NOBODY[@]}" "$PUBLIC/restless" timed
   local limited=(setpriv --bounding-set '-dac_override,-dac_read_search')
-  run -0 "${limited[@]}" "$TARGETS/capture/without-perf" xhstack record -p "$PID" -n 5 --mode cpu
+  run -0 "${limited[@]}" "$WITHOUT" perf xhstack record -p "$PID" -n 5 --mode cpu
   assert_contains "$output" 'with no stops'
-  run -0 "${limited[@]}" xhstack "$PID"
+  run -0 "${limited[@]}" "$WITHOUT" bpf xhstack "$PID"
   assert_matches "$output" 'blocked threads are stopped too.* timed '
   eventually count_exceeds 0
 }
@@ -79,7 +79,7 @@ assert_no_signal_lost() {
   start_ready "$RESTLESS" coroutine
   local target=$PID target_log=$LOG
   ASAN_OPTIONS=detect_leaks=0 start strace -f -o trace -e trace=process_vm_readv -e verbose=none \
-    xhstack record -p "$target" --names-only -o out.folded
+    xhstack record -p "$target" --stop --names-only -o out.folded
   eventually grep -qs '= 1048576$' trace
   touch enough
   eventually has_lines "$target_log" 2
@@ -94,10 +94,10 @@ assert_no_signal_lost() {
 @test "--no-stop makes no ptrace call, and marks what it couldn't get" {
   start_ready "$RESTLESS-fp" spin
   eventually count_exceeds 0
-  ASAN_OPTIONS=detect_leaks=0 run -0 strace -f -o trace -e trace=ptrace xhstack dump "$PID" --no-stop
+  ASAN_OPTIONS=detect_leaks=0 run -0 strace -f -o trace -e trace=ptrace "$WITHOUT" perf,bpf xhstack dump "$PID" --no-stop
   assert_contains "$output" "Thread $PID "
   run -1 grep ptrace trace
-  run -0 xhstack dump "$PID" --no-stop
+  run -0 "$WITHOUT" perf,bpf xhstack dump "$PID" --no-stop
   assert_contains "$output" '[truncated: it is running, and stops are off]'
   assert_contains "$output" '[truncated: the rest needs a stop, and stops are off]'
 }
@@ -112,7 +112,7 @@ assert_no_signal_lost() {
 }
 
 @test "a target that is being recorded gets each of its signals exactly once" {
-  for option in --names-only --freeze; do
+  for option in --stop --freeze; do
     start_ready "$TARGETS/awkward" signals
     xhstack record -p "$PID" -r max -d 1 "$option" -o out.folded
     assert_between "$(samples out.folded signals_parked)" 1 100000000
@@ -132,7 +132,7 @@ assert_no_signal_lost() {
 
 @test "killing xhstack as it starts, or while it samples, leaves the target running" {
   start_ready "$RESTLESS" spin
-  for option in --names-only --freeze; do
+  for option in --stop --freeze; do
     for milliseconds in {01..10}; do
       start_recorder "$option"
       sleep "0.0$milliseconds"
@@ -149,7 +149,7 @@ assert_no_signal_lost() {
 @test "suspending xhstack never suspends the target" {
   start_ready "$RESTLESS" spin
   set -m
-  start_recorder --names-only
+  start_recorder --stop --names-only
   set +m
   eventually catches_interrupts "$RECORDER"
   for _ in {1..20}; do
@@ -168,7 +168,7 @@ assert_no_signal_lost() {
     eventually count_exceeds 0
     kill -STOP "$PID"
     eventually is_in_state "$PID" T
-    for option in --names-only --freeze; do
+    for option in --names-only --stop --freeze; do
       run -0 xhstack dump "$PID" "$option"
       assert_matches "$output" '\(stopped\).*spinner.* main '
       eventually is_in_state "$PID" T
@@ -179,7 +179,7 @@ assert_no_signal_lost() {
 }
 
 @test "a target that keeps calling exec is unharmed, and the recording follows it" {
-  for option in --names-only --freeze; do
+  for option in --names-only --stop --freeze; do
     rm -f enough
     start_ready "$RESTLESS" exec
     run -0 xhstack record -p "$PID" -d 1.5 -r max "$option" -o out.folded
@@ -200,7 +200,7 @@ assert_no_signal_lost() {
 
 @test "threads that won't stop are marked after a short wait, and the others are still shown" {
   start_asleep "$RESTLESS-fp" stuck
-  for option in --names-only --freeze; do
+  for option in --stop --freeze; do
     run -0 timeout 20 xhstack dump "$PID" --unique "$option"
     assert_matches "$output" '40 threads "restless-fp" \(uninterruptible, state D\).* in_vfork '
     assert_contains "$output" '[truncated: it would not stop]'
@@ -212,7 +212,7 @@ assert_no_signal_lost() {
 @test "a thread that wouldn't stop is released while the recording goes on" {
   start_asleep "$TARGETS/awkward-fp" vfork
   local target=$PID
-  start xhstack record -p "$target" -r 50
+  start xhstack record -p "$target" --stop -r 50
   eventually catches_interrupts "$PID"
   eventually has_slept "$PID" 20
   untraced "$target"
@@ -225,13 +225,13 @@ assert_no_signal_lost() {
 
 @test "threads that start and end during a dump or a recording cause no error" {
   start_ready "$TARGETS/awkward" churn
-  for option in --names-only --freeze --no-stop; do
+  for option in --names-only --stop --freeze --no-stop; do
     for _ in {1..10}; do
       run --separate-stderr -0 xhstack dump "$PID" --names-only "$option"
       assert_contains "$output" "Thread $PID "
-      assert_equal "$stderr" ''
+      assert_equal "$(grep -v 'runs in the kernel\|ptrace stops' <<<"$stderr")" ''
     done
   done
-  xhstack record -p "$PID" -n 500 -r max -o out.folded
+  xhstack record -p "$PID" -n 500 -r max "${WHOLE_STACKS[@]}" -o out.folded
   assert_equal "$(samples out.folded churn_loop)" 500
 }

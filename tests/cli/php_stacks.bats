@@ -91,7 +91,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   done
 }
 
-@test "a running PHP function has a line only if its thread was stopped" {
+@test "a running PHP function has a line only together with native frames" {
   start_php "$SCRIPTS/stacks.php" spinning
   local callers
   callers="$(at 'main()') $(at spinning) array_map"

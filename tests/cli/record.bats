@@ -99,7 +99,7 @@ needs_perf() {
 @test "a thread that keeps blocking and waking never gets a stack that mixes two moments" {
   for program in "$RESTLESS" "$RESTLESS-fp"; do
     start_ready "$program" alternate
-    xhstack record -p "$PID" -d 1 -r max -o out.folded
+    xhstack record -p "$PID" -d 1 -r max "${WHOLE_STACKS[@]}" -o out.folded
     assert_between "$(samples out.folded 'left;left_inner;')" 1 10000000
     assert_between "$(samples out.folded 'right;right_inner;')" 1 10000000
     assert_equal "$(samples out.folded 'left;right|right;left|truncated')" 0
@@ -128,15 +128,15 @@ needs_perf() {
 @test "--mode cpu falls back to stops where perf events are forbidden, and says so" {
   start_ready "$RESTLESS" spin
   eventually count_exceeds 0
-  run -0 "$TARGETS/capture/without-perf" xhstack record -p "$PID" -n 50 -r 500 --mode cpu -o out.folded
-  assert_contains "$output" "perf events can't be used (Operation not permitted), so running threads were sampled by brief ptrace stops"
+  run -0 "$WITHOUT" perf,bpf xhstack record -p "$PID" -n 50 -r 500 --mode cpu -o out.folded
+  assert_contains "$output" "perf events can't be used (Operation not permitted), so running threads are sampled by brief ptrace stops"
   assert_equal "$(samples out.folded spinner)/$(samples out.folded sleeper)" 50/0
 }
 
-@test "--mode cpu marks a stack that is deeper than perf events copy" {
+@test "--mode cpu marks a stack that is deeper than perf events copy, if it has no BPF" {
   needs_perf
   start_ready "$RESTLESS" deep-spin
-  run -0 xhstack record -p "$PID" -d 0.5 --mode cpu -o out.folded
+  run -0 "$WITHOUT" bpf xhstack record -p "$PID" -d 0.5 --mode cpu -o out.folded
   assert_matches "$output" '[0-9]+ of [0-9]+ stacks could not be followed to their root'
   assert_equal "$(samples out.folded '^.truncated: beyond what perf events copy.;plunge;')" "$(samples out.folded)"
 }
@@ -144,7 +144,7 @@ needs_perf() {
 @test "--mode cpu ends its rounds when samples come faster than they can be read" {
   needs_perf
   start_ready "$RESTLESS" deep-spin
-  run -0 timeout -s KILL 30 xhstack record -p "$PID" -n 20 -r max --mode cpu -o out.folded
+  run -0 timeout -s KILL 30 "$WITHOUT" bpf xhstack record -p "$PID" -n 20 -r max --mode cpu -o out.folded
   assert_contains "$output" '20 rounds'
   assert_between "$(samples out.folded)" 0 $((20 * 32))
 }

@@ -2,6 +2,23 @@
 # shellcheck shell=bash disable=SC2034 # the variables are for the tests
 
 RESTLESS=$TARGETS/capture/restless
+WITHOUT=$TARGETS/capture/without
+
+# An ordinary user gets the stack of a thread that runs in the kernel only by a stop.
+WHOLE_STACKS=()
+((EUID == 0)) || WHOLE_STACKS=(--stop)
+
+needs_bpf() {
+  needs_root 'to load BPF programs, and to sample in the kernel'
+}
+
+first_cpu() {
+  taskset -cp $$ | sed 's/.*: //; s/[,-].*//'
+}
+
+last_cpu() {
+  taskset -cp $$ | sed 's/.*[ ,-]//'
+}
 
 is_in_state() {
   [[ $(sed 's/.*) //' "/proc/$1/stat") == "$2"* ]]

@@ -6,6 +6,8 @@
  *   timed        waits in epoll_wait with a long timeout; counts EINTRs, also on its stack
  *   deep-timed   the same, under a frame of 2 MiB
  *   spin         spinner < main beside two threads in sleeper; counts its laps
+ *   crowd        eight threads are in spinner < crowd_member
+ *   dormitory    a hundred threads are in sleeper; on SIGUSR1, one more moves to second_sleep
  *   alternate    naps under left_inner < left and under right_inner < right, by turns
  *   periodic     spends the first quarter of every 10 ms in quarter, and the rest in rest
  *   deep-spin    spinner < plunge (20,000 times) < main
@@ -31,7 +33,7 @@
 
 #include "target.h"
 
-enum { DEPTH = 20000, STUCK_THREADS = 40, PERIOD_US = 10000 };
+enum { DEPTH = 20000, CROWD = 8, DORMITORY = 100, STUCK_THREADS = 40, PERIOD_US = 10000 };
 
 static volatile long count;
 
@@ -123,6 +125,46 @@ FRAME void spin(void)
         call;              \
         KEEP_FRAME();      \
     }
+
+FRAME void *crowd_member(void *arrivals)
+{
+    __atomic_fetch_add((int *)arrivals, 1, __ATOMIC_RELAXED);
+    spinner();
+    return arrivals;
+}
+
+FRAME void crowd(void)
+{
+    static int arrivals;
+    for (int i = 0; i < CROWD; i++)
+        spawn(crowd_member, &arrivals);
+    while (__atomic_load_n(&arrivals, __ATOMIC_RELAXED) < CROWD)
+        usleep(1000);
+    ready();
+    PARK();
+}
+
+CALLER(second_sleep, sleeper(NULL))
+
+static void *move_on_request(void *signals)
+{
+    while (sigwaitinfo(signals, NULL) < 0)
+        continue;
+    second_sleep();
+    return NULL;
+}
+
+FRAME void dormitory(void)
+{
+    static sigset_t usr1;
+    sigaddset(&usr1, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &usr1, NULL);
+    for (int i = 0; i < DORMITORY; i++)
+        spawn(sleeper, NULL);
+    spawn(move_on_request, &usr1);
+    ready();
+    PARK();
+}
 
 CALLER(left_inner, usleep(1))
 CALLER(left, left_inner())
@@ -343,6 +385,8 @@ int main(int argc, char **argv)
         {"timed", timed},
         {"deep-timed", deep_timed},
         {"spin", spin},
+        {"crowd", crowd},
+        {"dormitory", dormitory},
         {"alternate", alternate},
         {"periodic", periodic},
         {"deep-spin", deep_spin},

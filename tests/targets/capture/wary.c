@@ -12,8 +12,10 @@
  *   connect    waits 100 ms at a time in connect, for a listener whose queue is full
  *   sandboxed  naps in poll, under a seccomp filter that kills it for any call that it never makes
  *   bursts     works for 100 µs in burst, between sleeps in nap; "busy" is its share of the time
+ *   half-kernel  spends half its time in short reads of /dev/urandom, and half in burst
  *   vforks     is in state D for a moment, again and again, between sleeps
  *   spawns     has one child after another work for 3 ms in short_life
+ *   once       works for 3 ms in short_life, and ends
  */
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -242,6 +244,18 @@ FRAME void bursts(void)
     }
 }
 
+FRAME void half_kernel(void)
+{
+    static char block[16 << 10];
+    int fd = open("/dev/urandom", O_RDONLY);
+    for (begin(); forever; calls++) {
+        long start = now_us();
+        shortened += read(fd, block, sizeof block) != sizeof block;
+        long spent = now_us() - start;
+        burst(spent < 2L * BURST_US ? spent : BURST_US);
+    }
+}
+
 FRAME void vforks(void)
 {
     for (begin(); forever; calls++) {
@@ -286,7 +300,9 @@ int main(int argc, char **argv)
         {"sandboxed", sandboxed},
         {"bursts", bursts},
         {"vforks", vforks},
+        {"half-kernel", half_kernel},
         {"spawns", spawns},
+        {"once", short_life},
         {0},
     };
     return run_scenario(scenarios, argc, argv);
