@@ -20,6 +20,11 @@ source "$ROOT/scripts/scratch.bash"
 
 declare -A BEST
 
+# A benchmark of pauses gives the target and the tool a core each, or else
+# the scheduler's own pauses would be measured.
+ALL_CORES=$(taskset -cp $$ | sed 's/.*: //')
+TARGET_CORE=${ALL_CORES%%[,-]*} TOOL_CORE=${ALL_CORES##*[,-]}
+
 # Prints the value of an arithmetic expression.
 calc() {
     awk "BEGIN { printf \"%.9g\\n\", ($1) }"

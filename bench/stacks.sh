@@ -5,9 +5,6 @@ source "$(dirname "$0")/lib.bash"
 
 STALL=$(dirname "$XHSTACK")/tests/targets/stall
 ROUNDS=2000 TURNS=61
-# The target and the tool get a core each, or the scheduler's own pauses would be measured.
-ALL_CORES=$(taskset -cp $$ | sed 's/.*: //')
-TARGET_CORE=${ALL_CORES%%[,-]*} TOOL_CORE=${ALL_CORES##*[,-]}
 
 ours_in_full() { "$XHSTACK" "$STARTED"; }
 ours_names() { "$XHSTACK" dump --names-only "$STARTED"; }
@@ -88,9 +85,9 @@ turn() {
     calc "($after - $before) / ($end - $begin)"
 }
 
-# recorded_turn PID MODE: as `turn`, while xhstack records. The sleep lets xhstack finish starting.
+# recorded_turn PID MODE [XHSTACK]: as `turn`, while xhstack records. The sleep lets xhstack finish starting.
 recorded_turn() {
-    start "$XHSTACK" record -p "$1" --mode "$2" -o "$SCRATCH/busy.folded" 2>/dev/null
+    start "${3:-$XHSTACK}" record -p "$1" --mode "$2" -o "$SCRATCH/busy.folded" 2>/dev/null
     sleep 0.15
     turn
     stop "$STARTED"
@@ -108,13 +105,16 @@ median_loss() {
 bench_busy_redis() {
     heading 'Throughput that Redis loses under redis-benchmark, at 99 rounds a second'
     start_redis
-    local redis=$STARTED i
+    local redis=$STARTED release i
+    release=$(first_release)/xhstack
     start redis-benchmark -s "$REDIS_SOCKET" -t get -n 2000000000 -q >/dev/null 2>&1
     for ((i = 0; i < TURNS; i++)); do
-        { recorded_turn "$redis" wall && turn && recorded_turn "$redis" cpu && turn; } >"$SCRATCH/turn"
+        { recorded_turn "$redis" wall && turn && recorded_turn "$redis" cpu && turn &&
+            recorded_turn "$redis" wall "$release"; } >"$SCRATCH/turn"
         paste -s "$SCRATCH/turn" >>"$SCRATCH/turns"
     done
     figure '--mode wall' "$(median_loss 1)" % '< 2'
+    figure 'the same, by the first release' "$(median_loss 5)" %
     figure '--mode cpu' "$(median_loss 3)" % '< 2'
     figure 'noise: Redis against itself' "$(median_loss 4)" %
     note "medians of $TURNS turns of 0.3 s, each against a turn without xhstack beside it"
