@@ -20,6 +20,9 @@
 enum {
     HOLD_OFF_FACTOR = 50, /* needless reads of the maps take at most this part of the time */
     LISTING_TRIES = 3,
+    /* The kernel walks past every thread to find the youngest. Among more than this, a thread that
+     * replaces another is found a round later instead, when the other is seen to be gone. */
+    MOST_THREADS_TO_WALK = 256,
     SPARE_DESCRIPTORS = 16, /* without some, threads would seem to be gone */
 };
 
@@ -99,7 +102,8 @@ bool process_update_threads(struct process *process)
         if (count == 0)
             return false;
         if (!wants_all ||
-            (count <= process->threads.count && (i > 0 || has_same_youngest(process, count))))
+            (count <= process->threads.count &&
+             (i > 0 || count > MOST_THREADS_TO_WALK || has_same_youngest(process, count))))
             break;
         add_new_threads(process);
     }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 enum {
-    CHECKS_BEFORE_EVENT = 3,
+    CHECKS_BEFORE_EVENT = 2,
     MAIN_THREAD_CHECKS = 32, /* more, as a main thread loses its event whenever it runs */
     MOST_EVENTS = 30000,     /* each is a mapping, and a process may have about 65,000 */
     TEST_NAP_US = 50,
