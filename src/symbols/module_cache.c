@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "process/maps_check.h"
 #include "symbols/target_file.h"
 
 /* Modules that no process uses now are kept for the next worker of a pool, or the next run. */
@@ -103,6 +104,17 @@ void module_cache_release(struct module_cache *cache, struct module *module)
 
 /* From a file. */
 
+/* A sample may be older than the mappings. The process's memory, and its map_files, then show
+ * whichever file has taken the place since. */
+static bool is_still_mapped(const struct mapped_file *file)
+{
+    struct maps_check check;
+    maps_check_init(&check);
+    bool holds = maps_check_holds(&check, file->tid, file->code);
+    maps_check_deinit(&check);
+    return holds;
+}
+
 static bool is_the_mapped_file(const struct mapped_file *file, const struct stat *status,
                                const struct image *image)
 {
@@ -114,9 +126,11 @@ static bool is_the_mapped_file(const struct mapped_file *file, const struct stat
     if (!file->tid)
         return likeness == LIKENESS_SAME || (likeness == LIKENESS_UNKNOWN && !file->code->deleted);
     /* On overlayfs and btrfs, stat and the maps disagree about the device. */
-    if (likeness == LIKENESS_UNKNOWN)
-        return same_inode && !file->code->deleted;
-    return likeness == LIKENESS_SAME && (same_inode || image->build_id.size);
+    if (!same_inode)
+        return likeness == LIKENESS_SAME && image->build_id.size && is_still_mapped(file);
+    if (likeness == LIKENESS_SAME)
+        return true;
+    return !file->code->deleted && (likeness == LIKENESS_UNKNOWN || !is_still_mapped(file));
 }
 
 static enum file_status try_path(struct module_cache *cache, const struct mapped_file *file,

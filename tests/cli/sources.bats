@@ -171,6 +171,26 @@ needs_user_only_perf() {
   assert_between "$(samples out.folded '^_start;.*;main;.*short_life')" 100 1000
 }
 
+@test "--mode cpu doesn't name a sample after a library that was loaded in its place later" {
+  needs_bpf
+  cp "$TARGETS"/lib{red,tan}.so .
+  start_ready "$TARGETS/plugins" spin ./libtan.so tan ./libred.so red ./libtan.so tan
+  local target=$PID target_log=$LOG
+  start xhstack record -p "$target" --mode cpu -r 200 -o out.folded
+  eventually has_slept "$PID" 30
+  kill -STOP "$PID"
+  eventually grep -q '^State:.T' "/proc/$PID/status"
+  kill -USR1 "$target"
+  eventually has_run_for "$target" 60
+  kill -USR1 "$target"
+  eventually awk '/ready/ { n++ } END { exit n < 3 }' "$target_log"
+  kill -CONT "$PID"
+  eventually has_slept "$PID" $(($(sleeps_of "$PID") + 5))
+  end_with INT
+  assert_between "$(samples out.folded 'red_hidden;spin_until_told')" 1 1000
+  assert_equal "$(samples out.folded 'tan_.*spin_until_told')" 0
+}
+
 @test "--mode cpu says how much CPU time it missed, where it can't watch whole CPUs" {
   needs_user_only_perf
   cp "$WARY" "$PUBLIC"

@@ -3,6 +3,8 @@
  *   plugins load LIBRARY NAME [LIBRARY NAME]...
  *       waits in until_told < NAME_hidden < NAME_exported < run_plugin < main, for each in turn;
  *       SIGUSR1 unloads one and loads the next, and the process ends after the last
+ *   plugins spin LIBRARY NAME [LIBRARY NAME]...
+ *       the same, but in the second library it computes, in spin_until_told
  *   plugins resolve
  *       waits in the resolver of lazily_bound < (the dynamic linker) < main
  */
@@ -21,14 +23,22 @@ FRAME void until_told(void)
     sigwait(&told, &(int){0});
 }
 
-FRAME void run_plugin(const char *path, const char *name)
+FRAME void spin_until_told(void)
+{
+    ready();
+    while (sigtimedwait(&told, NULL, &(struct timespec){0}) < 0)
+        for (volatile int i = 0; i < 100000; i++)
+            continue;
+}
+
+FRAME void run_plugin(const char *path, const char *name, void (*callback)(void))
 {
     char symbol[64];
     snprintf(symbol, sizeof symbol, "%s_exported", name);
     void *library = dlopen(path, RTLD_LAZY);
     void (*run)(void (*)(void)) = library ? dlsym(library, symbol) : NULL;
     need(run, path);
-    run(until_told);
+    run(callback);
     dlclose(library);
 }
 
@@ -40,7 +50,8 @@ int main(int argc, char **argv)
     sigprocmask(SIG_BLOCK, &told, NULL);
     if (argc == 2 && strcmp(argv[1], "resolve") == 0)
         lazily_bound();
+    bool spins = argc > 1 && strcmp(argv[1], "spin") == 0;
     for (int i = 2; i + 1 < argc; i += 2)
-        run_plugin(argv[i], argv[i + 1]);
+        run_plugin(argv[i], argv[i + 1], spins && i == 4 ? spin_until_told : until_told);
     return 0;
 }
