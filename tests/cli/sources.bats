@@ -174,7 +174,7 @@ needs_user_only_perf() {
 @test "--mode cpu doesn't name a sample after a library that was loaded in its place later" {
   needs_bpf
   cp "$TARGETS"/lib{red,tan}.so .
-  start_ready "$TARGETS/plugins" spin ./libtan.so tan ./libred.so red ./libtan.so tan
+  start_ready "$TARGETS/plugins" spin ./libred.so red ./libred.so red ./libtan.so tan
   local target=$PID target_log=$LOG
   start xhstack record -p "$target" --mode cpu -r 200 -o out.folded
   eventually has_slept "$PID" 30
