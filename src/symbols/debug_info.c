@@ -252,14 +252,44 @@ static struct source_frame place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
     return place_at(dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
+/* dwarf_decl_file takes file 0 for none, but in DWARF 5 it is clang's main source file. */
+static struct source_frame place_of_declaration(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Half version;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &line) != 0 ||
+        dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &file) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (file == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return (struct source_frame){0};
+    return place_at(dwarf_filesrc(files, file, NULL, NULL), line);
+}
+
+/* GCC gives a lambda's place only to the class that holds its operator(). */
+static struct source_frame place_of_lambda(Dwarf_Die *function)
+{
+    Dwarf_Die declaration = declaration_of(*function), scope;
+    if (!str_starts_with(str_of(string_of(function, DW_AT_name)), STR("operator()")) ||
+        !dwarf_diecu(&declaration, &scope, NULL, NULL))
+        return (struct source_frame){0};
+    Dwarf_Die holder = scope;
+    for (int depth = 0; depth < DEEPEST_NESTING && descend_towards(&declaration, &scope) &&
+                        scope.addr != declaration.addr;
+         depth++)
+        holder = scope;
+    return place_of_declaration(&holder);
+}
+
 static void add_declaration(Dwarf_Die *function, struct source_frame *frame)
 {
-    int line;
-    const char *file = dwarf_decl_file(function);
-    if (!file || dwarf_decl_line(function, &line) != 0)
-        return;
-    frame->declared_file = str_of(file);
-    frame->first_line = (uint32_t)line;
+    struct source_frame place = place_of_declaration(function);
+    if (!place.line)
+        place = place_of_lambda(function);
+    frame->declared_file = place.file;
+    frame->first_line = place.line;
 }
 
 /* Adds the function's frame, after those inlined into it. Where a call is inlined at `address`, the
