@@ -49,6 +49,19 @@ void php_frames_add_to_stack(struct process *process, struct thread *thread,
         thread_stack_add_php(stack, &thread->php_stack);
 }
 
+/* A sleeper's stack stands until it runs again, which is cheaper to ask than to read the stack. The
+ * counters prove that only if they are read before the thread is seen to be blocked. */
+static enum thread_motion probe_motion(struct thread *thread, struct thread_stack *stack)
+{
+    struct blocked_call call;
+    bool has_activity = thread->was_blocked && probe_activity(&thread->probe, &stack->activity);
+    enum thread_motion motion = probe_call(&thread->probe, &call);
+    thread->was_blocked = motion == THREAD_BLOCKED;
+    stack->settled = has_activity && thread->was_blocked;
+    stack->running = motion == THREAD_RUNNING;
+    return motion;
+}
+
 bool php_frames_take_alone(struct process *process, struct thread *thread, bool only_running,
                            struct thread_stack *stack)
 {
@@ -58,11 +71,11 @@ bool php_frames_take_alone(struct process *process, struct thread *thread, bool 
         thread->stackless = probe_call(&thread->probe, &call) == THREAD_NO_USER_STACK;
         return false;
     }
-    enum thread_motion motion = probe_call(&thread->probe, &call);
-    stack->running = motion == THREAD_RUNNING;
+    enum thread_motion motion = probe_motion(thread, stack);
     if (stack->running || (!only_running && motion != THREAD_GONE))
         read_moving(process, thread, stack);
     if (stack->php.state == PHP_UNREADABLE) {
+        stack->settled = false;
         /* Perhaps it has exited, or become another program. */
         enum refresh refresh = process_refresh_on_doubt(process);
         bool exiting = process->memory.failure == ESRCH; /* it still counts as running */

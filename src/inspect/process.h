@@ -8,8 +8,9 @@
 
 struct thread {
     struct probe probe;
-    bool gone;      /* dropped at the next `process_update_threads` */
-    bool stackless; /* when last asked, as an exited main thread is */
+    bool gone;        /* dropped at the next `process_update_threads` */
+    bool stackless;   /* when last asked, as an exited main thread is */
+    bool was_blocked; /* when PHP's frames alone were last taken */
     struct stack_plan plan;
     struct register_cache register_cache;
     struct capture_history history;

@@ -60,6 +60,7 @@ struct php_stack {
     struct php_process *process;
     const struct frame_role *roles; /* one for each frame */
     uint32_t line_in_register;      /* the leaf's line, valid only if no JIT code is running it */
+    uint32_t saved_line;            /* or this one, valid only while the leaf loads a file */
 };
 
 static inline bool php_stack_was_read(const struct php_stack *stack)
@@ -97,7 +98,7 @@ struct mixed_frame {
     bool is_php;
     uint32_t index; /* into the native or the PHP frames */
     /* A PHP frame's line. The running function may have one here though its `php_frame` has none,
-     * when the native frames confirm the line that the registers gave. */
+     * when the native frames confirm the line that the registers or its frame gave. */
     uint32_t line;
 };
 

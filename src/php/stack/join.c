@@ -10,6 +10,7 @@ enum code_kind {
     CODE_JIT,      /* runs on an interpreter loop's C frame, and so counts as a loop */
     CODE_LAUNCHER, /* calls a loop, or a builtin */
     CODE_DISPATCH, /* other code that only leads from one PHP frame to the next */
+    CODE_LOADER,   /* finds, opens or compiles the code for an include or an eval */
     CODE_NAMELESS, /* in PHP's own file, without a symbol */
 };
 
@@ -43,6 +44,13 @@ static enum code_kind kind_of_name(struct str name)
         {"execute_internal", CODE_DISPATCH},
         {"dtrace_execute_ex", CODE_DISPATCH},
         {"dtrace_execute_internal", CODE_DISPATCH},
+        {"zend_include_or_eval", CODE_LOADER},
+        {"compile_filename", CODE_LOADER},
+        {"compile_file", CODE_LOADER},
+        {"compile_string", CODE_LOADER},
+        {"php_resolve_path", CODE_LOADER},
+        {"zend_stream_open", CODE_LOADER},
+        {"php_stream_open_for_zend_ex", CODE_LOADER},
     };
     name = str_next(&name, '.'); /* execute_ex.cold */
     for (size_t i = 0; i < ARRAY_SIZE(known); i++)
@@ -160,7 +168,7 @@ static bool is_dispatch(const struct joiner *joiner, size_t index)
 {
     uint8_t kind = joiner->kinds[index];
     if (kind != CODE_NAMELESS)
-        return kind != CODE_OTHER;
+        return kind != CODE_OTHER && kind != CODE_LOADER;
     /* What a loop calls directly is the handler of an instruction. */
     return index + 1 < joiner->php->native_kinds.count && is_loop(joiner->kinds[index + 1]);
 }
@@ -201,15 +209,23 @@ static void place_up_to_builtin(struct joiner *joiner, const struct frame_role *
     }
 }
 
-/* The line from the registers is right if the innermost loop is the interpreter and not JIT
- * code. */
-static bool confirms_leaf_line(const struct joiner *joiner)
+/* The line from the registers is right if the innermost loop is the interpreter and not JIT code.
+ * The saved one is right if that loop is loading a file, since PHP saves its place before it does.
+ * Within a launcher, though, the leaf may be a call that the loader makes. */
+static uint32_t find_leaf_line(const struct joiner *joiner)
 {
+    const struct php_stack *stack = joiner->stack;
+    bool loads = false, launches = false;
     size_t index = 0;
-    while (index < joiner->left && !is_loop(joiner->kinds[index]))
-        index++;
-    return joiner->stack->line_in_register && index < joiner->left &&
-           joiner->kinds[index] == CODE_LOOP;
+    for (; index < joiner->left && !is_loop(joiner->kinds[index]); index++) {
+        loads |= joiner->kinds[index] == CODE_LOADER;
+        launches |= joiner->kinds[index] == CODE_LAUNCHER;
+    }
+    if (index == joiner->left)
+        return 0;
+    if (stack->line_in_register && joiner->kinds[index] == CODE_LOOP)
+        return stack->line_in_register;
+    return loads && !launches ? stack->saved_line : 0;
 }
 
 static void reverse(mixed_stack *mixed)
@@ -234,7 +250,7 @@ void php_join(const struct php_stack *stack, struct native_addresses native, boo
         .mixed = mixed,
     };
     size_t joinable = count_joinable(&joiner, native.whole);
-    bool leaf_has_line = confirms_leaf_line(&joiner);
+    uint32_t leaf_line = find_leaf_line(&joiner);
 
     mixed->count = 0;
     for (size_t i = stack->frame_count; i-- > 0;) {
@@ -243,7 +259,7 @@ void php_join(const struct php_stack *stack, struct native_addresses native, boo
             place_up_to_builtin(&joiner, role);
         else if (i < joinable && needs_loop(role))
             place_up_to_loop(&joiner);
-        uint32_t line = i == 0 && leaf_has_line ? stack->line_in_register : stack->frames[i].line;
+        uint32_t line = i == 0 && leaf_line ? leaf_line : stack->frames[i].line;
         vector_push(mixed,
                     (struct mixed_frame){.is_php = true, .index = (uint32_t)i, .line = line});
     }

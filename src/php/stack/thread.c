@@ -15,6 +15,7 @@ struct php_thread {
     /* All of this belongs to one request. */
     struct request_globals known_request;
     struct function_table functions;
+    struct id_map lines; /* by instruction, in the functions that are kept */
     struct verifier verifier;
     struct request_text request_text;
     struct php_request request;
@@ -24,6 +25,7 @@ struct php_thread {
     VECTOR(uint64_t) unknown_functions;
     VECTOR(size_t) unknown_frames;               /* the index of the frame of each of those */
     VECTOR(struct php_function) frame_functions; /* one for each of the copy's frames */
+    VECTOR(uint32_t) frame_lines;                /* likewise */
 
     /* The last stack. */
     VECTOR(struct php_frame) frames;
@@ -51,11 +53,13 @@ void php_thread_free(struct php_thread *thread)
     read_cache_deinit(&thread->reads);
     vm_copy_deinit(&thread->vm);
     function_table_deinit(&thread->functions);
+    id_map_deinit(&thread->lines);
     call_sites_deinit(&thread->verifier.call_sites);
     request_text_deinit(&thread->request_text);
     vector_deinit(&thread->unknown_functions);
     vector_deinit(&thread->unknown_frames);
     vector_deinit(&thread->frame_functions);
+    vector_deinit(&thread->frame_lines);
     vector_deinit(&thread->frames);
     vector_deinit(&thread->roles);
     free(thread);
@@ -74,6 +78,8 @@ static bool follow_request(struct php_thread *thread)
     if (full)
         function_table_deinit(&thread->functions);
     function_table_forget(&thread->functions);
+    id_map_deinit(&thread->lines);
+    thread->lines = (struct id_map){0};
     call_sites_deinit(&thread->verifier.call_sites);
     thread->request_is_read = false;
     thread->known_request = *now;
@@ -151,14 +157,38 @@ static uint32_t line_of(struct php_thread *thread, const struct php_function *fu
     return line >= function->first_line && line <= function->last_line ? line : 0;
 }
 
-static void prefetch_lines(struct php_thread *thread)
+/* The line of the call that a frame is making, or NO_ID if it has yet to be read. */
+static uint32_t recall_line(struct php_thread *thread, size_t index)
 {
     const struct php_layout *layout = &thread->build->layout;
-    for (size_t i = 1; !thread->skip_lines && i < thread->vm.frames.count; i++) {
-        uint64_t op = thread->vm.frames.items[i].op;
-        if (function_has_op(&thread->frame_functions.items[i], layout, op))
-            read_cache_prefetch(&thread->reads, op + layout->op_line, sizeof(uint32_t));
-    }
+    const struct php_function *function = &thread->frame_functions.items[index];
+    uint64_t op = thread->vm.frames.items[index].op;
+    if (index == 0 || thread->skip_lines || op < function->ops || op >= function->ops_end)
+        return 0;
+    uint32_t line = function->stable_address ? id_map_get(&thread->lines, op) : NO_ID;
+    if (line == NO_ID)
+        read_cache_prefetch(&thread->reads, op + layout->op_line, sizeof(uint32_t));
+    return line;
+}
+
+static uint32_t learn_line(struct php_thread *thread, size_t index)
+{
+    const struct vm_frame *frame = &thread->vm.frames.items[index];
+    uint32_t line = line_of(thread, &thread->frame_functions.items[index], frame->op);
+    if (line && function_table_find(&thread->functions, frame->function))
+        id_map_set(&thread->lines, frame->op, line);
+    return line;
+}
+
+/* It takes two passes, so that all new lines are fetched with one system call. */
+static void find_lines(struct php_thread *thread)
+{
+    thread->frame_lines.count = 0;
+    for (size_t i = 0; i < thread->vm.frames.count; i++)
+        vector_push(&thread->frame_lines, recall_line(thread, i));
+    for (size_t i = 0; i < thread->vm.frames.count; i++)
+        if (thread->frame_lines.items[i] == NO_ID)
+            thread->frame_lines.items[i] = learn_line(thread, i);
 }
 
 static void list_frame(struct php_thread *thread, size_t index)
@@ -169,7 +199,7 @@ static void list_frame(struct php_thread *thread, size_t index)
     vector_push(&thread->frames, (struct php_frame){
                                      .function = is_main ? STR("main()") : function->name,
                                      .file = function->file,
-                                     .line = index > 0 ? line_of(thread, function, frame->op) : 0,
+                                     .line = thread->frame_lines.items[index],
                                      .first_line = function->first_line,
                                  });
 
@@ -186,7 +216,7 @@ static void list_frames(struct php_thread *thread)
 {
     const struct php_function *functions = thread->frame_functions.items;
     size_t count = thread->vm.frames.count;
-    prefetch_lines(thread);
+    find_lines(thread);
     thread->frames.count = thread->roles.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (functions[i].kind != FUNCTION_HIDDEN)
@@ -209,6 +239,16 @@ static uint32_t line_in_registers(struct php_thread *thread, const struct regist
         registers->values[arch->interpreter_frame] != thread->vm.frames.items[0].address)
         return 0;
     return line_of(thread, function, registers->values[arch->interpreter_op]);
+}
+
+/* The line of the instruction that the running function last saved, or 0. Mostly it is long past.
+ */
+static uint32_t saved_line(struct php_thread *thread)
+{
+    const struct php_function *function = thread->frame_functions.items;
+    if (!thread->frames.count || !runs_ops(function))
+        return 0;
+    return line_of(thread, function, thread->vm.frames.items[0].op);
 }
 
 static bool is_in_interpreter(const struct php_build *build, const struct registers *registers)
@@ -325,6 +365,8 @@ void php_thread_read(struct php_thread *thread, enum php_motion motion,
     stack->line_in_register = registers ? line_in_registers(thread, registers) : 0;
     if (stack->line_in_register && is_in_interpreter(thread->build, registers))
         thread->frames.items[0].line = stack->line_in_register;
+    if (motion == PHP_HELD_STILL && !stack->line_in_register)
+        stack->saved_line = saved_line(thread);
     stack->frames = thread->frames.items;
     stack->roles = thread->roles.items;
     stack->frame_count = thread->frames.count;
