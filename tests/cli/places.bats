@@ -144,6 +144,57 @@ assert_no_change() {
   assert_equal "$(places step bare.pb.gz full.pb.gz)" 'inner.c:7=10 outer.c:2=10'
 }
 
+@test "C++ lambdas and overloads are apart, inlined or not" {
+  cat >lambdas.cc <<'END'
+#include <cstdio>
+#include <unistd.h>
+__attribute__((noinline)) void park(int) { puts("ready"); fflush(stdout); pause(); }
+__attribute__((noinline)) void park(double) { park(1); __asm__ volatile(""); }
+int main()
+{
+    auto inner = [] { park(1.0); __asm__ volatile(""); };
+    auto outer = [&] { inner(); __asm__ volatile(""); };
+    outer();
+}
+END
+  for level in -O0 -O1; do
+    g++ $level -g -o lambdas lambdas.cc
+    record_parked lambdas.pb.gz ./lambdas
+    assert_equal "$(json '[.functions[] | select(.name | endswith("operator()")).line] | sort' \
+      report lambdas.pb.gz -n all)" '[7,8]'
+    assert_equal "$(places park lambdas.pb.gz)" 'lambdas.cc:3=5 lambdas.cc:4=5'
+  done
+}
+
+@test "the time that PHP takes to compile a file goes to the line that includes it" {
+  php -n -r 'echo "<?php if (false) {\n", str_repeat("\$a = f(\$b, [1, \$c]);\n", 5000), "}";' >big.php
+  printf '%s\n' '<?php echo "ready\n";' 'for (;;) {' '    strrev(PHP_OS);' '    require "big.php";' '}' >main.php
+  start_ready php -n main.php
+  xhstack record -p "$PID" -n 30 -o compiling.pb.gz
+  assert_equal "$(json '[.lines[] | select(.function == "main()").line]' \
+    report compiling.pb.gz --lines -n all --focus compile_filename)" '[4]'
+}
+
+@test "--frames php follows a sleeper to its next line" {
+  printf '%s\n' '<?php function nap() { echo "ready\n"; for (;;) {' 'usleep(50000);' 'usleep(50000);' \
+    '} }' 'nap();' >naps.php
+  start_ready php -n naps.php
+  xhstack record -p "$PID" --frames php -n 150 -r 150 -o naps.pb.gz
+  for line in 2 3; do
+    assert_between "$(json ".lines[] | select(.line == $line).samples.inclusive" report naps.pb.gz --lines)" 30 120
+  done
+}
+
+@test "kernel frames keep their kind in a saved recording" {
+  needs_root 'to read kernel stacks'
+  FRAMES=(--kernel)
+  record_parked kernel.pb.gz php -n -r 'echo "ready\n"; sleep(100);'
+  assert_equal "$(json '.functions[0].samples.self' report kernel.pb.gz --by module)" 5
+  assert_contains "$(json '.functions[0].name' report kernel.pb.gz --by module)" kernel
+  assert_equal "$(json '.lines[0] | [.function, .line, .samples.self]' \
+    report kernel.pb.gz --lines --fold-builtins)" '["main()",1,5]'
+}
+
 @test "one program, built in two folders, merges and compares" {
   for folder in blue green; do
     write_c $folder
@@ -202,6 +253,14 @@ assert_no_change() {
     record_stripped $flags
     run -0 go tool pprof -top -lines src/app stripped.pb.gz
     assert_matches "$output" '5 +100% +step [^ ]*outer.c:4'
+  done
+}
+
+@test "--debug-dir names a stripped program in a profile that go tool pprof wrote" {
+  for flags in -pie -no-pie; do
+    record_stripped $flags
+    go tool pprof -symbolize=none -proto -output other.pb.gz stripped.pb.gz
+    assert_equal "$(lines step other.pb.gz --debug-dir debug)" 'inner.c:11 outer.c:4'
   done
 }
 

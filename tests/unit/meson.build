@@ -1,5 +1,6 @@
 foreach name : [
   'base_test',
+  'collector_test',
   'diff_test',
   'match_test',
   'merge_test',
