@@ -130,6 +130,12 @@ TEST(a_line_must_lie_within_its_function)
     uint64_t callee = fake_function(php, "g", NULL);
     fake_call(php, callee);
     assert_string_equal(read_chain(php), "main():12 f:12 g");
+
+    /* Lines are remembered until the next request. */
+    fake_request(php, 1001);
+    caller = call_from_main(php, "f");
+    callee = fake_function(php, "g", NULL);
+    fake_call(php, callee);
     put(php, fake_op(php, caller, FAKE_CALL_OP) + LAYOUT(op_line), 21, 4);
     assert_string_equal(read_chain(php), "main():12 f g");
     put(php, frame + LAYOUT(frame_op), fake_op(php, callee, 1), 8);
