@@ -13,6 +13,7 @@ struct capture capture_prepare(struct process *process, struct thread *thread,
                               .wanted_state = thread->wanted_state,
                               .wants_kernel_frames = process->inspector->options.kernel_frames};
     php_frames_add_to_capture(process, thread, &capture);
+    swap_watch_arm(&thread->swap_watch, &thread->probe);
     return capture;
 }
 
@@ -31,8 +32,12 @@ bool capture_fell_short(struct process *process, struct thread *thread,
                         const struct snapshot *snapshot, const struct native_stack *stack)
 {
     /* The copy may be from before the change or after it, so it can't just be unwound again. */
-    if (process_count_current_frames(process, stack) < stack->frames.count)
+    size_t current = process_count_current_frames(process, stack);
+    if (current < stack->frames.count) {
+        uint64_t address = frame_lookup_address(&stack->frames.items[current]);
+        swap_watch_note(&thread->swap_watch, maps_find(&process->maps, address));
         return process_refresh(process) != REFRESH_FAILED;
+    }
     if (stack->end == UNWIND_ROOT && thread->plan.depth)
         stack_plan_narrow(&thread->plan, snapshot, bytes_used(stack));
     if (stack->end != UNWIND_NOT_MAPPED && stack->end != UNWIND_NEEDS_MEMORY)

@@ -9,6 +9,7 @@ sources += files(
   'php_frames.c',
   'process.c',
   'register_cache.c',
+  'swap_watch.c',
   'take_stack.c',
   'thread_stack.c',
 )

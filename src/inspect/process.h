@@ -3,6 +3,7 @@
 
 #include "inspect/inspector.h"
 #include "inspect/register_cache.h"
+#include "inspect/swap_watch.h"
 #include "process/live_memory.h"
 #include "process/maps_check.h"
 
@@ -13,6 +14,7 @@ struct thread {
     bool was_blocked; /* when PHP's frames alone were last taken */
     struct stack_plan plan;
     struct register_cache register_cache;
+    struct swap_watch swap_watch;
     struct capture_history history;
     struct capture *frozen; /* between `freeze` and `freeze_release` */
     char state_before_freeze;

@@ -91,16 +91,20 @@ static bool deserves_another_capture(struct stack_request *request)
 
 static bool take_native_stack(struct stack_request *request)
 {
-    struct process *process = request->process;
+    struct thread *thread = request->thread;
+    const struct native_stack *native = &request->stack->native;
     for (int captures = 1; capture_with_enough_registers(request); captures++) {
         /* Reading the maps again could drop what was read of other threads that are frozen. */
-        if (captures == MOST_CAPTURES || request->thread->frozen) {
-            thread_stack_cut_at_unloaded_code(
-                request->stack, process_count_current_frames(process, &request->stack->native));
-            return true;
-        }
-        if (!deserves_another_capture(request))
-            return true;
+        bool is_last = captures == MOST_CAPTURES || thread->frozen;
+        if (!is_last && deserves_another_capture(request))
+            continue;
+        size_t current =
+            is_last ? process_count_current_frames(request->process, native) : native->frames.count;
+        /* Another capture would mostly land in other code, and so bias the shares. */
+        thread_stack_cut_at_unloaded_code(
+            request->stack,
+            swap_watch_count_certain(&thread->swap_watch, &thread->probe, native, current));
+        return true;
     }
     return false;
 }

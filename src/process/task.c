@@ -51,6 +51,7 @@ static bool parse_stat(struct str text, struct task_stat *stat)
                                .is_kernel_thread = flags & PF_KTHREAD,
                                .exiting = flags & PF_EXITING,
                                .started = started,
+                               .page_faults = first_number(fields[7]) + first_number(fields[9]),
                                .cpu_ticks = first_number(fields[11]) + first_number(fields[12]),
                                .system_ticks = first_number(fields[12]),
                                .children_cpu_ticks =

@@ -18,6 +18,7 @@ struct task_stat {
     uint64_t started;                 /* in clock ticks since boot */
     uint64_t cpu_ticks, system_ticks; /* the second is part of the first */
     uint64_t children_cpu_ticks;      /* of those that it has waited for */
+    uint64_t page_faults;
 };
 
 /* False if there is no such thread. */

@@ -191,6 +191,15 @@ needs_user_only_perf() {
   assert_equal "$(samples out.folded 'tan_.*spin_until_told')" 0
 }
 
+@test "libraries that keep taking turns at one address are told apart" {
+  cp "$TARGETS"/lib{red,tan}.so .
+  start_ready "$TARGETS/plugins" swap
+  xhstack record -p "$PID" -r 1000 -n 1000 -o out.folded
+  assert_between "$(samples out.folded 'use_red.*red_hidden|use_tan.*tan_hidden')" 100 1000
+  # The first few come before xhstack has learned that they take turns.
+  assert_between "$(samples out.folded 'use_red.*tan_hidden|use_tan.*red_hidden')" 0 4
+}
+
 @test "--mode cpu says how much CPU time it missed, where it can't watch whole CPUs" {
   needs_user_only_perf
   cp "$WARY" "$PUBLIC"

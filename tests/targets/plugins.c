@@ -5,6 +5,8 @@
  *       SIGUSR1 unloads one and loads the next, and the process ends after the last
  *   plugins spin LIBRARY NAME [LIBRARY NAME]...
  *       the same, but in the second library it computes, in spin_until_told
+ *   plugins swap
+ *       computes in libred.so below use_red and in libtan.so below use_tan, by turns and for ever
  *   plugins resolve
  *       waits in the resolver of lazily_bound < (the dynamic linker) < main
  */
@@ -23,12 +25,17 @@ FRAME void until_told(void)
     sigwait(&told, &(int){0});
 }
 
+FRAME void compute(void)
+{
+    for (volatile int i = 0; i < 100000; i++)
+        continue;
+}
+
 FRAME void spin_until_told(void)
 {
     ready();
     while (sigtimedwait(&told, NULL, &(struct timespec){0}) < 0)
-        for (volatile int i = 0; i < 100000; i++)
-            continue;
+        compute();
 }
 
 FRAME void run_plugin(const char *path, const char *name, void (*callback)(void))
@@ -42,6 +49,18 @@ FRAME void run_plugin(const char *path, const char *name, void (*callback)(void)
     dlclose(library);
 }
 
+FRAME void use_red(void)
+{
+    run_plugin("./libred.so", "red", compute);
+    KEEP_FRAME();
+}
+
+FRAME void use_tan(void)
+{
+    run_plugin("./libtan.so", "tan", compute);
+    KEEP_FRAME();
+}
+
 int main(int argc, char **argv)
 {
     become_target();
@@ -50,6 +69,9 @@ int main(int argc, char **argv)
     sigprocmask(SIG_BLOCK, &told, NULL);
     if (argc == 2 && strcmp(argv[1], "resolve") == 0)
         lazily_bound();
+    if (argc == 2 && strcmp(argv[1], "swap") == 0)
+        for (ready();; use_tan())
+            use_red();
     bool spins = argc > 1 && strcmp(argv[1], "spin") == 0;
     for (int i = 2; i + 1 < argc; i += 2)
         run_plugin(argv[i], argv[i + 1], spins && i == 4 ? spin_until_told : until_told);

@@ -7,9 +7,11 @@ enum { SAMPLES_PER_READING = 8, FEWEST_TICKS = 4, MOST_CREDIT = 4 };
 static void update(struct kernel_share *share, const struct probe *probe)
 {
     struct task_stat stat;
-    if (!task_read_stat(probe->pid, probe->tid, &stat) || stat.cpu_ticks < share->cpu_ticks + FEWEST_TICKS)
+    if (!task_read_stat(probe->pid, probe->tid, &stat) ||
+        stat.cpu_ticks < share->cpu_ticks + FEWEST_TICKS)
         return;
-    share->share = (double)(stat.system_ticks - share->system_ticks) / (double)(stat.cpu_ticks - share->cpu_ticks);
+    share->share = (double)(stat.system_ticks - share->system_ticks) /
+                   (double)(stat.cpu_ticks - share->cpu_ticks);
     share->cpu_ticks = stat.cpu_ticks;
     share->system_ticks = stat.system_ticks;
 }
