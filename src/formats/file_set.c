@@ -1,5 +1,8 @@
 #include "formats/file_set.h"
 
+#include <dirent.h>
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "formats/run_set.h"
 #include "naming/namer.h"
@@ -8,6 +11,9 @@
 #include "profile/metric.h"
 
 enum { MOST_VALUES_LISTED = 8 };
+
+/* Traced and sampled runs can't be added, so of files that have both, one kind is left out. */
+enum run_kind { KIND_NONE, KIND_TRACED, KIND_SAMPLED, KIND_COUNT };
 
 typedef struct error *profile_callback(void *context, const struct profile *profile);
 
@@ -18,7 +24,9 @@ struct loader {
     struct namer *namer; /* NULL unless there are debug files to look for */
     profile_callback *take;
     void *context;
-    struct run_list *runs;           /* if not NULL, is given each run that passes the filter */
+    struct run_list *runs; /* if not NULL, is given each run that passes the filter */
+    enum run_kind unwanted;
+    size_t left_out;
     bool by_functions;               /* apply --focus and --ignore too, not only the labels */
     bool has_labelled;               /* something had the labels that the filter asks for */
     bool has_taken;                  /* something passed the whole filter */
@@ -55,9 +63,20 @@ static struct error *pass_on(struct loader *loader, const struct profile *profil
     return loader->take ? loader->take(loader->context, profile) : NULL;
 }
 
+static enum run_kind kind_of(const struct profile *profile)
+{
+    if (profile_is_sampled_run(profile))
+        return KIND_SAMPLED;
+    return profile_find_metric(profile, METRIC_SAMPLES) < 0 ? KIND_TRACED : KIND_NONE;
+}
+
 static struct error *take_labelled(struct loader *loader, const struct profile *profile)
 {
     loader->has_labelled = true;
+    if (loader->unwanted && kind_of(profile) == loader->unwanted) {
+        loader->left_out++;
+        return NULL;
+    }
     if (!loader->by_functions)
         return pass_on(loader, profile, false);
     struct profile part;
@@ -116,6 +135,17 @@ static struct error *reject_functions(void)
                      "name or path, in its own case");
 }
 
+static void say_left_out(struct file_set files, const struct loader *loader)
+{
+    bool is_traced = loader->unwanted == KIND_TRACED, is_one = loader->left_out == 1;
+    warnings_add(files.warnings,
+                 "using the %s runs, and leaving out %zu %s %s, as the two kinds can't be added; "
+                 "--label measured=%s shows %s",
+                 is_traced ? "sampled" : "traced", loader->left_out,
+                 is_traced ? "traced" : "sampled", is_one ? "run" : "runs",
+                 is_traced ? "calls" : "samples", is_one ? "it" : "them");
+}
+
 static struct error *read_all(struct file_set files, struct loader loader)
 {
     loader.sink.take = take_profile;
@@ -131,16 +161,76 @@ static struct error *read_all(struct file_set files, struct loader loader)
     if (!error && !loader.has_taken)
         error = loader.by_functions ? reject_functions()
                                     : error_new("%s holds no profile", files.paths[0]);
+    if (!error && loader.left_out)
+        say_left_out(files, &loader);
     string_table_deinit(&loader.labels_seen);
     namer_free(loader.namer);
     return error;
 }
 
+static void note_name(const char *name, bool seen[KIND_COUNT])
+{
+    if (name[0] != '.' && !str_ends_with(str_of(name), STR(".meta")))
+        seen[strstr(name, "-sampled.") ? KIND_SAMPLED : KIND_TRACED] = true;
+}
+
+/* Goes by the names that the extension gives. False for a pipe, which can't be read twice. */
+static bool note_names(struct file_set files, bool seen[KIND_COUNT])
+{
+    for (int i = 0; i < files.count; i++) {
+        struct stat status;
+        if (strcmp(files.paths[i], "-") == 0 || stat(files.paths[i], &status) != 0 ||
+            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+            return false;
+        DIR *folder = opendir(files.paths[i]);
+        if (!folder) {
+            note_name(str_basename(str_of(files.paths[i])).data, seen);
+            continue;
+        }
+        for (const struct dirent *entry; (entry = readdir(folder));)
+            note_name(entry->d_name, seen);
+        closedir(folder);
+    }
+    return true;
+}
+
+static struct error *count_kind(void *counts, const struct profile *profile)
+{
+    ((size_t *)counts)[kind_of(profile)]++;
+    return NULL;
+}
+
+/* Keeps the kind that has most runs in the set that has fewest, and traces if that is a tie. */
+static enum run_kind kind_to_leave_out(const struct file_set *sets, int set_count)
+{
+    bool seen[KIND_COUNT] = {0};
+    for (int i = 0; i < set_count; i++)
+        if (!note_names(sets[i], seen))
+            return KIND_NONE;
+    if (!seen[KIND_TRACED] || !seen[KIND_SAMPLED])
+        return KIND_NONE;
+    size_t traced = SIZE_MAX, sampled = SIZE_MAX;
+    for (int i = 0; i < set_count; i++) {
+        size_t counts[KIND_COUNT] = {0};
+        struct file_set quiet = sets[i];
+        quiet.warnings = NULL;
+        /* The real reading meets the same error, and reports it. */
+        error_free(read_all(quiet, (struct loader){.take = count_kind, .context = counts}));
+        traced = counts[KIND_TRACED] < traced ? counts[KIND_TRACED] : traced;
+        sampled = counts[KIND_SAMPLED] < sampled ? counts[KIND_SAMPLED] : sampled;
+    }
+    if (sampled > traced)
+        return KIND_TRACED;
+    return traced ? KIND_SAMPLED : KIND_NONE;
+}
+
 /* Gives `take` what the filter leaves of each profile in turn. */
-static struct error *for_each_profile(struct file_set files, profile_callback *take, void *context)
+static struct error *for_each_profile(struct file_set files, enum run_kind unwanted,
+                                      profile_callback *take, void *context)
 {
     return read_all(files, (struct loader){.take = take,
                                            .context = context,
+                                           .unwanted = unwanted,
                                            .by_functions = filter_has_functions(files.filter)});
 }
 
@@ -156,7 +246,8 @@ static struct error *merge_and_list(struct file_set files, struct run_list *runs
 {
     profile_init(sum, PROFILE_TREE);
     struct loader loader = {.take = merge_into, .context = sum, .runs = runs};
-    loader.sink.sum = files.filter->labels.count ? NULL : sum;
+    loader.unwanted = kind_to_leave_out(&files, 1);
+    loader.sink.sum = files.filter->labels.count || loader.unwanted == KIND_TRACED ? NULL : sum;
     struct error *error = read_all(files, loader);
     if (error || !filter_has_functions(files.filter))
         return error;
@@ -185,7 +276,9 @@ static struct error *add_to_groups(void *groups, const struct profile *profile)
 
 struct error *file_set_group(struct file_set files, struct groups *groups)
 {
-    struct error *error = for_each_profile(files, add_to_groups, groups);
+    enum run_kind unwanted =
+        str_equal(groups->key, FACT_MEASURED) ? KIND_NONE : kind_to_leave_out(&files, 1);
+    struct error *error = for_each_profile(files, unwanted, add_to_groups, groups);
     if (error)
         return error;
     size_t count = groups->list.count;
@@ -206,9 +299,10 @@ static struct error *add_after(void *diff, const struct profile *run)
 
 struct error *file_set_diff(const struct file_set sides[2], struct str metric, struct diff *diff)
 {
-    struct error *error = for_each_profile(sides[BEFORE], add_before, diff);
+    enum run_kind unwanted = kind_to_leave_out(sides, 2);
+    struct error *error = for_each_profile(sides[BEFORE], unwanted, add_before, diff);
     if (!error)
-        error = for_each_profile(sides[AFTER], add_after, diff);
+        error = for_each_profile(sides[AFTER], unwanted, add_after, diff);
     for (int side = BEFORE; !error && side <= AFTER; side++) {
         size_t index;
         error = error_context(profile_pick_metric(&diff->sums[side], metric, &index), "%s",
