@@ -52,7 +52,7 @@ static bool start(const struct settings *settings)
         struct sampling sampling = settings_sampling(settings, log_sparingly);
         /* A run file needs every stack to start at main(). */
         sampling.max_depth = INT32_MAX;
-        sampling.call_paths = settings->auto_call_paths;
+        sampling.call_paths = settings->auto_sample_paths;
         int error = control_start_sampling(OWNER_SETTINGS, sampling);
         if (error)
             log_sparingly("cannot sample requests: %s", sampler_failure(error));

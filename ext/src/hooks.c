@@ -354,7 +354,7 @@ static void on_fork_in_child(void)
 static zend_result on_post_startup(void)
 {
     statements_wrap_builtins(prepare_wrapper);
-    interrupt_watch_modules();
+    interrupt_watch_jit();
     if (!XHPROF_G(settings).tracing) {
         glimpse_startup();
         if (!builtins_wrap(detailed_builtin_wrapper, has_details))

@@ -1,6 +1,7 @@
 #include "pcntl.h"
 
 #include "base/builtins.h"
+#include "sample/interrupt.h"
 
 static struct pcntl_observer listener;
 static zif_handler original_fork, original_signal;
@@ -16,6 +17,7 @@ static ZEND_NAMED_FUNCTION(fork_wrapper)
 static ZEND_NAMED_FUNCTION(signal_wrapper)
 {
     original_signal(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    interrupt_note_signal_handler();
     listener.on_handler_change();
 }
 

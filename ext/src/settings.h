@@ -13,7 +13,7 @@ struct settings {
     char *auto_mode, *auto_token, *auto_namespace;
     double auto_share;
     zend_long auto_flags, auto_min_ms, output_limit;
-    bool auto_call_paths, output_rotate;
+    bool auto_call_paths, auto_sample_paths, output_rotate;
 };
 
 /* The settings that come from PECL's xhprof accept any value there, so here they are checked only

@@ -135,6 +135,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     }
     if (is_good_moment(info, context) || (is_first && !start_repeating(signal)))
         act_if_pending();
+    /* JIT code goes wrong only when it resumes, and this interrupt ends the process. */
     compat_interrupt_vm();
     errno = saved_errno;
 }

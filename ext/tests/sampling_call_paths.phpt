@@ -25,7 +25,7 @@ file_put_contents("$folder/page.php", '<?php
 foreach ([1, 0] as $tracing) {
     echo run_php("$folder/page.php", [
         'xhprof.tracing' => $tracing, 'xhprof.output_dir' => $folder, 'xhprof.auto_share' => 1,
-        'xhprof.auto_mode' => 'sample', 'xhprof.auto_call_paths' => 1, 'opcache.jit' => 'off',
+        'xhprof.auto_mode' => 'sample', 'xhprof.auto_sample_paths' => 1, 'opcache.jit' => 'off',
         'xhprof.sampling_interval' => 1000, 'xhprof.collect_additional_info' => 1,
     ]);
     [$file] = glob("$folder/*-sampled.pb.gz");

@@ -32,7 +32,8 @@ static void apply_settings(const struct run *run, struct php_command *php)
     set_number(php, "xhprof.auto_share", 1);
     set_number(php, "xhprof.auto_min_ms", 0);
     set_number(php, "xhprof.auto_flags", options->flags);
-    set_number(php, "xhprof.auto_call_paths", options->paths || options->interval_us);
+    set_number(php, "xhprof.auto_call_paths", options->paths);
+    set_number(php, "xhprof.auto_sample_paths", 1);
     if (options->interval_us) {
         set_number(php, "xhprof.sampling_interval", options->interval_us);
         set_number(php, "xhprof.sampling_limit", INT32_MAX);

@@ -61,14 +61,24 @@ sampled() {
   assert_equal "$(json '.functions[] | select(.name == "usleep").calls' report 1.not-sampled.xhprof)" 4
 }
 
-@test "sampled runs are never added to traces, and a label chooses either kind" {
-  mkdir runs
+@test "of traced and sampled runs together, the commoner kind is used, and a label chooses either" {
+  mkdir runs more
   cp "$STORED"/[123].shop* runs
-  for files in runs "$SAMPLED $STORED/1.shop.xhprof" "$STORED/3.shop.pb.gz $SAMPLED"; do
-    # shellcheck disable=SC2086 # several names
-    run -1 xhstack report $files
-    assert_contains "$output" 'choose with --label measured=calls or --label measured=samples'
+  run -0 xhstack report runs
+  assert_contains "$output" 'using the traced runs, and leaving out 1 sampled run,'
+  assert_contains "$output" '--label measured=samples shows it'
+  assert_equal "$(json .functions report runs)" "$(json .functions report runs --label measured=calls)"
+  cp "$STORED"/1.shop* more
+  for i in 2 3; do
+    cp "$SAMPLED" "more/$i.shop-sampled.xhprof"
   done
+  run -0 xhstack report more
+  assert_contains "$output" 'using the sampled runs, and leaving out 1 traced run,'
+  assert_equal "$(json '[.runs, .totals.samples.value, .totals.calls]' report more)" '[2,32,null]'
+  run -0 xhstack report runs --group-by path
+  run -0 xhstack diff runs more
+  run -0 xhstack convert more -o more.html
+  assert_equal "$(json '.runs | length' report more --runs)" 3
   run -1 xhstack diff "$STORED/1.shop.xhprof" "$SAMPLED"
   assert_equal "$(json .runs report runs --label measured=calls)" 2
   assert_equal "$(json .totals.samples.value report runs --label measured=samples)" 16
@@ -78,7 +88,7 @@ sampled() {
   mkdir runs
   for paths in 0 1; do
     php -n -d "extension=$BUILD/xhprof.so" -d xhprof.auto_share=1 -d xhprof.output_dir=runs -d xhprof.auto_mode=sample \
-      -d xhprof.sampling_interval=1000 -d "xhprof.auto_call_paths=$paths" -r 'usleep(20000);'
+      -d xhprof.sampling_interval=1000 -d "xhprof.auto_sample_paths=$paths" -r 'usleep(20000);'
   done
   assert_equal "$(json '[.runs, .totals.calls, (.functions[] | select(.name == "usleep")
     | .samples.self >= 38, .wt.self / .samples.self)]' report runs)" '[2,null,true,1000]'

@@ -47,7 +47,7 @@ static ZEND_INI_MH(update_jit)
 }
 
 /* A pool or a program may change the mode, and compiled code outlives the change back. */
-static void watch_jit_mode(void)
+void interrupt_watch_jit(void)
 {
     zend_ini_entry *jit_setting =
         zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit"));
@@ -67,21 +67,10 @@ bool interrupt_is_safe(void)
  * choose the moment itself, with pcntl_signal_dispatch(). So it must not hear of ours then. */
 
 ZEND_TLS bool program_handles_signals;
-static zif_handler next_pcntl_signal;
 
-static ZEND_NAMED_FUNCTION(pcntl_signal_noted)
+void interrupt_note_signal_handler(void)
 {
     program_handles_signals = true;
-    next_pcntl_signal(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-}
-
-static void watch_signal_handlers(void)
-{
-    zend_function *builtin = builtins_find(NULL, "pcntl_signal");
-    if (builtin) {
-        next_pcntl_signal = builtin->internal_function.handler;
-        builtin->internal_function.handler = pcntl_signal_noted;
-    }
 }
 
 static bool program_dispatches_signals(void)
@@ -114,12 +103,6 @@ void interrupt_install(void (*handler)(const zend_execute_data *frame))
     own_handler = handler;
     next_handler = zend_interrupt_function;
     zend_interrupt_function = on_interrupt;
-}
-
-void interrupt_watch_modules(void)
-{
-    watch_jit_mode();
-    watch_signal_handlers();
 }
 
 void interrupt_uninstall(void)

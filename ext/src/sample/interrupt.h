@@ -13,7 +13,9 @@
 void interrupt_install(void (*handler)(const zend_execute_data *frame));
 void interrupt_uninstall(void);
 /* Call once every module has started. */
-void interrupt_watch_modules(void);
+void interrupt_watch_jit(void);
+/* Call when the program has called pcntl_signal(). */
+void interrupt_note_signal_handler(void);
 /* Call when a request ends. */
 void interrupt_end_request(void);
 
