@@ -40,6 +40,7 @@ if test "$PHP_XHPROF" != "no"; then
       src/profile/string_pool.c
       src/sample/glimpse.c
       src/sample/interrupt.c
+      src/sample/onlooker.c
       src/sample/sampler.c
       src/sample/stack.c
       src/sample/timer.c

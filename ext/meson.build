@@ -33,6 +33,7 @@ extension_sources = files(
   'src/profile/string_pool.c',
   'src/sample/glimpse.c',
   'src/sample/interrupt.c',
+  'src/sample/onlooker.c',
   'src/sample/sampler.c',
   'src/sample/stack.c',
   'src/sample/timer.c',

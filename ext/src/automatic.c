@@ -4,6 +4,7 @@
 #include "base/request.h"
 #include "control.h"
 #include "globals.h"
+#include "hooks.h"
 #include "pcntl.h"
 #include "signals.h"
 
@@ -191,6 +192,8 @@ void automatic_label(const zend_string *key, const zend_string *value)
 /* The child starts afresh, so that what came before the fork is only in its parent's run. */
 static void on_fork_in_child(void)
 {
+    /* This gives a sampler a new timer, and under the JIT no other checkpoint may come. */
+    hooks_poll_samplers(EG(current_execute_data));
     if (!run_is_active(settings_run()))
         return;
     signals_hold();

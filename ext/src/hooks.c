@@ -192,7 +192,7 @@ static ZEND_NAMED_FUNCTION(builtin_wrapper)
         call_observed(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static void poll_samplers(const zend_execute_data *frame)
+void hooks_poll_samplers(const zend_execute_data *frame)
 {
     for_each_run(run)
     {
@@ -205,7 +205,7 @@ static void poll_samplers(const zend_execute_data *frame)
 static ZEND_NAMED_FUNCTION(detailed_builtin_wrapper)
 {
     builtin_original(execute_data->func)(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-    poll_samplers(execute_data);
+    hooks_poll_samplers(execute_data);
 }
 
 static bool has_details(const zend_function *builtin)
@@ -240,7 +240,7 @@ static uint32_t compilation_id(struct run *run, const struct compilation *compil
 
 static void begin_compiling(const struct compilation *compilation)
 {
-    poll_samplers(EG(current_execute_data));
+    hooks_poll_samplers(EG(current_execute_data));
     for_each_run(run)
     {
         if (run->state == RUN_TRACING)
@@ -324,7 +324,7 @@ static int collect_cycles_observed(void)
 
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 {
-    poll_samplers(EG(current_execute_data));
+    hooks_poll_samplers(EG(current_execute_data));
     for_each_run(run)
     {
         if (run->state != RUN_TRACING)
@@ -359,8 +359,6 @@ static zend_result on_post_startup(void)
         glimpse_startup();
         if (!builtins_wrap(detailed_builtin_wrapper, has_details))
             log_line("queries will be missing from samples: too many other extensions are loaded");
-        if (!interrupt_is_safe())
-            log_line("sampling is off: " INTERRUPT_UNSAFE_REASON);
     } else if (!COMPAT_OBSERVES_BUILTINS && !builtins_wrap(builtin_wrapper, NULL)) {
         log_line("builtins will be missing from profiles: too many other extensions are loaded");
     }
@@ -372,7 +370,7 @@ void hooks_install(void)
     if (XHPROF_G(settings).tracing)
         zend_observer_fcall_register(choose_handlers);
     compat_observe_fibers(on_fiber_switch);
-    interrupt_install(poll_samplers);
+    interrupt_install(hooks_poll_samplers);
     pthread_atfork(NULL, NULL, on_fork_in_child);
 
     next_compile_file = zend_compile_file;

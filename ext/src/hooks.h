@@ -2,6 +2,8 @@
  * the runs that are under way. */
 #pragma once
 
+#include "base/compat.h"
+
 /* From MINIT and MSHUTDOWN. */
 void hooks_install(void);
 void hooks_uninstall(void);
@@ -13,3 +15,6 @@ void hooks_end_request(void);
 void hooks_observe_all(void);
 /* Chooses the route for calls and returns. Call whenever a run has started or stopped. */
 void hooks_reroute(void);
+
+/* Takes the samples that are due. `frame` is the one that is running. */
+void hooks_poll_samplers(const zend_execute_data *frame);

@@ -1,33 +1,37 @@
 --TEST--
-With xhprof.tracing = 0, JIT code is never interrupted, and PHP says so when it starts
+With xhprof.tracing = 0, JIT code is sampled without an interrupt, and computes the same values
 --SKIPIF--
 <?php if (!ini_get('opcache.enable_cli')) die("skip needs opcache, which the JIT modes load");
 --FILE--
 <?php
 require __DIR__ . '/check.inc';
-$settings = ['xhprof.tracing' => 0, 'xhprof.sampling_interval' => 100, 'display_errors' => 1];
 $folder = scratch();
+file_put_contents("$folder/nap.php", '<?php usleep(100000);');
+// An interrupt makes the tracing JIT get this sum wrong.
 file_put_contents("$folder/loop.php", '<?php
-    function sum() { for ($i = $sum = 0; $i < 30000000; $i++) { $sum += $i & 3; } return $sum; }
-    $sum = sum();
-    xhprof_sample_disable();
-    echo "$sum\n";');
-file_put_contents("$folder/start.php", '<?php xhprof_sample_enable(); require __DIR__ . "/loop.php";');
+    function sum() {
+        for ($i = $sum = 0; true;) {
+            $twice = $i * 2;
+            $sum += abs($twice - 7) + $twice;
+            if (++$i > 20000000) return $sum;
+        }
+    }
+    class Shop { static function wait() { (function () { require __DIR__ . "/nap.php"; })(); } }
+    function start() { xhprof_sample_enable(); echo sum(), "\n"; Shop::wait(); return xhprof_sample_disable(); }
+    $stacks = array_unique(preg_replace(["/\{closure[^=]*/", "/::[^:]*nap.php/"], ["{closure}", "::nap.php"], start()));
+    echo implode("\n", preg_grep("/(sum|usleep)$/", $stacks)), "\n";');
+foreach (['tracing', 'function'] as $mode) {
+    echo run_php("$folder/loop.php", ['opcache.jit' => $mode, 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200]);
+}
 file_put_contents("$folder/switch.php", '<?php xhprof_sample_enable(); ini_set("opcache.jit", "1205");
-    require __DIR__ . "/loop.php";');
-echo run_php("$folder/start.php", ['opcache.jit' => 'function'] + $settings);
-echo run_php("$folder/start.php", ['opcache.jit' => 'tracing'] + $settings);
+    xhprof_sample_disable();');
 // Early releases refuse to turn the JIT on later.
-$output = run_php("$folder/switch.php", ['opcache.jit' => 'off'] + $settings);
-same($output, 1, preg_match('/(sampling stopped: PHP.s JIT|Cannot change opcache.jit).*\n45000000$/', $output));
-echo run_php("$folder/start.php", ['opcache.jit' => 'off'] + $settings);
---EXPECTF--
-xhprof: sampling is off: PHP's JIT can't be sampled safely with xhprof.tracing = 0; set opcache.jit = off, or xhprof.tracing = 1
-
-Warning: xhprof_sample_enable(): Cannot sample: PHP's JIT %s
-45000000
-xhprof: sampling is off: PHP's JIT %s
-
-Warning: xhprof_sample_enable(): Cannot sample: PHP's JIT %s
-45000000
-45000000
+$output = run_php("$folder/switch.php", ['opcache.jit' => 'off', 'xhprof.tracing' => 0, 'display_errors' => 1]);
+same($output, 1, preg_match('/sampling stopped: the JIT was turned on|Cannot change opcache.jit/', $output));
+--EXPECT--
+799999900000025
+main()==>sum
+main()==>Shop::wait==>Shop::{closure}==>run_init::nap.php==>usleep
+799999900000025
+main()==>sum
+main()==>Shop::wait==>Shop::{closure}==>run_init::nap.php==>usleep

@@ -76,7 +76,7 @@ struct error *run_prepare(struct run *run, const struct run_options *options,
         return error;
     error_free(error);
     apply_settings(run, php);
-    /* Code from the JIT can be sampled only through the hooks that tracing uses. */
+    /* Under the JIT, only the hooks that tracing uses give samples their queries and arguments. */
     if (options->interval_us && !php->has_jit)
         php_command_suggest(php, "xhprof.tracing", "0");
     return NULL;

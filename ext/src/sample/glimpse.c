@@ -82,11 +82,19 @@ void glimpses_init(struct glimpses *glimpses)
 
 /* The main stack starts in the first chunk. Fibers, generators and deep stacks may lie elsewhere.
  */
-static bool is_always_mapped(const struct glimpses *glimpses, const zend_execute_data *frame)
+static bool is_always_mapped(const struct glimpses *glimpses, const void *address, size_t size)
 {
     return glimpses->first_chunk &&
-           (uintptr_t)frame - glimpses->first_chunk <= ZEND_MM_CHUNK_SIZE - sizeof *frame &&
-           (uintptr_t)frame % sizeof(void *) == 0;
+           (uintptr_t)address - glimpses->first_chunk <= ZEND_MM_CHUNK_SIZE - size &&
+           (uintptr_t)address % sizeof(void *) == 0;
+}
+
+bool glimpse_read(const struct glimpses *glimpses, void *copy, const void *address, size_t size)
+{
+    if (!glimpses || !is_always_mapped(glimpses, address, size))
+        return address && copy_safely(copy, address, size);
+    memcpy(copy, address, size);
+    return true;
 }
 
 static void copy_frames(const struct glimpses *glimpses, struct glimpse *glimpse)
@@ -95,7 +103,7 @@ static void copy_frames(const struct glimpses *glimpses, struct glimpse *glimpse
     int slow_frames = 0;
     for (glimpse->depth = 0; frame && glimpse->depth < GLIMPSE_DEPTH;) {
         zend_execute_data copy;
-        if (is_always_mapped(glimpses, frame))
+        if (is_always_mapped(glimpses, frame, sizeof copy))
             copy = *frame;
         else if (slow_frames++ >= MAX_SLOW_FRAMES || !copy_safely(&copy, frame, sizeof copy))
             copy = (zend_execute_data){0};

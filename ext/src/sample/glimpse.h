@@ -44,6 +44,9 @@ bool glimpses_remove(struct glimpses *glimpses, struct glimpse *oldest);
 /* For the timer's thread. */
 void glimpses_add(struct glimpses *glimpses, int64_t tick);
 
+/* Copies from any address, or fails. With `glimpses`, which may be NULL, it is often faster. */
+bool glimpse_read(const struct glimpses *glimpses, void *copy, const void *address, size_t size);
+
 /* Whether `function`, which may be any address, is a function that lives until the request ends.
  * Closures and included files don't. */
 bool glimpse_function_lasts(const zend_function *function);

@@ -3,6 +3,7 @@
 #include "base/builtins.h"
 
 #include <SAPI.h>
+#include <sys/mman.h>
 
 /* Whether this request uses the interrupt, which may come even after its sampler has stopped. */
 ZEND_TLS bool is_in_use;
@@ -11,7 +12,8 @@ static void (*next_handler)(zend_execute_data *frame);
 
 /* The JIT */
 
-static bool has_seen_jit;
+/* Shared with all forks, as the compiled code is: one pool of PHP-FPM may compile for another. */
+static bool unshared_flag, *has_seen_jit = &unshared_flag;
 static ZEND_INI_MH((*next_update_jit));
 
 static bool is_on(const char *setting)
@@ -35,7 +37,7 @@ static void note_jit_mode(const zend_string *mode)
         if (!mode || strcasecmp(ZSTR_VAL(mode), off[i]) == 0)
             return;
     }
-    __atomic_store_n(&has_seen_jit, true, __ATOMIC_SEQ_CST);
+    __atomic_store_n(has_seen_jit, true, __ATOMIC_SEQ_CST);
 }
 
 static ZEND_INI_MH(update_jit)
@@ -53,6 +55,10 @@ void interrupt_watch_jit(void)
         zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit"));
     if (!jit_setting || !jit_can_run())
         return;
+    void *shared =
+        mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared != MAP_FAILED)
+        has_seen_jit = shared;
     note_jit_mode(jit_setting->value);
     next_update_jit = jit_setting->on_modify;
     jit_setting->on_modify = update_jit;
@@ -60,7 +66,7 @@ void interrupt_watch_jit(void)
 
 bool interrupt_is_safe(void)
 {
-    return !__atomic_load_n(&has_seen_jit, __ATOMIC_SEQ_CST);
+    return !__atomic_load_n(has_seen_jit, __ATOMIC_SEQ_CST);
 }
 
 /* Signals. pcntl runs the program's signal handlers at any interrupt, even if the program means to

@@ -4,11 +4,6 @@
 
 #include "base/compat.h"
 
-/* What a user is told when interrupts are not safe. */
-#define INTERRUPT_UNSAFE_REASON                                                             \
-    "PHP's JIT can't be sampled safely with xhprof.tracing = 0; set opcache.jit = off, or " \
-    "xhprof.tracing = 1"
-
 /* Makes the VM call `handler` at each interrupt. Call from MINIT, after pcntl's. */
 void interrupt_install(void (*handler)(const zend_execute_data *frame));
 void interrupt_uninstall(void);
@@ -19,7 +14,7 @@ void interrupt_note_signal_handler(void);
 /* Call when a request ends. */
 void interrupt_end_request(void);
 
-/* False once this process has been set to use the JIT. Its code, when interrupted, may go on with
+/* False once this server has been set to use the JIT. Its code, when interrupted, may go on with
  * wrong values, hang or crash: the function JIT's, and the tracing JIT's in PHP 8.0 to 8.5. */
 bool interrupt_is_safe(void);
 

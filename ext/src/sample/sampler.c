@@ -7,9 +7,6 @@
  * result to fit in a usual memory_limit. */
 #define MAX_STACK_MB 48
 
-/* An error number that pthread_create() never returns. */
-enum { ERROR_UNSAFE = ENOTSUP };
-
 static int64_t ticks_so_far(const struct sampler *sampler)
 {
     int64_t since_first_ns = clock_ns(CLOCK_MONOTONIC) - sampler->first_ns;
@@ -27,7 +24,9 @@ static void ask_for_sample(struct sampler *sampler)
 static void on_tick(void *context)
 {
     struct sampler *sampler = context;
-    if (sampler->glimpses)
+    if (sampler->onlooker)
+        onlooker_look(sampler->onlooker, sampler->glimpses, ticks_so_far(sampler));
+    else if (sampler->glimpses)
         glimpses_add(sampler->glimpses, ticks_so_far(sampler));
     ask_for_sample(sampler);
 }
@@ -48,13 +47,12 @@ static int64_t first_sample_since_1970(const struct profile *profile)
 static void deinit(struct sampler *sampler)
 {
     stack_reader_deinit(&sampler->reader);
+    onlooker_free(sampler->onlooker);
     pefree(sampler->glimpses, true);
 }
 
 int sampler_start(struct sampler *sampler, struct profile *profile, struct sampling settings)
 {
-    if (!settings.is_observed && !interrupt_is_safe())
-        return ERROR_UNSAFE;
     profile->interval_ns = settings.interval_us * NS_PER_US;
     profile->start_ns = clock_ns(CLOCK_REALTIME);
     profile->first_sample_ns = first_sample_since_1970(profile) - profile->start_ns;
@@ -72,7 +70,10 @@ int sampler_start(struct sampler *sampler, struct profile *profile, struct sampl
     if (!settings.is_observed || settings.call_paths) {
         sampler->glimpses = pemalloc(sizeof *sampler->glimpses, true);
         glimpses_init(sampler->glimpses);
-        sampler->interrupt = interrupt_flag();
+        if (interrupt_is_safe())
+            sampler->interrupt = interrupt_flag();
+        else if (!settings.is_observed)
+            sampler->onlooker = onlooker_new((size_t)MAX_STACK_MB << 20);
     }
     int error = start_timer(sampler);
     if (error)
@@ -83,8 +84,6 @@ int sampler_start(struct sampler *sampler, struct profile *profile, struct sampl
 const char *sampler_failure(int error)
 {
     ZEND_TLS char text[128];
-    if (error == ERROR_UNSAFE)
-        return INTERRUPT_UNSAFE_REASON;
     snprintf(text, sizeof text, "the timer's thread did not start: %s", strerror(error));
     return text;
 }
@@ -150,6 +149,15 @@ static void record(struct sampler *sampler, int64_t samples)
     sampler->taken += samples;
 }
 
+static void end_for_size(struct sampler *sampler)
+{
+    end_sampling(sampler);
+    log_line("sampling stopped at the limit of %d MB of distinct stacks; call "
+             "xhprof_sample_disable() sooner, or %s",
+             MAX_STACK_MB,
+             sampler->onlooker ? "raise xhprof.sampling_interval" : "lower xhprof.sampling_depth");
+}
+
 static void enforce_limits(struct sampler *sampler)
 {
     size_t size = sampler->text_size + sampler->profile->paths.count * sizeof(struct edge);
@@ -159,10 +167,7 @@ static void enforce_limits(struct sampler *sampler)
                  "xhprof_sample_disable() sooner, or raise xhprof.sampling_limit",
                  sampler->taken);
     } else if (size > (size_t)MAX_STACK_MB << 20) {
-        end_sampling(sampler);
-        log_line("sampling stopped at the limit of %d MB of distinct stacks; call "
-                 "xhprof_sample_disable() sooner, or lower xhprof.sampling_depth",
-                 MAX_STACK_MB);
+        end_for_size(sampler);
     }
 }
 
@@ -181,11 +186,35 @@ static void take_until(struct sampler *sampler, int64_t last_tick, struct checkp
     enforce_limits(sampler);
 }
 
+static void take_copied(struct sampler *sampler)
+{
+    bool was_full;
+    timer_hold(&sampler->timer);
+    struct stack_copy *copy = onlooker_collect(sampler->onlooker, &was_full);
+    timer_release(&sampler->timer);
+    for (struct stack_copy *next; copy; copy = next) {
+        int64_t samples = MIN(copy->last_tick, sampler->settings.max_samples) - sampler->taken;
+        if (samples > 0 && !sampler->has_ended) {
+            stack_read_copied(&sampler->reader, sampler->onlooker, copy);
+            record(sampler, samples);
+            enforce_limits(sampler);
+        }
+        next = copy->next;
+        free(copy);
+    }
+    if (was_full && !sampler->has_ended)
+        end_for_size(sampler);
+}
+
 static void take_glimpsed(struct sampler *sampler, struct checkpoint at)
 {
+    if (sampler->onlooker) {
+        take_copied(sampler);
+        return;
+    }
     if (!sampler->settings.is_observed && !interrupt_is_safe() && !sampler->has_ended) {
         end_sampling(sampler);
-        log_line("sampling stopped: " INTERRUPT_UNSAFE_REASON);
+        log_line("sampling stopped: the JIT was turned on during the run");
     }
     struct glimpse glimpse = {0};
     while (sampler->glimpses && glimpses_remove(sampler->glimpses, &glimpse))
@@ -229,8 +258,10 @@ void sampler_end_collecting(struct sampler *sampler, const struct collection *co
 void sampler_stop(struct sampler *sampler, const zend_execute_data *frame)
 {
     struct checkpoint at = {frame, FUNCTION_SKIPPED};
+    /* Naming the copies takes time, in which no more samples are due. */
+    int64_t last_tick = ticks_so_far(sampler);
     take_glimpsed(sampler, at);
-    take_until(sampler, ticks_so_far(sampler), at, NULL);
+    take_until(sampler, last_tick, at, NULL);
     if (!sampler->has_ended)
         end_sampling(sampler);
     deinit(sampler);

@@ -6,7 +6,9 @@
  *
  * - Where calls are observed, each call and return is one, just before the stack changes.
  * - Where they are not, the timer interrupts the VM. The stack may have changed by then, so the
- *   timer also takes a glimpse of it. */
+ *   timer also takes a glimpse of it.
+ *
+ * JIT code that is not observed has neither kind. There an onlooker copies the whole stack. */
 #pragma once
 
 #include "profile/profile.h"
@@ -40,6 +42,8 @@ struct sampler {
     /* Both are NULL if calls are observed and lines are not needed. */
     struct glimpses *glimpses;
     bool *interrupt;
+    /* NULL unless the VM is neither observed nor interrupted. */
+    struct onlooker *onlooker;
 };
 
 /* Returns 0, or an error number for sampler_failure(); don't use the sampler then. The profile must

@@ -274,3 +274,48 @@ void stack_read_glimpsed(struct stack_reader *reader, struct checkpoint at,
     }
     push_calls(reader, frame, instruction, live < new_calls ? end : frame);
 }
+
+/* Copies */
+
+static size_t count_old_copied_calls(struct stack_reader *reader, const struct stack_copy *copy)
+{
+    const struct old_call *old = (const struct old_call *)reader->old_calls.bytes;
+    size_t count = 0;
+    for (; count < MIN(copy->depth, reader->old_calls.length / sizeof *old); count++) {
+        const struct glimpsed_frame *seen = &copy->frames[count].seen;
+        if (seen->address != old[count].frame || seen->function != old[count].function ||
+            (old[count].site && copy->frames[count - 1].seen.instruction != old[count].site)) {
+            reader->old_calls.length = count * sizeof *old;
+            break;
+        }
+    }
+    return count;
+}
+
+void stack_read_copied(struct stack_reader *reader, struct onlooker *onlooker,
+                       const struct stack_copy *copy)
+{
+    const struct copied_frame *frames = copy->frames;
+    bool has_script = copy->depth > 0 && !frames[0].function.name && frames[0].function.file;
+    size_t old_calls = count_old_copied_calls(reader, copy), fiber_start = 0;
+    size_t first = MAX(old_calls, (size_t)has_script);
+    uint32_t id;
+    reader->entries.length = 0;
+    for (size_t i = copy->depth; i-- > first;) {
+        const struct function_copy *function = &frames[i].function;
+        if (function->type == ZEND_INTERNAL_FUNCTION && !function->name) {
+            count_recursion(reader, fiber_start);
+            fiber_start = entry_count(reader);
+        } else if (onlooker_identify(onlooker, reader->functions, function, false, &id)) {
+            push(reader, id, reader->is_detailed ? frames[i].line : 0);
+        } else {
+            reader->entries.length = fiber_start = 0;
+        }
+    }
+    if (reader->is_detailed && has_script && first == 1 &&
+        onlooker_identify(onlooker, reader->functions, &frames[0].function, true, &id))
+        push(reader, id, frames[0].line);
+    else
+        push(reader, FUNCTION_ROOT, 0);
+    count_recursion(reader, fiber_start);
+}

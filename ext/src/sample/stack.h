@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/functions.h"
-#include "sample/glimpse.h"
+#include "sample/onlooker.h"
 
 /* A run of the garbage collector, which has no frame of its own. */
 struct collection {
@@ -50,3 +50,6 @@ void stack_read_unchanged(struct stack_reader *reader, struct checkpoint at,
  * stack ends in its caller. */
 void stack_read_glimpsed(struct stack_reader *reader, struct checkpoint at,
                          const struct glimpse *glimpse);
+/* For a stack that PHP's thread never saw. It ends in the caller of a call that can't be named. */
+void stack_read_copied(struct stack_reader *reader, struct onlooker *onlooker,
+                       const struct stack_copy *copy);

@@ -75,6 +75,18 @@ void timer_stop(struct timer *timer)
     timer_acknowledge(timer);
 }
 
+void timer_hold(struct timer *timer)
+{
+    if (timer->has_thread)
+        pthread_mutex_lock(&timer->mutex);
+}
+
+void timer_release(struct timer *timer)
+{
+    if (timer->has_thread)
+        pthread_mutex_unlock(&timer->mutex);
+}
+
 void timer_after_fork(struct timer *timer)
 {
     timer->has_thread = false;

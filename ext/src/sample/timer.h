@@ -23,6 +23,9 @@ int timer_start(struct timer *timer, int64_t first_ns, int64_t interval_ns,
                 void (*on_tick)(void *context), void *context);
 /* Does nothing if the timer has no thread. */
 void timer_stop(struct timer *timer);
+/* Between these two calls, the timer's function does not run. */
+void timer_hold(struct timer *timer);
+void timer_release(struct timer *timer);
 /* Call in a forked child, which does not inherit the timer's thread. The timer is left stopped. */
 void timer_after_fork(struct timer *timer);
 
