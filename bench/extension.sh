@@ -129,7 +129,7 @@ measure() {
     local percent='100 * (a / b - 1)' added='1000 * (a - b)' share='(a - c) / (b - c)'
     local samples=
     [[ $workload == parser || $workload == mediawiki ]] && samples=1
-    [[ $samples ]] && players+=({ours,sampler,excimer}.sample)
+    [[ $samples ]] && players+=({ours,sampler,sampler-jit,excimer}.sample)
     if [[ $workload == mediawiki ]]; then
         # More rounds: a request is short, and other load on the machine varies its time by a third.
         play $((rounds * 4)) "${players[@]}" tideways.full
@@ -159,6 +159,7 @@ measure() {
     row 'sampling at 1 ms, xhprof.tracing = 0' % '' "$percent" sampler.sample none.off
     row '  Excimer' % '' "$percent" excimer.sample none.off
     row '  more than Excimer' points '<= 1' '100 * (a - b) / c' {sampler,excimer}.sample none.off
+    row 'sampling, xhprof.tracing = 0, JIT' % '' "$percent" sampler-jit.sample none-jit.off
 }
 
 # instructions PROFILER TIMES: prints how many PHP executes to start, and to run $workload so often.
