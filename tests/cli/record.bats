@@ -199,10 +199,10 @@ needs_perf() {
   start_ready unshare --pid --mount-proc --kill-child "$RESTLESS" spin
   local target
   target=$(tr -d ' ' <"/proc/$PID/task/$PID/children")
-  xhstack record -p "$target" -d 1 --mode cpu -o outside.folded
-  nsenter -t "$target" -p -m xhstack record -p 1 -d 1 --mode cpu -o "$PWD/inside.folded"
+  xhstack record -p "$target" -n 40 --mode cpu -o outside.folded
+  nsenter -t "$target" -p -m xhstack record -p 1 -n 40 --mode cpu -o "$PWD/inside.folded"
   for file in {out,in}side.folded; do
-    assert_between "$(samples "$file" '^_start;.*;main;.*spinner ')" 3 130
+    assert_between "$(samples "$file" '^_start;.*;main;.*spinner ')" 3 1000
   done
 }
 

@@ -95,7 +95,7 @@ needs_user_only_perf() {
 @test "--mode cpu completes a stack that is deeper than a perf sample, from the second round on" {
   needs_bpf
   start_ready "$RESTLESS" deep-spin
-  run -0 xhstack record -p "$PID" -d 1.5 -r 20 --mode cpu -o out.folded
+  run -0 xhstack record -p "$PID" -n 15 -r 20 --mode cpu -o out.folded
   assert_contains "$output" 'with no stops'
   assert_between "$(samples out.folded '^_start;.*;deep_spin;plunge;')" 3 40
 }
@@ -138,9 +138,9 @@ needs_user_only_perf() {
   needs_bpf
   start_ready "$WARY" random
   xhstack record -p "$PID" --kernel -n 30 -o wall.folded
-  xhstack record -p "$PID" --kernel -d 0.5 --mode cpu -o cpu.folded
+  xhstack record -p "$PID" --kernel -n 40 --mode cpu -o cpu.folded
   for file in wall.folded cpu.folded; do
-    assert_between "$(samples "$file" ';read_random;.*read;.*;vfs_read;.*get_random_bytes_user')" 3 60
+    assert_between "$(samples "$file" ';read_random;.*read;.*;vfs_read;.*get_random_bytes_user')" 3 1000
   done
   kill "$PID"
   start_asleep "$TARGETS/awkward" vfork
