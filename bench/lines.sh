@@ -66,3 +66,7 @@ start php -n "$HELPERS/split.php"
 agree PHP Excimer "$(our_top_line --mode cpu)" "$excimer"
 cost 'PHP, 40 frames' php
 cost 'PHP and C frames' all
+stop "$STARTED"
+
+start php -n "$HELPERS/sleeper.php"
+cost 'sleeping PHP, 40 frames' php

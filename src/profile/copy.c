@@ -105,7 +105,7 @@ static uint32_t adopt_function(const struct adopter *adopter, uint32_t function)
     known.module = profile_copy_module(adopter->to, adopter->from, known.module);
     copy_digest(adopter->to, adopter->from, known.file);
     uint32_t relocated = string_table_find(&adopter->relocated, known.file);
-    if (relocated != NO_ID)
+    if (relocated < adopter->new_paths.count)
         known.file = adopter->new_paths.items[relocated];
     if (match == NO_ID)
         return profile_add_function(adopter->to, &known);

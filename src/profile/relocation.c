@@ -68,7 +68,7 @@ static bool marks_a_root(struct str relative_path)
 static bool are_roots(const struct relocations *relocations, const struct str roots[2],
                       const struct str folders[2])
 {
-    bool is_shared = str_equal(roots[OURS], roots[THEIRS]), found = false;
+    bool is_shared = str_compare(roots[OURS], roots[THEIRS]) == 0, found = false;
     const struct string_table *their_files = &relocations->files[THEIRS];
     struct buffer ours = {0};
     for (size_t i = 0; !found && i < their_files->strings.count; i++) {

@@ -1,5 +1,5 @@
 # What a recording keeps of places: namesakes, lines, states and processes, and naming it later.
-# shellcheck disable=SC2016 # the variables in quotes are PHP's and jq's
+# shellcheck disable=SC2016,SC2028,SC2154 # what is in quotes is PHP's and jq's; bats sets stderr
 
 load lib/common
 
