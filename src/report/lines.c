@@ -25,7 +25,7 @@ void report_write_line(struct json_writer *json, const struct line *line, const 
 static entry_list list_lines(const struct report *report, uint32_t function, struct arena *arena)
 {
     entry_list entries = {0};
-    struct str match = report->options->match;
+    struct str match = function == NO_ID ? report->options->match : STR("");
     for (size_t i = 0; i < report->lines.lines.count; i++) {
         const struct line *line = &report->lines.lines.items[i];
         struct entry entry = {
