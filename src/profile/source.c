@@ -1,6 +1,7 @@
 #include "profile/source.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -39,13 +40,22 @@ static const char *find_file(struct arena *arena, struct str recorded, const cha
         return is_regular_file(path, status) ? path : NULL;
     }
     for (struct str ending = recorded; ending.size; str_next(&ending, '/')) {
-        if (str_starts_with(ending, STR("/")) || str_contains(ending, STR("../")))
+        if (ending.size >= PATH_MAX || str_starts_with(ending, STR("/")) ||
+            str_contains(ending, STR("../")))
             continue;
         const char *path = arena_printf(arena, "%s/%.*s", folder, STR_ARG(ending)).data;
         if (is_regular_file(path, status))
             return path;
     }
     return NULL;
+}
+
+static bool is_named_like_source(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && str_is_one_of(str_of(dot + 1),
+                                "php phtml inc module theme install c h cc hh cpp hpp cxx hxx C H "
+                                "tcc ipp inl ic def s S asm y yy l m mm rs go zig d f f90 swift");
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -146,8 +156,17 @@ static void read_lines(struct excerpt *excerpt, const struct profile *profile, s
                          STR_ARG(recorded), folder ? "in " : "on this machine", folder ?: "");
         return;
     }
+    /* A profile from elsewhere could name a private key, and have it put into a page. */
+    if (!folder && !is_named_like_source(path) &&
+        profile_source_digest(profile, recorded) == DIGEST_UNKNOWN) {
+        excerpt->caveat = arena_printf(
+            arena, "%s may not be source code; to show it, name its folder with --source-dir",
+            path);
+        return;
+    }
     struct buffer contents = {0};
-    int code = file_read(path, LARGEST_FILE, &contents);
+    /* The files of /proc claim to be empty, and reading some of them blocks. */
+    int code = status.st_size ? file_read(path, LARGEST_FILE, &contents) : 0;
     text_lines text = {0};
     for (struct str rest = buffer_str(&contents); rest.size;)
         vector_push(&text, str_next(&rest, '\n'));
