@@ -41,6 +41,30 @@ static void append_place(struct buffer *title, const struct profile *profile, ui
         buffer_printf(title, ", #%" PRIu32, id + 1);
 }
 
+static void write_title(struct buffer *title, const struct profile *profile, uint32_t id,
+                        unsigned level)
+{
+    title->size = 0;
+    buffer_append(title, profile_name(profile, id));
+    buffer_append(title, STR(" ("));
+    append_place(title, profile, id, level);
+    buffer_append_byte(title, ')');
+}
+
+bool profile_could_title(const struct profile *profile, uint32_t function, struct str text)
+{
+    if (!str_contains(text, STR(" (")))
+        return false;
+    struct buffer title = {0};
+    bool found = false;
+    for (unsigned level = 0; !found && level <= LEVEL_MODULE; level++) {
+        write_title(&title, profile, function, level);
+        found = str_contains(buffer_str(&title), text);
+    }
+    buffer_deinit(&title);
+    return found;
+}
+
 /* Gives a title to each function of `pending` that this level tells from the others, and leaves the
  * rest in it. */
 static void try_level(const struct profile *profile, unsigned level, function_chain *pending,
@@ -51,11 +75,7 @@ static void try_level(const struct profile *profile, unsigned level, function_ch
     uint32_t *ids = xcalloc(pending->count, sizeof *ids);
     uint32_t *uses = xcalloc(pending->count, sizeof *uses);
     for (size_t i = 0; i < pending->count; i++) {
-        title.size = 0;
-        buffer_append(&title, profile_name(profile, pending->items[i]));
-        buffer_append(&title, STR(" ("));
-        append_place(&title, profile, pending->items[i], level);
-        buffer_append_byte(&title, ')');
+        write_title(&title, profile, pending->items[i], level);
         ids[i] = string_table_intern(&tried, buffer_str(&title));
         uses[ids[i]]++;
     }

@@ -34,7 +34,7 @@ static struct error *reject_ambiguous(struct str wanted, entry_list *candidates)
 }
 
 /* How well a function fits what the user typed. Only those that fit best are taken. */
-enum fit { FITS_NOT, PART_OF_TITLE, PART_OF_NAME, WHOLE };
+enum fit { FITS_NOT, PART_OF_TITLE, NAME_AND_PLACE, PART_OF_NAME, WHOLE };
 
 static enum fit fit_of(const struct report *report, uint32_t function)
 {
@@ -44,6 +44,8 @@ static enum fit fit_of(const struct report *report, uint32_t function)
         return WHOLE;
     if (str_contains(name, wanted))
         return PART_OF_NAME;
+    if (profile_could_title(report->profile, function, wanted))
+        return str_starts_with(wanted, name) ? NAME_AND_PLACE : PART_OF_TITLE;
     return str_contains(title, wanted) ? PART_OF_TITLE : FITS_NOT;
 }
 

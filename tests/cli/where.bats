@@ -72,6 +72,19 @@ record_sleeper() {
   assert_contains "$(xhstack report "$STACKS" --source cart_total --source-dir piped)" 'not in piped'
 }
 
+@test "a function without namesakes can be named with its place" {
+  assert_contains "$(xhstack report "$STACKS" --source 'cart_total (shop.php')" 'shop.php:7'
+  assert_contains "$(xhstack report "$STACKS" --function 'cart_total (shop/sh')" 'Called by'
+  assert_contains "$(xhstack report "$STACKS" --function 'cart_total (other' 2>&1)" 'has no function'
+}
+
+@test "--source shows a file that isn't named like source only from a folder that the user names" {
+  sed -E "s|[^ \"]*/shop\.php|$PWD/key|g" "$STACKS" >foreign
+  seq 100 >key
+  assert_contains "$(xhstack report foreign --source cart_total)" 'may not be source code'
+  assert_lacks "$(xhstack report foreign --source cart_total --source-dir .)" 'may not be source'
+}
+
 @test "a recording's source is shown until the file changes" {
   record_sleeper --frames php
   assert_matches "$(xhstack report nap.pb.gz --source nap)" '10 +100.0% +5      sleep\(600\);'
