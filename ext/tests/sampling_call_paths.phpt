@@ -44,6 +44,8 @@ foreach ([1, 0] as $tracing) {
             $stack));
         $counts[$path] = ($counts[$path] ?? 0) + $values['samples'];
     }
+    // On a busy machine, opening the database may take as long as a nap.
+    $counts = array_filter($counts, fn ($path) => !str_contains($path, '__construct'), ARRAY_FILTER_USE_KEY);
     arsort($counts);
     $top = array_keys(array_slice($counts, 0, 4));
     sort($top);

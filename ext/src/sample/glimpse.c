@@ -21,6 +21,7 @@ static zend_ulong key_of(const zend_function *function)
 
 static void list_builtin(zend_function *builtin, void *context)
 {
+    (void)context;
     zend_hash_index_add_empty_element(builtins, key_of(builtin));
 }
 

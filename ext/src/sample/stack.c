@@ -87,7 +87,7 @@ static bool has_instruction(const zend_function *function, const zend_op *instru
 
 static uint32_t line_of(const zend_function *function, const zend_op *instruction)
 {
-    if (!ZEND_USER_CODE(function->type))
+    if (!function || !ZEND_USER_CODE(function->type))
         return 0;
     return has_instruction(function, instruction) ? instruction->lineno
                                                   : function->op_array.line_start;
@@ -174,7 +174,7 @@ static void push_calls(struct stack_reader *reader, const zend_execute_data *fra
             frame = zend_generator_check_placeholder_frame((zend_execute_data *)frame);
             instruction = frame->opline;
         }
-        if (frame_is_call(frame)) {
+        if (frame->func && frame_is_call(frame)) {
             push_call(reader, frame, instruction);
         } else if (frame->func && is_bottom_of_fiber(frame)) {
             count_recursion(reader, fiber_start);
