@@ -240,3 +240,15 @@ struct error *namer_apply(struct namer *namer, struct profile *profile)
     free(naming.modules);
     return error;
 }
+
+struct error *name_with_modules(const struct profile *profile, struct module *const *modules,
+                                struct profile *named)
+{
+    struct naming naming = {.rewriter = {rewrite}, .profile = profile};
+    naming.modules = xcalloc(profile->modules.count, sizeof *naming.modules);
+    for (size_t i = 0; i < profile->modules.count; i++)
+        naming.modules[i].symbols = modules[i];
+    struct error *error = profile_rewrite(profile, &naming.rewriter, named);
+    free(naming.modules);
+    return error;
+}

@@ -15,3 +15,10 @@ void namer_free(struct namer *namer);
 /* Names the code of each module that has no lines, if a file with its build id is found. A file
  * that is refused, or missing from the folders, costs one warning. */
 struct error *namer_apply(struct namer *namer, struct profile *profile) MUST_USE;
+
+struct module;
+
+/* The same, with files that are at hand: one for each of the profile's modules, or NULL to leave
+ * that as it is. Initialises `named`, also on failure. */
+struct error *name_with_modules(const struct profile *profile, struct module *const *modules,
+                                struct profile *named) MUST_USE;

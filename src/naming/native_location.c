@@ -18,8 +18,7 @@ static void append_path(struct buffer *path, struct str rest)
     }
 }
 
-/* Each unit of a program spells a header's path in its own way, and all must come to one. */
-static struct str full_path(struct str folder, struct str file, struct buffer *path)
+struct str native_source_path(struct str folder, struct str file, struct buffer *path)
 {
     struct str rest = file;
     bool has_folder = str_starts_with(file, STR("/")) ||
@@ -49,7 +48,7 @@ uint32_t native_location_add(struct profile *profile, const struct native_locati
     struct buffer line_file = {0}, declared_file = {0};
     struct profile_location location = {
         .line = source->line,
-        .file = full_path(source->build_folder, source->file, &line_file),
+        .file = native_source_path(source->build_folder, source->file, &line_file),
         .module = native->offset ? native->module : NO_MODULE,
         .inlined = native->inlined,
         .offset = native->offset,
@@ -58,9 +57,9 @@ uint32_t native_location_add(struct profile *profile, const struct native_locati
         .name = native->name,
         .kind = CODE_NATIVE,
         .module = native->module,
-        .file = source->first_line
-                    ? full_path(source->build_folder, source->declared_file, &declared_file)
-                    : location.file,
+        .file = source->first_line ? native_source_path(source->build_folder, source->declared_file,
+                                                        &declared_file)
+                                   : location.file,
         .line = source->first_line,
         .offset = native->inlined ? 0 : native->function_offset,
     };

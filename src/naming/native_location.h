@@ -1,6 +1,7 @@
 /* From what the symbols say of an address to a profile's function and location. */
 #pragma once
 
+#include "base/buffer.h"
 #include "profile/profile.h"
 #include "symbols/address_space.h"
 
@@ -13,6 +14,10 @@ struct native_location {
     uint64_t offset;
     uint64_t function_offset; /* of the function that the others are inlined into */
 };
+
+/* The path that a location gets for this file, which lives in `path`. Each unit of a program spells
+ * a header's path in its own way, and all must come to one. */
+struct str native_source_path(struct str folder, struct str file, struct buffer *path);
 
 /* Returns the location's index. */
 uint32_t native_location_add(struct profile *profile, const struct native_location *native);

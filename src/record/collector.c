@@ -28,9 +28,9 @@ static void start_profile(struct collector *collector)
     profile_add_metric(&collector->profile, METRIC_SAMPLES, UNIT_COUNT);
 }
 
-void collector_init(struct collector *collector, bool per_thread)
+void collector_init(struct collector *collector, bool per_thread, struct line_finder *lines)
 {
-    *collector = (struct collector){.per_thread = per_thread};
+    *collector = (struct collector){.per_thread = per_thread, .locator.lines = lines};
     start_profile(collector);
 }
 
@@ -55,7 +55,7 @@ void collector_take(struct collector *collector, struct profile *profile)
 {
     *profile = collector->profile;
     forget(collector);
-    collector_init(collector, collector->per_thread);
+    collector_init(collector, collector->per_thread, collector->locator.lines);
 }
 
 static uint32_t descend(struct collector *collector, uint32_t node, struct str name)

@@ -16,7 +16,8 @@ struct collector {
     struct buffer scratch;
 };
 
-void collector_init(struct collector *collector, bool per_thread);
+/* `lines` may be NULL. */
+void collector_init(struct collector *collector, bool per_thread, struct line_finder *lines);
 void collector_deinit(struct collector *collector);
 
 /* Moves the profile out, and starts an empty one. Earlier samples mean nothing in that. */

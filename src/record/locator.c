@@ -18,7 +18,7 @@ void locator_deinit(struct locator *locator)
     free(locator->recent);
     string_table_deinit(&locator->files_read);
     buffer_deinit(&locator->scratch);
-    *locator = (struct locator){0};
+    *locator = (struct locator){.lines = locator->lines};
 }
 
 static uint32_t add_module(struct profile *profile, const struct thread_stack *stack,
@@ -106,9 +106,13 @@ uint32_t locator_find(struct locator *locator, struct profile *profile, pid_t ti
         return recent->location;
 
     *recent = (struct recent_frame){key, add_location(profile, stack, frame, name)};
+    if (locator->lines && frame->location && frame->location->owner)
+        line_finder_ask(locator->lines, frame->location->owner, frame->location->offset,
+                        frame->location->owner->search.tid);
     struct str file = profile_line_file(profile, &profile->locations.items[recent->location]);
     size_t files_read = locator->files_read.strings.count;
     if (frame->line && string_table_intern(&locator->files_read, file) == files_read)
-        profile_add_source_digest(profile, file, source_file_digest(tid, file, stack, frame));
+        profile_add_source_digest(profile, file,
+                                  source_file_digest(tid, file, stack->php.request.start_ns));
     return recent->location;
 }

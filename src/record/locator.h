@@ -2,10 +2,11 @@
 #pragma once
 
 #include "inspect/thread_stack.h"
-#include "profile/profile.h"
+#include "record/line_finder.h"
 
-/* It serves one profile. All zeroes is ready. */
+/* It serves one profile. Set `lines`, and leave the rest zero. */
 struct locator {
+    struct line_finder *lines; /* is asked about each new native address; may be NULL */
     struct recent_frame *recent;
     struct string_table files_read;
     struct buffer scratch;
@@ -13,7 +14,7 @@ struct locator {
 
 void locator_deinit(struct locator *locator);
 
-/* The location of one of the stack's frames. The first time that it meets a source file, it reads
- * that through thread `tid`, for its digest. */
+/* The location of one of the stack's frames. The first time that it meets a PHP source file, it
+ * reads that through thread `tid`, for its digest. */
 uint32_t locator_find(struct locator *locator, struct profile *profile, pid_t tid,
                       const struct thread_stack *stack, const struct frame *frame);

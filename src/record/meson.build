@@ -2,6 +2,7 @@ sources += files(
   'collector.c',
   'cpu_account.c',
   'idle.c',
+  'line_finder.c',
   'locator.c',
   'loop.c',
   'reattach.c',

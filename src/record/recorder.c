@@ -20,6 +20,8 @@ struct recorder {
     struct group group;
     struct schedule schedule;
     struct sampler sampler;
+    struct line_finder *lines; /* NULL if only names are wanted */
+    struct profile detailed;   /* the last that `recorder_profile` made with them */
     struct cpu_account cpu_account;
     struct task_stat first_process;
     int64_t start_ns; /* of the profile's first round; 0 before it */
@@ -36,7 +38,10 @@ struct recorder *recorder_new(const struct record_options *options, struct warni
     recorder->options.inspect.is_sampling = true;
     group_init(&recorder->group, &recorder->options.inspect, options->children, warnings);
     schedule_init(&recorder->schedule, period_ns);
-    sampler_init(&recorder->sampler, &recorder->options, period_ns);
+    if (!options->inspect.names_only && options->inspect.frames != FRAMES_PHP)
+        recorder->lines = line_finder_new(recorder->group.inspector.modules, warnings);
+    profile_init(&recorder->detailed, PROFILE_TREE);
+    sampler_init(&recorder->sampler, &recorder->options, period_ns, recorder->lines);
     return recorder;
 }
 
@@ -44,6 +49,8 @@ void recorder_free(struct recorder *recorder)
 {
     cpu_account_deinit(&recorder->cpu_account);
     sampler_deinit(&recorder->sampler);
+    profile_deinit(&recorder->detailed);
+    line_finder_free(recorder->lines);
     group_deinit(&recorder->group);
     free(recorder);
 }
@@ -136,7 +143,7 @@ const struct record_counts *recorder_counts(const struct recorder *recorder)
     return &recorder->sampler.counts;
 }
 
-const struct profile *recorder_profile(struct recorder *recorder)
+static struct profile *timed_profile(struct recorder *recorder)
 {
     struct profile *profile = &recorder->sampler.collector.profile;
     uint64_t rounds = recorder->sampler.counts.rounds;
@@ -146,6 +153,20 @@ const struct profile *recorder_profile(struct recorder *recorder)
     if (!profile->period_ns && rounds)
         profile->period_ns = profile->duration_ns / (int64_t)rounds;
     return profile;
+}
+
+bool recorder_has_all_lines(struct recorder *recorder)
+{
+    return !recorder->lines || line_finder_is_done(recorder->lines);
+}
+
+const struct profile *recorder_profile(struct recorder *recorder)
+{
+    if (!recorder->lines)
+        return timed_profile(recorder);
+    profile_deinit(&recorder->detailed);
+    line_finder_apply(recorder->lines, timed_profile(recorder), &recorder->detailed);
+    return &recorder->detailed;
 }
 
 static void note_share(struct profile *profile, uint64_t part, uint64_t whole, const char *what)
@@ -205,11 +226,19 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
 
 void recorder_take(struct recorder *recorder, struct profile *profile)
 {
-    recorder_profile(recorder);
+    if (recorder->start_ns)
+        sampler_finish(&recorder->sampler, &recorder->group);
+    timed_profile(recorder);
     if (recorder->start_ns)
         account_for_cpu(recorder, true);
     recorder_describe(recorder, &recorder->sampler.collector.profile);
     sampler_take(&recorder->sampler, profile);
+    if (recorder->lines) {
+        struct profile by_symbol = *profile;
+        line_finder_apply(recorder->lines, &by_symbol, profile);
+        profile_deinit(&by_symbol);
+        line_finder_trim(recorder->lines);
+    }
     recorder->start_ns = recorder->paused_ns = recorder->cpu_account.used_ns = 0;
 }
 

@@ -55,6 +55,10 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns);
 /* Treats the time since the last step as a pause: it adds no missed rounds, and no duration. */
 void recorder_resume(struct recorder *recorder);
 
+/* Lines are looked up beside the sampling. Until they all are, `recorder_profile` and
+ * `recorder_take` wait for them. */
+bool recorder_has_all_lines(struct recorder *recorder);
+
 /* Both cover the time since the start or the last `recorder_take`. The profile is a tree with the
  * one metric METRIC_SAMPLES, and is valid until the next call on the recorder. */
 const struct record_counts *recorder_counts(const struct recorder *recorder);

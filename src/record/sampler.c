@@ -37,10 +37,11 @@ struct sampled_thread {
     bool avoids_perf; /* in cpu mode, the rounds sample it themselves */
 };
 
-void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns)
+void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns,
+                  struct line_finder *lines)
 {
     *sampler = (struct sampler){.options = options, .period_ns = period_ns};
-    collector_init(&sampler->collector, options->per_thread);
+    collector_init(&sampler->collector, options->per_thread, lines);
 }
 
 static void forget_thread(struct sampler *sampler, struct sampled_thread *sampled)
@@ -125,7 +126,9 @@ static struct counted_stack count_new_stack(struct sampler *sampler, const struc
                                             struct str thread_name)
 {
     struct thread_stack *stack = &sampler->stack;
-    thread_stack_name(stack, &sampler->options->inspect);
+    struct inspect_options naming = sampler->options->inspect;
+    naming.names_only = true; /* the line finder adds the rest */
+    thread_stack_name(stack, &naming);
     struct counted_stack counted = {.php_failed = stack->php.state == PHP_UNREADABLE};
     counted.cut = stack->cut_reason && !counted.php_failed;
     counted.idle = sampler->options->skip_idle && thread_stack_is_idle(stack);
@@ -197,7 +200,6 @@ static void count_cpu_samples(struct sampler *sampler, struct inspector *inspect
         count_new_stack(sampler, &(struct probe){.pid = sample.pid, .tid = sample.tid},
                         sample.thread_name);
     }
-    clear_ids(&sampler->polled_tids);
 }
 
 static void add_caveat(struct sampler *sampler, const char *caveat)
@@ -313,9 +315,16 @@ void sampler_take_round(struct sampler *sampler, struct group *group)
 
     if (sampler->cpu)
         count_cpu_samples(sampler, &group->inspector);
+    clear_ids(&sampler->polled_tids);
     vector_each (process, &group->processes)
         sample_process(sampler, *process);
     forget_ended_threads(sampler);
     if (sampler->cpu)
         cpu_samples_maintain(sampler->cpu);
+}
+
+void sampler_finish(struct sampler *sampler, struct group *group)
+{
+    if (sampler->cpu)
+        count_cpu_samples(sampler, &group->inspector);
 }

@@ -29,8 +29,9 @@ struct sampler {
     struct id_map deep_tids;   /* whose stacks were too deep for a perf sample, in this round */
 };
 
-/* `options` must outlive it. */
-void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns);
+/* `options` must outlive it. `lines` may be NULL. */
+void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns,
+                  struct line_finder *lines);
 
 /* Before the group's. */
 void sampler_deinit(struct sampler *sampler);
@@ -39,6 +40,9 @@ void sampler_prepare(struct sampler *sampler, struct group *group);
 
 /* Counts a stack for each thread. Call `group_update` first. */
 void sampler_take_round(struct sampler *sampler, struct group *group);
+
+/* Counts the samples that perf events have taken since the last round. */
+void sampler_finish(struct sampler *sampler, struct group *group);
 
 /* Moves the profile out, and starts counting anew. */
 void sampler_take(struct sampler *sampler, struct profile *profile);

@@ -21,13 +21,10 @@ static int64_t written_ns(const struct stat *status)
     return status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec;
 }
 
-/* When the frame's code was made from its source; 0 if unknown. */
-static int64_t compiled_ns(pid_t tid, const struct thread_stack *stack, const struct frame *frame)
+int64_t file_written_ns(pid_t tid, struct str path)
 {
-    if (frame->kind == FRAME_PHP)
-        return stack->php.request.start_ns;
     struct stat status;
-    int fd = open_in_target(tid, frame->module, &status);
+    int fd = open_in_target(tid, path, &status);
     if (fd < 0)
         return 0;
     close(fd);
@@ -43,16 +40,14 @@ static uint64_t read_digest(int fd, size_t size)
     return digest;
 }
 
-uint64_t source_file_digest(pid_t tid, struct str path, const struct thread_stack *stack,
-                            const struct frame *frame)
+uint64_t source_file_digest(pid_t tid, struct str path, int64_t compiled_ns)
 {
     struct stat status;
     int fd = str_starts_with(path, STR("/")) ? open_in_target(tid, path, &status) : -1;
     if (fd < 0)
         return DIGEST_UNKNOWN;
-    int64_t compiled = compiled_ns(tid, stack, frame);
     uint64_t digest = DIGEST_UNKNOWN;
-    if (compiled && written_ns(&status) > compiled)
+    if (compiled_ns && written_ns(&status) > compiled_ns)
         digest = DIGEST_NONE_FITS;
     else if (status.st_size <= LARGEST_SOURCE)
         digest = read_digest(fd, (size_t)status.st_size);

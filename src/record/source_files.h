@@ -1,10 +1,15 @@
-/* Taking the digests of a target's source files, so that a report can tell that one has changed. */
+/* Noting what a target's source files hold, so that a later change to one can be told. */
 #pragma once
 
-#include "inspect/thread_stack.h"
+#include <sys/types.h>
 
-/* Reads the file at `path`, which has a line of this frame, as thread `tid` sees it. Gives
- * DIGEST_UNKNOWN if it can't be read, and DIGEST_NONE_FITS if it is newer than the code that runs.
- */
-uint64_t source_file_digest(pid_t tid, struct str path, const struct thread_stack *stack,
-                            const struct frame *frame);
+#include "base/str.h"
+
+/* Both see files as thread `tid` does, or as we do if it is 0. */
+
+/* Since the epoch; 0 if unknown. */
+int64_t file_written_ns(pid_t tid, struct str path);
+
+/* As in profile/source_digest.h. `compiled_ns` is when the code that runs was made from the file,
+ * or 0 if that is unknown. */
+uint64_t source_file_digest(pid_t tid, struct str path, int64_t compiled_ns);

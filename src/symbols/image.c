@@ -22,9 +22,11 @@ static const struct arch *supported_arch(const void *header, size_t size)
     return size >= sizeof(Elf64_Ehdr) ? arch : NULL;
 }
 
-bool image_from_pages(struct pages pages, struct image *image)
+static bool read_headers(struct pages pages, bool borrows_pages, struct image *image)
 {
-    *image = (struct image){.pages = pages, .arch = supported_arch(pages.bytes, pages.size)};
+    *image = (struct image){.pages = pages,
+                            .borrows_pages = borrows_pages,
+                            .arch = supported_arch(pages.bytes, pages.size)};
     elf_version(EV_CURRENT);
     if (image->arch)
         image->elf = elf_memory(pages.bytes, pages.size);
@@ -45,11 +47,37 @@ bool image_from_pages(struct pages pages, struct image *image)
     return true;
 }
 
+bool image_from_pages(struct pages pages, struct image *image)
+{
+    return read_headers(pages, false, image);
+}
+
+struct image image_borrow(const struct image *image)
+{
+    struct image borrowed;
+    read_headers(image->second_view.bytes ? image->second_view : image->pages, true, &borrowed);
+    return borrowed;
+}
+
+static bool has_dwarf(const struct image *image)
+{
+    static const char *const sections[] = {".debug_info", ".zdebug_info", ".debug_frame",
+                                           ".zdebug_frame"};
+    for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+        if (image_section_bytes(image, sections[i]).size)
+            return true;
+    return false;
+}
+
 bool image_from_file(int fd, size_t size, struct image *image)
 {
     struct pages pages;
     *image = (struct image){0};
-    return pages_map_file(fd, size, &pages) && image_from_pages(pages, image);
+    if (!pages_map_file(fd, size, &pages) || !image_from_pages(pages, image))
+        return false;
+    if (has_dwarf(image) && !pages_map_file(fd, size, &image->second_view))
+        image_deinit(image);
+    return image->elf;
 }
 
 bool image_from_path(pid_t tid, const char *path, struct image *image)
@@ -68,7 +96,9 @@ void image_deinit(struct image *image)
 {
     elf_end(image->elf);
     free(image->segments);
-    pages_unmap(&image->pages);
+    pages_unmap(&image->second_view);
+    if (!image->borrows_pages)
+        pages_unmap(&image->pages);
     *image = (struct image){0};
 }
 

@@ -11,6 +11,9 @@
 
 struct image {
     struct pages pages;
+    struct pages
+        second_view; /* for `image_borrow`, if reading it will change its section headers */
+    bool borrows_pages;
     const struct arch *arch;
     Elf *elf;
     Elf64_Phdr *segments;
@@ -29,6 +32,9 @@ bool image_from_path(pid_t tid, const char *path, struct image *image);
  * `code` is an executable mapping of it, and `header` the address of its first byte. */
 bool image_from_memory(struct memory *memory, const struct mapping *code, uint64_t header,
                        struct image *image);
+
+/* A second image of the same bytes, which another thread may use. It must not outlive the first. */
+struct image image_borrow(const struct image *image);
 
 void image_deinit(struct image *image);
 

@@ -79,6 +79,11 @@ static struct module *add(struct module_cache *cache, const struct mapped_file *
     return &cached->module;
 }
 
+void module_cache_retain(struct module *module)
+{
+    container_of(module, struct cached_module, module)->users++;
+}
+
 void module_cache_release(struct module_cache *cache, struct module *module)
 {
     struct cached_module *released = container_of(module, struct cached_module, module);

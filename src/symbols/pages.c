@@ -1,6 +1,8 @@
 #include "symbols/pages.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,18 +15,42 @@ static VECTOR(struct pages) mapped_files;
 static struct sigaction earlier_action;
 static size_t page_size;
 
-static void on_bus_error(int number, siginfo_t *info, void *context)
+/* The signal handler may take this too, since no thread touches a mapped file while it holds it. */
+static atomic_flag is_locked = ATOMIC_FLAG_INIT;
+
+static void lock(void)
 {
-    (void)context;
+    while (atomic_flag_test_and_set(&is_locked))
+        sched_yield();
+}
+
+static void unlock(void)
+{
+    atomic_flag_clear(&is_locked);
+}
+
+static bool replace_with_zeroes(const void *address)
+{
     vector_each (file, &mapped_files) {
-        size_t offset = (uintptr_t)info->si_addr - (uintptr_t)file->bytes;
+        size_t offset = (uintptr_t)address - (uintptr_t)file->bytes;
         if (offset >= file->size)
             continue;
         offset -= offset % page_size;
         if (mmap(file->bytes + offset, file->size - offset, READ_WRITE,
                  PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
-            return;
+            return true;
     }
+    return false;
+}
+
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    lock();
+    bool is_mended = replace_with_zeroes(info->si_addr);
+    unlock();
+    if (is_mended)
+        return;
     sigaction(number, &earlier_action, NULL);
     raise(number);
 }
@@ -64,7 +90,9 @@ bool pages_map_file(int fd, size_t size, struct pages *pages)
 {
     if (!map(fd, 0, size, pages))
         return false;
+    lock();
     guard(pages);
+    unlock();
     return true;
 }
 
@@ -76,7 +104,9 @@ bool pages_map_zeroes(size_t size, struct pages *pages)
 void pages_unmap(struct pages *pages)
 {
     if (pages->bytes) {
+        lock();
         stop_guarding(pages);
+        unlock();
         munmap(pages->bytes, pages->size);
     }
     *pages = (struct pages){0};

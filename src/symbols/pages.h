@@ -1,7 +1,7 @@
 /* Private, writable pages that hold a file or start as zeroes. A zeroed struct holds no pages.
  *
  * If the file is truncated while it is mapped, the lost part reads as zeroes and raises no SIGBUS.
- * Only one thread may use these functions. */
+ */
 #pragma once
 
 #include <stdbool.h>
