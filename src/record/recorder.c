@@ -107,6 +107,7 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
     if (group->processes.count == 0 || !schedule_wait(&recorder->schedule, deadline_ns))
         return false;
     if (!recorder->start_ns) {
+        schedule_ask_for_prompt_wakeups();
         recorder->start_ns = monotonic_ns();
         sampler->collector.profile.start_ns = clock_ns(CLOCK_REALTIME);
     }

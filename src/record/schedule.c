@@ -1,7 +1,10 @@
 #include "record/schedule.h"
 
+#include <linux/sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -43,4 +46,22 @@ bool schedule_wait(const struct schedule *schedule, int64_t deadline_ns)
         timespec_of_ns(schedule->due_ns < deadline_ns ? schedule->due_ns : deadline_ns);
     return clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL) == 0 &&
            schedule->due_ns < deadline_ns;
+}
+
+/* Linux 6.12 and later favour a thread that asks for short turns. Earlier ones ignore it. */
+void schedule_ask_for_prompt_wakeups(void)
+{
+    struct { /* the kernel's sched_attr, which older C libraries lack */
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t turn_ns, deadline_ns, period_ns;
+    } attributes;
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_NORMAL)
+        return;
+    attributes.flags |= SCHED_FLAG_RESET_ON_FORK;
+    attributes.turn_ns = 500 * NS_PER_US;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }

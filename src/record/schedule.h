@@ -23,3 +23,7 @@ uint64_t schedule_advance(struct schedule *schedule, int64_t now_ns);
 
 /* Sleeps until the next round. False if a signal or the deadline comes first. */
 bool schedule_wait(const struct schedule *schedule, int64_t deadline_ns);
+
+/* Asks the kernel to let the calling thread run as soon as it wakes, rather than when a busy thread
+ * has used up its turn, milliseconds later. It gets no more CPU time for that. */
+void schedule_ask_for_prompt_wakeups(void);

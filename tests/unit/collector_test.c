@@ -32,7 +32,7 @@ TEST(endless_brief_processes_share_one_label_and_earlier_ones_keep_theirs)
 {
     enum { PROCESSES = 20000 };
     struct collector collector;
-    collector_init(&collector, false);
+    collector_init(&collector, false, NULL);
     const struct profile *profile = &collector.profile;
     struct thread_stack stack = {.running = true};
     push_call(&stack, 2);
@@ -51,7 +51,7 @@ TEST(recursion_through_two_lines_keeps_the_tree_small_and_each_line_exact)
 {
     enum { DEPTH = 17, STACKS = 1 << DEPTH, LEAF_LINE = 4 };
     struct collector collector;
-    collector_init(&collector, false);
+    collector_init(&collector, false, NULL);
     const struct profile *profile = &collector.profile;
     struct thread_stack stack = {.running = true};
     for (uint32_t turns = 0; turns < STACKS; turns++) {
