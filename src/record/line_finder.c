@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "naming/namer.h"
 #include "naming/native_location.h"
@@ -43,7 +44,7 @@ struct line_finder {
     VECTOR(char *) messages;
 
     pthread_t thread;
-    bool has_thread;
+    bool has_thread, is_hurried;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     VECTOR(struct question) questions; /* under the lock, like the rest */
@@ -95,8 +96,6 @@ static void answer(struct question question)
 static void *answer_questions(void *context)
 {
     struct line_finder *finder = context;
-    /* So that it doesn't take the CPU from the target, or from the sampling, when it wakes. */
-    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&finder->lock);
     while (!finder->is_ending) {
         if (finder->answered == finder->questions.count) {
@@ -117,6 +116,17 @@ static void *answer_questions(void *context)
 
 /* The sampling thread. */
 
+/* Unless somebody waits for it, the thread gets only CPU time that neither the sampling nor the
+ * target wants. Only root could bring it back from that, so for others it is merely polite. */
+static void set_hurried(struct line_finder *finder, bool is_hurried)
+{
+    if (finder->has_thread && is_hurried != finder->is_hurried)
+        pthread_setschedparam(finder->thread,
+                              is_hurried || geteuid() != 0 ? SCHED_BATCH : SCHED_IDLE,
+                              &(struct sched_param){0});
+    finder->is_hurried = is_hurried;
+}
+
 /* It takes no signal but those of its own faults, so that Ctrl-C wakes the sampling thread. */
 static bool start_thread(struct line_finder *finder)
 {
@@ -127,6 +137,8 @@ static bool start_thread(struct line_finder *finder)
     pthread_sigmask(SIG_SETMASK, &blocked, &own);
     finder->has_thread = pthread_create(&finder->thread, NULL, answer_questions, finder) == 0;
     pthread_sigmask(SIG_SETMASK, &own, NULL);
+    finder->is_hurried = true;
+    set_hurried(finder, false);
     return finder->has_thread;
 }
 
@@ -196,15 +208,18 @@ bool line_finder_is_done(struct line_finder *finder)
     pthread_mutex_lock(&finder->lock);
     bool is_done = finder->questions.count == 0;
     pthread_mutex_unlock(&finder->lock);
+    set_hurried(finder, !is_done);
     return is_done;
 }
 
 static void await_answers(struct line_finder *finder)
 {
+    set_hurried(finder, true);
     pthread_mutex_lock(&finder->lock);
     while (finder->questions.count)
         pthread_cond_wait(&finder->changed, &finder->lock);
     pthread_mutex_unlock(&finder->lock);
+    set_hurried(finder, false);
     vector_each (message, &finder->messages) {
         warnings_add(finder->warnings, "%s", *message);
         free(*message);
@@ -278,6 +293,7 @@ void line_finder_free(struct line_finder *finder)
 {
     if (!finder)
         return;
+    set_hurried(finder, true);
     pthread_mutex_lock(&finder->lock);
     finder->is_ending = true;
     pthread_mutex_unlock(&finder->lock);
