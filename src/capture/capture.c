@@ -1,5 +1,6 @@
 #include "capture/capture.h"
 
+#include "capture/perf/event.h"
 #include "process/live_memory.h"
 #include "process/task.h"
 
@@ -21,10 +22,28 @@ void capture_copy(struct capture *capture, bool has_all_registers)
         capture->companion->read_still(capture, has_all_registers ? &snapshot->registers : NULL);
 }
 
+static bool read_activity(struct capture *capture)
+{
+    if (!capture->sleep_event)
+        return probe_activity(capture->probe, &capture->activity);
+    capture->activity = (struct activity){.switches = perf_event_arrivals(capture->sleep_event),
+                                          .counts_arrivals = true,
+                                          .is_from_event = true};
+    return true;
+}
+
+/* The same call before and after isn't enough: it may have left, and come back to it. */
+static bool has_not_run(struct capture *capture)
+{
+    return capture->sleep_event
+               ? perf_event_arrivals(capture->sleep_event) == capture->activity.switches
+               : probe_unmoved(capture->probe, &capture->activity, &capture->snapshot->call);
+}
+
 enum capture_result capture_blocked(struct capture *capture)
 {
     struct snapshot *snapshot = capture->snapshot;
-    if (!probe_activity(capture->probe, &capture->activity))
+    if (!read_activity(capture))
         return CAPTURE_GONE;
     switch (probe_call(capture->probe, &snapshot->call)) {
     case THREAD_BLOCKED:
@@ -40,8 +59,7 @@ enum capture_result capture_blocked(struct capture *capture)
     }
     registers_from_blocked_call(snapshot->arch, &snapshot->call, &snapshot->registers);
     capture_copy(capture, false);
-    /* The same call before and after isn't enough: it may have left, and come back to it. */
-    if (!probe_unmoved(capture->probe, &capture->activity, &snapshot->call))
+    if (!has_not_run(capture))
         return CAPTURE_BLOCKED;
     capture->was_running = false;
     capture->is_settled = true;

@@ -39,6 +39,7 @@ struct capture_history {
 };
 
 struct capture;
+struct perf_event;
 
 /* Reads whatever else must be of the same instant as the stack. Its functions do nothing but read.
  * They may be called again, or on another thread. */
@@ -61,6 +62,7 @@ struct capture {
     void *context;                             /* the companion's */
     bool wants_all_registers; /* of a blocked thread, too, of which /proc shows only a few */
     bool wants_kernel_frames;
+    const struct perf_event *sleep_event; /* optional: a cheaper proof that the thread didn't run */
     /* A state as ps shows it, or 0. If the thread has left it, the capture waits a little for it to
      * come back. A brief state often ends during the copy, and would else be seen too seldom. */
     char wanted_state;

@@ -11,6 +11,7 @@ struct capture capture_prepare(struct process *process, struct thread *thread,
                               .maps = &process->maps,
                               .snapshot = snapshot,
                               .wanted_state = thread->wanted_state,
+                              .sleep_event = thread->sleep_event,
                               .wants_kernel_frames = process->inspector->options.kernel_frames};
     php_frames_add_to_capture(process, thread, &capture);
     swap_watch_arm(&thread->swap_watch, &thread->probe);

@@ -65,6 +65,8 @@ void freeze(struct process *process)
 
 void freeze_release(struct process *process)
 {
+    if (process->inspector->options.stops != STOP_ALL_AT_ONCE)
+        return;
     vector_each (thread, &process->threads) {
         if (!thread->frozen)
             continue;

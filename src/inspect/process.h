@@ -18,7 +18,9 @@ struct thread {
     struct capture_history history;
     struct capture *frozen; /* between `freeze` and `freeze_release` */
     char state_before_freeze;
-    char wanted_state;          /* as in `struct capture` */
+    /* As in `struct capture`, for the next `take_stack`. */
+    char wanted_state;
+    const struct perf_event *sleep_event;
     struct php_stack php_stack; /* read with its last capture */
 };
 

@@ -72,6 +72,7 @@ bool probe_activity(struct probe *probe, struct activity *activity)
         return false;
     struct str run_ns = str_next_word(&rest);
     str_next_word(&rest);
+    activity->is_from_event = false;
     activity->counts_arrivals = str_to_u64(run_ns, 10, &activity->run_ns) &&
                                 str_to_u64(str_next_word(&rest), 10, &activity->switches) &&
                                 activity->switches > 0;

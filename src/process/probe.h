@@ -24,6 +24,7 @@ bool descriptor_is_affordable(int fd);
 struct activity {
     uint64_t run_ns, switches;
     bool counts_arrivals; /* they change as a thread gets the CPU, not only as it leaves it */
+    bool is_from_event;   /* `switches` is a perf event's `perf_event_arrivals`, and all there is */
 };
 
 /* False if the thread is gone. */

@@ -1,6 +1,7 @@
 #include "record/sampler.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "inspect/take_stack.h"
@@ -8,9 +9,11 @@
 #include "record/idle.h"
 
 enum {
-    NAME_CHECK_EVERY = 256, /* stacks; sooner in a thread's youth, when it names itself */
-    SOME_THREADS = 32,      /* each gets a perf buffer at once; beyond that, only those that run */
-    MANY_THREADS = 64,      /* with fewer, asking /proc about each costs little */
+    NAME_CHECK_EVERY = 64, /* stacks; sooner in a thread's youth, when it names itself */
+    YOUTH_S = 2,
+    PREFETCH_DISTANCE = 8, /* threads; among thousands, a round is mostly cache misses */
+    SOME_THREADS = 32,     /* each gets a perf buffer at once; beyond that, only those that run */
+    MANY_THREADS = 64,     /* with fewer, asking /proc about each costs little */
     SLEEP_WATCHES_A_ROUND = 256,
 };
 
@@ -31,6 +34,7 @@ struct sampled_thread {
 
     uint64_t stacks_seen;
     struct task_stat stat;
+    int64_t named_at_s;    /* since boot */
     uint64_t code_changes; /* the process's, when `stat` was read */
 
     struct thread_buffer *buffer;
@@ -82,6 +86,13 @@ static struct sampled_thread *find_sampled(struct sampler *sampler, const struct
 {
     uint64_t serial = thread->history.serial;
     size_t id = sampler->threads_in_round++;
+    if (id + 2L * PREFETCH_DISTANCE < sampler->threads.count) {
+        const struct sampled_thread *soon = &sampler->threads.items[id + PREFETCH_DISTANCE];
+        __builtin_prefetch(soon->sleep.event.control);
+        __builtin_prefetch(&soon[PREFETCH_DISTANCE]);
+        __builtin_prefetch(&soon[PREFETCH_DISTANCE].sleep.event);
+        __builtin_prefetch(&soon[PREFETCH_DISTANCE].last);
+    }
     if (id >= sampler->threads.count || sampler->threads.items[id].serial != serial)
         id = id_map_intern(&sampler->thread_ids, serial, (uint32_t)sampler->threads.count);
     if (id == sampler->threads.count)
@@ -140,6 +151,12 @@ static struct counted_stack count_new_stack(struct sampler *sampler, const struc
 
 /* Stacks that the round takes itself. */
 
+/* By its age when its name was last read. */
+static bool is_young(const struct sampled_thread *sampled)
+{
+    return sampled->named_at_s < (int64_t)sampled->stat.started / sysconf(_SC_CLK_TCK) + YOUTH_S;
+}
+
 static struct str current_name(const struct process *process, const struct probe *probe,
                                struct sampled_thread *sampled)
 {
@@ -148,8 +165,10 @@ static struct str current_name(const struct process *process, const struct probe
         sampled->stacks_seen = 0;
     sampled->code_changes = process->code_changes;
     uint64_t seen = sampled->stacks_seen++;
-    if ((seen & (seen - 1)) == 0 || seen % NAME_CHECK_EVERY == 0)
+    if (seen % NAME_CHECK_EVERY == 0 || ((seen & (seen - 1)) == 0 && is_young(sampled))) {
         task_read_stat(probe->pid, probe->tid, &sampled->stat);
+        sampled->named_at_s = clock_ns(CLOCK_BOOTTIME) / NS_PER_SECOND;
+    }
     return str_of(sampled->stat.name);
 }
 
@@ -165,7 +184,12 @@ static void poll_thread(struct sampler *sampler, struct process *process, struct
 {
     struct thread_stack *stack = &sampler->stack;
     sampled->sleep.is_asleep = false;
-    if (!take_stack(process, thread, sampler->options->mode == RECORD_CPU, stack))
+    /* A main thread's event may have died, and its id gone to a thread that called exec. */
+    thread->sleep_event =
+        thread->probe.tid == process->pid ? NULL : sleep_watch_event(&sampled->sleep);
+    bool has_stack = take_stack(process, thread, sampler->options->mode == RECORD_CPU, stack);
+    thread->sleep_event = NULL;
+    if (!has_stack)
         return;
     sampled->last =
         count_new_stack(sampler, &thread->probe, current_name(process, &thread->probe, sampled));
@@ -283,9 +307,14 @@ static void sample_process(struct sampler *sampler, struct process *process)
     if (sampler->cpu)
         cpu_samples_follow(sampler->cpu, process);
     freeze(process);
-    vector_each (thread, &process->threads)
+    vector_each (thread, &process->threads) {
+        if (vector_last(&process->threads) - thread >= PREFETCH_DISTANCE) {
+            __builtin_prefetch(&thread[PREFETCH_DISTANCE].history);
+            __builtin_prefetch(&thread[PREFETCH_DISTANCE].frozen);
+        }
         (is_cpu_mode ? sample_cpu : sample_wall)(sampler, process, thread,
                                                  find_sampled(sampler, thread));
+    }
     freeze_release(process);
     process_refresh_if_due(process, monotonic_ns());
 }

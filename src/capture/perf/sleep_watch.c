@@ -19,7 +19,8 @@ void sleep_watch_deinit(struct sleep_watches *watches, struct sleep_watch *watch
 void sleep_watch_start(struct sleep_watch *watch, const struct activity *activity)
 {
     watch->is_asleep = activity->counts_arrivals;
-    watch->page_is_current = false;
+    watch->page_is_current = activity->is_from_event;
+    watch->arrivals = (uint32_t)activity->switches;
     watch->checks = 0;
     watch->activity = *activity;
 }
@@ -68,8 +69,8 @@ bool sleep_watch_holds(struct sleep_watches *watches, struct sleep_watch *watch,
     if (watch->page_is_current && arrivals == watch->arrivals)
         return true;
     struct activity activity;
-    watch->is_asleep =
-        probe_activity(probe, &activity) && activity_equal(&activity, &watch->activity);
+    watch->is_asleep = !watch->page_is_current && probe_activity(probe, &activity) &&
+                       activity_equal(&activity, &watch->activity);
     watch->page_is_current = watch->event.control;
     watch->arrivals = arrivals;
     /* The event dies with the thread, and an exec may have given a main thread's id to another. */

@@ -31,6 +31,12 @@ void sleep_watch_deinit(struct sleep_watches *watches, struct sleep_watch *watch
 /* Says that the thread was blocked when it had these counters. */
 void sleep_watch_start(struct sleep_watch *watch, const struct activity *activity);
 
+/* Its event, or NULL. */
+static inline const struct perf_event *sleep_watch_event(const struct sleep_watch *watch)
+{
+    return watch->event.control ? &watch->event : NULL;
+}
+
 /* Whether it hasn't run since then. */
 bool sleep_watch_holds(struct sleep_watches *watches, struct sleep_watch *watch,
                        struct probe *probe);
