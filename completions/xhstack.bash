@@ -10,6 +10,20 @@ _xhstack_offer_pids() {
     _xhstack_offer -W "${pids[*]#/proc/}"
 }
 
+# Not through compgen -W, which would expand whatever a process calls itself.
+_xhstack_offer_programs() {
+    local name
+    while IFS= read -r name; do
+        [[ $name != "$word"* ]] || COMPREPLY+=("$(printf %q "$name")")
+    done < <(sort -u <(cat /proc/[0-9]*/comm 2>/dev/null))
+}
+
+_xhstack_offer_cgroups() {
+    local word=${word:-/sys/fs/cgroup/}
+    compopt -o filenames 2>/dev/null
+    _xhstack_offer -d
+}
+
 _xhstack_offer_files() {
     compopt -o filenames 2>/dev/null
     _xhstack_offer -f
@@ -26,6 +40,7 @@ _xhstack() {
     COMPREPLY=()
     if ((COMP_CWORD == 1)) && [[ $word != [-0-9]* ]]; then
         _xhstack_offer -W "$("$program" --help | sed -nE '/^Subcommands:/,/^$/s/^  ([a-z]+) .*/\1/p')"
+        ((${#COMPREPLY[@]})) || _xhstack_offer_files
         return
     fi
     if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
@@ -41,10 +56,15 @@ _xhstack() {
     case $takes:$word in
     *'|'*:*) _xhstack_offer -W "${takes//|/ }" ;;
     PID*:*) _xhstack_offer_pids ;;
-    FILE*:* | DIR*:* | OUT*:*) _xhstack_offer_files ;;
+    NAME:*) [[ $previous != --process ]] || _xhstack_offer_programs ;;
+    PATH:*) if [[ $previous == --cgroup ]]; then _xhstack_offer_cgroups; else _xhstack_offer_files; fi ;;
+    FILE*:* | DIR*:* | FOLDER*:* | OUT*:*) _xhstack_offer_files ;;
     ?*:*) ;;
     :-*) _xhstack_offer -W "$(cut -d ' ' -f 1 <<<"$options")" ;;
-    *) if [[ $subcommand == dump ]]; then _xhstack_offer_pids; else _xhstack_offer_files; fi ;;
+    *)
+        [[ $options != *'--pid PID'* ]] || _xhstack_offer_pids
+        [[ $options == *'--pid PID'* && $options != *'--core FILE'* ]] || _xhstack_offer_files
+        ;;
     esac
 }
 

@@ -1,5 +1,8 @@
 /* xhstack dump: every thread's stack, once. */
 #include "dump/dump.h"
+
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/target.h"
 #include "dump/write.h"
@@ -14,6 +17,17 @@ struct dump_request {
     enum dump_format format;
     bool unique;
 };
+
+static void read_operand(const struct options *options, struct dump_request *request,
+                         const char *word)
+{
+    if (is_pid_list(word) || (access(word, F_OK) != 0 && !strchr(word, '/')))
+        target_read_pids(&request->target, options, word);
+    else if (request->core)
+        options_fail(options, "give one core file at a time, and its program with --exe");
+    else
+        request->core = word;
+}
 
 static void read_request(struct options *options, struct dump_request *request)
 {
@@ -30,14 +44,14 @@ static void read_request(struct options *options, struct dump_request *request)
             target_read_option(&request->target, options);
     }
     for (int i = 0; i < options->operand_count; i++)
-        target_read_pids(&request->target, options, options->operands[i]);
+        read_operand(options, request, options->operands[i]);
 
     if (request->core && (request->target.pids.count || request->target.record.children))
         options_fail(options, "--core takes the place of process ids and --children");
     if (!request->core && request->executable)
         options_fail(options, "--exe names the program of a core file, and needs --core");
     if (!request->core && request->target.pids.count == 0)
-        options_fail(options, "no process id given; find a program's id with pidof");
+        options_fail(options, NO_PROCESS_MESSAGE);
 }
 
 static int dump_processes(const struct target *target, struct dump *dump)
@@ -48,7 +62,7 @@ static int dump_processes(const struct target *target, struct dump *dump)
     group_init(&group, inspect, target->record.children, &cli_warnings);
     int status = EXIT_DONE;
     vector_each (pid, &target->pids)
-        status |= cli_result(group_add(&group, *pid));
+        status |= target_result(target, *pid, group_add(&group, *pid));
     group_update(&group);
     dump_group(&group, dump);
     if (group.unreadable_children) {
@@ -108,14 +122,15 @@ static int run_dump(int argc, char **argv)
 const struct command dump_command = {
     .name = "dump",
     .summary = "print every thread's stack, and what it waits for",
-    .usage = "PID... [OPTIONS]\n"
-             "--core FILE [--exe FILE] [OPTIONS]",
+    .usage = "(PID... | --process NAME | --cgroup PATH) [OPTIONS]\n"
+             "[--core] FILE [--exe FILE] [OPTIONS]",
     .description =
         "Prints each thread's stack, with PHP's frames among the native ones, and says\n"
         "what blocked threads wait for. Where perf events and BPF are allowed, as for root,\n"
         "no thread is stopped. Otherwise some are, briefly, and a warning says so.",
     .options =
         (const struct cli_option[]){
+            PROCESS_OPTIONS,
             {OPTION_UNIQUE, "unique", NULL, "fold threads with the same stack into one"},
             {OPTION_FORMAT, "format", "text|gstack|json", "how to print it (text)"},
             INSPECT_OPTIONS,
@@ -125,7 +140,7 @@ const struct command dump_command = {
         },
     .examples = "xhstack 812\n"
                 "# Why is this PHP-FPM pool stuck?\n"
-                "xhstack dump 790 --children --unique\n"
+                "xhstack dump --process php-fpm --unique\n"
                 "xhstack dump --core core.812 --format json",
     .run = run_dump,
 };

@@ -1,7 +1,9 @@
 /* Picks the subcommand. */
 #include <ctype.h>
+#include <elf.h>
 #include <errno.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/edit_distance.h"
@@ -18,6 +20,7 @@ enum { MOST_TYPO_EDITS = 2 };
 static void print_overview(void)
 {
     puts("Usage: xhstack PID\n"
+         "       xhstack CORE-FILE\n"
          "       xhstack SUBCOMMAND [ARGUMENTS]\n\n"
          "Shows where a running program spends its time, or where it is stuck.\n\n"
          "Subcommands:");
@@ -53,9 +56,9 @@ static int reject_word(const char *word)
     if (nearest)
         cli_say("'%s' is not a subcommand; did you mean '%s'?", word, nearest);
     else
-        cli_say("'%s' is neither a process id nor a subcommand; find a program's id with pidof, "
-                "or see 'xhstack --help'",
-                word);
+        cli_say("'%s' is neither a process id nor a subcommand; for a program of that name, run "
+                "'xhstack --process %s', or see 'xhstack --help'",
+                word, word);
     return EXIT_USAGE;
 }
 
@@ -74,6 +77,27 @@ static int print_help(const char *topic)
     else
         print_overview();
     return EXIT_DONE;
+}
+
+/* By its name too, so that `dump` gets to say what is wrong with one that is packed or cut off. */
+static bool may_be_core(const char *path)
+{
+    char magic[SELFMAG] = "";
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return true;
+    bool is_elf = fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    fclose(file);
+    return is_elf || str_contains(str_basename(str_of(path)), STR("core"));
+}
+
+static int open_file(int argc, char **argv)
+{
+    if (may_be_core(argv[1]))
+        return dump_command.run(argc, argv);
+    cli_say("%s is not a core file; if it is a profile or a log, run 'xhstack report %s'", argv[1],
+            argv[1]);
+    return EXIT_USAGE;
 }
 
 static int dispatch(int argc, char **argv)
@@ -95,7 +119,10 @@ static int dispatch(int argc, char **argv)
     const struct command *command = find_command(word);
     if (command)
         return command->run(argc - 1, argv + 1);
-    if (isdigit((unsigned char)word[0]) || word[0] == '-')
+    struct stat file;
+    if (!is_pid_list(word) && stat(word, &file) == 0 && S_ISREG(file.st_mode))
+        return open_file(argc, argv);
+    if (isdigit((unsigned char)word[0]) || word[0] == '-' || !word[0] || strchr(word, '/'))
         return dump_command.run(argc, argv);
     return reject_word(word);
 }

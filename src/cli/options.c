@@ -5,8 +5,9 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 
-enum { MOST_OPTIONS = 40, HELP_COLUMN = 28 };
+enum { MOST_OPTIONS = 64, HELP_COLUMN = 28 };
 
 static const struct cli_option help_option = {'h', "help", NULL, "show this help"};
 
@@ -97,8 +98,25 @@ static _Noreturn void reject_option(const struct options *options, bool lacks_va
     options_fail(options, "unknown option '%s'", options->argv[optind - 1]);
 }
 
+bool is_pid_list(const char *word)
+{
+    return word[strspn(word, "0123456789, \t\n")] == '\0';
+}
+
+static bool is_at_pids(const struct options *options)
+{
+    return options->command->runs_a_program && find_option(options->command, 'p') &&
+           optind < options->argc && is_pid_list(options->argv[optind]);
+}
+
 int options_next(struct options *options)
 {
+    if (is_at_pids(options)) {
+        options->current = find_option(options->command, 'p');
+        options->value = options->argv[optind++];
+        return 'p';
+    }
+    int first_unread = optind;
     int key = call_getopt(options);
     if (key == '?' || key == ':')
         reject_option(options, key == ':');
@@ -107,6 +125,7 @@ int options_next(struct options *options)
         exit(EXIT_DONE);
     }
     if (key == -1) {
+        options->after_dashes = optind > first_unread;
         options->operands = options->argv + optind;
         options->operand_count = options->argc - optind;
         return 0;
@@ -135,6 +154,34 @@ double option_number(const struct options *options, double lowest, double highes
         options_fail(options, "--%s takes a number from %.10g to %.10g, not '%s'",
                      options->current->name, lowest, highest, options->value);
     return number;
+}
+
+/* 0 if it is no unit of time. */
+static double seconds_in(const char *unit)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},  {"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3},
+                 {"s", 1}, {"m", 60},    {"min", 60},  {"h", 3600},  {"d", 86400}};
+    for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+        if (strcmp(unit, units[i].name) == 0)
+            return units[i].seconds;
+    return 0;
+}
+
+int64_t option_time_ns(const struct options *options, double lowest, double highest)
+{
+    char *unit;
+    double seconds = strtod(options->value, &unit);
+    if (unit == options->value || seconds_in(unit) == 0)
+        options_fail(options, "--%s takes a time such as 2, 0.5s, 200ms or 5m, not '%s'",
+                     options->current->name, options->value);
+    seconds *= seconds_in(unit);
+    if (!(seconds >= lowest && seconds <= highest))
+        options_fail(options, "--%s takes a time from %.10g to %.10g seconds, not '%s'",
+                     options->current->name, lowest, highest, options->value);
+    return (int64_t)(seconds * NS_PER_SECOND + 0.5);
 }
 
 int option_choice(const struct options *options)

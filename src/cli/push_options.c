@@ -80,7 +80,7 @@ void push_options_read(struct push_options *push, const struct options *options)
         push->server.ca_path = options->value;
         break;
     case OPTION_TIMEOUT:
-        push->server.timeout_ns = (int64_t)(option_number(options, 0.01, 3600) * NS_PER_SECOND);
+        push->server.timeout_ns = option_time_ns(options, 0.01, 3600);
         break;
     case OPTION_MAX_STACKS:
         push->packing.most_stacks = (size_t)option_integer(options, 1, INT32_MAX);

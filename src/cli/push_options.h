@@ -36,7 +36,7 @@ enum {
     {OPTION_CREDENTIALS, "credentials", "FILE", "read XHSTACK_PUSH_USER, _PASSWORD, _TOKEN and\n" \
                                                 "_TENANT from here, not only the environment"}, \
     {OPTION_CA_FILE, "ca-file", "FILE", "trust these certificates instead of the system's"}, \
-    {OPTION_TIMEOUT, "timeout", "SECONDS", "how long one request may take (10)"}, \
+    {OPTION_TIMEOUT, "timeout", "TIME", "how long one request may take (10s)"}, \
     {OPTION_MAX_STACKS, "max-stacks", "N", "split for Pyroscope past this many stacks (16000)"}, \
     {OPTION_MAX_BYTES, "max-bytes", "N", "split for Pyroscope past this size (1048576)"}
 // clang-format on

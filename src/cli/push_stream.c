@@ -28,7 +28,7 @@ bool push_stream_read_option(struct push_stream *stream, const struct options *o
     if (!stream->first_option)
         stream->first_option = options->current->name;
     if (key == OPTION_SEND_EVERY)
-        stream->interval_ns = (int64_t)(option_number(options, 0.05, 1800) * NS_PER_SECOND);
+        stream->interval_ns = option_time_ns(options, 0.05, 1800);
     else if (key == OPTION_QUEUE_SIZE)
         stream->queue_bytes = (size_t)(option_number(options, 0, 65536) * BYTES_PER_MIB);
     else if (key == OPTION_PID_FILE)

@@ -20,7 +20,7 @@ enum { OPTION_SEND_EVERY = AFTER_PUSH_OPTIONS, OPTION_QUEUE_SIZE, OPTION_PID_FIL
 #define PUSH_STREAM_OPTIONS \
     {OPTION_PYROSCOPE, "pyroscope", "URL", "go on without end, sending to this Pyroscope"}, \
     {OPTION_PID_FILE, "pid-file", "FILE", "sample whichever process this file names"}, \
-    {OPTION_SEND_EVERY, "send-every", "SECONDS", "how often to send (5)"}, \
+    {OPTION_SEND_EVERY, "send-every", "TIME", "how often to send (5s)"}, \
     {OPTION_QUEUE_SIZE, "queue-size", "MIB", "how much may wait while the server is down (32)"}, \
     PUSH_OPTIONS
 // clang-format on

@@ -1,5 +1,6 @@
 /* xhstack record: many rounds of stacks, merged into call chains. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -37,14 +38,51 @@ static void choose_format(const struct options *options, struct record_request *
         request->format = option_format(options, request->output, request->format_name);
 }
 
+/* Prints the words as they would be typed at a shell, each after a space. */
+static void print_words(char *const *words, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count; i++) {
+        bool quoted = !words[i][0] || strpbrk(words[i], " \t\n!\"#$&'()*;<>?[\\]`{|}~");
+        fputs(quoted ? " '" : " ", stderr);
+        for (const char *byte = words[i]; *byte; byte++)
+            fprintf(stderr, *byte == '\'' ? "'\\%c'" : "%c", *byte);
+        fputs(quoted ? "'" : "", stderr);
+    }
+}
+
+static void print_meaning(const struct options *options, const char *meaning, const char *option,
+                          int word_count)
+{
+    fprintf(stderr, "  %-28s xhstack", meaning);
+    print_words(options->argv, options->operands - options->argv);
+    fprintf(stderr, " %s", option);
+    print_words(options->operands, word_count);
+    fputc('\n', stderr);
+}
+
+/* Who types `record redis-server` may mean the Redis that runs, and must not get a second one. */
+static void question_command(const struct options *options)
+{
+    const char *name = options->operands[0];
+    if (!isatty(STDIN_FILENO) || !(isatty(STDOUT_FILENO) || isatty(STDERR_FILENO))) {
+        cli_say("starting '%s' as a command; put -- before it to say so, or --process to sample "
+                "one that is running",
+                name);
+        return;
+    }
+    cli_say("'%s' has no -- before it, so nothing was started. Which do you mean?", name);
+    print_meaning(options, "sample the one that runs:", "--process", 1);
+    print_meaning(options, "start one, and sample that:", "--", options->operand_count);
+    exit(EXIT_USAGE);
+}
+
 static void read_request(struct options *options, struct record_request *request)
 {
     for (int key; (key = options_next(options));) {
         if (key == 'n')
             request->limits.rounds = (uint64_t)option_integer(options, 1, INT64_MAX);
         else if (key == 'd')
-            request->limits.duration_ns =
-                (int64_t)(option_number(options, 0.001, LONGEST_DURATION_S) * NS_PER_SECOND);
+            request->limits.duration_ns = option_time_ns(options, 0.001, LONGEST_DURATION_S);
         else if (key == 'o')
             request->output = options->value;
         else if (key == OPTION_TO)
@@ -59,17 +97,14 @@ static void read_request(struct options *options, struct record_request *request
             target_read_option(&request->target, options);
     }
     request->command = options->operand_count ? options->operands : NULL;
-    uint64_t number;
-    if (request->command && str_to_u64(str_of(request->command[0]), 10, &number))
-        options_fail(options, "a process id needs -p before it: -p %s", request->command[0]);
     request->streams = push_stream_wanted(&request->stream, options);
     bool names_process = request->target.pids.count || request->stream.pid_file;
     if (request->command && names_process)
-        options_fail(options, "give -p PID or -- COMMAND, not both ('%s' is taken for a command)",
+        options_fail(options,
+                     "give processes or -- COMMAND, not both ('%s' is taken for a command)",
                      request->command[0]);
     if (!request->command && !names_process)
-        options_fail(options,
-                     "no process given; name one with -p PID, or start one with -- COMMAND");
+        options_fail(options, NO_PROCESS_MESSAGE ", or start one with -- COMMAND");
     choose_format(options, request);
     if (request->streams && request->output)
         options_fail(options, "give -o FILE or --pyroscope URL, not both");
@@ -77,6 +112,8 @@ static void read_request(struct options *options, struct record_request *request
         (request->streams || request->output))
         options_fail(options, "--fold-libc, --depth and --one-line are for printed chains; give "
                               "them to 'xhstack report' when you read the saved profile");
+    if (request->command && !options->after_dashes)
+        question_command(options);
 }
 
 static void sample(const struct record_request *request, struct recorder *recorder)
@@ -232,17 +269,17 @@ static int run_record(int argc, char **argv)
 const struct command record_command = {
     .name = "record",
     .summary = "sample stacks, and merge them into unique call chains",
-    .usage = "(-p PID)... [OPTIONS]\n"
+    .usage = "(PID... | --process NAME | --cgroup PATH) [OPTIONS]\n"
              "[OPTIONS] -- COMMAND...",
     .description =
         "Takes a stack from every thread, round after round, and prints each unique call\n"
-        "chain once, with its count and share. It ends after -n rounds or -d seconds, at\n"
+        "chain once, with its count and share. It ends after -n rounds or the time -d, at\n"
         "Ctrl-C, or when the target exits, and keeps what it has sampled.",
     .options =
         (const struct cli_option[]){
             SAMPLING_OPTIONS,
             {'n', "rounds", "ROUNDS", "end after this many rounds"},
-            {'d', "duration", "SECONDS", "end after this long"},
+            {'d', "duration", "TIME", "end after this long: 30, 200ms, 5m"},
             {'o', "output", "FILE",
              "save the profile, in the format that the name says:\n"
              ".pb.gz, .folded, .html, .svg and more"},
@@ -258,7 +295,7 @@ const struct command record_command = {
                 "# Where does the CPU time go?\n"
                 "xhstack record -p 812 --mode cpu -d 30 -o cpu.html\n"
                 "# A PHP-FPM pool, without ever stopping a worker:\n"
-                "xhstack record -p 790 --children --frames php -d 60 -o pool.pb.gz\n"
+                "xhstack record --process php-fpm --children --frames php -d 1m -o pool.pb.gz\n"
                 "xhstack record -o build.folded --children -- make\n"
                 "# Without end, to a profiling server:\n"
                 "xhstack record -p 812 --pyroscope http://localhost:4040 --service cache",

@@ -1,8 +1,10 @@
 #include "cli/target.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <sys/resource.h>
 
+#include "process/find.h"
 #include "process/kernel_stack.h"
 
 #define DEFAULT_RATE 99
@@ -17,23 +19,41 @@ void target_init(struct target *target)
 void target_deinit(struct target *target)
 {
     vector_deinit(&target->pids);
+    vector_deinit(&target->found);
 }
 
 void target_read_pids(struct target *target, const struct options *options, const char *text)
 {
     size_t before = target->pids.count;
-    for (struct str words = str_of(text); words.size;) {
+    /* After -p $(pidof NAME) has found nothing, the next option is taken for its value. */
+    for (struct str words = str_of(text[0] == '-' && !is_pid_list(text + 1) ? "" : text);
+         words.size;) {
         for (struct str list = str_next_word(&words); list.size;) {
             struct str word = str_next(&list, ',');
             uint64_t pid;
             if (!str_to_u64(word, 10, &pid) || pid == 0 || pid > INT_MAX)
-                options_fail(options, "'%.*s' is not a process id; find a program's id with pidof",
+                options_fail(options, "'%.*s' is not a process id; a name goes after --process",
                              STR_ARG(word));
             vector_push(&target->pids, (pid_t)pid);
         }
     }
     if (target->pids.count == before)
         options_fail(options, "the process id is empty; is the program running?");
+}
+
+static void find_processes(struct target *target, const struct options *options)
+{
+    if (!options->value[0])
+        options_fail(options, "--%s needs a value, %s", options->current->name,
+                     options->current->value);
+    size_t first = target->found.count;
+    struct error *error = options->current->key == OPTION_PROCESS
+                              ? find_processes_by_name(options->value, &target->found)
+                              : find_processes_in_cgroup(options->value, &target->found);
+    if (error)
+        exit(cli_result(error));
+    for (size_t i = first; i < target->found.count; i++)
+        vector_push(&target->pids, target->found.items[i]);
 }
 
 static void set_stop_policy(struct inspect_options *inspect, const struct options *options,
@@ -71,6 +91,10 @@ void target_read_option(struct target *target, const struct options *options)
     switch (options->current->key) {
     case 'p':
         target_read_pids(target, options, options->value);
+        break;
+    case OPTION_PROCESS:
+    case OPTION_CGROUP:
+        find_processes(target, options);
         break;
     case 'r':
         record->rate = strcmp(options->value, "max") == 0
@@ -124,6 +148,19 @@ void target_read_option(struct target *target, const struct options *options)
         options_fail(options, "--frames php shows no other frames, which rules out --kernel");
 }
 
+int target_result(const struct target *target, pid_t pid, struct error *error)
+{
+    if (!error || error->code != ESRCH)
+        return cli_result(error);
+    vector_each (found, &target->found) {
+        if (*found == pid) {
+            error_free(error);
+            return EXIT_DONE;
+        }
+    }
+    return cli_result(error);
+}
+
 void target_raise_file_limit(void)
 {
     struct rlimit files;
@@ -144,7 +181,7 @@ struct recorder *target_start_recorder(const struct target *target)
     struct recorder *recorder = target_new_recorder(target);
     bool usable = true;
     vector_each (pid, &target->pids)
-        usable &= cli_result(recorder_add_process(recorder, *pid)) == EXIT_DONE;
+        usable &= target_result(target, *pid, recorder_add_process(recorder, *pid)) == EXIT_DONE;
     if (usable && target->record.inspect.frames == FRAMES_PHP && !target->record.children &&
         !recorder_sees_php(recorder)) {
         cli_say(NO_PHP_MESSAGE);

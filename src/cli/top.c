@@ -4,6 +4,9 @@
 #include "cli/target.h"
 #include "cli/top_guard.h"
 
+#define SHORTEST_TIME_S 0.05
+#define LONGEST_TIME_S 1e9
+
 enum { OPTION_INTERVAL = FIRST_OWN_OPTION };
 
 static struct error *show(struct recorder *recorder, const struct top_options *top)
@@ -21,11 +24,6 @@ static struct error *show(struct recorder *recorder, const struct top_options *t
     return error;
 }
 
-static int64_t option_ns(const struct options *options)
-{
-    return (int64_t)(option_number(options, 0.05, 1e9) * NS_PER_SECOND);
-}
-
 static int run_top(int argc, char **argv)
 {
     struct options options = {.command = &top_command, .argc = argc, .argv = argv};
@@ -36,16 +34,16 @@ static int run_top(int argc, char **argv)
     target_init(&target);
     for (int key; (key = options_next(&options));) {
         if (key == 'd')
-            top.limits.duration_ns = option_ns(&options);
+            top.limits.duration_ns = option_time_ns(&options, SHORTEST_TIME_S, LONGEST_TIME_S);
         else if (key == OPTION_INTERVAL)
-            top.interval_ns = option_ns(&options);
+            top.interval_ns = option_time_ns(&options, SHORTEST_TIME_S, LONGEST_TIME_S);
         else
             target_read_option(&target, &options);
     }
     for (int i = 0; i < options.operand_count; i++)
         target_read_pids(&target, &options, options.operands[i]);
     if (target.pids.count == 0)
-        options_fail(&options, "no process given; add -p PID");
+        options_fail(&options, NO_PROCESS_MESSAGE);
 
     struct recorder *recorder = target_start_recorder(&target);
     int status = EXIT_FAILED;
@@ -60,7 +58,7 @@ static int run_top(int argc, char **argv)
 const struct command top_command = {
     .name = "top",
     .summary = "watch the busiest functions, and what each thread waits for",
-    .usage = "(-p PID)... [--children] [OPTIONS]",
+    .usage = "(PID... | --process NAME | --cgroup PATH) [OPTIONS]",
     .description =
         "Samples processes, and shows their functions by self and total share, and their\n"
         "threads with request and wait. Keys: s sorts, / filters, p pauses, r resets,\n"
@@ -69,8 +67,8 @@ const struct command top_command = {
     .options =
         (const struct cli_option[]){
             SAMPLING_OPTIONS,
-            {'d', "duration", "SECONDS", "quit after this long"},
-            {OPTION_INTERVAL, "interval", "SECONDS", "time between updates (1)"},
+            {'d', "duration", "TIME", "quit after this long"},
+            {OPTION_INTERVAL, "interval", "TIME", "time between updates (1s)"},
             INSPECT_OPTIONS,
             {0},
         },

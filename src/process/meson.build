@@ -1,5 +1,6 @@
 sources += files(
   'access.c',
+  'find.c',
   'kernel_stack.c',
   'live_memory.c',
   'maps.c',

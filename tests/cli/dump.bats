@@ -157,7 +157,7 @@ own_chain() {
     assert_contains "$stderr" "$expected"
   done <<'END'
 |no process id given
-dump|no process id given
+dump|no process given
 redis|'redis' is neither a process id nor a subcommand
 dump redis|'redis' is not a process id
 dump 12x|'12x' is not a process id
@@ -172,10 +172,11 @@ dump 1 --stop --no-stop|--no-stop and --stop rule each other out
 dump 1 --frames php --stop|rules out --stop
 dump --exe a|needs --core
 record|no process given
-record 812|needs -p before it
+record 812 sleep|not both
+record -p -d 1|the process id is empty
 record -p 1 -n 0|--rounds takes a whole number
 record -p 1 -r fast|--rate takes a number
-record -p 1 -d nan|--duration takes a number
+record -p 1 -d nan|--duration takes a time
 record -p 1 -o out.xyz|out.xyz
 END
 }

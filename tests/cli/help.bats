@@ -101,3 +101,16 @@ ZSH
     assert_matches "$(zsh_offers 'xhstack dump --format ')" 'gstack.*json.*text'
     assert_matches "$(zsh_offers 'xhstack report ')" 'one.folded.*two.folded'
 }
+
+@test "Bash completes the names of processes, cgroups and core files" {
+    name=x$$-$RANDOM
+    cp "$(command -v sleep)" "$name"
+    start "./$name" 600
+    eventually grep -qx "$name" "/proc/$PID/comm"
+    mkdir service
+    touch core.1 server.log
+    assert_equal "$(bash_offers top --process "x$$-")" " $name "
+    assert_equal "$(bash_offers record --cgroup se)" ' service '
+    assert_equal "$(bash_offers core)" ' core.1 '
+    assert_equal "$(bash_offers dump core)" ' core.1 '
+}
