@@ -38,12 +38,14 @@ if test "$PHP_XHPROF" != "no"; then
       src/profile/profile.c
       src/profile/slots.c
       src/profile/string_pool.c
+      src/profile/timeline.c
       src/sample/glimpse.c
       src/sample/interrupt.c
       src/sample/onlooker.c
       src/sample/sampler.c
       src/sample/stack.c
       src/sample/timer.c
+      src/store/calls.c
       src/store/deflate.c
       src/store/encoding.c
       src/store/folder.c

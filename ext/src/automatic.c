@@ -65,9 +65,13 @@ static bool start(const struct settings *settings)
         return false;
     }
     settings_check_details(&XHPROF_G(details), log_sparingly);
-    control_start_tracing(OWNER_SETTINGS,
-                          (struct trace_options){.flags = (unsigned)settings->auto_flags,
-                                                 .call_paths = settings->auto_call_paths});
+    control_start_tracing(
+        OWNER_SETTINGS,
+        (struct trace_options){
+            .flags = (unsigned)settings->auto_flags,
+            .call_paths = settings->auto_call_paths || settings->auto_timeline_us > 0,
+            .timeline = {settings->auto_timeline_us, (size_t)settings->auto_timeline_limit},
+        });
     return true;
 }
 

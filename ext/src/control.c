@@ -51,6 +51,7 @@ void control_start_tracing(enum run_owner owner, struct trace_options options)
     run->profile.functions.keep_definitions = options.call_paths;
     if (options.ignored)
         ignore(&run->profile.functions, options.ignored);
+    timeline_init(&run->profile.calls, options.timeline);
     tracer_start(&run->tracer, &run->profile);
     set_state(run, RUN_TRACING);
 }

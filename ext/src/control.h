@@ -6,6 +6,8 @@
 struct trace_options {
     unsigned flags;
     bool call_paths;
+    /* A timeline needs call paths, and makes the profile fit only for saving. */
+    struct timeline_options timeline;
     /* The names of functions to leave out: a string, an array of strings, or NULL. */
     zval *ignored;
 };

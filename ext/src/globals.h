@@ -16,6 +16,7 @@ enum route {
     ROUTE_FAST_TRACER_OF_PROGRAM,
     ROUTE_FAST_TRACER,
     ROUTE_METERED_TRACER,
+    ROUTE_TIMELINE,
     ROUTE_SAMPLER,
     /* Two runs are under way, or one tracer that can't use its fast path. */
     ROUTE_EVERY_RUN,

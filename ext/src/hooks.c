@@ -37,6 +37,8 @@ static enum route route_to(const struct run *run)
 {
     if (run->state == RUN_SAMPLING)
         return ROUTE_SAMPLER;
+    if (tracer_has_fast_timeline(&run->tracer))
+        return ROUTE_TIMELINE;
     if (!tracer_has_fast_path(&run->tracer))
         return ROUTE_EVERY_RUN;
     if (tracer_is_metered(&run->tracer))
@@ -96,6 +98,17 @@ static zend_never_inline void end_in_metered_tracer(const zend_execute_data *fra
     tracer_end_fast(&run->tracer, &run->profile, frame, true);
 }
 
+static zend_never_inline void begin_in_timeline(zend_execute_data *frame, bool is_builtin)
+{
+    struct run *run = &XHPROF_G(runs)[OWNER_SETTINGS];
+    tracer_begin_timed(&run->tracer, &run->profile, frame, is_builtin);
+}
+
+static zend_never_inline void end_in_timeline(const zend_execute_data *frame)
+{
+    tracer_end_timed(&XHPROF_G(runs)[OWNER_SETTINGS].tracer, frame);
+}
+
 static zend_always_inline void begin(zend_execute_data *frame, bool is_builtin)
 {
     enum route route = XHPROF_G(route);
@@ -107,6 +120,8 @@ static zend_always_inline void begin(zend_execute_data *frame, bool is_builtin)
         return;
     else if (route == ROUTE_FAST_TRACER || route == ROUTE_METERED_TRACER)
         begin_in_only_tracer(frame, is_builtin);
+    else if (route == ROUTE_TIMELINE)
+        begin_in_timeline(frame, is_builtin);
     else
         begin_in_every_run(frame);
 }
@@ -141,6 +156,8 @@ static void call_end(zend_execute_data *frame, zval *result)
         tracer_end_fast(&run->tracer, &run->profile, frame, false);
     else if (route == ROUTE_METERED_TRACER)
         end_in_metered_tracer(frame);
+    else if (route == ROUTE_TIMELINE)
+        end_in_timeline(frame);
     else
         end_in_every_run(frame);
 }

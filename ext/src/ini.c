@@ -46,6 +46,13 @@ static PHP_INI_MH(update_milliseconds)
     return STORE_WITH(OnUpdateLong);
 }
 
+static PHP_INI_MH(update_microseconds)
+{
+    if (!is_number_between(new_value, 0, INT32_MAX))
+        return refuse(entry, new_value, "a number of microseconds");
+    return STORE_WITH(OnUpdateLong);
+}
+
 static PHP_INI_MH(update_count)
 {
     if (!is_number_between(new_value, 1, INT32_MAX))
@@ -123,6 +130,8 @@ PHP_INI_BEGIN()
     SETTING(auto_flags, "0", BEFORE_REQUEST, update_flags)
     SWITCH(auto_call_paths, "0", BEFORE_REQUEST)
     SWITCH(auto_sample_paths, "0", BEFORE_REQUEST)
+    SETTING(auto_timeline_us, "0", BEFORE_REQUEST, update_microseconds)
+    SETTING(auto_timeline_limit, "100000", BEFORE_REQUEST, update_count)
     SETTING(auto_min_ms, "0", BEFORE_REQUEST, update_milliseconds)
     SETTING(auto_namespace, "xhprof", BEFORE_REQUEST, update_namespace)
     SETTING(output_limit, "1G", BEFORE_REQUEST, update_size)

@@ -12,7 +12,7 @@ struct settings {
 
     char *auto_mode, *auto_token, *auto_namespace;
     double auto_share;
-    zend_long auto_flags, auto_min_ms, output_limit;
+    zend_long auto_flags, auto_min_ms, auto_timeline_us, auto_timeline_limit, output_limit;
     bool auto_call_paths, auto_sample_paths, output_rotate;
 };
 

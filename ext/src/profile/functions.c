@@ -214,8 +214,11 @@ uint32_t function_resolve_call(struct function_table *table, zend_execute_data *
     const struct detail_source *source = NULL;
     if (id != FUNCTION_SKIPPED && !ZEND_USER_CODE(frame->func->type))
         source = details_find_source(table->details, table->items[id].name);
-    if (source && details_append(table->details, source, frame, begin_name(table, id)))
-        return intern_capped(table, id, &table->detailed_count, MAX_DETAILED_NAMES);
+    if (source && details_append(table->details, source, frame, begin_name(table, id))) {
+        id = intern_capped(table, id, &table->detailed_count, MAX_DETAILED_NAMES);
+        table->items[id].is_detailed = true;
+        return id;
+    }
     /* An id is not cached if the next call may have another name. */
     return name_by_argument(table, frame, &id) || source ? id : cache_id(table, frame, id);
 }

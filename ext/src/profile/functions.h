@@ -22,6 +22,8 @@ struct function {
     zend_string *file;
     uint32_t line;
     bool anonymous;
+    /* Its name ends in a query or a URL. */
+    bool is_detailed;
 };
 
 struct function_table {

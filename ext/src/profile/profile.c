@@ -42,6 +42,7 @@ void profile_deinit(struct profile *profile)
     edge_table_deinit(&profile->edges);
     edge_table_deinit(&profile->paths);
     buffer_deinit(&profile->timeline);
+    timeline_deinit(&profile->calls);
 }
 
 void profile_append_vertex(const struct profile *profile, uint64_t vertex, struct buffer *text)

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "profile/edges.h"
 #include "profile/functions.h"
+#include "profile/timeline.h"
 
 struct profile {
     struct function_table functions;
@@ -25,6 +26,10 @@ struct profile {
     /* The samples in order, as struct repeated_sample, and the time from the start to the first. */
     struct buffer timeline;
     int64_t first_sample_ns;
+    /* A trace's calls in order, and when main() began. With them there is no call graph, and paths
+     * are ranked as they begin, so that parents come first. */
+    struct timeline calls;
+    int64_t start_ticks;
 };
 
 /* Consecutive samples that have the same stack. */

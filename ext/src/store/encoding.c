@@ -54,3 +54,32 @@ void encode_gzip(struct buffer *out, const char *bytes, size_t length)
     put_little_endian(out, ~crc);
     put_little_endian(out, (uint32_t)length);
 }
+
+void encode_varint(struct buffer *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        buffer_append_byte(out, (char)(value | 0x80));
+    buffer_append_byte(out, (char)value);
+}
+
+void encode_label(struct buffer *label, const struct function *function, HashTable *uses_by_label)
+{
+    buffer_append_string(label, function->name);
+    if (function->anonymous) {
+        buffer_append_byte(label, ' ');
+        buffer_append_text(label, name_short_path(ZSTR_VAL(function->file)));
+        buffer_append_byte(label, ':');
+        buffer_append_integer(label, function->line);
+        name_sanitize(label);
+
+        const zval *before = zend_hash_str_find(uses_by_label, label->bytes, label->length);
+        zval uses;
+        ZVAL_LONG(&uses, before ? Z_LVAL_P(before) + 1 : 1);
+        zend_hash_str_update(uses_by_label, label->bytes, label->length, &uses);
+        if (Z_LVAL(uses) > 1) {
+            buffer_append_text(label, " (");
+            buffer_append_integer(label, Z_LVAL(uses));
+            buffer_append_byte(label, ')');
+        }
+    }
+}

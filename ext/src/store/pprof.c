@@ -38,24 +38,17 @@ struct writer {
     int64_t wall_so_far, cpu_so_far;
 };
 
-static void put_varint(struct buffer *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        buffer_append_byte(out, (char)(value | 0x80));
-    buffer_append_byte(out, (char)value);
-}
-
 static void put_number(struct buffer *out, unsigned field, uint64_t value)
 {
-    put_varint(out, field << 3);
-    put_varint(out, value);
+    encode_varint(out, field << 3);
+    encode_varint(out, value);
 }
 
 /* Appends `content` to `out` as a field, and empties `content`. */
 static void put_nested(struct buffer *out, unsigned field, struct buffer *content)
 {
-    put_varint(out, field << 3 | 2);
-    put_varint(out, content->length);
+    encode_varint(out, field << 3 | 2);
+    encode_varint(out, content->length);
     if (content->length > 0)
         buffer_append(out, content->bytes, content->length);
     content->length = 0;
@@ -108,29 +101,10 @@ static void put_header(struct writer *writer)
     put_number(&writer->file, PROFILE_DURATION, profile->duration_ns);
 }
 
-/* Viewers merge functions by name, so `{closure}` becomes `{closure} dir/file.php:12`, and the
- * second closure on that line `{closure} dir/file.php:12 (2)`. */
 static uint64_t put_label(struct writer *writer, const struct function *function)
 {
     struct buffer *label = &writer->part;
-    buffer_append_string(label, function->name);
-    if (function->anonymous) {
-        buffer_append_byte(label, ' ');
-        buffer_append_text(label, name_short_path(ZSTR_VAL(function->file)));
-        buffer_append_byte(label, ':');
-        buffer_append_integer(label, function->line);
-        name_sanitize(label);
-
-        const zval *before = zend_hash_str_find(&writer->labels, label->bytes, label->length);
-        zval uses;
-        ZVAL_LONG(&uses, before ? Z_LVAL_P(before) + 1 : 1);
-        zend_hash_str_update(&writer->labels, label->bytes, label->length, &uses);
-        if (Z_LVAL(uses) > 1) {
-            buffer_append_text(label, " (");
-            buffer_append_integer(label, Z_LVAL(uses));
-            buffer_append_byte(label, ')');
-        }
-    }
+    encode_label(label, function, &writer->labels);
     uint64_t index = put_string(writer, label->bytes, label->length);
     label->length = 0;
     return index;
@@ -188,7 +162,7 @@ static void put_functions_and_locations(struct writer *writer, const struct edge
 static void put_stack(struct writer *writer, const struct edge *path)
 {
     for (; path; path = path_parent(path))
-        put_varint(&writer->part, writer->location_ids[path->rank]);
+        encode_varint(&writer->part, writer->location_ids[path->rank]);
     put_nested(&writer->message, SAMPLE_LOCATIONS, &writer->part);
 }
 
@@ -196,7 +170,7 @@ static void put_time(struct writer *writer, int64_t ticks, int64_t *so_far)
 {
     int64_t before = profile_microseconds(writer->profile, *so_far);
     *so_far += ticks;
-    put_varint(&writer->part, profile_microseconds(writer->profile, *so_far) - before);
+    encode_varint(&writer->part, profile_microseconds(writer->profile, *so_far) - before);
 }
 
 static void put_traced_path(struct writer *writer, const struct edge *path,
@@ -204,12 +178,12 @@ static void put_traced_path(struct writer *writer, const struct edge *path,
 {
     put_stack(writer, path);
     put_time(writer, self->wall, &writer->wall_so_far);
-    put_varint(&writer->part, path->calls);
+    encode_varint(&writer->part, path->calls);
     if (writer->profile->flags & FLAG_CPU)
         put_time(writer, self->cpu, &writer->cpu_so_far);
     if (writer->profile->flags & FLAG_MEMORY) {
-        put_varint(&writer->part, self->memory);
-        put_varint(&writer->part, self->peak);
+        encode_varint(&writer->part, self->memory);
+        encode_varint(&writer->part, self->peak);
     }
     put_nested(&writer->message, SAMPLE_VALUES, &writer->part);
     put_nested(&writer->file, PROFILE_SAMPLE, &writer->message);
@@ -239,8 +213,8 @@ static void put_timeline(struct writer *writer)
     for (size_t i = 0; i < count && writer->file.length <= MAX_FILE_SIZE; i++) {
         int64_t length_ns = timeline[i].count * profile->interval_ns;
         put_stack(writer, timeline[i].path);
-        put_varint(&writer->part, length_ns / NS_PER_US);
-        put_varint(&writer->part, timeline[i].count);
+        encode_varint(&writer->part, length_ns / NS_PER_US);
+        encode_varint(&writer->part, timeline[i].count);
         put_nested(&writer->message, SAMPLE_VALUES, &writer->part);
         put_number(&writer->part, LABEL_KEY, key);
         put_number(&writer->part, LABEL_NUMBER, time_ns);

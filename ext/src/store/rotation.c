@@ -20,10 +20,11 @@ struct inventory {
     int64_t bytes, bytes_in_runs;
 };
 
-/* ID.NAMESPACE.xhprof or ID.NAMESPACE.pb.gz, or the .meta file of either. */
+/* ID.NAMESPACE.xhprof, .pb.gz or .calls, or the .meta file of one. */
 static bool belongs_to_run(const char *name)
 {
-    static const char *const endings[] = {".xhprof", ".xhprof.meta", ".pb.gz", ".pb.gz.meta"};
+    static const char *const endings[] = {".xhprof",     ".xhprof.meta", ".pb.gz",
+                                          ".pb.gz.meta", ".calls",       ".calls.meta"};
     if (strspn(name, "0123456789abcdef") != RUN_ID_LENGTH || name[RUN_ID_LENGTH] != '.')
         return false;
     const char *ending = strchr(name + RUN_ID_LENGTH + 1, '.');

@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/random.h"
+#include "store/calls.h"
 #include "store/pprof.h"
 
 #include <unistd.h>
@@ -28,19 +29,29 @@ void store_renew_id(struct store *store)
              (unsigned)(now_us % US_PER_S), (unsigned)(random_bits() & 0xffff), (unsigned)getpid());
 }
 
+/* Returns the suffix of the format that it chose. */
+static const char *encode(const struct profile *profile, warn_function *warn, struct buffer *out)
+{
+    if (timeline_is_on(&profile->calls)) {
+        calls_encode(profile, out);
+        return "calls";
+    }
+    if (profile_has_call_paths(profile)) {
+        if (pprof_encode(profile, MAX_PPROF_SIZE, out))
+            return "pb.gz";
+        warn("saving a run without its call paths: they take more than 1 GB");
+    }
+    profile_serialize(profile, out);
+    return "xhprof";
+}
+
 void store_save(struct store *store, const struct profile *profile, struct store_options options)
 {
     struct buffer content = {0}, meta = {0};
-    bool is_pprof = profile_has_call_paths(profile);
-    if (is_pprof && !pprof_encode(profile, MAX_PPROF_SIZE, &content)) {
-        options.warn("saving a run without its call paths: they take more than 1 GB");
-        is_pprof = false;
-    }
-    if (!is_pprof)
-        profile_serialize(profile, &content);
+    const char *suffix = encode(profile, options.warn, &content);
     char name[128];
     snprintf(name, sizeof name, "%s.%s%s.%s", store->id, options.namespace,
-             profile->interval_ns ? "-sampled" : "", is_pprof ? "pb.gz" : "xhprof");
+             profile->interval_ns ? "-sampled" : "", suffix);
     meta_encode(&store->meta, profile, options.outcome, &meta);
     const char *failure =
         folder_save(&store->usage, store->folder, options.limit, name, &content, &meta);

@@ -65,6 +65,11 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
     call->vertex = callee;
     call->path = caller->path ? extend_path(profile, caller->path, function) : NULL;
     call->is_resumed = false;
+    if (timeline_is_on(&profile->calls)) {
+        call->is_kept = profile->functions.items[function].is_detailed;
+        if (call->path)
+            edge_assign_rank(&profile->paths, call->path);
+    }
     return call;
 }
 
@@ -110,12 +115,34 @@ static bool has_edge(struct tracer *tracer, uint64_t caller, uint64_t callee)
     return edge_find(&tracer->profile->edges, caller, callee);
 }
 
+/* A run with a timeline has only paths, and so no use for edges or depths of recursion. */
+static void end_in_timeline(struct tracer *tracer, struct open_call *call, struct metrics now)
+{
+    if (!call->path)
+        return;
+    struct profile *profile = tracer->profile;
+    struct ended_call ended = {
+        .used = metrics_since(now, &call->start),
+        .is_counted = !call->is_resumed || call->path->calls == 0,
+    };
+    add_call(&profile->paths, call->path, &ended, tracer_is_metered(tracer));
+    if (!call->is_kept && ended.used.wall < profile->calls.threshold)
+        return;
+    timeline_add(&profile->calls, call->path, call->start.wall, now.wall);
+    if (call > tracer->stack)
+        call[-1].is_kept = true;
+}
+
 /* Closes calls until `remaining` are left. */
 static zend_always_inline void pop_to(struct tracer *tracer, size_t remaining)
 {
     struct metrics now = meter_read(&tracer->meter);
     for (size_t i = open_call_count(tracer); i > remaining; i--) {
-        const struct open_call *call = &tracer->stack[i - 1];
+        struct open_call *call = &tracer->stack[i - 1];
+        if (timeline_is_on(&tracer->profile->calls)) {
+            end_in_timeline(tracer, call, now);
+            continue;
+        }
         --*depth_of(tracer, call);
         uint64_t caller = i > 1 ? call[-1].vertex : 0;
         struct ended_call ended = {
@@ -148,10 +175,14 @@ void tracer_start(struct tracer *tracer, struct profile *profile)
     *tracer->top = (struct open_call){
         .vertex = vertex_make(FUNCTION_ROOT, 0),
         .path = profile->has_paths ? edge_add(&profile->paths, 0, FUNCTION_ROOT) : NULL,
+        .is_kept = true,
     };
+    if (timeline_is_on(&profile->calls))
+        edge_assign_rank(&profile->paths, tracer->top->path);
     meter_init(&tracer->meter, profile->flags);
     tracer->start = tracer->meter.origin;
     tracer->top->start = meter_read(&tracer->meter);
+    profile->start_ticks = tracer->top->start.wall;
 }
 
 void tracer_stop(struct tracer *tracer)
@@ -246,7 +277,7 @@ static void save_suspended_calls(struct tracer *tracer, const void *fiber)
     const struct function *functions = tracer->profile->functions.items;
     for (size_t i = 0; i < count; i++) {
         const struct open_call *call = &tracer->stack[tracer->fiber_base + i];
-        uint32_t name_id = vertex_function(call->vertex);
+        uint32_t name_id = functions[vertex_function(call->vertex)].name_id;
         bool has_path = call->path && functions[call->path->callee].name_id == name_id;
         suspended->calls[i].handle = call->handle;
         suspended->calls[i].function = has_path ? (uint32_t)call->path->callee : name_id;

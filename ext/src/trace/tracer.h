@@ -19,6 +19,8 @@ struct open_call {
     /* The call goes on in a resumed Fiber with the same caller as before, so it has already been
      * counted. */
     bool is_resumed;
+    /* The timeline keeps it however short it is: it is a query or a URL, or a callee was kept. */
+    bool is_kept;
 };
 
 struct ended_call {
@@ -135,4 +137,55 @@ static zend_always_inline void tracer_end_fast(struct tracer *tracer, struct pro
     profile->functions.depths[vertex_function(call->vertex)]--;
     tracer->top = call - 1;
     tracer_commit_ended(tracer);
+}
+
+/* Whether the run has a timeline, reads the TSC and needs only wall time. If so, the two functions
+ * below may replace tracer_begin() and tracer_end(). */
+static inline bool tracer_has_fast_timeline(const struct tracer *tracer)
+{
+    return clock_uses_tsc && timeline_is_on(&tracer->profile->calls) && !tracer_is_metered(tracer);
+}
+
+static zend_always_inline void tracer_begin_timed(struct tracer *tracer, struct profile *profile,
+                                                  zend_execute_data *frame, bool is_builtin)
+{
+    int64_t now = clock_tsc();
+    const struct slots *slots = &profile->functions.slots;
+    const uintptr_t *slot =
+        is_builtin ? slot_of_builtin(slots, frame) : slot_of_user_code(slots, frame);
+    struct open_call *call = tracer->top + 1;
+    uint32_t id;
+    if (UNEXPECTED(!function_id_is_cached(&profile->functions, slot, &id) || call > tracer->last)) {
+        tracer_begin(tracer, frame);
+        return;
+    }
+    if (UNEXPECTED(id == FUNCTION_SKIPPED))
+        return;
+    struct edge *path = edge_find(&profile->paths, (uintptr_t)call[-1].path, id);
+    if (UNEXPECTED(!path)) {
+        tracer_open(tracer, frame, id);
+        return;
+    }
+    call->handle = frame;
+    call->vertex = vertex_make(id, 0);
+    call->start.wall = now;
+    call->path = path;
+    call->is_resumed = call->is_kept = false;
+    tracer->top = call;
+}
+
+static zend_always_inline void tracer_end_timed(struct tracer *tracer,
+                                                const zend_execute_data *frame)
+{
+    int64_t now = clock_tsc();
+    struct open_call *call = tracer->top;
+    int64_t wall = now - call->start.wall;
+    if (UNEXPECTED(call->handle != frame || call->is_resumed || call->is_kept || !call->path ||
+                   wall >= tracer->profile->calls.threshold)) {
+        tracer_end(tracer, frame);
+        return;
+    }
+    call->path->calls++;
+    call->path->total.wall += wall;
+    tracer->top = call - 1;
 }
