@@ -164,7 +164,7 @@ struct copier {
     enum grain grain;
     struct location_rewriter *rewriter; /* may be NULL */
     struct adopter adopter;
-    uint32_t *functions, *locations, *nodes, *label_sets;
+    uint32_t *functions, *locations, *nodes, *label_sets, *rows;
     VECTOR(uint32_t) new_nodes;
     location_chain rewritten;
 };
@@ -257,7 +257,8 @@ static bool copy_row(struct copier *copier, size_t row, const int64_t *values)
         struct sample sample = copier->from->samples.items[row];
         sample.node = map_node(copier, sample.node);
         sample.label_set = map_label_set(copier, sample.label_set);
-        return profile_add_sample(copier->to, sample, values);
+        copier->rows[row] = profile_sample_row(copier->to, sample);
+        return profile_add_to_row(copier->to, copier->rows[row], values);
     }
     struct edge edge = copier->from->edges.items[row];
     edge.caller = map_function(copier, edge.caller);
@@ -280,6 +281,7 @@ static struct error *copy_rows(struct profile *to, const struct profile *from, c
         .functions = new_map(from->functions.count),
         .locations = new_map(from->locations.count),
         .nodes = new_map(from->nodes.count),
+        .rows = new_map(from->samples.count),
         .label_sets = new_map(from->label_sets.count),
     };
     bool fits = true;
@@ -291,6 +293,8 @@ static struct error *copy_rows(struct profile *to, const struct profile *from, c
             values[i] = profile_values(from, row)[columns[i]];
         fits = copy_row(&copier, row, values);
     }
+    time_log_copy(&to->log, &from->log, copier.rows, profile_starts_later_by(from, to));
+    free(copier.rows);
     vector_deinit(&copier.new_nodes);
     free(copier.label_sets);
     free(copier.nodes);

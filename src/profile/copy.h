@@ -21,7 +21,8 @@ uint32_t *profile_adopt_functions(struct profile *to, const struct profile *from
                                   enum match_purpose purpose);
 
 /* Adds the samples or edges of `from` to `to`. `to` must have the same shape, and its metrics must
- * be among `from`'s. `wanted` says for each row whether to copy it; NULL copies all. */
+ * be among `from`'s. `wanted` says for each row whether to copy it; NULL copies all. The rows'
+ * runs in the time log go with them, here and in all that follows. */
 struct error *profile_copy_rows(struct profile *to, const struct profile *from,
                                 const bool *wanted) MUST_USE;
 
@@ -52,6 +53,13 @@ struct location_rewriter {
 /* The same tree, with other locations. Initialises `rewritten`, also on failure. */
 struct error *profile_rewrite(const struct profile *tree, struct location_rewriter *rewriter,
                               struct profile *rewritten) MUST_USE;
+
+/* How long after `other` the profile starts; 0 unless both starts are known. */
+static inline int64_t profile_starts_later_by(const struct profile *profile,
+                                              const struct profile *other)
+{
+    return profile->start_ns > 0 && other->start_ns > 0 ? profile->start_ns - other->start_ns : 0;
+}
 
 /* How many samples or edges it has. */
 static inline size_t profile_row_count(const struct profile *profile)

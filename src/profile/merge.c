@@ -73,6 +73,8 @@ static void merge_facts(struct profile *sum, const struct profile *part)
 
 static void merge_times(struct profile *sum, const struct profile *part)
 {
+    if (profile_starts_later_by(sum, part) > 0)
+        time_log_delay(&sum->log, profile_starts_later_by(sum, part));
     if (part->start_ns && (!sum->start_ns || part->start_ns < sum->start_ns))
         sum->start_ns = part->start_ns;
     if (!sum->duration_ns || !part->duration_ns ||

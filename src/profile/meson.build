@@ -22,8 +22,12 @@ sources += files(
   'simplify.c',
   'source.c',
   'source_digest.c',
+  'stalls.c',
   'statistics.c',
+  'stretch.c',
   'summary.c',
   'tally.c',
+  'thread_calls.c',
+  'time_log.c',
   'tree.c',
 )

@@ -19,6 +19,7 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->label_sets);
     vector_deinit(&profile->edges);
     vector_deinit(&profile->values);
+    time_log_deinit(&profile->log);
     vector_deinit(&profile->facts);
     vector_deinit(&profile->notes);
     string_table_deinit(&profile->function_names);
@@ -118,15 +119,31 @@ bool profile_add_to_row(struct profile *profile, size_t row, const int64_t *valu
     return !overflowed;
 }
 
-bool profile_add_sample(struct profile *profile, struct sample sample, const int64_t *values)
+uint32_t profile_sample_row(struct profile *profile, struct sample sample)
 {
     assert(profile->shape == PROFILE_TREE && sample.node != NO_ID);
     uint32_t fresh = (uint32_t)profile->samples.count;
     uint64_t key = id_pair(sample.node, sample.label_set << 2 | sample.state);
     uint32_t row = id_map_intern(&profile->row_ids, key, fresh);
-    if (row == fresh)
+    if (row == fresh) {
         vector_push(&profile->samples, sample);
-    return profile_add_to_row(profile, row, values);
+        for (size_t i = 0; i < profile->metric_count; i++)
+            vector_push(&profile->values, 0);
+    }
+    return row;
+}
+
+bool profile_add_sample(struct profile *profile, struct sample sample, const int64_t *values)
+{
+    return profile_add_to_row(profile, profile_sample_row(profile, sample), values);
+}
+
+bool profile_add_timed_sample(struct profile *profile, struct sample sample, const int64_t *values,
+                              struct time_run run)
+{
+    run.sample = profile_sample_row(profile, sample);
+    (run.count ? time_log_add_sampled : time_log_add)(&profile->log, run);
+    return profile_add_to_row(profile, run.sample, values);
 }
 
 bool profile_add_edge(struct profile *profile, struct edge edge, const int64_t *values)

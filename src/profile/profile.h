@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "profile/time_log.h"
 
 enum profile_shape { PROFILE_TREE, PROFILE_GRAPH };
 
@@ -140,6 +141,7 @@ struct profile {
     VECTOR(struct label_set) label_sets;       /* a tree's */
     VECTOR(struct edge) edges;                 /* a graph's */
     VECTOR(int64_t) values;                    /* see `profile_values` */
+    struct time_log log;                       /* a tree's; empty if the source has no times */
 
     VECTOR(struct label) facts; /* about the whole run: "method", "path", "mode", "rounds" */
     VECTOR(struct str) notes;   /* caveats that a reader must see: "12 rounds were missed" */
@@ -205,7 +207,15 @@ static inline void profile_place_function(struct profile *profile, uint32_t func
 bool profile_add_sample(struct profile *profile, struct sample sample, const int64_t *values);
 bool profile_add_edge(struct profile *profile, struct edge edge, const int64_t *values);
 
-/* The same, for the sample or edge with this index. */
+/* The sample's index. A new one is added, with all values 0. */
+uint32_t profile_sample_row(struct profile *profile, struct sample sample);
+
+/* For a reader whose samples have times: `profile_add_sample`, and then `time_log_add_sampled`, or
+ * for a run with no count, `time_log_add`. It fills in `run.sample`. */
+bool profile_add_timed_sample(struct profile *profile, struct sample sample, const int64_t *values,
+                              struct time_run run);
+
+/* Adds values to the sample or edge with this index. Returns false if a sum overflowed. */
 bool profile_add_to_row(struct profile *profile, size_t row, const int64_t *values);
 
 /* The edge's index; NO_ID if it has none such. */

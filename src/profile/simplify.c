@@ -25,15 +25,19 @@ static bool is_in_libc(const struct profile *profile, uint32_t function)
 static struct error *copy_samples(struct profile *to, const struct profile *from,
                                   const uint32_t *nodes)
 {
+    uint32_t *rows = xcalloc(from->samples.count, sizeof *rows);
+    bool fits = true;
     for (size_t row = 0; row < from->samples.count; row++) {
         struct sample sample = from->samples.items[row];
         const struct label_set *set = &from->label_sets.items[sample.label_set];
         sample.node = nodes[sample.node];
         sample.label_set = profile_label_set(to, set->labels, set->count);
-        if (!profile_add_sample(to, sample, profile_values(from, row)))
-            return profile_overflow();
+        rows[row] = profile_sample_row(to, sample);
+        fits &= profile_add_to_row(to, rows[row], profile_values(from, row));
     }
-    return NULL;
+    time_log_copy(&to->log, &from->log, rows, 0);
+    free(rows);
+    return fits ? NULL : profile_overflow();
 }
 
 static bool is_php_source(const struct function *function)
