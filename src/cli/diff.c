@@ -84,10 +84,10 @@ static struct error *write_page(const struct request *request, const struct diff
     return error;
 }
 
-static bool is_regression(const struct request *request, const struct diff *diff)
+static enum gate gate_of(const struct request *request, const struct diff *diff)
 {
-    return !isnan(request->fail_over) &&
-           change_exceeds(&diff->totals[request->changes.metric], request->fail_over);
+    return isnan(request->fail_over) ? GATE_PASSED
+                                     : diff_gate(diff, request->changes.metric, request->fail_over);
 }
 
 static void print(const struct request *request, const struct diff *diff)
@@ -100,7 +100,7 @@ static void print(const struct request *request, const struct diff *diff)
     struct json_writer json = {.stream = stdout};
     jw_open(&json, '{');
     if (!isnan(request->fail_over))
-        jw_bool(jw_key(&json, "regression"), is_regression(request, diff));
+        jw_bool(jw_key(&json, "regression"), gate_of(request, diff) == GATE_FAILED);
     changes_json(diff, &request->changes, &json);
     jw_close(&json, '}');
     putchar('\n');
@@ -109,15 +109,16 @@ static void print(const struct request *request, const struct diff *diff)
 static int gate(const struct request *request, const struct diff *diff)
 {
     const struct change *total = &diff->totals[request->changes.metric];
-    if (!isnan(request->fail_over) && total->verdict == VERDICT_UNPROVEN)
-        cli_say("--fail-over can't fail with one run on a side; give at least two, and better ten");
-    if (!is_regression(request, diff))
-        return EXIT_DONE;
     struct metric metric = diff->metrics[request->changes.metric];
-    cli_say("the total of %.*s grew from %s to %s, which is over the limit of %g%%",
-            STR_ARG(metric.name), figure_of(total->before, metric.unit).text,
-            figure_of(total->after, metric.unit).text, request->fail_over);
-    return EXIT_REGRESSION;
+    enum gate gate = gate_of(request, diff);
+    if (!isnan(request->fail_over) && !diff->has_intervals && total->verdict == VERDICT_UNPROVEN)
+        cli_say("--fail-over can't fail with one run on a side; give at least two, and better ten");
+    else if (gate != GATE_PASSED)
+        cli_say("the total of %.*s grew from %s to %s, which is over the limit of %g%%%s",
+                STR_ARG(metric.name), figure_of(total->before, metric.unit).text,
+                figure_of(total->after, metric.unit).text, request->fail_over,
+                gate == GATE_UNPROVEN ? ", but the runs vary too much to prove it; give more" : "");
+    return gate == GATE_FAILED ? EXIT_REGRESSION : EXIT_DONE;
 }
 
 static int run_diff(int argc, char **argv)
@@ -129,6 +130,12 @@ static int run_diff(int argc, char **argv)
     struct diff diff;
     diff_init(&diff);
     struct error *error = compare(&request, &diff);
+    if (!error && gate_of(&request, &diff) == GATE_ESTIMATED)
+        error = error_new("--fail-over needs an exact total, and caller/callee pairs give only an "
+                          "estimate of what "
+                          "--focus or --ignore leaves; trace with 'xhstack run --paths', or limit "
+                          "a function's own "
+                          "calls with 'xhstack report --budget'");
     if (!error)
         print(&request, &diff);
     if (!error && request.page)
@@ -144,9 +151,9 @@ const struct command diff_command = {
     .summary = "show what got slower, faster, or is called more",
     .usage = "BEFORE AFTER [--fail-over PERCENT] [OPTIONS]",
     .description =
-        "Compares two profiles, or two folders of runs. With several runs on each side,\n"
-        "it lists only the changes that are larger than the runs' own noise. With one,\n"
-        "only the numbers of calls can be trusted.",
+        "Compares two profiles, or two folders of runs. It follows the change in the total\n"
+        "down to the calls that hold most of it, and says how sure each step is. With one\n"
+        "run on a side, only the numbers of calls can be trusted.",
     .options =
         (const struct cli_option[]){
             {OPTION_FAIL_OVER, "fail-over", "PERCENT",

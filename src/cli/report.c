@@ -3,6 +3,7 @@
 
 #include "cli/files.h"
 #include "formats/file_set.h"
+#include "report/budgets.h"
 #include "report/groups.h"
 #include "report/runs.h"
 
@@ -17,6 +18,7 @@ enum {
     OPTION_ONE_LINE,
     OPTION_QUERIES,
     OPTION_RUNS,
+    OPTION_BUDGET,
     OPTION_SORT,
     OPTION_INCLUSIVE,
     OPTION_METRIC,
@@ -30,6 +32,7 @@ struct request {
     struct report_options report;
     struct filter filter;
     struct str group_by;
+    budget_list budgets;
     bool json, lists_runs, with_source;
     const char *output;
     const char *text_option; /* the last option given that applies only to a printed report */
@@ -49,6 +52,18 @@ static void choose_metric(struct request *request, const struct options *options
     if (request->report.metric.size && !str_equal(request->report.metric, metric))
         options_fail(options, "--sort and --metric both choose what to sort by; name one metric");
     request->report.metric = metric;
+}
+
+static void add_budget(struct request *request, const struct options *options)
+{
+    struct budget budget;
+    struct error *error = budget_parse(options->value, &budget);
+    if (error) {
+        int status = cli_usage_error(options->command, "%s", error->message);
+        error_free(error);
+        exit(status);
+    }
+    vector_push(&request->budgets, budget);
 }
 
 static void read_text_option(struct request *request, const struct options *options)
@@ -81,6 +96,9 @@ static void read_text_option(struct request *request, const struct options *opti
         break;
     case OPTION_RUNS:
         request->lists_runs = true;
+        break;
+    case OPTION_BUDGET:
+        add_budget(request, options);
         break;
     case OPTION_SORT:
         if (strcmp(options->value, "name") == 0)
@@ -158,6 +176,11 @@ static void read_request(struct request *request, struct options *options)
     if (request->output && request->text_option)
         options_fail(options, "--%s is for the printed report, and can't go with -o",
                      request->text_option);
+    if (request->budgets.count &&
+        (kind != REPORT_FUNCTIONS || request->lists_runs || request->group_by.size ||
+         request->report.average || request->report.match.size))
+        options_fail(options, "--budget checks each run, and can't go with another view, "
+                              "--group-by, --average or --match");
     if (request->lists_runs &&
         (kind != REPORT_FUNCTIONS || request->group_by.size || request->report.average))
         options_fail(
@@ -238,6 +261,42 @@ static struct error *list_runs(const struct request *request, const struct optio
     return error;
 }
 
+/* A broken budget outweighs one that can't be decided. */
+static int judge_budgets(const budget_list *budgets)
+{
+    bool is_broken = false, is_undecided = false;
+    vector_each (budget, budgets) {
+        if (!budget->has_matched)
+            cli_say("no function matches '%.*s' in any run; a pattern is a whole name, in which * "
+                    "is any text",
+                    STR_ARG(budget->pattern));
+        if (budget->lacking)
+            cli_say("'%.*s' is not checked in the runs that lack its metric",
+                    STR_ARG(budget->rule));
+        is_broken |= budget->broken > 0;
+        is_undecided |= budget->undecided > 0;
+    }
+    if (is_broken || !is_undecided)
+        return is_broken ? EXIT_REGRESSION : EXIT_DONE;
+    return cli_result(
+        error_new("the profiles give only bounds for a budget, and its limit lies between them; "
+                  "give each run by itself, traced with 'xhstack run --paths'"));
+}
+
+static int check_budgets(struct request *request, struct file_set files)
+{
+    struct error *error = file_set_check_budgets(files, &request->budgets);
+    if (!error && request->json)
+        report_budgets_json(&request->budgets, stdout);
+    else if (!error)
+        report_budgets_text(&request->budgets,
+                            &(struct view){stdout, cli_columns(stdout), cli_colour(stdout)});
+    int status = error ? cli_result(error) : judge_budgets(&request->budgets);
+    budget_list_deinit(&request->budgets);
+    filter_deinit(&request->filter);
+    return status;
+}
+
 static int run_report(int argc, char **argv)
 {
     struct options options = {.command = &report_command, .argc = argc, .argv = argv};
@@ -246,6 +305,8 @@ static int run_report(int argc, char **argv)
 
     struct file_set files = {options.operands, options.operand_count, &request.filter,
                              &cli_warnings};
+    if (request.budgets.count)
+        return check_budgets(&request, files);
     struct error *error;
     struct write_options writing = {.metric = request.report.metric,
                                     .with_source = request.with_source,
@@ -287,6 +348,8 @@ const struct command report_command = {
             {OPTION_QUERIES, "queries", NULL, "show queries and URLs, and who issued each"},
             {OPTION_RUNS, "runs", NULL,
              "list each request; --sort then takes time,\nduration, path, status or memory"},
+            {OPTION_BUDGET, "budget", "RULE",
+             "exit 3 if a run breaks a rule such as\n'calls(PDO::*)<=10' or 'wt(main())<=200ms'"},
             {OPTION_SORT, "sort", "METRIC", "wt, cpu, mu, pmu, samples, calls or name"},
             {OPTION_INCLUSIVE, "inclusive", NULL, "sort by inclusive values, not by self values"},
             {OPTION_METRIC, "metric", "METRIC", "sort by this metric, and show no other"},
@@ -303,6 +366,7 @@ const struct command report_command = {
     .examples = "xhstack report runs/ --average --sort cpu\n"
                 "xhstack report runs/ --function 'Cache::lock'\n"
                 "xhstack report runs/ --runs --sort duration -n 10\n"
+                "xhstack report runs/ --budget 'calls(PDO::*)<=10'\n"
                 "xhstack report gstack.log --chains\n"
                 "xhstack report redis.pb.gz --no-idle --lines\n"
                 "# Which plugin is to blame?\n"

@@ -33,11 +33,6 @@ struct loader {
     struct string_table labels_seen; /* "key=value", a few for each of the filter's keys */
 };
 
-static bool chooses_chains(const struct filter *filter)
-{
-    return filter->focus.count || filter->ignore.count;
-}
-
 static void remember_labels(struct loader *loader, const struct profile *profile)
 {
     struct buffer pair = {0};
@@ -82,7 +77,8 @@ static struct error *take_labelled(struct loader *loader, const struct profile *
     struct profile part;
     struct error *error = filter_by_functions(loader->filter, profile, &part);
     if (!error)
-        error = pass_on(loader, &part, part.samples.count == 0 && chooses_chains(loader->filter));
+        error = pass_on(loader, &part,
+                        part.samples.count == 0 && filter_chooses_chains(loader->filter));
     profile_deinit(&part);
     return error;
 }
@@ -254,8 +250,8 @@ static struct error *merge_and_list(struct file_set files, struct run_list *runs
     struct profile whole = *sum;
     error = filter_by_functions(files.filter, &whole, sum);
     profile_deinit(&whole);
-    return error || sum->samples.count || !chooses_chains(files.filter) ? error
-                                                                        : reject_functions();
+    return error || sum->samples.count || !filter_chooses_chains(files.filter) ? error
+                                                                               : reject_functions();
 }
 
 struct error *file_set_merge(struct file_set files, struct profile *sum)
@@ -287,22 +283,62 @@ struct error *file_set_group(struct file_set files, struct groups *groups)
     return NULL;
 }
 
-static struct error *add_before(void *diff, const struct profile *run)
+struct budget_checker {
+    budget_list *budgets;
+    struct run_list runs;
+};
+
+static struct error *check_budgets(void *context, const struct profile *run)
 {
-    return diff_add_run(diff, BEFORE, run);
+    struct budget_checker *checker = context;
+    struct str file = checker->runs.runs.count ? vector_last(&checker->runs.runs)->file : STR("");
+    struct error *error = NULL;
+    vector_each (budget, checker->budgets)
+        error = error ? error : budget_check(budget, run, file);
+    return error;
 }
 
-static struct error *add_after(void *diff, const struct profile *run)
+struct error *file_set_check_budgets(struct file_set files, budget_list *budgets)
 {
-    return diff_add_run(diff, AFTER, run);
+    struct budget_checker checker = {.budgets = budgets};
+    struct error *error =
+        read_all(files, (struct loader){.take = check_budgets,
+                                        .context = &checker,
+                                        .runs = &checker.runs,
+                                        .by_functions = filter_has_functions(files.filter)});
+    run_list_deinit(&checker.runs);
+    vector_each (budget, budgets)
+        if (!error && budget->checked == 0)
+            error = error_new("no run has the metric that '%.*s' limits", STR_ARG(budget->rule));
+    return error;
+}
+
+struct diff_side {
+    struct diff *diff;
+    enum side side;
+    const struct filter *filter;
+};
+
+static struct error *add_to_side(void *context, const struct profile *run)
+{
+    const struct diff_side *to = context;
+    return diff_add_part(to->diff, to->side, run, to->filter);
 }
 
 struct error *file_set_diff(const struct file_set sides[2], struct str metric, struct diff *diff)
 {
     enum run_kind unwanted = kind_to_leave_out(sides, 2);
-    struct error *error = for_each_profile(sides[BEFORE], unwanted, add_before, diff);
-    if (!error)
-        error = for_each_profile(sides[AFTER], unwanted, add_after, diff);
+    struct error *error = NULL;
+    for (enum side side = BEFORE; !error && side <= AFTER; side++) {
+        struct diff_side to = {diff, side, sides[side].filter};
+        error =
+            read_all(sides[side],
+                     (struct loader){.take = add_to_side, .context = &to, .unwanted = unwanted});
+    }
+    /* What only one side has is a change from zero. */
+    if (!error && filter_chooses_chains(sides->filter) &&
+        profile_row_count(&diff->sums[BEFORE]) + profile_row_count(&diff->sums[AFTER]) == 0)
+        error = reject_functions();
     for (int side = BEFORE; !error && side <= AFTER; side++) {
         size_t index;
         error = error_context(profile_pick_metric(&diff->sums[side], metric, &index), "%s",

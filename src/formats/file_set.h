@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/format.h"
+#include "profile/budget.h"
 #include "profile/diff.h"
 #include "profile/filter.h"
 #include "profile/groups.h"
@@ -22,6 +23,9 @@ struct error *file_set_list(struct file_set files, struct run_list *runs) MUST_U
 
 /* Adds the profiles to `groups`. Fails if none of them has the label that is the groups' key. */
 struct error *file_set_group(struct file_set files, struct groups *groups) MUST_USE;
+
+/* Checks each run against each budget. Fails if no run has a budget's metric. */
+struct error *file_set_check_budgets(struct file_set files, budget_list *budgets) MUST_USE;
 
 /* Adds the runs of both sides to an empty diff, and finishes it. Fails if a side lacks `metric`,
  * which may be empty. */

@@ -1,5 +1,6 @@
 #include "profile/filter.h"
 
+#include "profile/bounds.h"
 #include "profile/copy.h"
 #include "profile/shape.h"
 
@@ -25,9 +26,9 @@ struct str profile_row_label(const struct profile *profile, size_t row, struct s
     return profile_label(profile, profile_row_labels(profile, row), key);
 }
 
-/* Only '*' is special. fnmatch won't do, since paths and thread names are full of the other
+/* fnmatch won't do, since paths and thread names are full of the other
  * characters that it treats as special. */
-static bool matches(struct str pattern, struct str text)
+bool pattern_matches(struct str pattern, struct str text)
 {
     struct str piece, skipped;
     if (!str_cut(pattern, STR("*"), &piece, &pattern))
@@ -48,7 +49,7 @@ static bool key_passes(const struct filter *filter, const struct profile *profil
     vector_each (label, &filter->labels) {
         if (!str_equal(label->key, key))
             continue;
-        if (matches(label->value, value))
+        if (pattern_matches(label->value, value))
             return true;
         if (str_equal(key, STR("thread")) && tid.size && str_equal(label->value, tid))
             return true;
@@ -90,8 +91,6 @@ struct error *filter_by_labels(const struct filter *filter, const struct profile
     return error;
 }
 
-enum mark { FOCUSED = 1, IGNORED = 2 };
-
 /* A plain word is looked for only in names. Otherwise "redis" would match every function that was
  * built in a folder of that name. */
 static bool function_has(const struct profile *profile, uint32_t function, struct str text)
@@ -103,15 +102,15 @@ static bool function_has(const struct profile *profile, uint32_t function, struc
                             str_contains(profile_module_path(profile, function), text)));
 }
 
-static uint8_t *mark_functions(const struct filter *filter, const struct profile *tree)
+uint8_t *filter_mark_functions(const struct filter *filter, const struct profile *tree)
 {
     uint8_t *marks = xcalloc(tree->functions.count, sizeof *marks);
     for (uint32_t function = 0; function < tree->functions.count; function++) {
-        marks[function] = filter->focus.count ? 0 : FOCUSED;
+        marks[function] = filter->focus.count ? 0 : MARK_FOCUSED;
         vector_each (text, &filter->focus)
-            marks[function] |= function_has(tree, function, *text) ? FOCUSED : 0;
+            marks[function] |= function_has(tree, function, *text) ? MARK_FOCUSED : 0;
         vector_each (text, &filter->ignore)
-            marks[function] |= function_has(tree, function, *text) ? IGNORED : 0;
+            marks[function] |= function_has(tree, function, *text) ? MARK_IGNORED : 0;
     }
     return marks;
 }
@@ -119,14 +118,10 @@ static uint8_t *mark_functions(const struct filter *filter, const struct profile
 static struct error *copy_chosen_chains(const struct filter *filter, const struct profile *tree,
                                         struct profile *part)
 {
-    uint8_t *own = mark_functions(filter, tree), *marks = xcalloc(tree->nodes.count, sizeof *marks);
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        struct node node = tree->nodes.items[i];
-        marks[i] = own[node.function] | (node.parent == NO_ID ? 0 : marks[node.parent]);
-    }
+    uint8_t *own = filter_mark_functions(filter, tree), *marks = mark_chains(tree, own);
     bool *wanted = xcalloc(tree->samples.count, sizeof *wanted);
     for (size_t row = 0; row < tree->samples.count; row++)
-        wanted[row] = marks[tree->samples.items[row].node] == FOCUSED;
+        wanted[row] = marks[tree->samples.items[row].node] == MARK_FOCUSED;
     struct error *error = profile_copy_rows(part, tree, wanted);
     free(wanted);
     free(marks);

@@ -19,10 +19,21 @@ struct filter {
 
 void filter_deinit(struct filter *filter);
 
+static inline bool filter_chooses_chains(const struct filter *filter)
+{
+    return filter->focus.count || filter->ignore.count;
+}
+
 static inline bool filter_has_functions(const struct filter *filter)
 {
-    return filter->focus.count || filter->ignore.count || simplifies(filter->simplification);
+    return filter_chooses_chains(filter) || simplifies(filter->simplification);
 }
+
+/* In the pattern, '*' stands for any text, and nothing else is special. */
+bool pattern_matches(struct str pattern, struct str text);
+
+/* Each function's marks, as in bounds.h. Release the result with free(). */
+uint8_t *filter_mark_functions(const struct filter *filter, const struct profile *tree);
 
 /* The value of a label on the samples with this label set, or on a graph with NO_LABELS. */
 struct str profile_label(const struct profile *profile, uint32_t label_set, struct str key);

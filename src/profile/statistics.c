@@ -2,19 +2,62 @@
 
 #include <math.h>
 
-enum { MOST_TERMS = 500, BISECTIONS = 60 };
+enum { MOST_TERMS = 500, BISECTIONS = 40 };
 
-/* Welford's method, which stays accurate when the numbers are large and close together. */
+/* Chan's method, which stays accurate when the numbers are large and close together. */
+void moments_merge(struct moments *moments, struct moments more)
+{
+    struct moments old = *moments;
+    if (old.count == 0 || more.count == 0) {
+        *moments = old.count == 0 ? more : old;
+        return;
+    }
+    double distance = more.mean - old.mean, share = more.count / (old.count + more.count);
+    *moments = (struct moments){
+        .count = old.count + more.count,
+        .mean = old.mean + distance * share,
+        .lowest = fmin(old.lowest, more.lowest),
+        .highest = fmax(old.highest, more.highest),
+        .next_lowest = fmin(fmax(old.lowest, more.lowest), fmin(old.next_lowest, more.next_lowest)),
+        .next_highest =
+            fmax(fmin(old.highest, more.highest), fmax(old.next_highest, more.next_highest)),
+        .squares = old.squares + more.squares + distance * distance * old.count * share,
+    };
+}
+
 void moments_add(struct moments *moments, double value, double times)
 {
-    if (times == 0)
-        return;
-    moments->lowest = moments->count == 0 ? value : fmin(moments->lowest, value);
-    moments->highest = moments->count == 0 ? value : fmax(moments->highest, value);
-    double distance = value - moments->mean, share = times / (moments->count + times);
-    moments->squares += distance * distance * moments->count * share;
-    moments->mean += distance * share;
-    moments->count += times;
+    if (times > 0)
+        moments_merge(moments,
+                      (struct moments){times, value, value, value, times > 1 ? value : INFINITY,
+                                       times > 1 ? value : -INFINITY, 0});
+}
+
+bool moments_have_outlier(struct moments moments)
+{
+    double core = moments.next_highest - moments.next_lowest;
+    double above = moments.highest - moments.next_highest,
+           below = moments.next_lowest - moments.lowest;
+    return fabs(above - below) > core;
+}
+
+static double square(double value)
+{
+    return value * value;
+}
+
+struct moments moments_trim(struct moments all)
+{
+    double low = all.lowest - all.mean, next_low = all.next_lowest - all.mean;
+    double high = all.highest - all.mean, next_high = all.next_highest - all.mean;
+    double squares = all.squares - square(low) - square(high) + square(next_low) +
+                     square(next_high) - square(next_low + next_high - low - high) / all.count;
+    bool is_flat = all.next_lowest == all.next_highest; /* then leave no rounding error */
+    return (struct moments){
+        .count = all.count - 2,
+        .mean = is_flat ? all.next_lowest : all.mean - (low + high) / (all.count - 2),
+        .squares = is_flat ? 0 : fmax(squares, 0),
+    };
 }
 
 static double variance(struct moments moments, double least)
@@ -24,6 +67,8 @@ static double variance(struct moments moments, double least)
 
 struct spread welch_spread(struct moments a, struct moments b, double least_variance)
 {
+    if (a.count < 2 || b.count < 2)
+        return student_spread(a, b, least_variance);
     double of_a = variance(a, least_variance) / a.count,
            of_b = variance(b, least_variance) / b.count;
     double sum = of_a + of_b;
@@ -38,6 +83,17 @@ struct spread student_spread(struct moments a, struct moments b, double least_va
     double freedom = a.count + b.count - 2;
     double pooled = fmax((a.squares + b.squares) / freedom, least_variance);
     return (struct spread){sqrt(pooled * (1 / a.count + 1 / b.count)), freedom};
+}
+
+struct spread spread_add(struct spread sum, struct spread part, double weight)
+{
+    part.error *= weight;
+    if (sum.error == 0 || part.error == 0)
+        return sum.error == 0 ? part : sum;
+    double ours = square(sum.error), theirs = square(part.error);
+    return (struct spread){sqrt(ours + theirs),
+                           square(ours + theirs) / (square(ours) / sum.degrees_of_freedom +
+                                                    square(theirs) / part.degrees_of_freedom)};
 }
 
 /* The regularised incomplete beta function, by its continued fraction (DLMF 8.17.22). */

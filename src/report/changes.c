@@ -3,18 +3,12 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "profile/metric.h"
+#include "profile/trail.h"
+#include "report/change_rows.h"
 #include "report/parts.h"
 
 enum { TOP_CHANGES = 10 };
 enum { RANK_VALUES = 1, RANK_INTERVAL, RANK_PERCENT };
-
-struct row {
-    const struct function_change *function;
-    const struct change *change;
-};
-
-typedef VECTOR(struct row) row_list;
 
 /* What the lists of functions are printed from. */
 struct listing {
@@ -22,34 +16,6 @@ struct listing {
     const struct changes_options *options;
     const struct view *view;
 };
-
-static double difference(const struct change *change)
-{
-    return change->after - change->before;
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const struct row *a = left, *b = right;
-    int order = COMPARE(fabs(difference(b->change)), fabs(difference(a->change)));
-    return order ? order : str_compare(a->function->title, b->function->title);
-}
-
-/* Every function, the largest difference first. */
-static row_list list_rows(const struct diff *diff, size_t metric, bool inclusive)
-{
-    row_list rows = {0};
-    vector_each (function, &diff->functions)
-        vector_push(&rows, (struct row){function, &(inclusive ? function->inclusive
-                                                              : function->self)[metric]});
-    vector_sort(&rows, compare_rows);
-    return rows;
-}
-
-static struct str metric_name(const struct diff *diff, size_t metric)
-{
-    return (int)metric == diff->calls_metric ? STR("calls") : diff->metrics[metric].name;
-}
 
 /* Words for each verdict on a metric. */
 static const char *const *verdict_words(const struct diff *diff, size_t metric, bool is_share)
@@ -87,22 +53,32 @@ static void add_columns(struct table *table, const struct diff *diff, bool is_sh
         table_add_column(table, RANK_INTERVAL, "+/-");
 }
 
+static struct figure difference_figure(struct figure figure, const struct change *change)
+{
+    figure = figure_signed(figure);
+    size_t size = strlen(figure.text);
+    snprintf(figure.text + size, sizeof figure.text - size, "%s", change->is_trimmed ? "*" : "");
+    return figure;
+}
+
 static void add_figures(struct table *table, const struct diff *diff, size_t metric, bool is_share,
                         const struct change *change)
 {
-    double values[] = {change->before, change->after, difference(change),
-                       change->high - difference(change)};
+    double values[] = {change->before, change->after, change_difference(change),
+                       change->high - change_difference(change)};
     struct figure figures[ARRAY_SIZE(values)];
     for (size_t i = 0; i < ARRAY_SIZE(values) - !diff->has_intervals; i++)
         figures[i] = is_share ? figure_share(values[i], 100)
                               : figure_of(values[i], diff->metrics[metric].unit);
     /* For a function that is new or gone, the interval may have been cut off at zero, so that it is
      * not symmetric. */
-    if (difference(change) != 0 && (change->low == 0 || change->high == 0))
+    if (change_difference(change) != 0 && (change->low == 0 || change->high == 0))
+        figures[3] = (struct figure){"-"};
+    if (isnan(change->high))
         figures[3] = (struct figure){"-"};
     table_add_figure(table, figures[0]);
     table_add_figure(table, figures[1]);
-    table_add_figure(table, figure_signed(figures[2]));
+    table_add_figure(table, difference_figure(figures[2], change));
     if (!is_share && change->before == 0 && change->after != 0)
         table_add_figure(table, (struct figure){"new"});
     else if (!is_share)
@@ -116,11 +92,14 @@ static void add_total(struct table *table, const struct diff *diff, size_t metri
     const struct change *total = &diff->totals[metric];
     add_figures(table, diff, metric, false, total);
     const char *verdict = verdict_words(diff, metric, false)[total->verdict];
-    if (total->verdict == VERDICT_NOISE && difference(total) == 0)
+    if (total->verdict == VERDICT_NOISE && change_difference(total) == 0)
         verdict = "the same";
+    if (diff->total_is_estimate[metric])
+        verdict = "only an estimate";
     table_end_row(
-        table, arena_printf(&table->arena, "%.*s: %s", STR_ARG(metric_name(diff, metric)), verdict),
-        tint_of(total));
+        table,
+        arena_printf(&table->arena, "%.*s: %s", STR_ARG(change_metric_name(diff, metric)), verdict),
+        diff->total_is_estimate[metric] ? TINT_NONE : tint_of(total));
 }
 
 static void print_totals(const struct diff *diff, const struct view *view)
@@ -149,7 +128,7 @@ static void print_list_heading(const struct listing *listing, size_t metric, enu
         buffer_append(&heading, STR(" differences"));
     if ((int)metric != diff->calls_metric || verdict == VERDICT_UNPROVEN)
         buffer_printf(&heading, ", in %s %.*s", listing->options->inclusive ? "inclusive" : "self",
-                      STR_ARG(metric_name(diff, metric)));
+                      STR_ARG(change_metric_name(diff, metric)));
     if (shown < count)
         buffer_printf(&heading, " (the largest %zu of %s)", shown, grouped((int64_t)count).text);
     fputc('\n', listing->view->stream);
@@ -157,19 +136,11 @@ static void print_list_heading(const struct listing *listing, size_t metric, enu
     buffer_deinit(&heading);
 }
 
-/* Files are compared under their base names, but shown with their paths. */
-static struct str whole_name(const struct diff *diff, const struct changes_options *options,
-                             const struct function_change *function)
-{
-    struct str file = diff->code.functions.items[function->function].file;
-    return options->grouping == BY_FILE && file.size ? file : function->name;
-}
-
 static struct str shown_name(const struct listing *listing, const struct function_change *function)
 {
     return listing->options->grouping == BY_FUNCTION
                ? function->title
-               : whole_name(listing->diff, listing->options, function);
+               : change_whole_name(listing->diff, listing->options, function);
 }
 
 /* Returns how many functions have this verdict and a difference other than zero. */
@@ -177,11 +148,12 @@ static size_t print_list(const struct listing *listing, size_t metric, enum verd
 {
     const struct diff *diff = listing->diff;
     size_t limit = listing->options->limit ? listing->options->limit : TOP_CHANGES, count = 0;
-    row_list rows = list_rows(diff, metric, listing->options->inclusive);
+    change_row_list rows = change_rows(diff, metric, listing->options->inclusive);
     struct table table = {.name_title = grouping_name(listing->options->grouping)};
     add_columns(&table, diff, diff->in_shares);
     vector_each (row, &rows) {
-        if (row->change->verdict != verdict || difference(row->change) == 0 || count++ >= limit)
+        if (row->change->verdict != verdict || change_difference(row->change) == 0 ||
+            count++ >= limit)
             continue;
         add_figures(&table, diff, metric, diff->in_shares, row->change);
         table_end_row(&table, shown_name(listing, row->function), tint_of(row->change));
@@ -213,8 +185,135 @@ static void print_metric(const struct listing *listing, size_t metric)
                    grouping_name(listing->options->grouping),
                    diff->has_intervals ? "has a proven change" : "differs",
                    (int)metric == diff->calls_metric ? "" : extent,
-                   STR_ARG(metric_name(diff, metric)),
+                   STR_ARG(change_metric_name(diff, metric)),
                    inclusive_only ? " Some have one with their callees: see --inclusive." : "");
+}
+
+static void add_path(struct table *table, const struct diff *diff, size_t metric,
+                     const struct path_change *path)
+{
+    const struct change *total = &path->totals[metric];
+    struct figure runs;
+    snprintf(runs.text, sizeof runs.text, "%.0f, %.0f", path->runs[BEFORE], path->runs[AFTER]);
+    table_add_figure(table, runs);
+    const char *verdict = verdict_words(diff, metric, false)[total->verdict];
+    if (path->runs[BEFORE] > 0 && path->runs[AFTER] > 0) {
+        add_figures(table, diff, metric, false, total);
+    } else {
+        struct figure none = {"-"};
+        enum unit unit = diff->metrics[metric].unit;
+        table_add_figure(table, path->runs[BEFORE] > 0 ? figure_of(total->before, unit) : none);
+        table_add_figure(table, path->runs[AFTER] > 0 ? figure_of(total->after, unit) : none);
+        for (int i = 0; i < 2 + diff->has_intervals; i++)
+            table_add_figure(table, none);
+        verdict = path->runs[BEFORE] > 0 ? "only before" : "only after";
+    }
+    struct str name = path->path.size ? path->path : STR("(no path)");
+    table_end_row(table, arena_printf(&table->arena, "%.*s: %s", STR_ARG(name), verdict),
+                  tint_of(total));
+}
+
+static void print_paths(const struct listing *listing)
+{
+    const struct diff *diff = listing->diff;
+    if (diff->paths.count == 0)
+        return;
+    struct table table = {.name_title = "path"};
+    table_add_column(&table, RANK_VALUES, "runs");
+    add_columns(&table, diff, false);
+    vector_each (path, &diff->paths)
+        add_path(&table, diff, listing->options->metric, path);
+    fputc('\n', listing->view->stream);
+    view_paragraph(listing->view, TINT_STRONG, "Path by path, in %.*s:",
+                   STR_ARG(change_metric_name(diff, listing->options->metric)));
+    table_print(&table, listing->view);
+    table_deinit(&table);
+}
+
+/* How many steps from this one on only hand the change down, and so say little. */
+static size_t count_relays(const trail *steps, size_t first)
+{
+    size_t end = first;
+    while (end > 0 && end + 1 < steps->count && steps->items[end - 1].passes_on &&
+           steps->items[end].passes_on && !steps->items[end + 1].is_end)
+        end++;
+    return end - first;
+}
+
+static void add_step(struct table *table, const struct listing *listing,
+                     const struct trail_step *step)
+{
+    const struct diff *diff = listing->diff;
+    size_t metric = listing->options->metric;
+    const struct change *change = &step->call->changes[metric];
+    struct figure certainty;
+    snprintf(certainty.text, sizeof certainty.text, "%s", trail_certainty(change));
+    table_add_figure(
+        table, difference_figure(figure_of(change_difference(change), diff->metrics[metric].unit),
+                                 change));
+    table_add_figure(
+        table, figure_share(change_difference(change), change_difference(&diff->totals[metric])));
+    table_add_figure(table, certainty);
+
+    struct buffer name = {0};
+    buffer_printf(&name, "%*s%s%.*s", 2 * (int)(step->level - step->is_branch), "",
+                  step->is_branch ? "- " : "",
+                  STR_ARG(shown_name(listing, &diff->functions.items[step->call->edge.callee])));
+    const struct change *calls =
+        diff->calls_metric < 0 ? NULL : &step->call->changes[diff->calls_metric];
+    if (calls && change_difference(calls) != 0 && (calls->before == 0 || calls->after == 0))
+        buffer_printf(&name, " (%s)", calls->before == 0 ? "new" : "gone");
+    else if (calls && fabs(change_difference(calls)) >= 0.1 * calls->before && calls->before > 0)
+        buffer_printf(&name, " (calls: %s to %s)", figure_of(calls->before, UNIT_COUNT).text,
+                      figure_of(calls->after, UNIT_COUNT).text);
+    table_end_row(table, arena_printf(&table->arena, "%s", buffer_c_string(&name)),
+                  step->is_end ? tint_of(change) : TINT_NONE);
+    buffer_deinit(&name);
+}
+
+static void print_trail(const struct listing *listing)
+{
+    trail steps = trail_find(listing->diff, listing->options->metric);
+    struct table table = {.name_title = "call"};
+    table_add_column(&table, RANK_ESSENTIAL, "change");
+    table_add_column(&table, RANK_PERCENT, "share");
+    table_add_column(&table, RANK_ESSENTIAL, "how sure");
+    for (size_t i = 0; i < steps.count; i++) {
+        size_t relays = listing->options->limit == SIZE_MAX ? 0 : count_relays(&steps, i);
+        if (relays > 1) {
+            for (int column = 0; column < 3; column++)
+                table_add_figure(&table, (struct figure){""});
+            table_end_row(&table,
+                          arena_printf(&table.arena, "%*s... through %zu calls",
+                                       2 * (int)steps.items[i].level, "", relays),
+                          TINT_FAINT);
+            i += relays;
+        }
+        add_step(&table, listing, &steps.items[i]);
+    }
+    if (steps.count > 1) {
+        fputc('\n', listing->view->stream);
+        view_paragraph(listing->view, TINT_STRONG, "Where the change in %.*s comes from:",
+                       STR_ARG(change_metric_name(listing->diff, listing->options->metric)));
+        table_print(&table, listing->view);
+    }
+    table_deinit(&table);
+    vector_deinit(&steps);
+}
+
+static bool has_trimmed(const struct diff *diff)
+{
+    bool found = false;
+    for (size_t i = 0; i < diff->metric_count; i++) {
+        found |= diff->totals[i].is_trimmed;
+        vector_each (path, &diff->paths)
+            found |= path->totals[i].is_trimmed;
+        vector_each (function, &diff->functions)
+            found |= function->self[i].is_trimmed || function->inclusive[i].is_trimmed;
+        vector_each (edge, &diff->edges)
+            found |= edge->changes[i].is_trimmed;
+    }
+    return found;
 }
 
 static void print_heading(const struct diff *diff, const struct view *view)
@@ -231,6 +330,10 @@ static void print_heading(const struct diff *diff, const struct view *view)
                        "With one run on a side, %s are unproven: they may be noise. Give a folder "
                        "of several runs for each side.",
                        diff->in_shares ? "differences" : "times");
+    if (has_trimmed(diff))
+        view_paragraph(view, TINT_NONE,
+                       "A * marks a change that an odd run would hide: it leaves out each side's "
+                       "lowest and highest run.");
     vector_each (note, &diff->notes)
         view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
 }
@@ -242,89 +345,11 @@ void changes_text(const struct diff *diff, const struct changes_options *options
     bool also_calls = diff->calls_metric >= 0 && diff->calls_metric != (int)options->metric;
     print_heading(diff, view);
     print_totals(diff, view);
+    print_trail(&listing);
+    print_paths(&listing);
     if (also_calls && !diff->has_intervals)
         print_metric(&listing, (size_t)diff->calls_metric);
     print_metric(&listing, options->metric);
     if (also_calls && diff->has_intervals)
         print_metric(&listing, (size_t)diff->calls_metric);
-}
-
-static void write_change(struct json_writer *json, const struct change *change)
-{
-    static const char *const verdicts[] = {"unproven", "noise", "grew", "shrank"};
-    jw_double(jw_key(json, "before"), change->before);
-    jw_double(jw_key(json, "after"), change->after);
-    jw_double(jw_key(json, "change"), difference(change));
-    if (!isnan(change->low)) {
-        jw_open(jw_key(json, "interval"), '[');
-        jw_double(json, change->low);
-        jw_double(json, change->high);
-        jw_close(json, ']');
-    }
-    jw_string(jw_key(json, "verdict"), str_of(verdicts[change->verdict]));
-}
-
-static void write_function(const struct diff *diff, const struct changes_options *options,
-                           struct json_writer *json, const struct function_change *function)
-{
-    jw_open(json, '{');
-    jw_string(jw_key(json, "name"), whole_name(diff, options, function));
-    report_write_place(json, &diff->code, function->function);
-    for (size_t i = 0; i < diff->metric_count; i++) {
-        jw_open(jw_key_str(json, metric_name(diff, i)), '{');
-        if ((int)i == diff->calls_metric) {
-            write_change(json, &function->self[i]);
-        } else {
-            jw_open(jw_key(json, "inclusive"), '{');
-            write_change(json, &function->inclusive[i]);
-            jw_close(json, '}');
-            jw_open(jw_key(json, "self"), '{');
-            write_change(json, &function->self[i]);
-            jw_close(json, '}');
-        }
-        jw_close(json, '}');
-    }
-    jw_close(json, '}');
-}
-
-static bool differs(const struct diff *diff, const struct function_change *function)
-{
-    for (size_t i = 0; i < diff->metric_count; i++)
-        if (difference(&function->self[i]) != 0 || difference(&function->inclusive[i]) != 0)
-            return true;
-    return false;
-}
-
-void changes_json(const struct diff *diff, const struct changes_options *options,
-                  struct json_writer *json)
-{
-    jw_open(jw_key(json, "runs"), '{');
-    jw_int(jw_key(json, "before"), (int64_t)diff->sums[BEFORE].runs);
-    jw_int(jw_key(json, "after"), (int64_t)diff->sums[AFTER].runs);
-    jw_close(json, '}');
-    jw_open(jw_key(json, "totals"), '{');
-    for (size_t i = 0; i < diff->metric_count; i++) {
-        jw_open(jw_key_str(json, metric_name(diff, i)), '{');
-        write_change(json, &diff->totals[i]);
-        jw_string(jw_key(json, "unit"), str_of(unit_name(diff->metrics[i].unit)));
-        jw_close(json, '}');
-    }
-    jw_close(json, '}');
-    jw_bool(jw_key(json, "in_shares"), diff->in_shares);
-    jw_open(jw_key(json, "notes"), '[');
-    vector_each (note, &diff->notes)
-        jw_string(json, *note);
-    jw_close(json, ']');
-
-    row_list rows = list_rows(diff, options->metric, options->inclusive);
-    size_t room = options->limit ? options->limit : SIZE_MAX;
-    jw_open(jw_key(json, "functions"), '[');
-    for (size_t i = 0; room && i < rows.count; i++) {
-        if (differs(diff, rows.items[i].function)) {
-            write_function(diff, options, json, rows.items[i].function);
-            room--;
-        }
-    }
-    jw_close(json, ']');
-    vector_deinit(&rows);
 }

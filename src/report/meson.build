@@ -1,7 +1,10 @@
 sources += files(
   'activity.c',
+  'budgets.c',
   'chains.c',
+  'change_rows.c',
   'changes.c',
+  'changes_json.c',
   'figure.c',
   'functions.c',
   'groups.c',

@@ -224,7 +224,8 @@ struct error *report_text(const struct profile *profile, const struct report_opt
         if (report.profile->estimated)
             view_paragraph(view, TINT_WARNING,
                            "Note: call chains are estimated, since the trace holds only "
-                           "caller/callee pairs");
+                           "caller/callee pairs. A function may be shown under code that never "
+                           "leads to it; 'xhstack run --paths' gives exact chains.");
         if (!options->no_heading || report.profile->estimated)
             fputc('\n', view->stream);
         parts[options->kind].print(&report, view);

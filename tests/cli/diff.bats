@@ -92,3 +92,80 @@ runs() {
   fails 2 '.html' diff "$BEFORE" "$AFTER" -o diff.svg
   fails 2 'takes a number' diff "$BEFORE" "$AFTER" --fail-over lots
 }
+
+# requests PATH MICROSECONDS...: prints a run of each length.
+requests() {
+  for time in "${@:2}"; do
+    echo "{\"profile\": {\"main()\": {\"ct\": 1, \"wt\": $time}}, \"meta\": {\"path\": \"$1\"}}"
+  done
+}
+
+# traces PAIR:CALLS:MICROSECONDS...: prints five runs that differ by a microsecond each.
+traces() {
+  for jitter in 0 1 2 3 4; do
+    printf '%s\n' "$@" | jq -Rnc --argjson jitter "$jitter" \
+      '[inputs | split(":") | {(.[0] | sub(">"; "==>")): {ct: (.[1] | tonumber), wt: ((.[2] | tonumber) + $jitter)}}] | add'
+  done
+}
+
+@test "diff leads with the trail from main() to the cause, and says how sure each step is" {
+  traces 'main():1:1000' 'main()>page:1:900' >old
+  traces 'main():1:9000' 'main()>page:1:8900' 'page>list:1:8000' 'list>query:50:7900' >new
+  assert_equal "$(json '[.trail[] | [.name, .certainty]]' diff old new)" \
+    '[["main()","proven"],["page","proven"],["list","proven"],["query","proven"]]'
+  assert_contains "$(xhstack diff old new)" 'proven  query (new)'
+  assert_equal "$(json .trail diff old old)" '[]'
+}
+
+@test "a large change that varies too much is unproven, not noise, and a gate says so" {
+  runs old 990 1000 1010
+  runs noisy 600 1900 3000
+  assert_equal "$(json '[.totals.wt.verdict, .functions[0].wt.self.verdict]' diff old noisy)" '["unproven","unproven"]'
+  run -0 xhstack diff old noisy --fail-over 5
+  assert_contains "$output" 'vary too much to prove it'
+}
+
+@test "more runs of a slow path are no regression, and JSON still gives the plain averages" {
+  { requests /fast 99 100 101 100 99 101 100 100 && requests /slow 999 1001; } >old
+  { requests /fast 99 101 && requests /slow 999 1000 1001 1000 999 1001 1000 1000; } >new
+  run -0 xhstack diff old new --fail-over 5
+  assert_contains "$output" 'different mixes of paths'
+  assert_equal "$(json '.totals.wt | [(.before, .after, .compared.change | round), .verdict]' diff old new)" '[280,820,0,"noise"]'
+}
+
+@test "more runs of a fast path hide no regression, and neither does a path that one side lacks" {
+  { requests /fast 99 101 && requests /slow 999 1000 1001 1000; } >old
+  { requests /fast 99 100 101 100 99 101 && requests /slow 1499 1501 && requests /api 5; } >new
+  run -3 xhstack diff old new --fail-over 20
+  assert_contains "$output" '/slow: slower'
+  assert_contains "$output" '/api: only after'
+  assert_contains "$output" 'leaves out 1 run'
+}
+
+@test "sides that share no path are compared as they are, with a note" {
+  requests /a 99 100 101 >old
+  requests /b 199 200 201 >new
+  run -3 xhstack diff old new --fail-over 5
+  assert_contains "$output" 'may come from the mix'
+}
+
+@test "with --focus or --ignore, a gate uses what the pairs settle, and refuses an estimate" {
+  traces 'main():1:9000' 'main()>cart:1:1000' 'main()>b:1:7000' 'cart>db:2:900' 'b>db:9:6000' 'db>send:30:6000' >old
+  traces 'main():1:9500' 'main()>cart:1:1500' 'main()>b:1:7000' 'cart>db:4:1400' 'b>db:9:6000' 'db>send:40:6500' >new
+  assert_equal "$(json '.totals.wt | [.before, .after]' diff old new --focus send)" '[6002,6502]'
+  assert_equal "$(json '.totals.calls | [.before, .after]' diff old new --focus db)" '[41,53]'
+  run -3 xhstack diff old new --focus db --metric calls --fail-over 20
+  run -3 xhstack diff old new --focus cart --fail-over 20
+  assert_equal "$(json '[.totals.wt.change, .totals.calls.estimated]' diff old new --focus cart)" '[500,true]'
+  fails 1 'needs an exact total' diff old new --focus cart --metric calls --fail-over 20
+  fails 1 'needs an exact total' diff old new --focus cart --ignore send --fail-over 20
+}
+
+@test "a function that only one side has is a change from zero under --focus" {
+  traces 'main():1:1000' >old
+  traces 'main():1:1500' 'main()>extra:1:500' >new
+  run -3 xhstack diff old new --focus extra --fail-over 5
+  run -0 xhstack diff new old --focus extra --fail-over 5
+  assert_equal "$(json '.totals.wt | [.before, .after]' diff old new --focus extra)" '[0,502]'
+  fails 1 'leave no call chain' diff old new --focus absent
+}

@@ -3,6 +3,7 @@
 
 #include "profile/diff.h"
 #include "profile/statistics.h"
+#include "profile/trail.h"
 #include "profiles.h"
 
 #define assert_near(actual, expected, tolerance)                                   \
@@ -68,8 +69,8 @@ TEST(a_diffs_total_has_welchs_interval)
     diff_deinit(&diff);
 
     diff = diff_of(trace_of, ">m=500|>m=1000|>m=1500", ">m=700|>m=1200|>m=1700");
-    assert_int_equal(diff.totals[0].verdict, VERDICT_NOISE);
-    assert_false(change_exceeds(&diff.totals[0], 5));
+    assert_int_equal(diff.totals[0].verdict, VERDICT_UNPROVEN);
+    assert_int_equal(diff_gate(&diff, 0, 5), GATE_UNPROVEN);
     diff_deinit(&diff);
 }
 
@@ -132,7 +133,7 @@ TEST(a_faster_sampling_rate_changes_no_total)
 
 enum { FUNCTIONS = 200, TRIALS = 200 };
 
-enum noise { NORMAL, SKEWED, TINY, JITTERY_CALLS, RARE_SAMPLES };
+enum noise { NORMAL, SKEWED, VERY_SKEWED, SPIKY, TINY, JITTERY_CALLS, RARE_SAMPLES };
 
 static double normal(uint64_t *seed)
 {
@@ -148,6 +149,10 @@ static struct profile noisy_run(enum noise noise, double slowdown, uint64_t *see
         char name[16];
         snprintf(name, sizeof name, "f%d", i);
         double time = noise == SKEWED ? 1000 * exp(normal(seed) / 2) : 1000 + 50 * normal(seed);
+        if (noise == VERY_SKEWED)
+            time = 1000 * exp(normal(seed));
+        if (noise == SPIKY && uniform(seed) < 0.1)
+            time *= 10;
         if (noise == TINY || noise == RARE_SAMPLES)
             time = 2 * uniform(seed);
         int64_t values[] = {(int64_t)(time * (i ? 1 : slowdown)),
@@ -176,7 +181,7 @@ static int count_changes(const struct diff *diff)
     int count = 0;
     vector_each (function, &diff->functions)
         for (size_t i = 0; i < diff->metric_count; i++)
-            count += function->self[i].verdict != VERDICT_NOISE;
+            count += change_is_proven(&function->self[i]);
     return count;
 }
 
@@ -186,8 +191,10 @@ TEST(noise_is_called_a_change_in_under_one_diff_of_twenty)
         enum noise noise;
         int runs[2];
     } cases[] = {
-        {NORMAL, {2, 2}}, {NORMAL, {5, 5}},        {NORMAL, {2, 10}},       {SKEWED, {5, 5}},
-        {TINY, {3, 3}},   {JITTERY_CALLS, {3, 3}}, {JITTERY_CALLS, {5, 5}}, {RARE_SAMPLES, {3, 3}},
+        {NORMAL, {2, 2}},        {NORMAL, {5, 5}},       {NORMAL, {2, 10}},
+        {SKEWED, {5, 5}},        {TINY, {3, 3}},         {JITTERY_CALLS, {3, 3}},
+        {JITTERY_CALLS, {5, 5}}, {RARE_SAMPLES, {3, 3}}, {VERY_SKEWED, {10, 10}},
+        {VERY_SKEWED, {5, 20}},  {SPIKY, {10, 10}},
     };
     uint64_t seed = 1;
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -218,6 +225,105 @@ TEST(the_totals_interval_misses_one_time_in_twenty)
     assert_in_range(misses, 160, 250);
 }
 
+static double skewed_time(enum noise noise, uint64_t *seed)
+{
+    if (noise == SPIKY)
+        return (1000 + 50 * normal(seed)) * (uniform(seed) < 0.1 ? 10 : 1);
+    return 1000 * exp(normal(seed) / (noise == SKEWED ? 2 : 1));
+}
+
+static void add_request(struct diff *diff, enum side side, const char *path, double time)
+{
+    struct profile run = empty_trace();
+    add_call(&run, STR(""), STR("main()"), (int64_t[]){(int64_t)time, 1});
+    profile_set_fact(&run, STR("path"), str_of(path));
+    add_run(diff, side, run);
+}
+
+TEST(skewed_times_fail_a_gate_in_under_one_diff_of_twenty_whatever_the_mix)
+{
+    enum { GATES = 400 };
+    /* Runs of a fast path and of a slow one, on each side. */
+    static const int mixes[][2][2] = {{{10, 0}, {10, 0}}, {{5, 0}, {5, 0}}, {{5, 0}, {20, 0}},
+                                      {{20, 0}, {5, 0}},  {{8, 2}, {2, 8}}, {{10, 10}, {10, 10}}};
+    uint64_t seed = 4;
+    for (enum noise noise = SKEWED; noise <= SPIKY; noise++) {
+        for (size_t mix = 0; mix < ARRAY_SIZE(mixes); mix++) {
+            int failed = 0;
+            for (int trial = 0; trial < GATES; trial++) {
+                struct diff diff;
+                diff_init(&diff);
+                for (enum side side = BEFORE; side <= AFTER; side++)
+                    for (int slow = 0; slow < 2; slow++)
+                        for (int i = 0; i < mixes[mix][side][slow]; i++)
+                            add_request(&diff, side, slow ? "/slow" : "/fast",
+                                        skewed_time(noise, &seed) * (slow ? 5 : 1));
+                diff_finish(&diff);
+                failed += diff_gate(&diff, 0, 0) == GATE_FAILED;
+                diff_deinit(&diff);
+            }
+            assert_in_range(failed, 0, GATES / 20 - 1);
+        }
+    }
+}
+
+TEST(trimming_gives_the_mean_and_the_squares_of_yuens_test)
+{
+    struct moments all = {0};
+    static const double values[] = {4, 100, 2, 1, 6};
+    for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+        moments_add(&all, values[i], 1);
+    assert_true(moments_have_outlier(all));
+    struct moments trimmed = moments_trim(all); /* winsorised: 2 2 4 6 6 */
+    assert_near(trimmed.count, 3, 0);
+    assert_near(trimmed.mean, 4, 1e-9);
+    assert_near(trimmed.squares, 16, 1e-9);
+}
+
+TEST(one_odd_run_on_either_side_hides_no_change)
+{
+    static const char *const sides[][2] = {
+        {">m=100|>m=101|>m=99|>m=102|>m=98|>m=9000", ">m=150|>m=151|>m=149|>m=152|>m=148|>m=150"},
+        {">m=100|>m=101|>m=99|>m=102|>m=98|>m=100", ">m=150|>m=151|>m=149|>m=152|>m=148|>m=9000"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+        struct diff diff = diff_of(trace_of, sides[i][BEFORE], sides[i][AFTER]);
+        assert_int_equal(diff_gate(&diff, 0, 40), GATE_FAILED);
+        assert_near(change_difference(&diff.totals[0]), 50, 1);
+        assert_true(fabs(change_difference(diff.totals[0].of_all_runs)) > 1000);
+        assert_int_equal(self_of(&diff, "m")->verdict, VERDICT_GREW);
+        diff_deinit(&diff);
+    }
+}
+
+static void assert_trail(const char *before, const char *after, const char *expected)
+{
+    struct diff diff = diff_of(trace_of, before, after);
+    trail steps = trail_find(&diff, 0);
+    struct buffer text = {0};
+    vector_each (step, &steps)
+        buffer_printf(&text, "%.*s%+g%s",
+                      STR_ARG(profile_name(&diff.code, step->call->edge.callee)),
+                      change_difference(step->call->changes), step->is_end ? "." : ">");
+    assert_string_equal(buffer_c_string(&text), expected);
+    buffer_deinit(&text);
+    vector_deinit(&steps);
+    diff_deinit(&diff);
+}
+
+TEST(a_trail_forks_to_the_calls_that_hold_most_of_the_change)
+{
+    assert_trail(">m=100 m>old=50", ">m=200 m>a=90 a>x=80 m>b=55 m>tiny=5",
+                 "m+100>a+90>x+80.b+55.old-50.");
+    assert_trail(">m=200 m>a=150", ">m=100 m>a=50", "m-100>a-100.");
+}
+
+TEST(a_trail_ends_in_cycles_and_at_a_function_that_others_made_slower)
+{
+    assert_trail(">m=10", ">m=110 m>a=100 a>b=90 b>a=50", "m+100>a+100>b+90>a+50.");
+    assert_trail(">m=10", ">m=110 m>a=80 m>s=20 a>s=80 s>x=100", "m+100>a+80>s+80>x+100.s+20.");
+}
+
 TEST(a_real_change_stands_out_from_the_noise)
 {
     uint64_t seed = 3;
@@ -239,6 +345,11 @@ int main(void)
         cmocka_unit_test(a_faster_sampling_rate_changes_no_total),
         cmocka_unit_test(noise_is_called_a_change_in_under_one_diff_of_twenty),
         cmocka_unit_test(the_totals_interval_misses_one_time_in_twenty),
+        cmocka_unit_test(skewed_times_fail_a_gate_in_under_one_diff_of_twenty_whatever_the_mix),
+        cmocka_unit_test(trimming_gives_the_mean_and_the_squares_of_yuens_test),
+        cmocka_unit_test(one_odd_run_on_either_side_hides_no_change),
+        cmocka_unit_test(a_trail_forks_to_the_calls_that_hold_most_of_the_change),
+        cmocka_unit_test(a_trail_ends_in_cycles_and_at_a_function_that_others_made_slower),
         cmocka_unit_test(a_real_change_stands_out_from_the_noise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
