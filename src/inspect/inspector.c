@@ -10,7 +10,9 @@ void inspector_init(struct inspector *inspector, const struct inspect_options *o
         .options = *options,
         .warnings = warnings,
         .modules = module_cache_new(warnings),
-        .sources = {options->stops, options->is_sampling, warnings},
+        .sources = {.stops = options->stops,
+                    .is_sampling = options->is_sampling,
+                    .warnings = warnings},
     };
     snapshot_init(&inspector->snapshot);
 }

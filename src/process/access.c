@@ -91,9 +91,10 @@ static struct error *check_untraced(pid_t tid)
     }
     pid_t tracer_pid = status_of(tracer).pid;
     struct task_stat stat;
-    return error_new("it is already traced by %s (pid %d); detach that first, or leave out --stop and --freeze",
-                     task_read_stat(tracer_pid, tracer_pid, &stat) ? stat.name : "another process",
-                     tracer_pid ? tracer_pid : tracer);
+    return error_new(
+        "it is already traced by %s (pid %d); detach that first, or leave out --stop and --freeze",
+        task_read_stat(tracer_pid, tracer_pid, &stat) ? stat.name : "another process",
+        tracer_pid ? tracer_pid : tracer);
 }
 
 static struct error *find_live_thread(pid_t pid, pid_t *live_tid)

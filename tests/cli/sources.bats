@@ -336,6 +336,7 @@ needs_user_only_perf() {
 @test "a recording is saved even if standard error is a closed pipe" {
   start_ready "$RESTLESS" spin
   mkfifo closed
+  # shellcheck disable=SC2094 # opening both ends is what keeps the second from blocking
   exec {reader}<>closed {writer}>closed {reader}<&-
   "$WITHOUT" perf,bpf xhstack record -p "$PID" -n 20 -o out.folded 2>&"$writer"
   assert_equal "$(samples out.folded sleeper)" 40
