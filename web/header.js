@@ -3,14 +3,17 @@ import { html } from './dom.js';
 import { readChange } from './model/changes.js';
 import { offeredMetrics } from './model/choice.js';
 import { CALLS, IDLE_LABEL, page } from './model/data.js';
+import { commonLabels } from './model/labels.js';
 import { address } from './route.js';
 import { counted, metricTitle, showCount, showDuration, showSampledTime } from './units.js';
 import { showBytes, showShare, showValue } from './units.js';
 import { showInterval, verdictElement } from './views/change.js';
+import { filterNotices } from './views/filters.js';
 import { openedRunNotice } from './views/runs.js';
 
 /** @import { Choice } from './model/choice.js' */
 /** @import { DiffData, ProfileData } from './model/data.js' */
+/** @import { Measure } from './model/measure.js' */
 
 /** @typedef {[label: string, text: string | false | 0]} Fact one with no text is left out */
 
@@ -24,36 +27,17 @@ function factList(facts) {
 }
 
 /**
- * @param {ProfileData} profile
- * @param {number} metric
- */
-function sumOf(profile, metric) {
-  const column = (profile.graph?.self ?? profile.tree.values)[metric];
-  return column.reduce((sum, value) => sum + value, 0);
-}
-
-/**
- * The labels that have the same value in every sample. The others are offered as filters.
- * @param {ProfileData} profile
- * @returns {[string, string][]}
- */
-export function commonLabels({ tree }) {
-  const [first = {}, ...rest] = [...new Set(tree.sampleLabelSets)].map((i) => tree.labelSets[i]);
-  return Object.entries(first).filter(([key, value]) => rest.every((set) => set[key] === value));
-}
-
-/**
- * @param {ProfileData} profile
- * @param {number} divisor
+ * @param {Measure} measure
  * @returns {Fact[]}
  */
-function activityFacts(profile, divisor) {
+function activityFacts(measure) {
   const metric = page.metrics.findIndex(({ name }) => name === 'samples');
-  const { running, waiting, idle } = profile.activity;
+  if (metric < 0) return [];
+  const { running, waiting, idle } = measure.activity(metric);
   /** @param {number} count */
   const part = (count) => {
-    const time = showSampledTime(count / divisor, metric, profile);
-    const share = showShare(count / sumOf(profile, metric));
+    const time = showSampledTime(count, metric, measure.profile);
+    const share = showShare(count / measure.totalOf(metric));
     return time ? `${time} (${share})` : share;
   };
   if (!running && !waiting) return [];
@@ -61,28 +45,37 @@ function activityFacts(profile, divisor) {
 }
 
 /**
- * @param {ProfileData} profile
- * @param {boolean} averaged
+ * The totals of what is chosen.
+ * @param {Choice} choice
  * @returns {Fact[]}
  */
-function profileFacts(profile, averaged) {
-  const { runs, startMs, durationNs, periodNs } = profile;
+function totalFacts({ measure, averaged, runs }) {
   const metrics = new Set([...offeredMetrics(), CALLS].filter((metric) => metric >= 0));
+  /** @type {(metric: number) => Fact} */
+  const total = (metric) => [metricTitle(metric), showValue(measure.totalOf(metric), metric)];
+  const { durationNs } = measure.profile;
+  return [
+    [averaged ? 'Average of' : 'Sum of', runs > 1 && `${showCount(runs)} runs`],
+    ...[...metrics].map(total),
+    ...activityFacts(measure),
+    ['Duration', runs && durationNs && showDuration(durationNs / (averaged ? runs : 1))],
+  ];
+}
+
+/**
+ * @param {ProfileData} profile
+ * @returns {Fact[]}
+ */
+function profileFacts(profile) {
+  const { startMs, periodNs } = profile;
   const named = new Map([...commonLabels(profile), ...Object.entries(profile.facts)]);
   named.delete(IDLE_LABEL);
-  /** @type {(metric: number) => Fact} */
-  const total = (metric) =>
-    [metricTitle(metric), showValue(sumOf(profile, metric) / (averaged ? runs : 1), metric)];
   /** @type {(pair: [string, string]) => Fact} */
   const capitalised = ([key, text]) => [
     key.charAt(0).toUpperCase() + key.slice(1).replaceAll('_', ' '),
     key === 'peak_memory' ? showBytes(Number(text)) : text,
   ];
   return [
-    [averaged ? 'Average of' : 'Sum of', runs > 1 && `${showCount(runs)} runs`],
-    ...[...metrics].map(total),
-    ...activityFacts(profile, averaged ? runs : 1),
-    ['Duration', durationNs && showDuration(durationNs)],
     ['Sampled every', periodNs && showDuration(periodNs)],
     ...[...named].map(capitalised),
     ['Started', startMs && `${new Date(startMs).toISOString().slice(0, 19).replace('T', ' ')} UTC`],
@@ -124,7 +117,8 @@ export function pageHeader(choice) {
       html('span', { class: 'maker' }, `xhstack ${page.version}`)),
     factList(second
       ? [['Before', runsOf(first)], ['After', runsOf(second)]]
-      : profileFacts(choice?.measure.profile ?? first, choice?.averaged ?? false)),
+      : [...(choice ? totalFacts(choice) : []), ...profileFacts(choice?.measure.profile ?? first)]),
+    ...filterNotices(),
     openedRunNotice(),
     page.diff && totalChanges(page.diff, choice?.metric),
     notes.length > 0 && html('ul', { class: 'notes', 'aria-label': 'Notes' },

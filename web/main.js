@@ -1,12 +1,14 @@
 /** Draws the page, and again whenever its address changes. */
 import { byId, fill } from './dom.js';
 import { pageHeader } from './header.js';
+import { followAddress } from './history.js';
 import { currentChoice } from './model/choice.js';
 import { page } from './model/data.js';
-import { goInPlace, setting } from './route.js';
+import { followSearchBox, showSearch } from './search-box.js';
 import { choosers, tabs } from './toolbar.js';
 import { chainsView } from './views/chains.js';
 import { changesView } from './views/changes.js';
+import { nothingLeftNotice } from './views/filters.js';
 import { flameView } from './views/flame.js';
 import { functionView } from './views/function.js';
 import { functionsView } from './views/functions.js';
@@ -19,7 +21,6 @@ import { sourceView } from './views/source.js';
 
 /** @import { Choice } from './model/choice.js' */
 
-const searchBox = /** @type {HTMLInputElement} */ (byId('search'));
 let viewLife = new AbortController();
 
 /**
@@ -27,6 +28,9 @@ let viewLife = new AbortController();
  * @param {AbortSignal} signal
  */
 function viewFor(choice, signal) {
+  if (choice.filters.length && choice.measure.isEmpty && choice.view !== 'runs') {
+    return [nothingLeftNotice(choice)];
+  }
   switch (choice.view) {
     case 'functions':
       return page.diff ? changesView(page.diff, choice) : functionsView(choice);
@@ -54,8 +58,7 @@ function draw() {
   const focused = document.activeElement;
   viewLife.abort();
   viewLife = new AbortController();
-  searchBox.value = setting('search') ?? '';
-  searchBox.setAttribute('aria-invalid', String(choice.search.invalid));
+  showSearch(choice.search);
   fill(byId('page-header'), pageHeader(choice));
   fill(byId('tabs'), tabs(choice));
   fill(byId('choices'), choosers(choice));
@@ -65,46 +68,18 @@ function draw() {
   }
 }
 
-/**
- * Redraws the page when its address changes. A new view, function or zoom starts scrolled to the
- * top. Going back to an earlier one restores its scroll position and its focused link.
- */
-function followAddress() {
-  /** @type {Map<string, {top: number, link?: string | null}>} */
-  const left = new Map();
-  const place = () => JSON.stringify(['view', 'function', 'zoom', 'run'].map(setting));
-  let current = place();
-  history.scrollRestoration = 'manual';
-  addEventListener('hashchange', () => {
-    const link = byId('view').querySelector('a:focus')?.getAttribute('href');
-    left.set(current, { top: scrollY, link });
-    current = place();
-    draw();
-    // Wait until a flame graph has been laid out; before that the page is too short to scroll.
-    queueMicrotask(() => resume(left.get(current) ?? { top: 0 }));
-  });
-}
-
-/** @param {{top: number, link?: string | null}} position */
-function resume({ top, link }) {
-  scrollTo(0, top);
-  if (!link || document.activeElement !== byId('view')) return;
-  const links = [...byId('view').querySelectorAll('a')];
-  links.find((each) => each.getAttribute('href') === link)?.focus({ preventScroll: true });
-}
-
-function followSearchBox() {
-  searchBox.addEventListener('input', () => goInPlace({ search: searchBox.value || null }));
-  addEventListener('keydown', (event) => {
-    if (event.key !== '/' || event.target === searchBox || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    searchBox.focus();
-    searchBox.select();
-  });
+/** Column headings stick below the toolbar, whose height depends on how it wraps. */
+function followToolbarHeight() {
+  const toolbar = byId('toolbar');
+  new ResizeObserver(() => {
+    const { height } = toolbar.getBoundingClientRect();
+    document.documentElement.style.setProperty('--toolbar-height', `${height}px`);
+  }).observe(toolbar);
 }
 
 if (page.metrics.length && page.functions.names.length) {
-  followAddress();
+  followAddress(draw);
+  followToolbarHeight();
   followSearchBox();
   draw();
 } else {

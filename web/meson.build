@@ -11,8 +11,10 @@ viewer = files(
   'dom.js',
   'names.js',
   'route.js',
+  'history.js',
   'model/data.js',
   'model/stacks.js',
+  'model/labels.js',
   'model/measure.js',
   'model/lines.js',
   'model/owners.js',
@@ -42,8 +44,10 @@ viewer = files(
   'views/owners.js',
   'views/queries.js',
   'views/runs.js',
+  'views/filters.js',
   'header.js',
   'toolbar.js',
+  'search-box.js',
   'main.js',
 )
 

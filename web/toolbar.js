@@ -1,14 +1,14 @@
 /** The tabs, and the controls that choose what they show. */
 import { html } from './dom.js';
-import { commonLabels } from './header.js';
 import { VIEWS, offeredMetrics } from './model/choice.js';
-import { CALLS, IDLE_LABEL, page } from './model/data.js';
+import { CALLS, IDLE_LABEL, nameOf, page } from './model/data.js';
+import { varyingLabels } from './model/labels.js';
 import { HAS_LINES } from './model/lines.js';
-import { labelTotals } from './model/measure.js';
 import { GROUPINGS } from './model/owners.js';
-import { clip } from './names.js';
-import { LABEL_PREFIX, address, go, setting, viewAddress } from './route.js';
-import { metricTitle, showShare } from './units.js';
+import { LABEL_PREFIX, address, setting, viewAddress } from './route.js';
+import { metricTitle } from './units.js';
+import { labelMenu } from './views/filters.js';
+import { zoomedFunction } from './views/flame.js';
 
 /** @import { Choice } from './model/choice.js' */
 
@@ -39,8 +39,12 @@ export function tabs(choice) {
     queries: 'Queries',
     runs: 'Runs',
   };
+  const zoomed = zoomedFunction(choice);
+  /** @param {string} view */
+  const href = (view) => viewAddress(view,
+    zoomed >= 0 && (view === 'function' || view === 'source') ? { function: nameOf(zoomed) } : {});
   return Object.entries(titles).filter(([view]) => VIEWS.includes(view)).map(([view, title]) =>
-    optionLink(`view-${view}`, title, viewAddress(view), view === choice.view));
+    optionLink(`view-${view}`, title, href(view), view === choice.view));
 }
 
 /**
@@ -55,24 +59,6 @@ function switcher(name, options, current, dropped = {}) {
       `${name}-${value}`, title, address({ [name]: value, ...dropped }), value === current)));
 }
 
-/**
- * @param {string} key
- * @param {[string, number][]} totals for each of the label's values
- * @param {number} whole
- */
-function labelMenu(key, totals, whole) {
-  const name = LABEL_PREFIX + key;
-  const menu = html('select', { id: name, 'aria-label': key },
-    html('option', {}, `Any ${key}`),
-    ...totals.map(([value, total]) =>
-      html('option', {}, `${clip(value, 80)} (${showShare(total / whole)})`)));
-  menu.selectedIndex = 1 + totals.findIndex(([value]) => value === setting(name));
-  menu.addEventListener('change', () => {
-    go({ [name]: totals[menu.selectedIndex - 1]?.[0] ?? null });
-  });
-  return menu;
-}
-
 function idleSwitcher() {
   const name = LABEL_PREFIX + IDLE_LABEL;
   return html('div', { class: 'switch', role: 'group', 'aria-label': 'idle threads' },
@@ -81,12 +67,9 @@ function idleSwitcher() {
 }
 
 /** @param {Choice} choice */
-function labelMenus({ measure: { profile }, measured }) {
-  const common = new Map(commonLabels(profile));
-  const whole = profile.tree.values[measured].reduce((sum, value) => sum + value, 0);
-  return [...labelTotals(profile, measured)]
-    .filter(([key]) => !common.has(key))
-    .map(([key, totals]) => (key === IDLE_LABEL ? idleSwitcher() : labelMenu(key, totals, whole)));
+function labelMenus(choice) {
+  return varyingLabels(choice.filters)
+    .map((key) => (key === IDLE_LABEL ? idleSwitcher() : labelMenu(key, choice)));
 }
 
 /** @param {Choice} choice */
@@ -126,7 +109,7 @@ export function choosers(choice) {
   return [
     ...viewSwitchers(choice),
     ...labelMenus(choice),
-    choice.measure.profile.runs > 1 && switcher('runs', [['sum', 'Sum'], ['average', 'Average']],
+    choice.runs > 1 && switcher('runs', [['sum', 'Sum'], ['average', 'Average']],
       choice.averaged ? 'average' : 'sum'),
     metrics.length > 1 && switcher('metric', metrics, page.metrics[choice.metric].name),
   ];

@@ -5,7 +5,7 @@
  * that a reader does next. Each is the best of several visits.
  */
 import { pathToFileURL } from 'node:url';
-import { launchChromium } from '../../tests/web/chromium.js';
+import { launchChromium } from '../../tests/web/browsers.js';
 
 const VISITS = 3;
 const ACTIONS = [

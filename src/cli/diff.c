@@ -75,8 +75,10 @@ static struct error *write_page(const struct request *request, const struct diff
     char *before = file_set_title(request->sides[BEFORE]),
          *after = file_set_title(request->sides[AFTER]);
     char *title = xasprintf("%s → %s", before, after);
-    struct write_options options = {
-        .metric = request->metric, .title = str_of(title), .warnings = &cli_warnings};
+    struct write_options options = {.metric = request->metric,
+                                    .title = str_of(title),
+                                    .filter = request->sides[AFTER].filter,
+                                    .warnings = &cli_warnings};
     struct error *error = html_write_diff(diff, &options, request->page);
     free(title);
     free(after);

@@ -365,8 +365,10 @@ struct error *file_set_convert(struct file_set files, struct write_options optio
     if (!error) {
         options.title = str_of(title);
         options.warnings = files.warnings;
+        options.filter = files.filter;
         if (run_list_has_requests(&runs)) {
             run_set_load_slowest(files.filter, &runs);
+            run_set_load_paths(files.filter, &runs);
             options.runs = &runs;
         }
         vector_each (note, &sum.notes)

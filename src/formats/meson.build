@@ -6,6 +6,7 @@ sources += files(
   'format.c',
   'html/code.c',
   'html/data.c',
+  'html/filters.c',
   'html/html.c',
   'html/runs.c',
   'io/byte_stream.c',

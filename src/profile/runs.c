@@ -10,6 +10,9 @@ void run_list_deinit(struct run_list *list)
             profile_deinit(run->profile);
         free(run->profile);
     }
+    vector_each (sum, &list->paths)
+        profile_deinit(sum);
+    vector_deinit(&list->paths);
     vector_deinit(&list->runs);
     string_table_deinit(&list->strings);
     arena_deinit(&list->arena);

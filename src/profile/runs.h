@@ -31,6 +31,7 @@ struct listed_run {
 /* All zeroes is empty. */
 struct run_list {
     VECTOR(struct listed_run) runs;
+    VECTOR(struct profile) paths; /* each the sum of one path's runs, if someone has loaded them */
 
     /* Private. */
     struct string_table strings;

@@ -18,7 +18,7 @@ pageTest('a zoom can be linked to, and the back button undoes it', async (visit)
   assert.match(await visit.frameAt(3, 0.1), /^draw Total 25 /);
   const link = new URL(visit.page.url()).hash;
 
-  await visit.navigate(() => visit.page.goBack());
+  await visit.back();
   assert.match(await visit.frameAt(3, 0.1), /^read Total 30 /);
 
   await visit.open('page.html', link);

@@ -5,9 +5,11 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { launchChromium } from './chromium.js';
+import { launchChromium, launchFirefox } from './browsers.js';
 
-const browser = await launchChromium();
+export const IN_FIREFOX = process.env.TEST_BROWSER === 'firefox';
+
+const browser = await (IN_FIREFOX ? launchFirefox() : launchChromium());
 const results = [];
 
 /** One test's folder and browser window. */
@@ -69,6 +71,10 @@ class Visit {
 
   follow(name) {
     return this.navigate(() => this.page.getByRole('link', { name, exact: true }).first().click());
+  }
+
+  back() {
+    return this.navigate(() => this.page.evaluate(() => history.back()));
   }
 
   search(text) {

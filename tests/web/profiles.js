@@ -50,8 +50,9 @@ function pprofOf(samples) {
   /** A message whose fields 1, 2, … hold these numbers. */
   const numbers = (...values) => values.flatMap((value, i) => [(i + 1) << 3, value]);
   const sampleType = bytes(1, numbers(index('samples'), index('count')));
-  const entries = samples.flatMap(([name, count, path], i) => [
-    ...bytes(2, [...numbers(i + 1, count), ...bytes(3, numbers(index('path'), index(path)))]),
+  const entries = samples.flatMap(([name, count, labels], i) => [
+    ...bytes(2, [...numbers(i + 1, count),
+      ...Object.entries(labels).flatMap((label) => bytes(3, numbers(...label.map(index))))]),
     ...bytes(4, [...numbers(i + 1), ...bytes(4, numbers(i + 1))]),
     ...bytes(5, numbers(i + 1, index(name))),
   ]);
@@ -61,9 +62,15 @@ function pprofOf(samples) {
 
 /** Samples of a PHP server, with a path that an address has to escape. */
 export const REQUESTS = pprofOf([
-  ['query', 5, '/cart'],
-  ['render', 1, '/cart'],
-  ['query', 4, '/a b&c=d#e'],
+  ['query', 5, { path: '/cart' }],
+  ['render', 1, { path: '/cart' }],
+  ['query', 4, { path: '/a b&c=d#e' }],
+]);
+
+export const THREAD_STATES = pprofOf([
+  ['poll', 6, { thread: 'server', state: 'waiting' }],
+  ['work', 3, { thread: 'worker', state: 'running' }],
+  ['work', 1, { thread: 'worker', state: 'waiting' }],
 ]);
 
 /** Names that would break out of a careless page, and how each must be shown. */

@@ -61,7 +61,7 @@ pageTest('the back button returns to the same place in a table', async (visit) =
   const place = await link.boundingBox();
   await visit.follow('f140');
   assert.equal(await visit.page.evaluate(() => scrollY), 0);
-  await visit.navigate(() => visit.page.goBack());
+  await visit.back();
   assert.deepEqual(await link.boundingBox(), place);
   assert.equal(await visit.text(':focus'), 'f140');
 });
@@ -122,6 +122,6 @@ pageTest('a request path can be picked, linked to, and left by the back button',
   await visit.navigate(() => menu.selectOption({ label: '/a b&c=d#e (40.0%)' }));
   await visit.page.reload();
   assert.deepEqual(await selfValues(), [['query', '4', '100.0%']]);
-  await visit.navigate(() => visit.page.goBack());
+  await visit.back();
   assert.deepEqual(await selfValues(), [['query', '9', '90.0%'], ['render', '1', '10.0%']]);
 });

@@ -18,6 +18,8 @@ import { NONE } from '../model/stacks.js';
  * @typedef {object} Flame
  * @property {Frame} root
  * @property {(key: string) => number[]} path the functions that lead to a frame
+ * @property {(test: (fn: number) => boolean) => string[]} matches the keys of the frames whose
+ *   functions pass the test, heaviest first; of a recursion, only the first frame
  */
 
 /**
@@ -88,6 +90,11 @@ export function topDown(stacks, own) {
   return {
     root: rootFrame(own, (root) => callees(root, NONE)),
     path: (key) => functionsFrom(stacks, Number(key)).reverse(),
+    matches: (test) => [...weights.keys()]
+      .filter((node) => weights[node] > 0 && test(stacks.functions[node])
+        && stacks.functions[stacks.parents[node]] !== stacks.functions[node])
+      .sort((a, b) => weights[b] - weights[a])
+      .map(String),
   };
 }
 
@@ -151,7 +158,30 @@ export function bottomUp(stacks, own) {
       const [leaf, depth] = key.split('.').map(Number);
       return functionsFrom(stacks, leaf).slice(0, depth);
     },
+    matches: (test) => bottomUpMatches(stacks, own, test),
   };
+}
+
+/**
+ * On each chain, the match that is nearest to the leaf.
+ * @param {Stacks} stacks
+ * @param {Float64Array} own
+ * @param {(fn: number) => boolean} test
+ */
+function bottomUpMatches(stacks, own, test) {
+  const matching = stacks.through(test);
+  /** @type {Map<string, {key: string, weight: number}>} by the functions that lead to the frame */
+  const frames = new Map();
+  own.forEach((value, leaf) => {
+    if (!value || !matching[leaf]) return;
+    const functions = functionsFrom(stacks, leaf);
+    const depth = functions.findIndex((fn) => test(fn)) + 1;
+    const path = functions.slice(0, depth).join();
+    const frame = frames.get(path) ?? { key: `${leaf}.${depth}`, weight: 0 };
+    frame.weight += Math.abs(value);
+    frames.set(path, frame);
+  });
+  return [...frames.values()].sort((a, b) => b.weight - a.weight).map(({ key }) => key);
 }
 
 /**

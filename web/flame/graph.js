@@ -16,6 +16,7 @@ import { ROW_HEIGHT, paint } from './paint.js';
  * @typedef {object} GraphOwner
  * @property {(frame: Frame) => Appearance} appearance
  * @property {(frame: Frame) => Child[]} describe for a tooltip
+ * @property {Frame} [selected] the frame to start with the keyboard on, if not the zoomed one
  * @property {(frame: Frame) => void} select the keyboard has moved to it
  * @property {(frame: Frame | null) => void} zoom null to see everything
  * @property {(frame: Frame) => void} open its function's callers and callees
@@ -79,12 +80,11 @@ export class FlameGraph {
   }
 
   #layOut() {
-    const selected = this.#selected;
+    const selected = this.#selected?.frame ?? this.#owner.selected;
     const { rows, top } = layOut(this.#zoomed, this.element.clientWidth);
     this.#rows = rows;
     this.#hovered = undefined;
-    this.#selected = (selected && rows[selected.row]?.find((box) => box.frame === selected.frame))
-      ?? top;
+    this.#selected = (selected && rows.flat().find((box) => box.frame === selected)) ?? top;
     this.#owner.select(this.#selected.frame);
     this.element.style.height = `${rows.length * ROW_HEIGHT}px`;
     this.#canvas.style.height = `${Math.min(rows.length * ROW_HEIGHT, innerHeight)}px`;

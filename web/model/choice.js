@@ -1,14 +1,15 @@
 /** What the address asks for, with defaults for all that it leaves out or gets wrong. */
 import { labelFilters, setting } from '../route.js';
 import { CALLS, page } from './data.js';
+import { profileFor } from './labels.js';
 import { HAS_LINES } from './lines.js';
 import { Measure } from './measure.js';
 import { CHARGES, GROUPINGS } from './owners.js';
 import { QUERIES } from './queries.js';
-import { openedProfile } from './runs.js';
 import { searchFor } from './search.js';
 
 /** @import { Basis } from './changes.js' */
+/** @import { Filters } from './labels.js' */
 /** @import { Search } from './search.js' */
 
 /** The views that this profile has the data for. */
@@ -30,6 +31,8 @@ export const VIEWS = [
  * @property {boolean} averaged whether values are averaged over the runs, rather than summed
  * @property {string} grouping what the view of packages adds up by
  * @property {typeof CHARGES[number]} charge what that view counts for its caller
+ * @property {Filters} filters
+ * @property {number} runs how many are added up; 0 if a filter leaves an unknown number of them
  * @property {Measure} measure
  * @property {Search} search
  */
@@ -50,16 +53,27 @@ let lastMeasure;
 /**
  * @param {number} side
  * @param {number} metric
+ * @param {Filters} filters
  * @param {boolean} averaged
  */
-function measureOf(side, metric, averaged) {
-  const filters = page.diff ? [] : labelFilters();
+function measureOf(side, metric, filters, averaged) {
   const key = JSON.stringify([side, setting('run'), metric, filters, averaged]);
   if (lastMeasure?.key !== key) {
-    const profile = openedProfile() ?? page.profiles[side];
+    const profile = profileFor(side, filters);
     lastMeasure = { key, measure: new Measure(profile, metric, filters, averaged) };
   }
   return lastMeasure.measure;
+}
+
+/**
+ * @param {number} side
+ * @param {Filters} filters
+ */
+function countRuns(side, filters) {
+  const { runs, facts } = profileFor(side, filters);
+  const splitsRuns = runs > 1 && filters.some(([key, value]) =>
+    (facts[key] ?? '') !== value && page.runs?.rows.some((run) => run.facts[key]));
+  return splitsRuns ? 0 : runs;
 }
 
 /** @returns {Choice} */
@@ -69,7 +83,9 @@ export function currentChoice() {
   const metric = offered.find((i) => page.metrics[i].name === setting('metric')) ?? offered[0];
   const measured = metric === CALLS ? (offered.find((i) => i !== CALLS) ?? CALLS) : metric;
   const side = page.diff && setting('side') !== 'before' ? 1 : 0;
-  const averaged = Boolean(page.diff) || (setting('runs') === 'average' && !openedProfile());
+  const filters = page.diff ? [] : labelFilters();
+  const runs = countRuns(side, filters);
+  const averaged = Boolean(page.diff) || (setting('runs') === 'average' && runs > 1);
   const basis = setting('basis') ?? (view === 'flame' ? 'inclusive' : 'self');
   const grouping = GROUPINGS.find((name) => name === setting('by')) ?? GROUPINGS[0];
   return {
@@ -82,7 +98,9 @@ export function currentChoice() {
     grouping,
     charge: (grouping === 'package' && CHARGES.find((name) => name === setting('charge')))
       || CHARGES[0],
-    measure: measureOf(side, measured, averaged),
+    filters,
+    runs,
+    measure: measureOf(side, measured, filters, averaged),
     search: searchFor(setting('search') ?? ''),
   };
 }

@@ -10,6 +10,7 @@ import { byId } from '../dom.js';
  * @property {string} title
  * @property {string} version
  * @property {string[]} notes
+ * @property {string[]} filters the command's options that chose what the page holds
  * @property {Metric[]} metrics
  * @property {{names: string[], files: string[], lines: number[]}} functions no two have the same
  *   name, as namesakes are named with their places
@@ -46,7 +47,6 @@ import { byId } from '../dom.js';
  * @property {number} durationNs
  * @property {number} periodNs
  * @property {Record<string, string>} facts
- * @property {{running: number, waiting: number, idle: number}} activity in samples
  * @property {TreeData} tree
  * @property {TreeData} [lineTree] the same stacks, with indexes into `lines` in place of functions
  * @property {GraphData} [graph] the figures that the tree was estimated from
@@ -60,6 +60,7 @@ import { byId } from '../dom.js';
  * @property {number[]} functions by node
  * @property {number[]} sampleNodeSteps by sample
  * @property {number[]} sampleLabelSets by sample; empty if none has labels
+ * @property {number[]} sampleStates by sample, RUNNING, WAITING or 0; empty if none is known
  * @property {number[][]} values by sample
  * @property {Record<string, string>[]} labelSets
  */
@@ -94,6 +95,10 @@ export const page = JSON.parse(byId('profile').textContent ?? '');
 
 /** The metric that counts calls, or -1. It isn't summed into callers, as the others are. */
 export const CALLS = page.metrics.findIndex((metric) => metric.name === 'ct');
+
+/** A sample's states, as in src/profile/profile.h. */
+export const RUNNING = 1;
+export const WAITING = 2;
 
 /** The label of a sample whose thread waited for work. */
 export const IDLE_LABEL = 'idle';

@@ -3,7 +3,8 @@
  * they depend on the labels that the reader picks, so they are computed here, by the rules in
  * src/profile/summary.h.
  */
-import { CALLS } from './data.js';
+import { CALLS, IDLE_LABEL, RUNNING, WAITING } from './data.js';
+import { passesFilters } from './labels.js';
 import { NONE, Stacks } from './stacks.js';
 
 /** @import { GraphData, ProfileData } from './data.js' */
@@ -37,7 +38,7 @@ export class Measure {
     this.#metric = metric;
     this.#divisor = averaged ? profile.runs : 1;
     this.#labelSetsKept = profile.tree.labelSets.map((labels) =>
-      filters.every(([key, value]) => (labels[key] ?? '') === value));
+      passesFilters(filters, labels, profile.facts));
     /** Each node's own value. */
     this.own = this.#byNode(metric);
     this.total = this.own.reduce((sum, value) => sum + value, 0);
@@ -65,6 +66,38 @@ export class Measure {
     const column = this.profile.tree.values[metric];
     this.#eachSample((node, sample) => (own[node] += this.#cell(column, sample)));
     return own;
+  }
+
+  /** Whether no sample passes the filters. */
+  get isEmpty() {
+    return !this.sampled.some(Boolean);
+  }
+
+  /**
+   * The total of any metric, under the same filters.
+   * @param {number} metric
+   * @param {(sample: number) => boolean} counts which of a tree's samples to add up
+   */
+  totalOf(metric, counts = () => true) {
+    const { graph, tree } = this.profile;
+    let sum = 0;
+    if (graph && this.#labelSetsKept[0]) graph.self[metric].forEach((value) => (sum += value));
+    else this.#eachSample((_, sample) => (sum += counts(sample) ? tree.values[metric][sample] : 0));
+    return sum / this.#divisor;
+  }
+
+  /**
+   * How much of a metric was seen in each state. What was idle is part of what was waiting.
+   * @param {number} metric
+   */
+  activity(metric) {
+    const { sampleStates, sampleLabelSets, labelSets } = this.profile.tree;
+    if (!sampleStates.length) return { running: 0, waiting: 0, idle: 0 };
+    return {
+      running: this.totalOf(metric, (sample) => sampleStates[sample] === RUNNING),
+      waiting: this.totalOf(metric, (sample) => sampleStates[sample] === WAITING),
+      idle: this.totalOf(metric, (sample) => IDLE_LABEL in labelSets[sampleLabelSets[sample] ?? 0]),
+    };
   }
 
   /** For each node, how many of the samples that pass the filters go through it. */
@@ -174,24 +207,4 @@ export class Measure {
     });
     return [...neighbours.values()];
   }
-}
-
-/**
- * For each label's key, what each of its values adds up to, the largest first.
- * @param {ProfileData} profile
- * @param {number} metric
- * @returns {Map<string, [string, number][]>}
- */
-export function labelTotals({ tree }, metric) {
-  const bySet = new Float64Array(tree.labelSets.length);
-  tree.sampleLabelSets.forEach((set, sample) => (bySet[set] += tree.values[metric][sample]));
-  /** @type {Map<string, Map<string, number>>} */
-  const keys = new Map();
-  for (const set of new Set(tree.sampleLabelSets)) {
-    for (const [key, value] of Object.entries(tree.labelSets[set])) {
-      const values = keys.get(key) ?? new Map();
-      keys.set(key, values.set(value, (values.get(value) ?? 0) + bySet[set]));
-    }
-  }
-  return new Map([...keys].map(([key, values]) => [key, [...values].sort((a, b) => b[1] - a[1])]));
 }

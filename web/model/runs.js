@@ -9,6 +9,7 @@ import { page } from './data.js';
  * @property {number} count of all runs, also those that have no row
  * @property {RunData[]} rows the slowest first
  * @property {ProfileData[]} profiles of the slowest runs
+ * @property {ProfileData[]} paths for each of the costliest paths, the sum of its runs
  */
 
 /**

@@ -1,5 +1,6 @@
 /** The unique call chains, the costliest first. */
 import { fill, html } from '../dom.js';
+import { currentVisit } from '../history.js';
 import { lineAt, showLine } from '../model/lines.js';
 import { setting, viewAddress } from '../route.js';
 import { counted, showCount } from '../units.js';
@@ -58,15 +59,21 @@ function stepItem({ fn, line, times }, { search }) {
 }
 
 /**
- * @param {Step[]} steps
+ * @param {number} leaf
  * @param {Choice} choice
  */
-function stepList(steps, choice) {
-  const shown = steps.length > STEPS_AT_FIRST + 2 ? STEPS_AT_FIRST : steps.length;
+function stepList(leaf, choice) {
+  const steps = stepsOf(choice, leaf);
+  const { openedChains } = currentVisit();
+  const { active, matches } = choice.search;
+  const firstMatch = active ? steps.findIndex(({ fn }) => matches(fn)) : -1;
+  const atFirst = Math.max(STEPS_AT_FIRST, firstMatch + 1);
+  const shown = steps.length > atFirst + 2 && !openedChains.has(leaf) ? atFirst : steps.length;
   const list = html('ol', {}, ...steps.slice(0, shown).map((step) => stepItem(step, choice)));
   if (shown < steps.length) {
     const button = html('button', { type: 'button' }, `${showCount(steps.length - shown)} more`);
     button.addEventListener('click', () => {
+      openedChains.add(leaf);
       fill(list, steps.map((step) => stepItem(step, choice)));
       list.children[shown].querySelector('a')?.focus();
     });
@@ -86,7 +93,7 @@ function chainItem(leaf, choice) {
     html('div', { class: 'chain-figures' },
       html('b', {}, valueWithBar(measure.own[leaf], measure.total, choice.measured)),
       measure === choice.measure && html('a', { class: 'link', href }, 'Show in flame graph')),
-    stepList(stepsOf(choice, leaf), choice));
+    stepList(leaf, choice));
 }
 
 /** @param {Choice} choice */

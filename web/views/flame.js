@@ -3,6 +3,7 @@ import { fill, html } from '../dom.js';
 import { bottomUp, findFrame, topDown } from '../flame/frames.js';
 import { FlameGraph } from '../flame/graph.js';
 import { diffLegend, legendEntry, appearanceOf } from '../flame/appearance.js';
+import { currentVisit } from '../history.js';
 import { nameOf, page } from '../model/data.js';
 import { NONE } from '../model/stacks.js';
 import { nameElement } from '../names.js';
@@ -92,19 +93,41 @@ function inspector(zoomed, choice) {
 }
 
 /**
+ * The frames of the chosen view, if that is a flame graph.
+ * @param {Choice} choice
+ */
+export function flameOf({ view, measure: { stacks, own } }) {
+  if (view === 'flame') return topDown(stacks, own);
+  return view === 'bottom-up' ? bottomUp(stacks, own) : undefined;
+}
+
+/**
+ * The function of the frame that is zoomed in on, or NONE.
+ * @param {Choice} choice
+ */
+export function zoomedFunction(choice) {
+  const flame = setting('zoom') && flameOf(choice);
+  return flame ? findFrame(flame, setting('zoom')).fn : NONE;
+}
+
+/**
  * @param {Choice} choice
  * @param {AbortSignal} signal fires when the view is replaced
  */
 export function flameView(choice, signal) {
-  const { stacks, own } = choice.measure;
-  const flame = choice.view === 'flame' ? topDown(stacks, own) : bottomUp(stacks, own);
-  if (!flame.root.weight) return [emptyNotice('Nothing to draw: every value here is zero.')];
+  const flame = flameOf(choice);
+  const visit = currentVisit();
+  if (!flame?.root.weight) return [emptyNotice('Nothing to draw: every value here is zero.')];
   const zoomed = findFrame(flame, setting('zoom'));
   const bar = inspector(zoomed, choice);
   const graph = new FlameGraph(zoomed, {
     appearance: (frame) => appearanceOf(frame, choice),
     describe: (frame) => describeFrame(frame, choice),
-    select: bar.show,
+    selected: visit.frame === undefined ? undefined : findFrame(flame, visit.frame),
+    select(frame) {
+      visit.frame = frame.key;
+      bar.show(frame);
+    },
     zoom: (frame) => go({ zoom: frame?.key ?? null }),
     open({ fn }) {
       if (fn !== NONE) location.hash = functionAddress(nameOf(fn));

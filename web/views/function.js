@@ -10,7 +10,7 @@ import { flowPicture } from './flow.js';
 import { CALLS_COLUMN } from './functions.js';
 import { emptyNotice, figure, placeElement, shareFigure, sumsCaveat } from './parts.js';
 import { valueWithBar } from './parts.js';
-import { byNumber, functionTable } from './table.js';
+import { byNumber, nameColumn, sortedTable } from './table.js';
 
 /** @import { Choice } from '../model/choice.js' */
 /** @import { Direction, FunctionSums, Neighbour } from '../model/measure.js' */
@@ -57,12 +57,13 @@ function neighbourList(direction, neighbours, sums, { measure, measured, search 
     compare: byNumber((row) => linesOf(row)[0] ?? 0),
     cell: (row) => clip(linesOf(row).join(', '), 20) || html('span', { class: 'muted' }, 'unknown'),
   };
-  const rows = neighbours.filter(({ fn }) => search.matches(fn));
+  const names = nameColumn((fn) => search.active && search.matches(fn));
+  const columns = [names, linesColumn, CALLS_COLUMN, valueColumn];
   return html('section', {},
     html('h3', {}, direction === 'callers' ? 'Callers' : 'Callees'),
-    rows.length
-      ? functionTable(direction, rows, [linesColumn, CALLS_COLUMN, valueColumn], valueColumn.key)
-      : emptyNotice(neighbours.length ? 'None matches the search.' : 'None.'));
+    neighbours.length
+      ? sortedTable(direction, [...neighbours], columns, valueColumn.key)
+      : emptyNotice('None.'));
 }
 
 /**

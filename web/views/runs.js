@@ -1,5 +1,6 @@
 /** The requests one by one. The slowest can be opened, and every view then shows that one alone. */
 import { html } from '../dom.js';
+import { passesFilters } from '../model/labels.js';
 import { openedRun, requestOf, runId } from '../model/runs.js';
 import { LABEL_PREFIX, address, labelFilters, setting, viewAddress } from '../route.js';
 import { counted, showBytes, showCount, showDuration } from '../units.js';
@@ -95,9 +96,10 @@ function leftOut({ count, rows, profiles }) {
  * @param {RunsData} runs
  * @param {Choice} choice
  */
-export function runsView(runs, { search }) {
+export function runsView(runs, { search, filters }) {
   const asksForLabel = setting('search')?.includes('=');
-  const rows = runs.rows.filter((run) =>
+  const ofRuns = filters.filter(([key]) => runs.rows.some(({ facts }) => facts[key]));
+  const rows = runs.rows.filter(({ facts }) => passesFilters(ofRuns, facts)).filter((run) =>
     [requestOf(run), run.file].some(search.matchesText)
     || Object.entries(run.facts).some(([key, value]) =>
       asksForLabel && search.matchesText(`${key}=${value}`)));

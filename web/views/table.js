@@ -28,14 +28,21 @@ export function byNumber(valueOf) {
   return (a, b) => valueOf(a) - valueOf(b);
 }
 
-/** @type {Column<{fn: number}>} */
-const NAME_COLUMN = {
-  key: 'name',
-  title: 'Function',
-  compare: (a, b) => nameOf(a.fn).localeCompare(nameOf(b.fn), 'en'),
-  cell: ({ fn }) => html('div', {},
-    html('div', { class: 'clamped' }, functionLink(fn)), placeElement(fn)),
-};
+/**
+ * @param {(fn: number) => boolean} isMarked
+ * @returns {Column<{fn: number}>}
+ */
+export function nameColumn(isMarked = () => false) {
+  return {
+    key: 'name',
+    title: 'Function',
+    compare: (a, b) => nameOf(a.fn).localeCompare(nameOf(b.fn), 'en'),
+    cell: ({ fn }) => html('div', {},
+      html('div', { class: 'clamped' },
+        isMarked(fn) ? html('mark', {}, functionLink(fn)) : functionLink(fn)),
+      placeElement(fn)),
+  };
+}
 
 /**
  * @param {string} table
@@ -43,7 +50,7 @@ const NAME_COLUMN = {
  * @param {string} sort a column's key, after "-" for descending
  */
 function heading(table, { key, title, fit }, sort) {
-  const [first, second] = key === NAME_COLUMN.key ? [key, `-${key}`] : [`-${key}`, key];
+  const [first, second] = key === 'name' ? [key, `-${key}`] : [`-${key}`, key];
   const order = sort === key ? 'ascending' : sort === `-${key}` && 'descending';
   const href = address({ sort: sort === first ? second : first });
   return html('th', { scope: 'col', class: fit, 'aria-sort': order },
@@ -58,7 +65,7 @@ function heading(table, { key, title, fit }, sort) {
  * @param {string} defaultKey the column that sorts it at first, largest on top
  */
 export function functionTable(id, rows, figures, defaultKey) {
-  return sortedTable(id, rows, [NAME_COLUMN, ...figures], defaultKey);
+  return sortedTable(id, rows, [nameColumn(), ...figures], defaultKey);
 }
 
 /**

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "formats/html/page.h"
 #include "formats/html/runs.h"
-#include "profile/activity.h"
 #include "profile/copy.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
@@ -78,6 +77,14 @@ static void write_nodes(struct page *page, const struct profile *tree)
     jw_close(page->json, ']');
 }
 
+static bool has_states(const struct profile *tree)
+{
+    vector_each (sample, &tree->samples)
+        if (sample->state != RUN_STATE_UNKNOWN)
+            return true;
+    return false;
+}
+
 static void write_samples(struct page *page, const struct profile *tree)
 {
     int64_t previous = 0;
@@ -90,6 +97,12 @@ static void write_samples(struct page *page, const struct profile *tree)
     if (tree->label_sets.count > 1)
         vector_each (sample, &tree->samples)
             jw_int(page->json, sample->label_set);
+    jw_close(page->json, ']');
+
+    open_member(page, "sampleStates", '[');
+    if (has_states(tree))
+        vector_each (sample, &tree->samples)
+            jw_int(page->json, sample->state);
     jw_close(page->json, ']');
 
     open_member(page, "labelSets", '[');
@@ -151,15 +164,6 @@ static struct error *write_line_tree(struct page *page, const struct profile *pr
     return error;
 }
 
-static void write_activity(struct page *page, struct activity_counts activity)
-{
-    open_member(page, "activity", '{');
-    jw_int(jw_key(page->json, "running"), activity.running);
-    jw_int(jw_key(page->json, "waiting"), activity.waiting);
-    jw_int(jw_key(page->json, "idle"), activity.idle);
-    jw_close(page->json, '}');
-}
-
 static void write_sums(struct page *page, const char *key, const struct summary *summary,
                        const int64_t *(*sums_of)(const struct summary *, uint32_t))
 {
@@ -214,10 +218,8 @@ static struct error *write_profile(struct page *page, const struct profile *prof
     free(page->ids);
     page->ids = profile_adopt_functions(&page->names, profile, MATCH_TO_COMPARE);
     struct error *error = profile_check_range(profile);
-    if (!error) {
-        write_activity(page, profile_activity(profile));
+    if (!error)
         error = write_tree(page, profile);
-    }
     if (!error && has_lines(profile))
         error = write_line_tree(page, profile);
     if (!error && profile->shape == PROFILE_GRAPH) {
@@ -329,6 +331,7 @@ struct error *html_write_data(const struct page_content *content, FILE *stream)
         profile_copy_functions(&page.names, &content->diff->code);
     jw_open(&json, '{');
     write_heading(&page);
+    page_write_filters(&page);
 
     struct error *error = NULL;
     open_member(&page, "profiles", '[');

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "profile/diff.h"
+#include "profile/filter.h"
 #include "profile/runs.h"
 
 struct page_content {
@@ -16,6 +17,7 @@ struct page_content {
     const struct profile *profiles; /* one, or a diff's two */
     const struct diff *diff;        /* may be NULL */
     const struct run_list *runs;    /* NULL if they are not to be listed */
+    const struct filter *filter;    /* may be NULL */
     bool with_source;
     const char *source_folder; /* as `excerpt_read` takes it */
     struct warnings *warnings; /* is told of source that is left out */

@@ -68,6 +68,7 @@ static struct error *write_html(const struct profile *profile, const struct writ
         .note_count = profile->notes.count,
         .profiles = profile,
         .runs = options->runs,
+        .filter = options->filter,
         .with_source = options->with_source,
         .source_folder = options->source_folder,
         .warnings = options->warnings,
@@ -85,6 +86,7 @@ struct error *html_write_diff(const struct diff *diff, const struct write_option
         .note_count = diff->notes.count,
         .profiles = diff->sums,
         .diff = diff,
+        .filter = options->filter,
     };
     set_metrics(&content, diff->metrics, diff->metric_count, options->metric);
 

@@ -33,5 +33,8 @@ void page_write_functions(struct page *page);
 void page_write_lines(struct page *page);
 void page_write_owners(struct page *page);
 
+/* Writes the command's filters, each as it is typed. */
+void page_write_filters(struct page *page);
+
 /* Writes the source of the profile that was written last. */
 void page_write_sources(struct page *page, const struct profile *profile);

@@ -49,6 +49,13 @@ struct error *html_write_runs(const struct run_list *list, struct json_writer *j
     }
     jw_close(json, ']');
 
+    end = ftell(json->stream) + ROOM_FOR_PROFILES;
+    jw_open(jw_key(json, "paths"), '[');
+    vector_each (sum, &list->paths)
+        if (!error && ftell(json->stream) < end)
+            error = write_profile(page, sum);
+    jw_close(json, ']');
+
     int64_t next_profile = 0;
     end = ftell(json->stream) + ROOM_FOR_ROWS;
     jw_open(jw_key(json, "rows"), '[');

@@ -7,6 +7,7 @@
 
 #include "profile/profile.h"
 
+struct filter;
 struct input_file;
 struct run_list;
 
@@ -18,6 +19,7 @@ struct write_options {
     struct str title;            /* for a format that shows one; may be empty */
     struct warnings *warnings;   /* is told what the format cannot hold; may be NULL */
     const struct run_list *runs; /* those that the profile is the sum of; may be NULL */
+    const struct filter *filter; /* what the profile has passed through; may be NULL */
 
     /* For a page: whether to put source code in it, and where that is, as `excerpt_read` takes it.
      */
