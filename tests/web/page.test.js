@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { pageTest } from './harness.js';
+import { IN_FIREFOX, pageTest } from './harness.js';
 import { AWKWARD_NAMES, SAMPLES, TRACE, runFile, traceOf } from './profiles.js';
 
 /** One sample type, "samples" in "count", and its strings. */
@@ -90,7 +90,9 @@ pageTest('a phone needs no sideways scrolling, even for very long names', async 
     assert.equal(await visit.page.evaluate(() => document.documentElement.scrollWidth), 360, view);
   }
   const { x, y } = await visit.spot(2, 0.2);
-  await visit.navigate(() => visit.page.touchscreen.tap(x, y));
+  // Firefox's driver cannot tap.
+  const { mouse, touchscreen } = visit.page;
+  await visit.navigate(() => (IN_FIREFOX ? mouse.click(x, y) : touchscreen.tap(x, y)));
   await visit.follow('Callers and callees');
   assert.equal((await visit.text('h2')).length, 5000);
 }, { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
@@ -122,6 +124,7 @@ pageTest('the light and dark themes follow the system, and both are legible', as
   await visit.show(SAMPLES);
   assert.deepEqual(await contrastFaults(), []);
   assert.ok((await visit.colourAt(0, 0.5))[0] > 200);
+  if (IN_FIREFOX) return; // Its driver cannot change the system's theme.
   await visit.page.emulateMedia({ colorScheme: 'dark' });
   assert.deepEqual(await contrastFaults(), []);
   await visit.page.evaluate(() => new Promise(requestAnimationFrame));
