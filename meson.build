@@ -107,7 +107,9 @@ if cmocka.found()
   subdir('tests/unit')
   subdir('tests/targets')
   # tests/fuzz/run builds the real fuzzers; this keeps their source compiling, and linted.
-  static_library('reader_fuzzer', 'tests/fuzz/reader_fuzzer.c', dependencies: core_dependency)
+  foreach name : ['core', 'module', 'perf_map', 'php', 'reader']
+    static_library(name + '_fuzzer', 'tests/fuzz' / name + '_fuzzer.c', dependencies: core_dependency)
+  endforeach
   if php_config.found()
     shared_module(
       'other_xhprof',

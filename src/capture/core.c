@@ -174,6 +174,17 @@ static bool has_entry(const struct image *image, const struct mapping *code, uin
     return image_bias(image, code, &bias) && image->entry + bias == entry;
 }
 
+/* A debug file has its program's build id and section headers, but not its code. */
+static bool is_debug_file(const struct image *image)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+        if (gelf_getshdr(section, &header) && image->entry - header.sh_addr < header.sh_size &&
+            (header.sh_flags & SHF_EXECINSTR))
+            return header.sh_type == SHT_NOBITS;
+    return false;
+}
+
 /* Doesn't resolve symbolic links. A link in /proc can lead into a container, and the path that it
  * reads as would not. */
 static struct str absolute_path(struct arena *arena, const char *path)
@@ -213,7 +224,12 @@ static struct error *choose_executable(struct open_core *open, const char *given
     struct image image;
     bool is_elf = image_from_path(0, open->executable.data, &image);
     bool plausible = is_elf && has_entry(&image, code, entry);
+    bool lacks_code = is_elf && is_debug_file(&image);
     image_deinit(&image);
+    if (given && lacks_code)
+        return error_new("%s is a debug file, which has no code or unwind tables; give --exe the "
+                         "program, and put this file where its debuglink or build id leads",
+                         given);
     vector_each (mapping, &maps->mappings) {
         if (str_equal(mapping->path, named)) {
             mapping->path = open->executable;

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "symbols/budget.h"
 
 static _Atomic bool status_is_shown;
 
@@ -94,6 +95,7 @@ static void on_interrupt(int number, siginfo_t *info, void *context)
         kill(forward_to, number);
     if (!interrupted_ns) {
         interrupted_ns = monotonic_ns();
+        budgets_hurry();
     } else if (monotonic_ns() - interrupted_ns > NS_PER_SECOND) {
         signal(number, SIG_DFL);
         raise(number);

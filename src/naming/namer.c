@@ -101,8 +101,10 @@ static struct module *find_module(struct namer *namer, const struct profile_modu
     if (id < namer->modules.count)
         return namer->modules.items[id];
 
-    struct debug_search search = {
-        .path = wanted->path, .debuginfod = &namer->debuginfod, .folders = &namer->folders};
+    struct debug_search search = {.path = wanted->path,
+                                  .debuginfod = &namer->debuginfod,
+                                  .warnings = namer->warnings,
+                                  .folders = &namer->folders};
     struct buffer build_id = {0};
     parse_build_id(wanted->build_id, &build_id);
     struct image image;

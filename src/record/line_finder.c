@@ -152,6 +152,7 @@ static struct twin *twin_of(struct line_finder *finder, struct module *module)
     module_cache_retain(module);
     struct debug_search search = module->search;
     search.debuginfod = &finder->debuginfod;
+    search.warnings = &finder->held_back;
     module_init(&twin->module, image_borrow(&module->image), &search);
     vector_push(&finder->twins, twin);
     return twin;

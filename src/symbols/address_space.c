@@ -35,6 +35,7 @@ struct address_space *address_space_new(struct module_cache *cache, const struct
 {
     struct address_space *space = xmalloc(sizeof *space);
     *space = (struct address_space){.cache = cache, .arch = arch, .tid = tid, .memory = memory};
+    space->perf_map.warnings = module_cache_warnings(cache);
     return space;
 }
 

@@ -8,23 +8,40 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-enum { LARGEST_MINI_FILE = 256 << 20 };
+enum { CHECKSUM_STEP = 1 << 20, LARGEST_XZ_STATE = 80 << 20 };
 
 struct wanted {
     const struct debug_search *search;
     struct str build_id;
-    uint32_t checksum; /* used only if there is no build id */
+    uint32_t checksum;     /* used only if there is no build id */
+    struct budget *budget; /* for the checksum */
 };
+
+static bool has_checksum(const struct wanted *wanted, const struct image *image)
+{
+    if (image_is_mostly_holes(image)) {
+        warnings_add(wanted->search->warnings,
+                     "%.*s links to a debug file that is mostly holes; going on without that",
+                     STR_ARG(wanted->search->path));
+        return false;
+    }
+    uLong checksum = 0;
+    struct str rest = {image->pages.bytes, image->pages.size};
+    for (; rest.size && budget_lasts(wanted->budget); rest = str_drop(rest, CHECKSUM_STEP)) {
+        struct str step = str_take(rest, CHECKSUM_STEP);
+        checksum = crc32_z(checksum, (const Bytef *)step.data, step.size);
+    }
+    return rest.size == 0 && checksum == wanted->checksum;
+}
 
 static bool keep_if_wanted(const struct wanted *wanted, struct image *image)
 {
-    bool matches = wanted->build_id.size ? str_equal(image->build_id, wanted->build_id)
-                                         : crc32_z(0, (const Bytef *)image->pages.bytes,
-                                                   image->pages.size) == wanted->checksum;
     /* A debuglink may lead back to the stripped file itself, which has the same build id. */
-    matches = matches && (image_section_bytes(image, ".symtab").size ||
-                          image_section_bytes(image, ".debug_info").size ||
-                          image_section_bytes(image, ".debug_str").size);
+    bool matches = image_section_bytes(image, ".symtab").size ||
+                   image_section_bytes(image, ".debug_info").size ||
+                   image_section_bytes(image, ".debug_str").size;
+    matches = matches && (wanted->build_id.size ? str_equal(image->build_id, wanted->build_id)
+                                                : has_checksum(wanted, image));
     if (!matches)
         image_deinit(image);
     return matches;
@@ -48,7 +65,7 @@ static bool try_path(const struct wanted *wanted, struct image *image, const cha
 static bool try_build_id(const struct wanted *wanted, struct image *image)
 {
     struct debug_folders *folders = wanted->search->folders;
-    if (folders && debug_folders_find(folders, wanted->build_id, image) &&
+    if (folders && wanted->build_id.size && debug_folders_find(folders, wanted->build_id, image) &&
         keep_if_wanted(wanted, image))
         return true;
     struct buffer name = {0};
@@ -88,9 +105,9 @@ static bool try_link(struct wanted *wanted, struct str link, struct image *image
 }
 
 bool debug_file_find(const struct debug_search *search, const struct image *image,
-                     struct image *debug_file)
+                     struct budget *budget, struct image *debug_file)
 {
-    struct wanted wanted = {.search = search, .build_id = image->build_id};
+    struct wanted wanted = {.search = search, .build_id = image->build_id, .budget = budget};
     return try_build_id(&wanted, debug_file) ||
            try_link(&wanted, image_section_bytes(image, ".gnu_debuglink"), debug_file) ||
            try_debuginfod(&wanted, debug_file);
@@ -122,20 +139,25 @@ bool debug_file_find_shared(const struct debug_search *search, struct str link,
     return found || try_debuginfod(&wanted, shared);
 }
 
-bool debug_file_unpack_mini(const struct image *image, struct image *mini)
+bool debug_file_unpack_mini(const struct image *image, struct budget *budget, struct image *mini)
 {
-    /* The size isn't known beforehand, but pages cost nothing until they are written. */
+    /* The size isn't known beforehand, but pages cost nothing until they are written. Half of the
+     * budget is left for an index of the symbols. */
     struct str packed = image_section_bytes(image, ".gnu_debugdata");
     struct pages pages;
-    if (packed.size == 0 || !pages_map_zeroes(LARGEST_MINI_FILE, &pages))
+    if (packed.size == 0 || !pages_map_zeroes(budget_bytes_left(budget) / 2 + 1, &pages))
         return false;
-    uint64_t memory_limit = LARGEST_MINI_FILE;
+    uint64_t memory_limit = LARGEST_XZ_STATE;
     size_t taken = 0, made = 0;
-    if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, (const uint8_t *)packed.data, &taken,
-                                  packed.size, (uint8_t *)pages.bytes, &made,
-                                  pages.size) != LZMA_OK) {
+    lzma_ret result =
+        lzma_stream_buffer_decode(&memory_limit, 0, NULL, (const uint8_t *)packed.data, &taken,
+                                  packed.size, (uint8_t *)pages.bytes, &made, pages.size);
+    if (result == LZMA_BUF_ERROR || result == LZMA_MEMLIMIT_ERROR)
+        budget_refuse(budget, "needs too much memory to read");
+    if (result != LZMA_OK || !budget_take(budget, made)) {
         pages_unmap(&pages);
         return false;
     }
+    pages.stored_size = made;
     return image_from_pages(pages, mini);
 }

@@ -2,40 +2,27 @@
 
 #include <dwarf.h>
 
-#include "base/hash.h"
+#include "base/buffer.h"
 #include "symbols/demangle.h"
-#include "symbols/dwarf_sections.h"
-
-/* Bounds the recursion that a damaged file could ask for. */
-enum { DEEPEST_NESTING = 256 };
-
-struct die_range {
-    uint64_t start, end;
-    Dwarf_Die die;
-};
-
-typedef VECTOR(struct die_range) die_ranges;
+#include "symbols/dwarf_units.h"
 
 struct debug_info {
-    struct dwarf_sections own, shared;
+    struct dwarf_units units;
     struct image shared_file;
-    bool units_listed;
-    die_ranges units;
-    struct id_map by_unit_offset;
-    VECTOR(die_ranges) functions; /* of each unit that has been asked about */
 };
 
-struct debug_info *debug_info_new(struct image *image, const struct debug_search *search)
+struct debug_info *debug_info_new(struct image *image, const struct debug_search *search,
+                                  struct budget *budget)
 {
     struct str link = image_section_bytes(image, ".gnu_debugaltlink");
     struct dwarf_sections own;
-    if (!dwarf_sections_init(&own, image))
+    if (!dwarf_sections_init(&own, image, budget))
         return NULL;
     struct debug_info *info = xcalloc(1, sizeof *info);
-    info->own = own;
+    info->units = (struct dwarf_units){.budget = budget, .own = own};
     if (debug_file_find_shared(search, link, &info->shared_file) &&
-        dwarf_sections_init(&info->shared, &info->shared_file))
-        dwarf_setalt(own.dwarf, info->shared.dwarf);
+        dwarf_sections_init(&info->units.shared, &info->shared_file, budget))
+        dwarf_setalt(own.dwarf, info->units.shared.dwarf);
     return info;
 }
 
@@ -43,122 +30,28 @@ void debug_info_free(struct debug_info *info)
 {
     if (!info)
         return;
-    vector_each (functions, &info->functions)
-        vector_deinit(functions);
-    vector_deinit(&info->functions);
-    vector_deinit(&info->units);
-    id_map_deinit(&info->by_unit_offset);
-    dwarf_sections_deinit(&info->own);
-    dwarf_sections_deinit(&info->shared);
+    dwarf_units_deinit(&info->units);
     image_deinit(&info->shared_file);
     free(info);
 }
 
-Dwarf_CFI *debug_info_frames(struct debug_info *info)
+const struct dwarf_sections *debug_info_sections(const struct debug_info *info)
 {
-    return dwarf_getcfi(info->own.dwarf);
-}
-
-/* From an address to its unit and its function. */
-
-static void add_ranges(Dwarf_Die *die, die_ranges *ranges)
-{
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-        if (start > 1) /* the linker leaves the code that it dropped at 0 or 1 */
-            vector_push(ranges, (struct die_range){start, end, *die});
-}
-
-static bool find_range(const die_ranges *ranges, uint64_t address, Dwarf_Die *die)
-{
-    vector_each (range, ranges) {
-        if (range->start <= address && address < range->end) {
-            *die = range->die;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool find_unit(struct debug_info *info, uint64_t address, Dwarf_Die *unit)
-{
-    Dwarf_Aranges *index;
-    Dwarf_Addr start;
-    Dwarf_Off offset;
-    if (dwarf_getaranges(info->own.dwarf, &index, NULL) == 0 &&
-        dwarf_getarangeinfo(dwarf_getarange_addr(index, address), &start, NULL, &offset) == 0 &&
-        start > 1 && dwarf_offdie(info->own.dwarf, offset, unit))
-        return true;
-
-    /* clang writes no .debug_aranges, so list the units' own ranges. */
-    if (!info->units_listed)
-        for (Dwarf_CU *next = NULL;
-             dwarf_get_units(info->own.dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
-            if (unit->addr)
-                add_ranges(unit, &info->units);
-    info->units_listed = true;
-    return find_range(&info->units, address, unit);
-}
-
-static bool may_hold_functions(int tag)
-{
-    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
-           tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-           tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram ||
-           tag == DW_TAG_lexical_block;
-}
-
-/* libdw's own search misses functions within namespaces, and starts afresh for every address. */
-static void list_functions(Dwarf_Die *parent, int depth, die_ranges *functions)
-{
-    Dwarf_Die die;
-    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
-        int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration))
-            continue;
-        if (tag == DW_TAG_subprogram)
-            add_ranges(&die, functions);
-        if (may_hold_functions(tag) && depth < DEEPEST_NESTING)
-            list_functions(&die, depth + 1, functions);
-    }
-}
-
-static bool find_function(struct debug_info *info, Dwarf_Die *unit, uint64_t address,
-                          Dwarf_Die *function)
-{
-    uint32_t fresh = (uint32_t)info->functions.count;
-    uint32_t id = id_map_intern(&info->by_unit_offset, dwarf_dieoffset(unit), fresh);
-    if (id == fresh) {
-        vector_push(&info->functions, (die_ranges){0});
-        list_functions(unit, 0, vector_last(&info->functions));
-    }
-    return find_range(&info->functions.items[id], address, function);
-}
-
-/* The outermost call within `scope` that is inlined at `address`. */
-static bool find_inlined(Dwarf_Die *scope, uint64_t address, int depth, Dwarf_Die *call)
-{
-    Dwarf_Die die;
-    for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
-        int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
-            *call = die;
-            return true;
-        }
-        /* A block's own ranges may be missing, or narrower than its children's. */
-        if (tag == DW_TAG_lexical_block && depth < DEEPEST_NESTING &&
-            find_inlined(&die, address, depth + 1, call))
-            return true;
-    }
-    return false;
+    return &info->units.own;
 }
 
 /* Names. */
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
+static struct str string_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+    const char *text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+    return text ? (struct str){text, strnlen(text, LONGEST_NAME)} : STR("");
+}
+
+static bool is_call_operator(Dwarf_Die *function)
+{
+    return str_starts_with(string_of(function, DW_AT_name), STR("operator()"));
 }
 
 static Dwarf_Die declaration_of(Dwarf_Die die)
@@ -175,155 +68,143 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
     return die;
 }
 
-/* Moves `scope` to its child that is, or holds, `die`: children are in order of address. */
-static bool descend_towards(const Dwarf_Die *die, Dwarf_Die *scope)
+/* `member` is the entry within the scope that the name goes on with. A lambda's class has neither a
+ * name nor the number that its symbols have, so it is called by its place. */
+static void append_scope(struct buffer *name, Dwarf_Die *scope, Dwarf_Die *member)
 {
-    Dwarf_Die child;
-    bool found = false;
-    for (int end = dwarf_child(scope, &child); !end && child.addr <= die->addr;
-         end = dwarf_siblingof(&child, &child)) {
-        *scope = child;
-        found = true;
+    struct str part = string_of(scope, DW_AT_name);
+    int tag = dwarf_tag(scope), line, column = 0;
+    if (part.size) {
+        buffer_printf(name, "%.*s::", STR_ARG(part));
+    } else if (tag == DW_TAG_namespace) {
+        buffer_append(name, STR("(anonymous namespace)::"));
+    } else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) {
+        buffer_append(name, is_call_operator(member) ? STR("{lambda") : STR("{unnamed type"));
+        if (dwarf_decl_line(scope, &line) == 0)
+            buffer_printf(name, "@%d", line);
+        if (dwarf_decl_column(scope, &column) == 0)
+            buffer_printf(name, ":%d", column);
+        buffer_append(name, STR("}::"));
     }
-    return found;
 }
 
 /* GCC gives no mangled name to a C++ function that other files can't see. */
-static struct str qualified_name(Dwarf_Die *function, const char *name, struct arena *arena)
+static struct str qualified_name(struct dwarf_units *units, Dwarf_Die *function, struct str name,
+                                 struct arena *arena)
 {
-    Dwarf_Die declaration = declaration_of(*function), scope;
-    if (!dwarf_diecu(&declaration, &scope, NULL, NULL))
-        return str_of(name);
-    int language = dwarf_srclang(&scope);
+    Dwarf_Die declaration = declaration_of(*function), unit, scopes[DEEPEST_NESTING];
+    if (!dwarf_diecu(&declaration, &unit, NULL, NULL))
+        return name;
+    int language = dwarf_srclang(&unit);
     if (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11)
-        return str_of(name);
+        return name;
 
-    struct str prefix = STR("");
-    for (int depth = 0; depth < DEEPEST_NESTING && descend_towards(&declaration, &scope) &&
-                        scope.addr != declaration.addr;
-         depth++) {
-        const char *part = string_of(&scope, DW_AT_name);
-        if (!part && dwarf_tag(&scope) == DW_TAG_namespace)
-            part = "(anonymous namespace)";
-        if (part)
-            prefix = arena_printf(arena, "%s%s::", prefix.data, part);
-    }
-    return arena_printf(arena, "%s%s", prefix.data, name);
+    struct buffer whole = {0};
+    size_t count = dwarf_units_scopes(units, &declaration, scopes);
+    for (size_t i = 0; i < count && whole.size < LONGEST_NAME; i++)
+        append_scope(&whole, &scopes[i], i + 1 < count ? &scopes[i + 1] : function);
+    buffer_append(&whole, name);
+    name = arena_str(arena, buffer_str(&whole));
+    buffer_deinit(&whole);
+    return name;
 }
 
-static struct str function_name(Dwarf_Die *function, struct arena *arena)
+static struct str function_name(struct dwarf_units *units, Dwarf_Die *function, struct arena *arena)
 {
-    const char *mangled = string_of(function, DW_AT_linkage_name);
-    if (!mangled)
+    struct str mangled = string_of(function, DW_AT_linkage_name);
+    if (!mangled.size)
         mangled = string_of(function, DW_AT_MIPS_linkage_name);
     /* In C, a linkage name is an internal alias such as glibc's __GI_ ones. */
-    if (is_mangled(str_of(mangled)))
-        return demangle(arena, str_of(mangled));
-    const char *name = string_of(function, DW_AT_name);
-    return name ? qualified_name(function, name, arena) : STR("");
+    if (is_mangled(mangled))
+        return demangle(arena, mangled);
+    struct str name = string_of(function, DW_AT_name);
+    return name.size ? qualified_name(units, function, name, arena) : name;
 }
 
 /* Lines. */
 
-static struct source_frame place_at(const char *file, uint64_t line)
+static struct source_frame place_at(struct str file, uint64_t line)
 {
     /* Line 0 marks code that belongs to no line. */
-    return file && line ? (struct source_frame){.file = str_of(file), .line = (uint32_t)line}
-                        : (struct source_frame){0};
+    return file.size && line ? (struct source_frame){.file = file, .line = (uint32_t)line}
+                             : (struct source_frame){0};
 }
 
-static struct source_frame place_of_address(Dwarf_Die *unit, uint64_t address)
+/* `die` is any entry in the unit. */
+static struct source_frame place_of_address(struct dwarf_units *units, Dwarf_Die *die,
+                                            uint64_t address)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-    int line = 0;
-    dwarf_lineno(row, &line);
-    return place_at(dwarf_linesrc(row, NULL, NULL), (uint64_t)line);
+    uint32_t line;
+    struct str file = dwarf_units_line(units, die->cu, address, &line);
+    return place_at(file, line);
 }
 
-static struct source_frame place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word file, line;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
-        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
-        dwarf_getsrcfiles(unit, &files, NULL) != 0)
-        return (struct source_frame){0};
-    return place_at(dwarf_filesrc(files, file, NULL, NULL), line);
-}
-
-/* dwarf_decl_file takes file 0 for none, but in DWARF 5 it is clang's main source file. */
-static struct source_frame place_of_declaration(Dwarf_Die *die)
+/* The place that two of an entry's attributes give. */
+static struct source_frame place_in(struct dwarf_units *units, Dwarf_Die *die,
+                                    unsigned file_attribute, unsigned line_attribute)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word file, line;
-    Dwarf_Half version;
-    Dwarf_Die unit;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), &line) != 0 ||
-        dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &file) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (file == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+    if (dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line) != 0 ||
+        dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &file) != 0)
         return (struct source_frame){0};
-    return place_at(dwarf_filesrc(files, file, NULL, NULL), line);
+    return place_at(dwarf_units_file(units, attribute.cu, file), line);
 }
 
-/* GCC gives a lambda's place only to the class that holds its operator(). */
-static struct source_frame place_of_lambda(Dwarf_Die *function)
+static struct source_frame place_of_declaration(struct dwarf_units *units, Dwarf_Die *function)
 {
-    Dwarf_Die declaration = declaration_of(*function), scope;
-    if (!str_starts_with(str_of(string_of(function, DW_AT_name)), STR("operator()")) ||
-        !dwarf_diecu(&declaration, &scope, NULL, NULL))
-        return (struct source_frame){0};
-    Dwarf_Die holder = scope;
-    for (int depth = 0; depth < DEEPEST_NESTING && descend_towards(&declaration, &scope) &&
-                        scope.addr != declaration.addr;
-         depth++)
-        holder = scope;
-    return place_of_declaration(&holder);
-}
-
-static void add_declaration(Dwarf_Die *function, struct source_frame *frame)
-{
-    struct source_frame place = place_of_declaration(function);
-    if (!place.line)
-        place = place_of_lambda(function);
-    frame->declared_file = place.file;
-    frame->first_line = place.line;
+    struct source_frame place = place_in(units, function, DW_AT_decl_file, DW_AT_decl_line);
+    if (place.line || !is_call_operator(function))
+        return place;
+    /* GCC gives a lambda's place only to the class that holds its operator(). */
+    Dwarf_Die declaration = declaration_of(*function), scopes[DEEPEST_NESTING];
+    size_t count = dwarf_units_scopes(units, &declaration, scopes);
+    return count ? place_in(units, &scopes[count - 1], DW_AT_decl_file, DW_AT_decl_line) : place;
 }
 
 /* Adds the function's frame, after those inlined into it. Where a call is inlined at `address`, the
  * function's file and line are those of that call. */
-static void add_frames(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address, int depth,
+static void add_frames(struct dwarf_units *units, Dwarf_Die *function, uint64_t address,
                        struct arena *arena, source_frames *frames)
 {
-    Dwarf_Die call;
-    struct source_frame frame;
-    if (depth < DEEPEST_NESTING && find_inlined(function, address, depth, &call)) {
-        add_frames(unit, &call, address, depth + 1, arena, frames);
-        frame = place_of_call(unit, &call);
-    } else {
-        frame = place_of_address(unit, address);
+    Dwarf_Die calls[DEEPEST_NESTING];
+    size_t count = 1;
+    calls[0] = *function;
+    while (count < DEEPEST_NESTING &&
+           dwarf_units_inlined(units, &calls[count - 1], address, &calls[count]))
+        count++;
+
+    for (size_t i = count; i-- > 0 && budget_lasts(units->budget);) {
+        struct source_frame frame =
+            i + 1 == count ? place_of_address(units, function, address)
+                           : place_in(units, &calls[i + 1], DW_AT_call_file, DW_AT_call_line);
+        struct source_frame declaration = place_of_declaration(units, &calls[i]);
+        frame.function = function_name(units, &calls[i], arena);
+        frame.declared_file = declaration.file;
+        frame.first_line = declaration.line;
+        budget_take(units->budget, sizeof frame + frame.function.size);
+        /* An inlined call has no name when the file that dwz made is missing. It is then left out,
+         * since a line in an unknown function is of no use. */
+        if (frame.function.size || i == 0)
+            vector_push(frames, frame);
     }
-    frame.function = function_name(function, arena);
-    add_declaration(function, &frame);
-    /* An inlined call has no name when the file that dwz made is missing. It is then left out,
-     * since a line in an unknown function is of no use. */
-    if (frame.function.size || depth == 0)
-        vector_push(frames, frame);
 }
 
-void debug_info_locate(struct debug_info *info, uint64_t address, struct arena *arena,
-                       source_frames *frames)
+void debug_info_locate(struct debug_info *info, uint64_t address, uint64_t function_start,
+                       struct arena *arena, source_frames *frames)
 {
+    struct dwarf_units *units = &info->units;
     Dwarf_Die unit, function;
-    if (!find_unit(info, address, &unit))
+    if (!dwarf_units_find(units, address, &unit))
         return;
-    if (find_function(info, &unit, address, &function))
-        add_frames(&unit, &function, address, 0, arena, frames);
+    if (dwarf_units_function(units, &unit, address, function_start, &function))
+        add_frames(units, &function, address, arena, frames);
     else
-        vector_push(frames, place_of_address(&unit, address));
-    struct str folder = str_of(string_of(&unit, DW_AT_comp_dir));
+        vector_push(frames, place_of_address(units, &unit, address));
+    /* A search that was cut short may have missed an inlined call. */
+    if (units->budget->is_spent)
+        frames->count = 0;
+    struct str folder = string_of(&unit, DW_AT_comp_dir);
     vector_each (frame, frames)
         frame->build_folder = folder;
 }

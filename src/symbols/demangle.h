@@ -2,6 +2,9 @@
 
 #include "base/arena.h"
 
+/* In bytes. A longer name is cut, and one that would demangle to more stays mangled. */
+enum { LONGEST_NAME = 32 << 10 };
+
 /* A symbol's name as its source has it: C++ and Rust are demangled, without parameters, and the
  * marks of a compiler's copies and fragments (".cold", ".isra.0") are dropped. */
 struct str demangle(struct arena *arena, struct str symbol);

@@ -1,12 +1,12 @@
 #include "symbols/image.h"
 
-#include <elfutils/libdwelf.h>
 #include <unistd.h>
 
 #include "base/cursor.h"
 #include "symbols/target_file.h"
 
 enum { PAGE = 4096, MOST_SEGMENTS = 64, LONGEST_BUILD_ID = 64, LARGEST_COPY = 1 << 30 };
+enum { MOST_SECTION_NAME_BYTES = 1 << 20, MOST_NOTE_BYTES = 4096 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `segment` is a declarator
 #define each_segment(segment, image)                    \
@@ -22,14 +22,72 @@ static const struct arch *supported_arch(const void *header, size_t size)
     return size >= sizeof(Elf64_Ehdr) ? arch : NULL;
 }
 
+static Elf64_Shdr section_header_at(const struct image *image, const Elf64_Ehdr *start,
+                                    size_t index)
+{
+    struct str table = image_from_offset(image, start->e_shoff);
+    return cursor_read(&(struct cursor){.rest = str_drop(table, index * sizeof(Elf64_Shdr))},
+                       Elf64_Shdr);
+}
+
+/* libelf would allocate for billions of sections, and inflate their names. No linker writes such a
+ * table, and a program runs without one, so it is then read without. */
+static void drop_absurd_sections(struct image *image)
+{
+    Elf64_Ehdr start;
+    memcpy(&start, image->pages.bytes, sizeof start);
+    Elf64_Shdr names = section_header_at(image, &start, start.e_shstrndx);
+    if (!start.e_shoff && !start.e_shnum)
+        return;
+    if (start.e_shnum && start.e_shstrndx != SHN_XINDEX && !(names.sh_flags & SHF_COMPRESSED) &&
+        names.sh_size <= MOST_SECTION_NAME_BYTES && start.e_shoff % _Alignof(Elf64_Shdr) == 0)
+        return;
+    start.e_shoff = start.e_shnum = start.e_shstrndx = 0;
+    memcpy(image->pages.bytes, &start, sizeof start);
+}
+
+static struct str build_id_in(const struct image *image, uint64_t offset, uint64_t size)
+{
+    struct cursor notes = {
+        .rest = str_take(str_take(image_from_offset(image, offset), size), MOST_NOTE_BYTES)};
+    while (notes.rest.size) {
+        Elf64_Nhdr note = cursor_read(&notes, Elf64_Nhdr);
+        struct str owner = cursor_bytes(&notes, (note.n_namesz + UINT64_C(3)) / 4 * 4);
+        struct str id = cursor_bytes(&notes, note.n_descsz);
+        if (note.n_type == NT_GNU_BUILD_ID && str_equal(owner, STR("GNU\0")) &&
+            id.size <= LONGEST_BUILD_ID)
+            return id;
+        cursor_bytes(&notes, -note.n_descsz % 4);
+    }
+    return STR("");
+}
+
+/* Sections come first, since a debug file's segments may not say where its notes are. */
+static struct str find_build_id(const struct image *image)
+{
+    struct str id = {0};
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; !id.size && (section = elf_nextscn(image->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+            id = build_id_in(image, header.sh_offset, header.sh_size);
+    each_segment(segment, image)
+    {
+        if (!id.size && segment->p_type == PT_NOTE)
+            id = build_id_in(image, segment->p_offset, segment->p_filesz);
+    }
+    return id;
+}
+
 static bool read_headers(struct pages pages, bool borrows_pages, struct image *image)
 {
     *image = (struct image){.pages = pages,
                             .borrows_pages = borrows_pages,
                             .arch = supported_arch(pages.bytes, pages.size)};
     elf_version(EV_CURRENT);
-    if (image->arch)
+    if (image->arch) {
+        drop_absurd_sections(image);
         image->elf = elf_memory(pages.bytes, pages.size);
+    }
     GElf_Ehdr header;
     if (!image->elf || !gelf_getehdr(image->elf, &header)) {
         image_deinit(image);
@@ -40,10 +98,7 @@ static bool read_headers(struct pages pages, bool borrows_pages, struct image *i
     image->segments = xcalloc(header.e_phnum + 1U, sizeof *image->segments);
     for (int i = 0; i < header.e_phnum && gelf_getphdr(image->elf, i, &image->segments[i]); i++)
         image->segment_count++;
-    const void *id;
-    ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);
-    if (id_size > 0 && id_size <= LONGEST_BUILD_ID)
-        image->build_id = (struct str){id, (size_t)id_size};
+    image->build_id = find_build_id(image);
     return true;
 }
 

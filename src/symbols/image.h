@@ -38,10 +38,22 @@ struct image image_borrow(const struct image *image);
 
 void image_deinit(struct image *image);
 
-/* The file's bytes from `offset` to its end. */
+/* The most that a real table can take. A hole in a file costs its maker nothing, however large. */
+static inline size_t image_largest_table(const struct image *image)
+{
+    return 8 * image->pages.stored_size + (16 << 20);
+}
+
+static inline bool image_is_mostly_holes(const struct image *image)
+{
+    return image->pages.size > image_largest_table(image);
+}
+
+/* The file's bytes from `offset` to its end, or as many as a table can take. */
 static inline struct str image_from_offset(const struct image *image, uint64_t offset)
 {
-    return str_drop((struct str){image->pages.bytes, image->pages.size}, offset);
+    return str_take(str_drop((struct str){image->pages.bytes, image->pages.size}, offset),
+                    image_largest_table(image));
 }
 
 /* The bytes that are loaded at `address`, up to their segment's end; empty if there are none. */

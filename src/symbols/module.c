@@ -1,10 +1,20 @@
 #include "symbols/module.h"
 
 #include "symbols/demangle.h"
-#include "symbols/eh_frame.h"
 #include "symbols/plt.h"
 
 enum { LONGEST_ENTRY_CODE = 96 };
+
+static void init_budgets(struct module *module)
+{
+    struct str path = module->search.path;
+    struct warnings *warnings = module->search.warnings;
+    budget_init(&module->budgets.unwinding, path, "unwind tables", warnings);
+    budget_init(&module->budgets.names, path, "names", warnings);
+    budget_init(&module->budgets.source, path, "lines and inlined functions", warnings);
+    budget_allow_for_file(&module->budgets.unwinding, module->image.pages.stored_size);
+    budget_allow_for_file(&module->budgets.names, module->image.pages.stored_size);
+}
 
 void module_init(struct module *module, struct image image, const struct debug_search *search)
 {
@@ -14,13 +24,14 @@ void module_init(struct module *module, struct image image, const struct debug_s
         module->build_id = arena_printf(&module->arena, "%.*s%02x", STR_ARG(module->build_id),
                                         (uint8_t)image.build_id.data[i]);
     module->is_go = image_section_bytes(&image, ".go.buildinfo").size > 0;
-    symbol_table_init_dynamic(&module->exports, &module->image);
+    init_budgets(module);
+    symbol_table_init_dynamic(&module->exports, &module->image, &module->budgets.names);
 }
 
 void module_deinit(struct module *module)
 {
-    if (module->eh_frame)
-        dwarf_cfi_end(module->eh_frame);
+    frame_table_deinit(&module->eh_frame);
+    frame_table_deinit(&module->debug_frame);
     debug_info_free(module->debug_info);
     symbol_table_deinit(&module->exports);
     symbol_table_deinit(&module->symbols);
@@ -39,8 +50,13 @@ static struct image *image_with(struct module *module, const char *section)
 {
     if (image_section_bytes(&module->image, section).size)
         return &module->image;
-    if (!module->searched_for.debug_file)
-        debug_file_find(&module->search, &module->image, &module->debug_file);
+    struct budget *budget = &module->budgets.source;
+    if (!module->searched_for.debug_file && budget_begin(budget)) {
+        debug_file_find(&module->search, &module->image, budget, &module->debug_file);
+        budget_end(budget);
+        budget_allow_for_file(&module->budgets.names, module->debug_file.pages.stored_size);
+        budget_allow_for_file(&module->budgets.unwinding, module->debug_file.pages.stored_size);
+    }
     module->searched_for.debug_file = true;
     return image_section_bytes(&module->debug_file, section).size ? &module->debug_file : NULL;
 }
@@ -55,37 +71,54 @@ static struct debug_info *debug_info_of(struct module *module)
         image = image_with(module, ".zdebug_info");
     if (!image)
         image = image_with(module, ".debug_frame");
-    return module->debug_info = image ? debug_info_new(image, &module->search) : NULL;
+    if (image && budget_begin(&module->budgets.source)) {
+        module->debug_info = debug_info_new(image, &module->search, &module->budgets.source);
+        budget_end(&module->budgets.source);
+    }
+    return module->debug_info;
 }
 
 static struct symbol_table *symbols_of(struct module *module)
 {
     if (!module->searched_for.symbols) {
+        struct budget *budget = &module->budgets.names;
         const struct image *image = image_with(module, ".symtab");
-        if (!image && debug_file_unpack_mini(&module->image, &module->mini_debug_file))
+        if (!image && debug_file_unpack_mini(&module->image, budget, &module->mini_debug_file))
             image = &module->mini_debug_file;
         if (image)
-            symbol_table_init_full(&module->symbols, image);
+            symbol_table_init_full(&module->symbols, image, budget);
     }
     module->searched_for.symbols = true;
     return &module->symbols;
 }
 
-Dwarf_Frame *module_unwind_row(struct module *module, uint64_t address)
+static const struct frame_table *eh_frame_of(struct module *module)
 {
-    if (!module->searched_for.eh_frame)
-        module->eh_frame = dwarf_getcfi_elf(module->image.elf);
+    struct budget *budget = &module->budgets.unwinding;
+    if (!module->searched_for.eh_frame && budget_begin(budget)) {
+        frame_table_init_eh(&module->eh_frame, &module->image, budget);
+        budget_end(budget);
+    }
     module->searched_for.eh_frame = true;
-    Dwarf_Frame *row;
-    if (module->eh_frame && dwarf_cfi_addrframe(module->eh_frame, address, &row) == 0)
-        return row;
+    return &module->eh_frame;
+}
 
-    /* Go, and C built without .eh_frame, have their unwind tables in .debug_frame. */
-    if (!image_with(module, ".debug_frame") && !image_with(module, ".zdebug_frame"))
-        return NULL;
-    struct debug_info *info = debug_info_of(module);
-    Dwarf_CFI *debug_frame = info ? debug_info_frames(info) : NULL;
-    return debug_frame && dwarf_cfi_addrframe(debug_frame, address, &row) == 0 ? row : NULL;
+/* Go, and C built without .eh_frame, have their unwind tables in .debug_frame. */
+static const struct frame_table *debug_frame_of(struct module *module)
+{
+    if (!module->searched_for.debug_frame &&
+        (image_with(module, ".debug_frame") || image_with(module, ".zdebug_frame")) &&
+        debug_info_of(module))
+        frame_table_init_debug(&module->debug_frame, debug_info_sections(module->debug_info),
+                               &module->budgets.unwinding);
+    module->searched_for.debug_frame = true;
+    return &module->debug_frame;
+}
+
+bool module_frame_entry(struct module *module, uint64_t address, struct frame_entry *entry)
+{
+    return frame_table_find(eh_frame_of(module), address, entry) ||
+           frame_table_find(debug_frame_of(module), address, entry);
 }
 
 struct code_window module_code(const struct module *module, uint64_t address)
@@ -111,10 +144,12 @@ bool module_is_entry_code(const struct module *module, uint64_t address)
 }
 
 /* Finds a function's start without using symbols; 0 if unknown. */
-static uint64_t function_start(const struct module *module, uint64_t address)
+static uint64_t function_start(struct module *module, uint64_t address)
 {
-    uint64_t start = eh_frame_function_start(&module->image, address);
-    return !start && module_is_entry_code(module, address) ? module->image.entry : start;
+    struct frame_entry entry;
+    if (frame_table_find(eh_frame_of(module), address, &entry))
+        return entry.start;
+    return module_is_entry_code(module, address) ? module->image.entry : 0;
 }
 
 static bool find_symbol(struct module *module, uint64_t address, struct symbol *symbol)
@@ -125,11 +160,14 @@ static bool find_symbol(struct module *module, uint64_t address, struct symbol *
 
 bool module_symbol(struct module *module, uint64_t address, struct symbol *symbol)
 {
-    if (find_symbol(module, address, symbol))
-        return true;
+    if (!budget_begin(&module->budgets.names))
+        return false;
+    bool found = find_symbol(module, address, symbol);
     /* Assembly often leaves out a symbol's size, which its unwind table then supplies. */
-    uint64_t start = function_start(module, address);
-    return start && find_symbol(module, start, symbol) && symbol->size == 0;
+    uint64_t start = found ? 0 : function_start(module, address);
+    found = found || (start && find_symbol(module, start, symbol) && symbol->size == 0);
+    budget_end(&module->budgets.names);
+    return found;
 }
 
 /* Returns where the function starts. */
@@ -153,11 +191,19 @@ static const struct location *locate(struct module *module, uint64_t address, en
 {
     struct str name = {0};
     struct location location = {.module = module->search.path, .owner = module, .offset = address};
-    location.function_offset = name_function(module, address, &name);
+    location.function_offset = address;
+    if (budget_begin(&module->budgets.names)) {
+        location.function_offset = name_function(module, address, &name);
+        budget_take(&module->budgets.names, name.size);
+        budget_end(&module->budgets.names);
+    }
 
     source_frames frames = {0};
-    if (detail == DETAIL_SOURCE && debug_info_of(module))
-        debug_info_locate(module->debug_info, address, &module->arena, &frames);
+    if (detail == DETAIL_SOURCE && debug_info_of(module) && budget_begin(&module->budgets.source)) {
+        debug_info_locate(module->debug_info, address, location.function_offset, &module->arena,
+                          &frames);
+        budget_end(&module->budgets.source);
+    }
     if (frames.count == 0)
         vector_push(&frames, (struct source_frame){0});
     /* Prefer the symbol's name, which is the same with and without debug information. */
@@ -189,7 +235,10 @@ uint64_t module_function_origin(struct module *module, uint64_t address)
         return symbol.address;
     const uint64_t *origin = pointer_map_get(&module->origins, symbol.address);
     if (!origin) {
+        if (!budget_begin(&module->budgets.names))
+            return symbol.address;
         uint64_t found = symbol_table_origin(symbols_of(module), symbol);
+        budget_end(&module->budgets.names);
         origin = arena_copy(&module->arena, &found, sizeof found);
         pointer_map_set(&module->origins, symbol.address, origin);
     }

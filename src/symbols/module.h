@@ -5,6 +5,7 @@
 #include "symbols/address_space.h"
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
+#include "symbols/frame_table.h"
 #include "symbols/pointer_map.h"
 #include "symbols/symbol_table.h"
 
@@ -13,6 +14,9 @@ struct module {
     bool is_go;
     struct str build_id; /* in hexadecimal; empty if it has none */
     struct debug_search search;
+    struct {
+        struct budget unwinding, names, source;
+    } budgets;
     struct arena arena;
     struct pointer_map unwind_rules; /* by address */
     struct pointer_map origins;      /* by a clone's address */
@@ -21,18 +25,18 @@ struct module {
     struct symbol_table exports, symbols;
     struct image debug_file, mini_debug_file;
     struct debug_info *debug_info;
-    Dwarf_CFI *eh_frame;
+    struct frame_table eh_frame, debug_frame;
     struct {
-        bool symbols, debug_file, debug_info, eh_frame;
+        bool symbols, debug_file, debug_info, eh_frame, debug_frame;
     } searched_for;
 };
 
-/* Takes the image over, and copies `search`. */
+/* Takes the image over, and copies `search`. The module must not be moved afterwards. */
 void module_init(struct module *module, struct image image, const struct debug_search *search);
 void module_deinit(struct module *module);
 
-/* The row of the unwind tables for `address`, which the caller frees; NULL if there is none. */
-Dwarf_Frame *module_unwind_row(struct module *module, uint64_t address);
+/* The entry in the unwind tables that covers `address`. */
+bool module_frame_entry(struct module *module, uint64_t address, struct frame_entry *entry);
 
 struct code_window module_code(const struct module *module, uint64_t address);
 

@@ -73,10 +73,17 @@ static struct module *add(struct module_cache *cache, const struct mapped_file *
     struct cached_module *cached = xmalloc(sizeof *cached);
     *cached = (struct cached_module){.identity = *identity, .users = 1};
     module_init(&cached->module, image,
-                &(struct debug_search){
-                    .path = file->code->path, .tid = file->tid, .debuginfod = &cache->debuginfod});
+                &(struct debug_search){.path = file->code->path,
+                                       .tid = file->tid,
+                                       .debuginfod = &cache->debuginfod,
+                                       .warnings = cache->warnings});
     vector_push(&cache->modules, cached);
     return &cached->module;
+}
+
+struct warnings *module_cache_warnings(const struct module_cache *cache)
+{
+    return cache->warnings;
 }
 
 void module_cache_retain(struct module *module)

@@ -16,6 +16,8 @@ struct mapped_file {
 enum file_status module_cache_acquire(struct module_cache *cache, const struct mapped_file *file,
                                       struct module **module);
 
+struct warnings *module_cache_warnings(const struct module_cache *cache);
+
 /* Takes one more hold on a module, which must be released too. */
 void module_cache_retain(struct module *module);
 void module_cache_release(struct module_cache *cache, struct module *module);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/vector.h"
@@ -82,14 +83,25 @@ static void stop_guarding(const struct pages *pages)
 static bool map(int fd, int flags, size_t size, struct pages *pages)
 {
     void *bytes = mmap(NULL, size, READ_WRITE, PRIVATE | flags, fd, 0);
-    *pages = bytes == MAP_FAILED ? (struct pages){0} : (struct pages){bytes, size};
+    *pages = bytes == MAP_FAILED ? (struct pages){0} : (struct pages){bytes, size, size};
     return bytes != MAP_FAILED;
+}
+
+/* The count of blocks alone would also be low on a file system that compresses. */
+static size_t stored_size(int fd, size_t size)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || (size_t)status.st_blocks >= size / S_BLKSIZE ||
+        (size_t)lseek(fd, 0, SEEK_HOLE) >= size)
+        return size;
+    return (size_t)status.st_blocks * S_BLKSIZE;
 }
 
 bool pages_map_file(int fd, size_t size, struct pages *pages)
 {
     if (!map(fd, 0, size, pages))
         return false;
+    pages->stored_size = stored_size(fd, size);
     lock();
     guard(pages);
     unlock();

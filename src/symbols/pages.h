@@ -10,6 +10,7 @@
 struct pages {
     char *bytes;
     size_t size;
+    size_t stored_size; /* less than `size` if the file has holes */
 };
 
 /* `fd` may be closed afterwards. Both fail with errno set. */

@@ -7,7 +7,8 @@
 #include "process/task.h"
 #include "symbols/target_file.h"
 
-enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20 };
+enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20, NAME_OVERHEAD = 48 };
+enum { ALLOWANCE = 6 << 20 }; /* the size of a file whose budget is 256 MiB */
 enum { MOST_SEARCHES = 1 << 16 };
 enum { CLOCK_SLACK_S = 2 }; /* some file systems keep coarse times */
 
@@ -43,6 +44,9 @@ static void identify_process(struct perf_map *map, pid_t tid)
     if (!task_read_status(tid, &status))
         return;
     map->own_pid = status.inner_pid;
+    snprintf(map->path, sizeof map->path, "/tmp/perf-%d.map", map->own_pid);
+    budget_init(&map->budget, str_of(map->path), "names", map->warnings);
+    budget_allow_for_file(&map->budget, ALLOWANCE);
     map->owner = status.file_user;
     map->started = start_time(status.pid);
 }
@@ -54,15 +58,23 @@ static void add_line(struct perf_map *map, struct str line)
     if (!str_to_u64(str_next_word(&line), 16, &entry.start) ||
         !str_to_u64(str_next_word(&line), 16, &entry.size) || str_trim(line).size == 0)
         return;
+    size_t known = map->names.strings.count;
     entry.name = string_table_keep(&map->names, str_trim(line));
     vector_push(&map->entries, entry);
+    /* Names are kept for good, but a rewritten file's entries take the room of the old ones. */
+    if (map->names.strings.count > known)
+        budget_take(&map->budget, entry.name.size + NAME_OVERHEAD);
+    if (map->entries.count > map->most_entries) {
+        map->most_entries++;
+        budget_take(&map->budget, sizeof entry);
+    }
 }
 
 static void read_new_lines(struct perf_map *map, int fd)
 {
     char *chunk = xmalloc(CHUNK_SIZE);
     for (ssize_t size;
-         map->offset < LARGEST_MAP && (size = pread(fd, chunk, CHUNK_SIZE, map->offset)) > 0;) {
+         budget_lasts(&map->budget) && (size = pread(fd, chunk, CHUNK_SIZE, map->offset)) > 0;) {
         /* A line without its end is still being written, unless it is absurdly long. */
         const char *last = memrchr(chunk, '\n', (size_t)size);
         if (!last && size < CHUNK_SIZE)
@@ -77,12 +89,8 @@ static void read_new_lines(struct perf_map *map, int fd)
 
 static void catch_up(struct perf_map *map, pid_t tid)
 {
-    if (!map->own_pid)
-        identify_process(map, tid);
-    char path[32];
-    snprintf(path, sizeof path, "/tmp/perf-%d.map", map->own_pid);
     struct stat status;
-    int fd = target_file_open(tid, path, &status);
+    int fd = target_file_open(tid, map->path, &status);
     if (fd < 0)
         return;
     /* Anyone can write to /tmp, and an earlier process with this id may have left its map there. */
@@ -94,6 +102,8 @@ static void catch_up(struct perf_map *map, pid_t tid)
         map->entries.count = 0;
         forget_searches(map);
     }
+    if (trusted && status.st_size > LARGEST_MAP)
+        budget_refuse(&map->budget, "is too large");
     if (trusted && status.st_size > map->offset)
         read_new_lines(map, fd);
     close(fd);
@@ -116,16 +126,29 @@ static const struct perf_map_entry *search(struct perf_map *map, uint64_t addres
     return known->found == NO_ID ? NULL : &map->entries.items[known->found];
 }
 
-const struct perf_map_entry *perf_map_find(struct perf_map *map, pid_t tid, uint64_t address)
+static const struct perf_map_entry *find(struct perf_map *map, pid_t tid, uint64_t address)
 {
     if (map->searches.count >= MOST_SEARCHES)
         forget_searches(map);
     int64_t now = monotonic_ns();
     bool fresh = now - map->read_ns < RECHECK_NS;
     const struct perf_map_entry *entry = fresh ? search(map, address) : NULL;
-    if (entry || (fresh && !map->inode))
+    if (entry || (fresh && !map->inode) || !budget_begin(&map->budget))
         return entry;
     catch_up(map, tid);
     map->read_ns = now;
-    return search(map, address);
+    entry = search(map, address);
+    budget_end(&map->budget);
+    return entry;
+}
+
+const struct perf_map_entry *perf_map_find(struct perf_map *map, pid_t tid, uint64_t address)
+{
+    if (!map->own_pid)
+        identify_process(map, tid);
+    /* Once the file isn't followed any more, its old names may be wrong. */
+    if (!map->own_pid || map->budget.is_spent)
+        return NULL;
+    const struct perf_map_entry *entry = find(map, tid, address);
+    return map->budget.is_spent ? NULL : entry;
 }

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/hash.h"
+#include "symbols/budget.h"
 
 struct perf_map_entry {
     uint64_t start, size;
@@ -17,13 +18,17 @@ struct perf_map_search {
 };
 
 struct perf_map {
-    pid_t own_pid; /* its id in its own PID namespace; 0 until read */
+    struct warnings *warnings; /* may be NULL */
+    struct budget budget;      /* for the life of the process, however often it rewrites the file */
+    pid_t own_pid;             /* its id in its own PID namespace; 0 until read */
+    char path[32];
     uid_t owner;
     time_t started; /* when the process started, on the wall clock */
     ino_t inode;
     off_t offset; /* of the first line not yet read */
     int64_t read_ns;
     VECTOR(struct perf_map_entry) entries; /* as in the file: a later one overrides */
+    size_t most_entries;
     VECTOR(struct perf_map_search) searches;
     struct id_map by_address;
     struct string_table names;

@@ -32,7 +32,8 @@ static Elf64_Sym entry_at(const struct symbol_table *table, size_t index)
 
 struct str symbol_table_name(const struct symbol_table *table, size_t index)
 {
-    struct str name = string_at(table->names, entry_at(table, index).st_name);
+    struct str name = string_at(
+        str_take(str_drop(table->names, entry_at(table, index).st_name), LONGEST_NAME), 0);
     return str_next(&name, '@');
 }
 
@@ -93,7 +94,16 @@ static size_t count_dynamic(const struct symbol_table *table, const struct image
     return hash.first_hashed;
 }
 
-void symbol_table_init_dynamic(struct symbol_table *table, const struct image *image)
+/* Charges for the index beforehand, which also bounds the time of a scan. */
+static void charge(struct symbol_table *table, struct budget *budget)
+{
+    table->budget = budget;
+    if (!budget_take(budget, entry_count(table) * 2 * sizeof(struct symbol_extent)))
+        *table = (struct symbol_table){0};
+}
+
+void symbol_table_init_dynamic(struct symbol_table *table, const struct image *image,
+                               struct budget *budget)
 {
     *table = (struct symbol_table){
         .names = str_take(dynamic_table(image, DT_STRTAB), image_dynamic(image, DT_STRSZ)),
@@ -102,14 +112,17 @@ void symbol_table_init_dynamic(struct symbol_table *table, const struct image *i
     };
     table->entries =
         str_take(dynamic_table(image, DT_SYMTAB), count_dynamic(table, image) * sizeof(Elf64_Sym));
+    charge(table, budget);
 }
 
-void symbol_table_init_full(struct symbol_table *table, const struct image *image)
+void symbol_table_init_full(struct symbol_table *table, const struct image *image,
+                            struct budget *budget)
 {
     *table = (struct symbol_table){
         .entries = image_section_bytes(image, ".symtab"),
         .names = image_section_bytes(image, ".strtab"),
     };
+    charge(table, budget);
 }
 
 void symbol_table_deinit(struct symbol_table *table)
@@ -136,7 +149,7 @@ bool symbol_table_find(const struct symbol_table *table, struct str name, struct
         index = item_at(hash.buckets, uint32_t, code % (hash.buckets.size / sizeof code));
         end = chain_end(&hash, index);
     }
-    for (; index < end; index++) {
+    for (; index < end && index < entry_count(table) && budget_lasts(table->budget); index++) {
         Elf64_Sym entry = entry_at(table, index);
         if (is_defined(&entry) && str_equal(symbol_table_name(table, index), name)) {
             *symbol = symbol_at(table, index);
@@ -229,8 +242,8 @@ static void consider(const struct symbol_table *table, size_t index, uint64_t ad
 {
     Elf64_Sym entry = entry_at(table, index);
     bool covers = address == entry.st_value || address - entry.st_value < entry.st_size;
-    if (covers && may_be_code(&entry) && symbol_table_name(table, index).size &&
-        (*best == NONE || is_better(table, index, *best)))
+    if (covers && may_be_code(&entry) && budget_lasts(table->budget) &&
+        symbol_table_name(table, index).size && (*best == NONE || is_better(table, index, *best)))
         *best = index;
 }
 
@@ -267,9 +280,10 @@ bool symbol_table_at(struct symbol_table *table, uint64_t address, struct symbol
         search_by_scan(table, address, &best);
     else
         search_by_index(table, address, &best);
-    if (best != NONE)
-        *symbol = symbol_at(table, best);
-    return best != NONE;
+    if (best == NONE || table->budget->is_spent)
+        return false;
+    *symbol = symbol_at(table, best);
+    return true;
 }
 
 /* Local symbols are grouped by source file, each group behind an STT_FILE entry. The origin is the
@@ -287,6 +301,8 @@ uint64_t symbol_table_origin(const struct symbol_table *table, struct symbol clo
             place = AFTER_GROUP;
         if (!may_be_code(&entry) || !str_starts_with(str_drop(table->names, entry.st_name), name))
             continue;
+        if (!budget_lasts(table->budget))
+            return clone.address;
         struct str found = symbol_table_name(table, i);
         bool is_plain = found.size == name.size;
         if (ELF64_ST_BIND(entry.st_info) != STB_LOCAL || place == AFTER_GROUP) {

@@ -1,6 +1,7 @@
 /* The symbols of an ELF file, by address and by name. All zeroes is an empty table. */
 #pragma once
 
+#include "symbols/budget.h"
 #include "symbols/image.h"
 
 struct symbol {
@@ -8,11 +9,12 @@ struct symbol {
     uint64_t address, size;
 };
 
-/* Borrows from its image. */
+/* Borrows from its image. Once its budget has run out, it finds nothing. */
 struct symbol_table {
     struct str entries, names;
     struct str versions; /* of the dynamic symbols */
     struct str gnu_hash;
+    struct budget *budget;
 
     /* The functions in order of address, listed once there have been many searches. */
     uint64_t searches;
@@ -21,9 +23,11 @@ struct symbol_table {
 };
 
 /* The exported symbols, found without section headers. */
-void symbol_table_init_dynamic(struct symbol_table *table, const struct image *image);
+void symbol_table_init_dynamic(struct symbol_table *table, const struct image *image,
+                               struct budget *budget);
 /* The full table, which stripping removes. */
-void symbol_table_init_full(struct symbol_table *table, const struct image *image);
+void symbol_table_init_full(struct symbol_table *table, const struct image *image,
+                            struct budget *budget);
 void symbol_table_deinit(struct symbol_table *table);
 
 /* The function that covers `address`; a symbol without a size covers its first byte only. Of

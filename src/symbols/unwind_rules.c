@@ -1,9 +1,13 @@
-/* Compiles the rows of a module's call frame information, as libdw reads them, into rules. */
 #include "symbols/unwind_rules.h"
 
 #include <dwarf.h>
 
+#include "symbols/dwarf_cursor.h"
+#include "symbols/frame_row.h"
 #include "symbols/module.h"
+
+/* The longest real expression, which is for a PLT, has nine. */
+enum { MOST_OPERATIONS = 64 };
 
 static const struct rule no_rule = {.kind = RULE_NONE};
 static const struct rule dead_end_rule = {.kind = RULE_DEAD_END};
@@ -15,78 +19,108 @@ static bool fits_offset(uint64_t offset)
     return (int64_t)offset == (int32_t)offset;
 }
 
-static struct place expression_place(struct arena *arena, enum place_kind kind,
-                                     const Dwarf_Op *operations, size_t count)
+static void read_operands(struct cursor *bytes, Dwarf_Op *operation)
 {
+    switch (operation->atom) {
+    case DW_OP_const1u ... DW_OP_const8s: {
+        unsigned form = operation->atom - DW_OP_const1u, size = 1U << form / 2;
+        uint64_t sign = form % 2 ? UINT64_C(1) << (8 * size - 1) : 0;
+        operation->number = (cursor_number(bytes, size) ^ sign) - sign;
+        break;
+    }
+    case DW_OP_pick:
+    case DW_OP_deref_size:
+        operation->number = cursor_read(bytes, uint8_t);
+        break;
+    case DW_OP_skip:
+    case DW_OP_bra:
+        operation->number = cursor_read(bytes, uint16_t);
+        break;
+    case DW_OP_constu:
+    case DW_OP_plus_uconst:
+        operation->number = cursor_uleb(bytes);
+        break;
+    case DW_OP_consts:
+    case DW_OP_breg0 ... DW_OP_breg31:
+        operation->number = cursor_sleb(bytes);
+        break;
+    case DW_OP_bregx:
+        operation->number = cursor_uleb(bytes);
+        operation->number2 = cursor_sleb(bytes);
+        break;
+    default: /* it has none, or is one that evaluation will fail at */
+        break;
+    }
+}
+
+/* One that is damaged or too long is left empty, and then gives no value. */
+static struct place expression_place(struct module *module, const struct frame_column *column,
+                                     bool starts_with_cfa)
+{
+    Dwarf_Op operations[MOST_OPERATIONS];
+    size_t count = 0;
+    if (starts_with_cfa)
+        operations[count++] = (Dwarf_Op){.atom = DW_OP_call_frame_cfa, .offset = UINT64_MAX};
+    if (column->kind == COLUMN_AT_CFA || column->kind == COLUMN_IS_CFA)
+        operations[count++] = (Dwarf_Op){.atom = DW_OP_plus_uconst, .number = column->offset};
+    struct cursor bytes = {.rest = column->expression};
+    for (; bytes.rest.size && count < MOST_OPERATIONS; count++) {
+        operations[count] = (Dwarf_Op){.offset = column->expression.size - bytes.rest.size};
+        operations[count].atom = cursor_read(&bytes, uint8_t);
+        read_operands(&bytes, &operations[count]);
+    }
+    if (bytes.rest.size || bytes.overrun ||
+        !budget_take(&module->budgets.unwinding, count * sizeof *operations))
+        count = 0;
+
     struct expression *expression =
-        arena_alloc(arena, sizeof *expression + count * sizeof *operations);
+        arena_alloc(&module->arena, sizeof *expression + count * sizeof *operations);
     expression->count = count;
     memcpy(expression->operations, operations, count * sizeof *operations);
-    return (struct place){.kind = kind, .expression = expression};
+    bool in_memory = column->kind == COLUMN_AT_CFA || column->kind == COLUMN_AT_EXPRESSION;
+    return (struct place){.kind = in_memory ? PLACE_AT_EXPRESSION : PLACE_IS_EXPRESSION,
+                          .expression = expression};
 }
 
-static struct place compile_cfa(struct arena *arena, const Dwarf_Op *operations, size_t count)
+static struct place compile_place(struct module *module, const struct frame_column *column,
+                                  bool is_cfa)
 {
-    const Dwarf_Op *first = operations;
-    if (count == 1 && first->atom == DW_OP_bregx && first->number < MOST_REGISTERS &&
-        fits_offset(first->number2))
-        return (struct place){.kind = PLACE_IS_REGISTER,
-                              .source = (uint8_t)first->number,
-                              .offset = (int32_t)first->number2};
-    return expression_place(arena, PLACE_IS_EXPRESSION, operations, count);
+    if (column->kind == COLUMN_AT_CFA && fits_offset(column->offset))
+        return (struct place){.kind = PLACE_AT_CFA, .offset = (int32_t)column->offset};
+    if (column->kind != COLUMN_IS_REGISTER)
+        return expression_place(module, column, !is_cfa);
+    bool is_usable = column->source < MOST_REGISTERS && fits_offset(column->offset);
+    return (struct place){.kind = PLACE_IS_REGISTER,
+                          .source = is_usable ? (uint8_t)column->source : MOST_REGISTERS,
+                          .offset = (int32_t)column->offset};
 }
 
-static struct place compile_place(struct arena *arena, const Dwarf_Op *operations, size_t count)
-{
-    const Dwarf_Op *first = operations, *last = &operations[count - 1];
-    if (count == 1 && first->atom == DW_OP_regx && first->number < MOST_REGISTERS)
-        return (struct place){.kind = PLACE_IS_REGISTER, .source = (uint8_t)first->number};
-    if (count == 1 && first->atom == DW_OP_call_frame_cfa)
-        return (struct place){.kind = PLACE_AT_CFA};
-    if (count == 2 && first->atom == DW_OP_call_frame_cfa && last->atom == DW_OP_plus_uconst &&
-        fits_offset(last->number))
-        return (struct place){.kind = PLACE_AT_CFA, .offset = (int32_t)last->number};
-    if (last->atom == DW_OP_stack_value)
-        return expression_place(arena, PLACE_IS_EXPRESSION, operations, count - 1);
-    return expression_place(arena, PLACE_AT_EXPRESSION, operations, count);
-}
-
-static bool is_the_cfa(const Dwarf_Op *operations, size_t count)
-{
-    return count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
-           operations[1].atom == DW_OP_stack_value;
-}
-
-static const struct rule *compile_row(struct module *module, Dwarf_Frame *row)
+static const struct rule *compile_row(struct module *module, const struct frame_entry *entry,
+                                      const struct frame_row *row)
 {
     const struct arch *arch = module->image.arch;
-    struct arena *arena = &module->arena;
-    bool is_signal;
-    int return_column = dwarf_frame_info(row, NULL, NULL, &is_signal);
-    struct rule rule = {.kind = is_signal ? RULE_SIGNAL : RULE_CALLER};
-    struct place places[MOST_REGISTERS];
-    Dwarf_Op room[3], *operations;
-    size_t count;
+    if (entry->return_column >= MOST_REGISTERS)
+        return &no_rule;
+    const struct frame_column *return_column = &row->columns[entry->return_column];
+    if (return_column->kind == COLUMN_UNDEFINED)
+        return &root_rule;
+    if (return_column->kind == COLUMN_UNCHANGED || row->cfa.kind == COLUMN_UNCHANGED)
+        return &no_rule;
 
+    struct rule rule = {.kind = entry->is_signal ? RULE_SIGNAL : RULE_CALLER};
+    struct place places[MOST_REGISTERS];
     for (unsigned number = 0; number < arch->register_count; number++) {
-        int column = number == arch->pc ? return_column : (int)number;
-        if (dwarf_frame_register(row, column, room, &operations, &count) != 0)
-            return &no_rule;
-        if (count == 0 && number == arch->pc)
-            return operations ? &root_rule : &no_rule;
-        /* Ignore both "undefined" and "same value". libdw supplies those as defaults where the
-         * table says nothing, and up to version 0.188 its defaults wrongly lose rbx. */
-        if (count == 0 || (number == arch->sp && is_the_cfa(operations, count)))
+        const struct frame_column *column =
+            number == arch->pc ? return_column : &row->columns[number];
+        if (column->kind == COLUMN_UNCHANGED || column->kind == COLUMN_UNDEFINED ||
+            (number == arch->sp && column->kind == COLUMN_IS_CFA && column->offset == 0))
             continue;
-        places[rule.place_count] = compile_place(arena, operations, count);
+        places[rule.place_count] = compile_place(module, column, false);
         places[rule.place_count++].number = (uint8_t)number;
     }
-
-    if (dwarf_frame_cfa(row, &operations, &count) != 0 || count == 0)
-        return &no_rule;
-    rule.cfa = compile_cfa(arena, operations, count);
-    rule.places = arena_copy(arena, places, rule.place_count * sizeof *places);
-    return arena_copy(arena, &rule, sizeof rule);
+    rule.cfa = compile_place(module, &row->cfa, true);
+    rule.places = arena_copy(&module->arena, places, rule.place_count * sizeof *places);
+    return arena_copy(&module->arena, &rule, sizeof rule);
 }
 
 /* Go's unwind tables claim a caller even for its root functions, and for those that switch stacks.
@@ -136,12 +170,12 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
     const struct rule *rule = go_rule(module, address);
     if (rule)
         return rule;
-    Dwarf_Frame *row = module_unwind_row(module, address);
-    if (!row)
-        return module_is_entry_code(module, address) ? &root_rule : &no_rule;
-    rule = compile_row(module, row);
-    free(row);
-    return rule;
+    struct frame_entry entry;
+    struct frame_row row;
+    if (module_frame_entry(module, address, &entry) &&
+        frame_row_at(&entry, address, &module->budgets.unwinding, &row))
+        return compile_row(module, &entry, &row);
+    return module_is_entry_code(module, address) ? &root_rule : &no_rule;
 }
 
 const struct rule *module_unwind_rule(struct module *module, uint64_t pc, bool interrupted)
@@ -149,7 +183,10 @@ const struct rule *module_unwind_rule(struct module *module, uint64_t pc, bool i
     uint64_t key = pc << 1 | interrupted;
     const struct rule *rule = pointer_map_get(&module->unwind_rules, key);
     if (!rule) {
+        if (!budget_begin(&module->budgets.unwinding))
+            return &dead_end_rule;
         rule = compile(module, pc, interrupted);
+        budget_end(&module->budgets.unwinding);
         pointer_map_set(&module->unwind_rules, key, rule);
     }
     return rule;

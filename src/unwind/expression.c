@@ -4,6 +4,9 @@
 
 enum { MOST_VALUES = 32, MOST_STEPS = 1000, BRANCH_SIZE = 3 };
 
+/* For a whole stack. A table can make up a million frames, each with many expressions. */
+enum { MOST_STEPS_IN_ALL = 1 << 22 };
+
 struct machine {
     uint64_t values[MOST_VALUES];
     size_t depth;
@@ -147,7 +150,7 @@ bool expression_evaluate(const struct expression *expression, uint64_t cfa,
     struct machine machine = {0};
     for (size_t next = 0, steps = 0; next < expression->count && !machine.failed; steps++) {
         const Dwarf_Op *operation = &expression->operations[next++];
-        if (steps == MOST_STEPS)
+        if (steps == MOST_STEPS || ++inputs->steps > MOST_STEPS_IN_ALL)
             return false;
         if (operation->atom == DW_OP_skip || operation->atom == DW_OP_bra) {
             if (operation->atom == DW_OP_skip || pop(&machine))

@@ -13,6 +13,7 @@
 struct expression_inputs {
     bool (*get_register)(struct expression_inputs *inputs, uint64_t number, uint64_t *value);
     bool (*get_word)(struct expression_inputs *inputs, uint64_t address, uint64_t *value);
+    size_t steps; /* taken so far, by all expressions with these inputs */
 };
 
 /* Fails when an input does, and on an expression that is malformed, unknown or endless. */

@@ -49,7 +49,7 @@ void walker_init(struct walker *walker, const struct arch *arch, const struct re
                  struct memory *memory)
 {
     *walker = (struct walker){
-        .inputs = {input_register, input_word},
+        .inputs = {.get_register = input_register, .get_word = input_word},
         .arch = arch,
         .memory = memory,
         .known = registers->known,

@@ -174,3 +174,10 @@ kernel_core_of() {
   run -1 xhstack dump --core core
   assert_contains "$output" "aarch64"
 }
+
+@test "a debug file is refused as a core file's executable" {
+  gcore_of "$TARGETS/frames" alloca
+  objcopy --only-keep-debug "$TARGETS/frames" frames.debug
+  run -1 xhstack dump --core core --exe frames.debug
+  assert_contains "$output" "frames.debug is a debug file"
+}

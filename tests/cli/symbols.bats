@@ -298,3 +298,58 @@ store::(anonymous namespace)::log_line store::Worker::operator() main _start"
   run -1 xhstack "$PID"
   assert_contains "$output" "32-bit x86 (i386)"
 }
+
+@test "lines never come from code that the linker dropped" {
+  {
+    echo '#include <stdio.h>'
+    echo '#include <unistd.h>'
+    echo 'volatile int v;'
+    echo 'void parked(void) { puts("ready"); fflush(stdout); pause(); v++; }'
+    echo 'int main(void) { parked(); v++; }'
+    echo '__attribute__((section(".text.unused"))) void unused(void) {'
+    seq 1500 | sed 's/.*/v = &;/'
+    echo '}'
+  } >program.c
+  for compiler in 'gcc -fuse-ld=bfd' 'gcc -gdwarf-4 -fuse-ld=gold' 'gcc -fuse-ld=lld' \
+    'clang -gdwarf-4 -fuse-ld=bfd' 'clang -fuse-ld=lld' \
+    'clang -fuse-ld=lld -Wl,-z,dead-reloc-in-nonalloc=.debug_*=0xffffffffffffffff'; do
+    read -ra words <<<"$compiler"
+    "${words[@]}" -g -ffunction-sections -Wl,--gc-sections -o program program.c
+    park ./program
+    assert_whole_chain "parked main _start"
+    assert_equal "$(place parked) $(place main) $(place _start)" "program.c:4 program.c:5 "
+    rm program
+  done
+}
+
+@test "inlined lambdas have a name each, even on one line" {
+  cat >lambdas.cc <<'END'
+#include <cstdio>
+#include <unistd.h>
+int main() {
+auto a = [] { puts("ready"); fflush(stdout); pause(); }; auto b = [&] { a(); puts(""); };
+b(); }
+END
+  g++ -O2 -g -o gcc lambdas.cc
+  park ./gcc
+  assert_whole_chain "main::{lambda@4:11}::operator() main::{lambda@4:69}::operator() main _start"
+  clang++ -O2 -g -o clang lambdas.cc
+  park ./clang
+  dump "$PID"
+  assert_matches "$(chain)" '^main::._0::operator\(\) main::._1::operator\(\) main _start$'
+}
+
+@test "a C++ name of thousands of characters is demangled" {
+  local name
+  name=$(printf 'long%.0s' {1..1000})
+  cat >long.cc <<END
+#include <cstdio>
+#include <unistd.h>
+struct $name {};
+template <class T> void parked() { puts("ready"); fflush(stdout); pause(); }
+int main() { parked<$name>(); }
+END
+  g++ -o long long.cc
+  park ./long
+  assert_whole_chain "parked<$name> main _start"
+}

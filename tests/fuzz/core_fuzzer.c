@@ -33,8 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct dump dump;
     bool incomplete;
-    error_free(dump_core(path, NULL, &(struct inspect_options){0}, NULL,
-                         &dump, &incomplete));
+    error_free(dump_core(path, NULL, &(struct inspect_options){0}, NULL, &dump, &incomplete));
     dump_deinit(&dump);
     close(fd);
     return 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "base/str.h"
 

@@ -78,7 +78,7 @@ const struct tables unwind_tables = {".*_frame*", ask_caller};
 /* Bytes on the heap, unlike mapped ones, are guarded by ASan. */
 static struct image image_of(uint8_t *bytes, size_t size)
 {
-    return image_borrow(&(struct image){.pages = {(char *)bytes, size}});
+    return image_borrow(&(struct image){.pages = {(char *)bytes, size, size}});
 }
 
 /* One of the fuzzed sections, each as likely as the others; or else the whole file. */

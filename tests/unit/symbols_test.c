@@ -208,11 +208,14 @@ TEST(a_scan_and_the_index_agree)
     struct symbol_table scanned, indexed;
     assert_true(dladdr(dlsym(RTLD_NEXT, "gnu_get_libc_version"), &libc));
     assert_true(image_from_path(0, libc.dli_fname, &image));
-    symbol_table_init_dynamic(&indexed, &image);
+    struct budget budget;
+    budget_init(&budget, STR("libc"), "names", NULL);
+    symbol_table_init_dynamic(&indexed, &image, &budget);
     size_t named = 0;
     for (uint64_t address = 0; address < image.pages.size; address += 499) {
         struct symbol first = {0}, second = {0};
-        symbol_table_init_dynamic(&scanned, &image);
+        budget_init(&budget, STR("libc"), "names", NULL);
+        symbol_table_init_dynamic(&scanned, &image, &budget);
         named += symbol_table_at(&scanned, address, &first);
         symbol_table_at(&indexed, address, &second);
         assert_ptr_equal(first.name.data, second.name.data);
