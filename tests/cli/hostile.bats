@@ -129,3 +129,19 @@ doubling_type() {
   assert_survives "? ? ?"
   rm program
 }
+
+@test "an unwind table that names a register in the billions is still followed" {
+  BODY='__asm__(".cfi_undefined 2000000000");'
+  build
+  assert_survives "parked main _start"
+}
+
+@test "an unwind table that saves a million states, or loops, ends the stack there" {
+  for BODY in '__asm__(".rept 100000; .cfi_escape 10,10,10,10,10,10,10,10,10,10; .endr");' \
+    '__asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");'; do
+    build
+    park ./program
+    dump "$PID"
+    assert_equal "$(chain): $(cut_reason)" "parked: no unwind information"
+  done
+}

@@ -157,7 +157,8 @@ TEST(files_of_departed_processes_are_let_go)
         free(path);
         close(fd);
     }
-    assert_in_range(count_lines_with("/proc/self/maps", STR("memfd:copy")), 0, 64);
+    /* A file with DWARF is mapped twice. */
+    assert_in_range(count_lines_with("/proc/self/maps", STR("memfd:copy")), 0, 2 * 64);
     assert_int_equal(lowest_free_descriptor(), first_free);
     module_cache_free(self.cache);
     buffer_deinit(&library);
@@ -291,6 +292,52 @@ TEST(follows_a_growing_perf_map)
     free(path);
 }
 
+static size_t warning_count;
+
+static void count_warning(struct warnings *warnings, const char *message)
+{
+    (void)warnings;
+    assert_non_null(strstr(message, "; going on without its names"));
+    warning_count++;
+}
+
+TEST(a_perf_map_that_is_rewritten_for_ever_is_given_up)
+{
+    enum { NAME_SIZE = 60000, LINES = 100, MOST_ROUNDS = 60 };
+    char *path = xasprintf("/tmp/perf-%d.map", getpid());
+    struct perf_map map = {.warnings = &(struct warnings){count_warning}};
+    static char padding[NAME_SIZE];
+    memset(padding, 'x', sizeof padding - 1);
+    int round = warning_count = 0;
+    do {
+        /* Each file is shorter than the last, which shows that it was rewritten. */
+        int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        for (int line = 0; line < LINES; line++)
+            dprintf(fd, "1000 10 %02d.%02d%s\n", round, line, padding + round);
+        close(fd);
+        map.read_ns = 0;
+    } while (perf_map_find(&map, getpid(), 0x1000) && ++round < MOST_ROUNDS);
+    unlink(path);
+    assert_in_range(round, 40, 45); /* 256 MiB */
+    assert_null(perf_map_find(&map, getpid(), 0x1000));
+    assert_int_equal(warning_count, 1);
+    perf_map_deinit(&map);
+    free(path);
+}
+
+TEST(endless_work_runs_out_of_time_with_one_warning)
+{
+    struct budget budget;
+    budget_init(&budget, STR("/slow"), "names", &(struct warnings){count_warning});
+    budget.left_ns = warning_count = 0;
+    assert_true(budget_begin(&budget));
+    while (budget_lasts(&budget))
+        continue;
+    budget_end(&budget);
+    assert_false(budget_begin(&budget));
+    assert_int_equal(warning_count, 1);
+}
+
 int main(void)
 {
     unsetenv("DEBUGINFOD_URLS");
@@ -306,6 +353,8 @@ int main(void)
         cmocka_unit_test(survives_damaged_files),
         cmocka_unit_test(opens_only_regular_files),
         cmocka_unit_test(follows_a_growing_perf_map),
+        cmocka_unit_test(a_perf_map_that_is_rewritten_for_ever_is_given_up),
+        cmocka_unit_test(endless_work_runs_out_of_time_with_one_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
