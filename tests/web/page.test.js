@@ -87,7 +87,7 @@ pageTest('a phone needs no sideways scrolling, even for very long names', async 
   await visit.show(traceOf(['x'.repeat(5000), `${'Long\\'.repeat(300)}Name::run`]));
   for (const view of VIEWS) {
     await visit.follow(view);
-    assert.equal(await visit.page.evaluate(() => document.documentElement.scrollWidth), 360, view);
+    assert.ok(await visit.page.evaluate(() => document.documentElement.scrollWidth <= 360), view);
   }
   const { x, y } = await visit.spot(2, 0.2);
   // Firefox's driver cannot tap.
