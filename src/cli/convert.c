@@ -39,14 +39,15 @@ const struct command convert_command = {
     .usage = "FILE... -o OUT [--to FORMAT]",
     .description =
         "Merges profiles into one file, whose format follows its name: .pb.gz or .pprof,\n"
-        ".xhprof, .folded, .html, .svg, .speedscope.json, .callgrind, .dot or .json.\n"
-        "A FILE may be a folder, or - for standard input. If anything fails, an existing\n"
-        "OUT stays as it was.",
+        ".xhprof, .folded, .html, .svg, .speedscope.json, .perfetto.json, .callgrind,\n"
+        ".dot or .json. A FILE may be a folder, or - for standard input. If anything\n"
+        "fails, an existing OUT stays as it was.",
     .options =
         (const struct cli_option[]){
             {'o', "output", "OUT", "the file to write; - is standard output"},
             {OPTION_TO, "to", "FORMAT",
-             "pprof, xhprof, folded, html, svg, speedscope,\ncallgrind, dot or json, whatever "
+             "pprof, xhprof, folded, html, svg, speedscope,\nperfetto, callgrind, dot or json, "
+             "whatever\n"
              "OUT's name"},
             {OPTION_METRIC, "metric", "METRIC", "the value for a format that has only one"},
             FILTER_OPTIONS,

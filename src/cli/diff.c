@@ -17,7 +17,7 @@ enum {
 
 struct request {
     struct changes_options changes;
-    struct filter filter;
+    struct filter filter, rest; /* the second borrows from the first */
     struct file_set sides[2];
     struct str metric;
     double fail_over; /* NAN when not asked for */
@@ -43,18 +43,21 @@ static void read_request(struct request *request, struct options *options)
         else
             filter_read_option(&request->filter, options);
     }
-    if (options->operand_count != 2)
+    bool with_rest = options->operand_count == 1 && !stretch_is_whole(request->filter.stretch);
+    char **after = &options->operands[with_rest ? BEFORE : AFTER];
+    if (options->operand_count != 2 && !with_rest)
         options_fail(options, "give BEFORE and AFTER, each a file or a folder of runs");
-    if (strcmp(options->operands[BEFORE], "-") == 0 && strcmp(options->operands[AFTER], "-") == 0)
+    if (strcmp(options->operands[BEFORE], "-") == 0 && strcmp(*after, "-") == 0)
         options_fail(options, "only one side can be standard input");
     if (request->page && !str_ends_with(str_of(request->page), STR(".html")))
         options_fail(options, "-o writes a page, so end its name in .html, unlike '%s'",
                      request->page);
     request->changes.grouping = request->filter.simplification.grouping;
     request->filter.simplification.to_compare = true;
-    for (int side = BEFORE; side <= AFTER; side++)
-        request->sides[side] =
-            (struct file_set){&options->operands[side], 1, &request->filter, &cli_warnings};
+    request->rest = request->filter;
+    request->rest.stretch.inverted = with_rest;
+    request->sides[BEFORE] = (struct file_set){options->operands, 1, &request->rest, &cli_warnings};
+    request->sides[AFTER] = (struct file_set){after, 1, &request->filter, &cli_warnings};
 }
 
 static struct error *compare(struct request *request, struct diff *diff)
@@ -171,6 +174,8 @@ const struct command diff_command = {
         },
     .examples = "xhstack diff before/ after/\n"
                 "xhstack diff before.pb.gz after.pb.gz --by package\n"
+                "# What was different during the spike?\n"
+                "xhstack diff redis.pb.gz --since 2.1 --until 2.3\n"
                 "xhstack diff main/ branch/ --fail-over 5 -o diff.html",
     .run = run_diff,
 };

@@ -20,11 +20,25 @@ static void read_text(struct filter *filter, const struct options *options)
         vector_push(&filter->labels, label);
 }
 
+static void read_stretch(struct stretch *stretch, const struct options *options)
+{
+    if (options->current->key == OPTION_SINCE)
+        stretch->since_ns = option_time_ns(options, 0, LONGEST_PROFILE_S);
+    else
+        stretch->until_ns = option_time_ns(options, 1e-6, LONGEST_PROFILE_S);
+    if (stretch->until_ns && stretch->until_ns <= stretch->since_ns)
+        options_fail(options, "--until must be later than --since");
+}
+
 void filter_read_option(struct filter *filter, const struct options *options)
 {
     switch (options->current->key) {
     case OPTION_WITHOUT_IDLE:
         vector_push(&filter->labels, (struct label){LABEL_IDLE, STR("")});
+        break;
+    case OPTION_SINCE:
+    case OPTION_UNTIL:
+        read_stretch(&filter->stretch, options);
         break;
     case OPTION_DEBUG_DIR:
         vector_push(&filter->debug_folders, options->value);

@@ -10,6 +10,8 @@ enum {
     OPTION_THREAD,
     OPTION_FOCUS,
     OPTION_IGNORE,
+    OPTION_SINCE,
+    OPTION_UNTIL,
     OPTION_DEBUG_DIR,
     OPTION_WITHOUT_IDLE,
     OPTION_FOLD_LIBC,
@@ -19,6 +21,9 @@ enum {
     FIRST_OPTION_AFTER_FILTERS,
 };
 
+/* The most that an option takes for a time within a profile, in seconds: ten years. */
+#define LONGEST_PROFILE_S 3.2e8
+
 /* Rows for a subcommand's table of options. */
 // clang-format off
 #define FILTER_OPTIONS \
@@ -26,6 +31,8 @@ enum {
     {OPTION_THREAD, "thread", "NAME", "only threads of this name or id; * is any text"}, \
     {OPTION_FOCUS, "focus", "TEXT", "only chains with TEXT in a function's name or path"}, \
     {OPTION_IGNORE, "ignore", "TEXT", "no chains with TEXT in a function's name or path"}, \
+    {OPTION_SINCE, "since", "TIME", "only from this long after the start: 2, 200ms, 5m"}, \
+    {OPTION_UNTIL, "until", "TIME", "only until this long after the start"}, \
     {OPTION_DEBUG_DIR, "debug-dir", "FOLDER", "name stripped code from the debug files in FOLDER"}, \
     {OPTION_WITHOUT_IDLE, "no-idle", NULL, "leave out threads that waited for work"}, \
     {OPTION_FOLD_LIBC, "fold-libc", NULL, "hide the calls that libc makes to itself"}, \

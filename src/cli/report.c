@@ -6,6 +6,7 @@
 #include "report/budgets.h"
 #include "report/groups.h"
 #include "report/runs.h"
+#include "report/stalls.h"
 
 enum {
     OPTION_CHAINS = FIRST_OPTION_AFTER_FILTERS,
@@ -19,6 +20,7 @@ enum {
     OPTION_QUERIES,
     OPTION_RUNS,
     OPTION_BUDGET,
+    OPTION_STALLS,
     OPTION_SORT,
     OPTION_INCLUSIVE,
     OPTION_METRIC,
@@ -32,6 +34,7 @@ struct request {
     struct report_options report;
     struct filter filter;
     struct str group_by;
+    int64_t stall_ns; /* 0 unless stalls are asked for */
     budget_list budgets;
     bool json, lists_runs, with_source;
     const char *output;
@@ -99,6 +102,9 @@ static void read_text_option(struct request *request, const struct options *opti
         break;
     case OPTION_BUDGET:
         add_budget(request, options);
+        break;
+    case OPTION_STALLS:
+        request->stall_ns = option_time_ns(options, 1e-6, LONGEST_PROFILE_S);
         break;
     case OPTION_SORT:
         if (strcmp(options->value, "name") == 0)
@@ -186,6 +192,11 @@ static void read_request(struct request *request, struct options *options)
         options_fail(
             options,
             "--runs lists each run, and can't go with another view, --group-by or --average");
+    if (request->stall_ns &&
+        (kind != REPORT_FUNCTIONS || request->lists_runs || request->group_by.size ||
+         request->report.average || request->report.match.size))
+        options_fail(options,
+                     "--stalls can't go with another view, --group-by, --average or --match");
     if (request->group_by.size && (kind == REPORT_FUNCTION || kind == REPORT_SOURCE))
         options_fail(options, "--group-by can't go with --%s; choose a group with --label",
                      kind == REPORT_SOURCE ? "source" : "function");
@@ -236,6 +247,20 @@ static struct error *report_merged(const struct request *request, struct file_se
     struct error *error = file_set_merge(files, &sum);
     if (!error)
         error = print(request, &sum, NULL);
+    profile_deinit(&sum);
+    return error;
+}
+
+static struct error *list_stalls(const struct request *request, struct file_set files)
+{
+    struct profile sum;
+    struct error *error = file_set_merge(files, &sum);
+    profile_note_time_limits(&sum);
+    if (!error && request->json)
+        error = report_stalls_json(&sum, request->stall_ns, request->report.limit, stdout);
+    else if (!error)
+        error = report_stalls_text(&sum, request->stall_ns, request->report.limit,
+                                   &(struct view){stdout, cli_columns(stdout), cli_colour(stdout)});
     profile_deinit(&sum);
     return error;
 }
@@ -314,6 +339,8 @@ static int run_report(int argc, char **argv)
     if (request.output)
         error = file_set_convert(files, writing, option_format(&options, request.output, NULL),
                                  request.output);
+    else if (request.stall_ns)
+        error = list_stalls(&request, files);
     else if (request.lists_runs)
         error = list_runs(&request, &options, files);
     else if (request.group_by.size)
@@ -350,6 +377,9 @@ const struct command report_command = {
              "list each request; --sort then takes time,\nduration, path, status or memory"},
             {OPTION_BUDGET, "budget", "RULE",
              "exit 3 if a run breaks a rule such as\n'calls(PDO::*)<=10' or 'wt(main())<=200ms'"},
+            {OPTION_STALLS, "stalls", "TIME",
+             "list each time that a thread stayed in one piece\nof work, or PHP in one request, "
+             "for this long"},
             {OPTION_SORT, "sort", "METRIC", "wt, cpu, mu, pmu, samples, calls or name"},
             {OPTION_INCLUSIVE, "inclusive", NULL, "sort by inclusive values, not by self values"},
             {OPTION_METRIC, "metric", "METRIC", "sort by this metric, and show no other"},
@@ -369,6 +399,7 @@ const struct command report_command = {
                 "xhstack report runs/ --budget 'calls(PDO::*)<=10'\n"
                 "xhstack report gstack.log --chains\n"
                 "xhstack report redis.pb.gz --no-idle --lines\n"
+                "xhstack report redis.pb.gz --stalls 100ms\n"
                 "# Which plugin is to blame?\n"
                 "xhstack report site.pb.gz --by package\n"
                 "xhstack report pool.pb.gz --group-by path",

@@ -32,6 +32,7 @@ static int run_top(int argc, char **argv)
                               .warnings = &cli_warnings};
     struct target target;
     target_init(&target);
+    target.record.sums_only = true;
     for (int key; (key = options_next(&options));) {
         if (key == 'd')
             top.limits.duration_ns = option_time_ns(&options, SHORTEST_TIME_S, LONGEST_TIME_S);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "formats/run_set.h"
+#include "formats/stretch_reader.h"
 #include "naming/namer.h"
 #include "profile/copy.h"
 #include "profile/merge.h"
@@ -150,8 +151,11 @@ static struct error *read_all(struct file_set files, struct loader loader)
     struct error *error =
         namer_new(files.filter->debug_folders.items, files.filter->debug_folders.count,
                   files.warnings, &loader.namer);
-    for (int i = 0; !error && i < files.count; i++)
+    bool is_whole = stretch_is_whole(files.filter->stretch);
+    for (int i = 0; !error && is_whole && i < files.count; i++)
         error = format_read_path(files.paths[i], &loader.sink);
+    if (!error && !is_whole)
+        error = format_read_stretch(files.paths, files.count, files.filter->stretch, &loader.sink);
     if (!error && !loader.has_labelled && files.filter->labels.count)
         error = reject_labels(&loader);
     if (!error && !loader.has_taken)

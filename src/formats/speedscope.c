@@ -1,5 +1,7 @@
-/* speedscope's JSON: a "sampled" profile for each metric, which its title bar switches between. */
+/* speedscope's JSON: a "sampled" profile for each metric, which its title bar switches between.
+ * If the samples have times, an "evented" profile for each thread follows, in time order. */
 #include "base/json_writer.h"
+#include "formats/io/call_events.h"
 #include "formats/io/weighted_stacks.h"
 #include "profile/metric.h"
 
@@ -78,6 +80,51 @@ static bool is_worth_adding(const struct profile *tree, size_t metric)
     return any_positive && !str_equal(tree->metrics[metric].name, METRIC_CALLS);
 }
 
+struct event_writer {
+    struct call_listener listener;
+    struct json_writer *json;
+};
+
+static void write_event(struct call_listener *listener, bool begins, uint32_t function,
+                        int64_t time_ns)
+{
+    struct json_writer *writer = container_of(listener, struct event_writer, listener)->json;
+    jw_open(writer, '{');
+    jw_string(jw_key(writer, "type"), begins ? STR("O") : STR("C"));
+    jw_int(jw_key(writer, "frame"), function);
+    jw_int(jw_key(writer, "at"), time_ns);
+    jw_close(writer, '}');
+}
+
+static void write_thread(const struct profile *tree, const struct time_run *runs, size_t count,
+                         struct json_writer *writer)
+{
+    char *name = time_thread_title(&tree->log.threads.items[runs->thread]);
+    jw_open(writer, '{');
+    jw_string(jw_key(writer, "type"), STR("evented"));
+    jw_string(jw_key(writer, "name"), str_of(name));
+    jw_string(jw_key(writer, "unit"), STR("nanoseconds"));
+    jw_int(jw_key(writer, "startValue"), runs->start_ns);
+    jw_int(jw_key(writer, "endValue"), time_run_end(&runs[count - 1]));
+    jw_open(jw_key(writer, "events"), '[');
+    struct event_writer events = {{write_event}, writer};
+    call_events_play(tree, runs, count, &events.listener);
+    jw_close(writer, ']');
+    jw_close(writer, '}');
+    free(name);
+}
+
+static void write_threads(const struct profile *tree, struct json_writer *writer)
+{
+    struct time_tracks tracks;
+    time_tracks_init(&tracks, &tree->log);
+    for (size_t i = 0; i < tree->log.threads.count; i++)
+        if (tracks.first[i + 1] > tracks.first[i])
+            write_thread(tree, &tracks.runs[tracks.first[i]], tracks.first[i + 1] - tracks.first[i],
+                         writer);
+    time_tracks_deinit(&tracks);
+}
+
 static void write_file(const struct profile *tree, size_t first_metric, struct str title,
                        struct json_writer *writer)
 {
@@ -94,6 +141,7 @@ static void write_file(const struct profile *tree, size_t first_metric, struct s
     for (size_t i = 0; i < tree->metric_count; i++)
         if (i != first_metric && is_worth_adding(tree, i))
             write_metric(tree, i, writer);
+    write_threads(tree, writer);
     jw_close(writer, ']');
     jw_close(writer, '}');
     putc('\n', writer->stream);

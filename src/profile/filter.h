@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/simplify.h"
+#include "profile/stretch.h"
 
 /* The strings are borrowed. All zeroes lets everything through. */
 struct filter {
@@ -13,6 +14,7 @@ struct filter {
      * must pass through a function of `focus`, if there is any, and through none of `ignore`. */
     VECTOR(struct str) focus, ignore;
     struct simplification simplification; /* of the chains that pass */
+    struct stretch stretch;
     /* Where to find debug files. Code is named from them before anything is chosen. */
     VECTOR(const char *) debug_folders;
 };

@@ -6,6 +6,7 @@
 #include "profile/copy.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
+#include "profile/stretch.h"
 
 static void note_missing_metrics(struct profile *sum, const struct profile *has,
                                  const struct profile *lacks)
@@ -126,5 +127,8 @@ struct error *profile_merge(struct profile *sum, const struct profile *part)
     merge_facts(sum, part);
     vector_each (note, &part->notes)
         profile_add_note(sum, *note);
-    return add_rows(sum, part);
+    error = add_rows(sum, part);
+    if (sum->log.grain_ns || sum->log.is_full)
+        profile_note_time_limits(sum);
+    return error;
 }

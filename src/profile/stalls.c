@@ -47,6 +47,10 @@ static bool is_long(const struct finder *finder, struct span span)
     double count = span_samples(finder, span);
     if (count == 0)
         return length_ns >= finder->least_ns;
+    /* Where most rounds were missed, what happened between the others is a guess. */
+    double seen_ns = count * (double)finder->profile->period_ns;
+    if (seen_ns > 0 && seen_ns < (double)finder->least_ns / 2)
+        return false;
     return count >= 2 && length_ns >= 2 * finder->profile->log.grain_ns &&
            (double)length_ns * (1 + 1 / count) > (double)finder->least_ns;
 }

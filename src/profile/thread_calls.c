@@ -120,12 +120,13 @@ bool thread_calls_is_in_request(const struct thread_calls *calls, size_t run)
 {
     const struct time_request *request =
         time_log_request(&calls->profile->log, calls->runs[run].request);
-    return request && (request->method.size || calls->runs[run].count == 0);
+    return request && ((request->method.size && request->start_ns) || calls->runs[run].count == 0);
 }
 
 bool thread_calls_is_idle(const struct thread_calls *calls, size_t run)
 {
-    return calls->traits[calls->runs[run].sample].is_idle && !is_within_a_job(calls, run);
+    return calls->traits[calls->runs[run].sample].is_idle && !is_within_a_job(calls, run) &&
+           !thread_calls_is_in_request(calls, run);
 }
 
 static struct call_habits *habits_of(struct thread_calls *calls, uint32_t call)

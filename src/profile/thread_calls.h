@@ -57,5 +57,6 @@ uint32_t thread_calls_at(const struct thread_calls *calls, size_t run, uint32_t 
 /* Whether the thread waited for work. A sleep in the middle of a job is no such wait. */
 bool thread_calls_is_idle(const struct thread_calls *calls, size_t run);
 
-/* Whether the run is in a web request. A script may be a server or a worker, and is not one. */
+/* Whether the run is in a web request that can be told from the next, by its start. A script may be
+ * a server or a worker, and is not one. */
 bool thread_calls_is_in_request(const struct thread_calls *calls, size_t run);

@@ -29,9 +29,14 @@ uint32_t time_log_add_thread(struct time_log *log, int32_t pid, int32_t tid, str
     return id;
 }
 
+uint32_t time_log_find_thread(const struct time_log *log, int32_t pid, int32_t tid)
+{
+    return id_map_get(&log->thread_ids, thread_key(pid, tid));
+}
+
 uint32_t time_log_thread(struct time_log *log, int32_t pid, int32_t tid, struct str name)
 {
-    uint32_t id = id_map_get(&log->thread_ids, thread_key(pid, tid));
+    uint32_t id = time_log_find_thread(log, pid, tid);
     if (id == NO_ID)
         return time_log_add_thread(log, pid, tid, name);
     if (name.size && !str_equal(name, log->threads.items[id].name))
@@ -191,6 +196,16 @@ void time_log_add_sampled(struct time_log *log, struct time_run run)
     make_room(log);
 }
 
+void time_log_hold(struct time_log *log, uint32_t thread, int64_t until_ns, int64_t most_ns)
+{
+    uint32_t id = log->threads.items[thread].last_run;
+    if (id == NO_ID || log->is_full)
+        return;
+    int64_t gap_ns = clamp(until_ns, 0, TIME_LOG_LATEST_NS) - time_run_end(&log->runs.items[id]);
+    if (gap_ns > 0 && gap_ns <= most_ns)
+        log->runs.items[id].length_ns += gap_ns;
+}
+
 void time_log_add_memory(struct time_log *log, struct time_memory memory)
 {
     memory.time_ns = clamp(memory.time_ns, 0, TIME_LOG_LATEST_NS);
@@ -222,7 +237,7 @@ void time_log_delay(struct time_log *log, int64_t delay_ns)
 static uint32_t thread_to_continue(struct time_log *log, const struct time_thread *thread,
                                    const struct time_run *first, size_t earlier_threads)
 {
-    uint32_t id = id_map_get(&log->thread_ids, thread_key(thread->pid, thread->tid));
+    uint32_t id = time_log_find_thread(log, thread->pid, thread->tid);
     const struct time_run *last = id < earlier_threads ? time_log_last_run(log, id) : NULL;
     /* The last sample of one recording may reach into the next by a part of its period. */
     if (last && thread->tid &&

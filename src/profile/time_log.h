@@ -67,6 +67,9 @@ void time_log_deinit(struct time_log *log);
 /* The thread with these ids, which is added if it is new. A name that isn't empty renames it. */
 uint32_t time_log_thread(struct time_log *log, int32_t pid, int32_t tid, struct str name);
 
+/* NO_ID if there is none. */
+uint32_t time_log_find_thread(const struct time_log *log, int32_t pid, int32_t tid);
+
 /* Always a new thread, which `time_log_thread` gives for these ids from now on. */
 uint32_t time_log_add_thread(struct time_log *log, int32_t pid, int32_t tid, struct str name);
 
@@ -86,6 +89,9 @@ void time_log_add(struct time_log *log, struct time_run run);
 /* The same for one sample, which stands for a period from `run.start_ns` on: give the period as
  * `run.length_ns`. Samples are never exactly on time, so a gap of up to a period is closed. */
 void time_log_add_sampled(struct time_log *log, struct time_run run);
+
+/* Makes the thread's last run last until then, if that adds no more than `most_ns`. */
+void time_log_hold(struct time_log *log, uint32_t thread, int64_t until_ns, int64_t most_ns);
 
 void time_log_add_memory(struct time_log *log, struct time_memory memory);
 

@@ -13,6 +13,12 @@ enum {
     MOST_NODES_WITH_ALL_LINES = 30 * 1000,
 };
 
+/* A longer hole in the sampling stays a hole in the time log. */
+#define BRIDGED_NS (50 * NS_PER_MS)
+enum { MOST_BRIDGED_PERIODS = 5 };
+
+enum { LONGEST_URI = 256 }; /* in the time log */
+
 #define OTHER STR("(other)")
 
 enum { WAITING_PROCESSES = 1024 };
@@ -188,4 +194,61 @@ struct sample collector_classify(struct collector *collector, const struct threa
 void collector_count(struct collector *collector, struct sample sample)
 {
     profile_add_sample(&collector->profile, sample, &(int64_t){1});
+}
+
+static uint32_t find_request(struct time_log *log, uint32_t thread, const struct php_stack *php)
+{
+    const struct time_run *last = time_log_last_run(log, thread);
+    if (php->state == PHP_UNREADABLE && last)
+        return last->request;
+    if (php->state != PHP_RUNNING || php->request.method.size == 0 || log->is_full)
+        return NO_REQUEST;
+    struct time_request request = {php->request.method, str_take(php->request.uri, LONGEST_URI),
+                                   php->request.start_ns};
+    const struct time_request *known = last ? time_log_request(log, last->request) : NULL;
+    if (known && known->start_ns == request.start_ns && str_equal(known->uri, request.uri))
+        return last->request;
+    return time_log_add_request(log, &request);
+}
+
+struct time_run collector_log(struct collector *collector, struct sample sample,
+                              const struct thread_stack *stack, const struct probe *thread,
+                              struct str thread_name)
+{
+    struct profile *profile = &collector->profile;
+    struct time_log *log = &profile->log;
+    struct time_run run = {.start_ns = stack->time_ns - collector->start_ns,
+                           .length_ns = collector->period_ns,
+                           .sample = profile_sample_row(profile, sample),
+                           .count = 1};
+    profile_add_to_row(profile, run.sample, &(int64_t){1});
+    if (log->is_full)
+        return run;
+    run.thread = time_log_thread(log, thread->pid, thread->tid, thread_name);
+    run.request = find_request(log, run.thread, &stack->php);
+    /* One long wait is a stall, and many short ones may not be. Idle waits needn't be told apart.
+     */
+    run.entered = !stack->running &&
+                  !label_set_value(&profile->label_sets.items[sample.label_set], LABEL_IDLE).size;
+    time_log_add_sampled(log, run);
+    return run;
+}
+
+void collector_repeat(struct collector *collector, struct time_run last, int64_t time_ns)
+{
+    struct time_log *log = &collector->profile.log;
+    profile_add_to_row(&collector->profile, last.sample, &(int64_t){1});
+    last.start_ns = time_ns - collector->start_ns;
+    last.length_ns = collector->period_ns;
+    last.request = time_log_last_run(log, last.thread)->request;
+    last.entered = 0;
+    time_log_hold(log, last.thread, last.start_ns, INT64_MAX);
+    time_log_add_sampled(log, last);
+}
+
+void collector_bridge(struct collector *collector, struct time_run last, int64_t time_ns)
+{
+    int64_t most_ns = MOST_BRIDGED_PERIODS * collector->period_ns;
+    time_log_hold(&collector->profile.log, last.thread, time_ns - collector->start_ns,
+                  most_ns > BRIDGED_NS ? most_ns : BRIDGED_NS);
 }

@@ -6,6 +6,9 @@
 struct collector {
     struct profile profile;
     bool per_thread;
+    /* For the time log: the profile's start on the monotonic clock, and what a sample stands for.
+     */
+    int64_t start_ns, period_ns;
 
     /* Private. */
     struct locator locator;
@@ -28,3 +31,14 @@ struct sample collector_classify(struct collector *collector, const struct threa
                                  const struct probe *thread, struct str thread_name);
 
 void collector_count(struct collector *collector, struct sample sample);
+
+/* Counts the sample of a new stack, and logs its time. Returns its run, for `collector_repeat`. */
+struct time_run collector_log(struct collector *collector, struct sample sample,
+                              const struct thread_stack *stack, const struct probe *thread,
+                              struct str thread_name);
+
+/* Counts and logs a thread's last sample again, since it has slept from then until `time_ns`. */
+void collector_repeat(struct collector *collector, struct time_run last, int64_t time_ns);
+
+/* Says that the thread wasn't sampled since its last run only because the round is late. */
+void collector_bridge(struct collector *collector, struct time_run last, int64_t time_ns);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "dump/dump.h"
 #include "process/task.h"
+#include "profile/stretch.h"
 #include "record/cpu_account.h"
 #include "record/sampler.h"
 #include "record/schedule.h"
@@ -108,7 +109,7 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
         return false;
     if (!recorder->start_ns) {
         schedule_ask_for_prompt_wakeups();
-        recorder->start_ns = monotonic_ns();
+        recorder->start_ns = sampler->collector.start_ns = monotonic_ns();
         sampler->collector.profile.start_ns = clock_ns(CLOCK_REALTIME);
     }
     uint64_t earlier_stops = group->inspector.sources.stop_count,
@@ -207,6 +208,8 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
     profile_set_fact(profile, STR("mode"), cpu ? STR("cpu") : STR("wall"));
     profile_set_fact(profile, STR("rounds"), str_of(rounds));
 
+    if (profile->log.grain_ns || profile->log.is_full)
+        profile_note_time_limits(profile);
     vector_each (caveat, &recorder->sampler.caveats.strings)
         profile_add_note(profile, *caveat);
     note_share(profile, counts->missed_rounds, counts->rounds + counts->missed_rounds,

@@ -16,6 +16,7 @@ struct record_options {
     bool children;   /* also the descendants, whenever they are born */
     bool per_thread; /* keep threads apart */
     bool skip_idle;  /* leave out threads that wait for work */
+    bool sums_only;  /* keep no time log */
 };
 
 struct record_counts {

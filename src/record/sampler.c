@@ -20,6 +20,7 @@ enum {
 /* What a stack counted as. */
 struct counted_stack {
     struct sample sample;
+    struct time_run run; /* its count is 0 if it isn't in the time log */
     bool idle, cut, php_failed;
 };
 
@@ -127,7 +128,6 @@ static void count(struct sampler *sampler, const struct counted_stack *counted)
         counts->idle_stacks++;
         return;
     }
-    collector_count(&sampler->collector, counted->sample);
     counts->stacks++;
     counts->cut_stacks += counted->cut;
     counts->php_failures += counted->php_failed;
@@ -143,10 +143,25 @@ static struct counted_stack count_new_stack(struct sampler *sampler, const struc
     struct counted_stack counted = {.php_failed = stack->php.state == PHP_UNREADABLE};
     counted.cut = stack->cut_reason && !counted.php_failed;
     counted.idle = sampler->options->skip_idle && thread_stack_is_idle(stack);
-    if (!counted.idle)
-        counted.sample = collector_classify(&sampler->collector, stack, thread, thread_name);
     count(sampler, &counted);
+    if (counted.idle)
+        return counted;
+    struct collector *collector = &sampler->collector;
+    counted.sample = collector_classify(collector, stack, thread, thread_name);
+    if (sampler->options->sums_only)
+        collector_count(collector, counted.sample);
+    else
+        counted.run = collector_log(collector, counted.sample, stack, thread, thread_name);
     return counted;
+}
+
+static void count_again(struct sampler *sampler, const struct counted_stack *counted)
+{
+    count(sampler, counted);
+    if (counted->run.count)
+        collector_repeat(&sampler->collector, counted->run, sampler->round_ns);
+    else if (!counted->idle)
+        collector_count(&sampler->collector, counted->sample);
 }
 
 /* Stacks that the round takes itself. */
@@ -191,6 +206,9 @@ static void poll_thread(struct sampler *sampler, struct process *process, struct
     thread->sleep_event = NULL;
     if (!has_stack)
         return;
+    if (sampler->options->mode == RECORD_WALL && sampled->generation == sampler->generation &&
+        sampled->last.run.count)
+        collector_bridge(&sampler->collector, sampled->last.run, stack->time_ns);
     sampled->last =
         count_new_stack(sampler, &thread->probe, current_name(process, &thread->probe, sampled));
     sampled->generation = sampler->generation;
@@ -203,7 +221,7 @@ static void sample_wall(struct sampler *sampler, struct process *process, struct
 {
     sampler->polled = true;
     if (sampled->generation == sampler->generation && still_sleeps(sampler, thread, sampled))
-        count(sampler, &sampled->last);
+        count_again(sampler, &sampled->last);
     else
         poll_thread(sampler, process, thread, sampled);
 }
@@ -333,9 +351,20 @@ void sampler_prepare(struct sampler *sampler, struct group *group)
         capture_sources_prepare(&group->inspector.sources);
 }
 
+/* With no waiting between rounds, a sample stands for as long as the last round took. */
+static void start_round_clock(struct sampler *sampler)
+{
+    int64_t now_ns = monotonic_ns(), taken_ns = now_ns - sampler->round_ns;
+    sampler->collector.period_ns = sampler->period_ns     ? sampler->period_ns
+                                   : taken_ns < NS_PER_MS ? taken_ns
+                                                          : NS_PER_MS;
+    sampler->round_ns = now_ns;
+}
+
 void sampler_take_round(struct sampler *sampler, struct group *group)
 {
     open_cpu_samples(sampler, group);
+    start_round_clock(sampler);
     sampler->round++;
     sampler->threads_in_round = 0;
     sampler->polled = false;

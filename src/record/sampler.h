@@ -21,6 +21,7 @@ struct sampler {
     struct id_map thread_ids; /* by serial number */
     size_t threads_in_round;
     uint64_t round, generation;
+    int64_t round_ns; /* when this one began */
     struct sleep_watches sleep_watches;
 
     struct cpu_samples *cpu; /* in cpu mode, from the first round on */

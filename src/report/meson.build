@@ -14,6 +14,7 @@ sources += files(
   'queries.c',
   'report.c',
   'runs.c',
+  'stalls.c',
   'table.c',
   'view.c',
 )

@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "formats/io/limits.h"
 #include "formats/io/stack_builder.h"
+#include "formats/io/time_stamps.h"
 #include "formats/pprof/comments.h"
 #include "formats/pprof/decode.h"
 #include "formats/pprof/decode_code.h"
+#include "formats/pprof/time_log.h"
 #include <errno.h>
 
 /* Where one of the profile's metrics comes from. */
@@ -23,6 +25,8 @@ struct decoder {
     location_chain stack;
     VECTOR(struct label) labels;
     uint64_t frames_read;
+    VECTOR(uint32_t) rows; /* by the file's samples, if it has a time log */
+    time_stamp_list stamps;
 
     struct arena arena; /* holds the message */
     size_t arena_size;
@@ -155,13 +159,27 @@ static enum run_state state_in(struct label label)
     return RUN_STATE_UNKNOWN;
 }
 
-/* Returns a sample that lacks only its node. */
-static struct sample read_labels(struct decoder *decoder, const Pprof__Sample *given)
+/* The extension gives each sample its time in such a label. */
+static bool is_time_stamp(struct decoder *decoder, const Pprof__Label *label)
+{
+    return !label->str && label->num > 0 && decoder->profile->period_ns &&
+           label->num >= decoder->profile->start_ns / 2 &&
+           str_equal(string_at(decoder, label->key), STR("time")) &&
+           str_equal(string_at(decoder, label->num_unit), STR("nanoseconds"));
+}
+
+/* Returns a sample that lacks only its node. Sets `time_ns` if a label gives it. */
+static struct sample read_labels(struct decoder *decoder, const Pprof__Sample *given,
+                                 int64_t *time_ns)
 {
     struct sample sample = {.node = NO_ID};
     decoder->labels.count = 0;
     for (size_t i = 0; i < given->n_label; i++) {
         const Pprof__Label *raw = given->label[i];
+        if (is_time_stamp(decoder, raw)) {
+            *time_ns = raw->num;
+            continue;
+        }
         struct label label = {string_at(decoder, raw->key),
                               raw->str ? string_at(decoder, raw->str)
                                        : arena_printf(&decoder->arena, "%" PRId64, raw->num)};
@@ -173,6 +191,21 @@ static struct sample read_labels(struct decoder *decoder, const Pprof__Sample *g
     sample.label_set =
         profile_label_set(decoder->profile, decoder->labels.items, decoder->labels.count);
     return sample;
+}
+
+static void keep_time(struct decoder *decoder, struct sample sample, const int64_t *values,
+                      int64_t time_ns)
+{
+    struct profile *profile = decoder->profile;
+    uint32_t row = sample_of_located_stack(profile, &decoder->stack, sample);
+    int metric = profile_find_metric(profile, METRIC_SAMPLES);
+    int64_t count = metric < 0 ? 1 : values[metric];
+    if (decoder->message->time_log)
+        vector_push(&decoder->rows, row);
+    else if (count > 0 && count <= UINT32_MAX)
+        vector_push(&decoder->stamps,
+                    (struct time_stamp){time_ns, time_log_thread(&profile->log, 0, 0, STR("php")),
+                                        row, (uint32_t)count});
 }
 
 static struct error *read_sample(struct decoder *decoder, const Pprof__Sample *sample)
@@ -188,9 +221,14 @@ static struct error *read_sample(struct decoder *decoder, const Pprof__Sample *s
             return error_coded(EOVERFLOW, "a value is more than 64 bits hold");
     }
     struct error *error = read_stack(decoder, sample);
-    return error ? error
-                 : add_located_stack(decoder->profile, &decoder->stack,
-                                     read_labels(decoder, sample), values);
+    if (error)
+        return error;
+    int64_t time_ns = 0;
+    struct sample labelled = read_labels(decoder, sample, &time_ns);
+    error = add_located_stack(decoder->profile, &decoder->stack, labelled, values);
+    if (!error && (time_ns || decoder->message->time_log))
+        keep_time(decoder, labelled, values, time_ns);
+    return error;
 }
 
 static struct error *read_message(struct decoder *decoder)
@@ -208,6 +246,9 @@ static struct error *read_message(struct decoder *decoder)
         error = code_decoder_read(&decoder->code);
     for (size_t i = 0; !error && i < message->n_sample; i++)
         error = error_context(read_sample(decoder, message->sample[i]), "sample %zu", i + 1);
+    if (!error && message->time_log)
+        error = decode_time_log(&decoder->code, decoder->rows.items);
+    time_stamps_log(&decoder->stamps, decoder->profile);
     if (!error && decoder->code.string_is_missing)
         return error_new("it refers to strings past the %zu in its table; was it cut off?",
                          message->n_string_table);
@@ -250,6 +291,8 @@ struct error *pprof_decode(struct str bytes, struct profile *profile)
     code_decoder_deinit(&decoder.code);
     vector_deinit(&decoder.stack);
     vector_deinit(&decoder.labels);
+    vector_deinit(&decoder.rows);
+    vector_deinit(&decoder.stamps);
     arena_deinit(&decoder.arena);
     return error;
 }

@@ -4,6 +4,7 @@
 #include "formats/pprof/comments.h"
 #include "formats/pprof/encode.h"
 #include "formats/pprof/encoder.h"
+#include "formats/pprof/time_log.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
 
@@ -129,6 +130,8 @@ static void encode_tree(const struct profile *tree, const struct pprof_options *
     add_header(&encoder, options);
     add_comments(&encoder);
     add_stacks(&encoder);
+    if (options->with_time_log)
+        encoder_add_time_log(&encoder);
     add_string_table(&encoder);
 
     char *room = buffer_reserve(bytes, pprof__profile__get_packed_size(&encoder.message));

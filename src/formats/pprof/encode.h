@@ -9,6 +9,7 @@ struct pprof_options {
     /* What the sampling period measures. If it has no name, it is wall time or CPU time, as the
      * profile's fact "mode" says. If its unit isn't nanoseconds, the period is written as 1. */
     struct metric period_type;
+    bool with_time_log; /* which only xhstack reads */
 };
 
 /* Appends the profile, of either shape and with all its metrics, not gzipped. */

@@ -102,8 +102,10 @@ static struct error *write_pprof(const struct profile *profile, const struct wri
     struct buffer bytes = {0}, gzipped = {0};
     struct error *error = profile_pick_metric(profile, options->metric, &metric);
     if (!error)
-        error = pprof_encode(profile, &(struct pprof_options){.default_metric = options->metric},
-                             &bytes);
+        error = pprof_encode(
+            profile,
+            &(struct pprof_options){.default_metric = options->metric, .with_time_log = true},
+            &bytes);
     if (!error)
         error = gzip_compress(buffer_str(&bytes), &gzipped);
     if (!error)

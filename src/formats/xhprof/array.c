@@ -16,6 +16,7 @@ void xhprof_array_deinit(struct xhprof_array *array)
 {
     profile_deinit(&array->profile);
     vector_deinit(&array->sample_times_us);
+    vector_deinit(&array->stamps);
     vector_deinit(&array->stack);
     vector_deinit(&array->rows_taken);
 }
@@ -228,7 +229,14 @@ struct error *xhprof_array_add_sample(struct xhprof_array *array, struct str tim
         more = cut_at_arrow(stack, &name, &stack);
         error = push_frame(&array->stack, profile_function(profile, without_recursion_mark(name)));
     }
-    return error ? error : add_stack(profile, &array->stack, NO_LABELS, &(int64_t){1});
+    if (!error)
+        error = add_stack(profile, &array->stack, NO_LABELS, &(int64_t){1});
+    if (!error)
+        vector_push(&array->stamps,
+                    (struct time_stamp){*vector_last(&array->sample_times_us) * NS_PER_US,
+                                        time_log_thread(&profile->log, 0, 0, STR("php")),
+                                        sample_of_stack(profile, &array->stack, NO_LABELS), 1});
+    return error;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -250,6 +258,7 @@ static void finish_samples(struct xhprof_array *array)
     profile->period_ns = interval * NS_PER_US;
     profile->start_ns = times[0] * NS_PER_US;
     profile->duration_ns = (*vector_last(&array->sample_times_us) - times[0]) * NS_PER_US;
+    time_stamps_log(&array->stamps, profile);
 }
 
 static struct error *put_default_metric_first(struct profile *profile)

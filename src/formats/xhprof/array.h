@@ -2,6 +2,7 @@
  * Errors name the entry; the caller knows the place. */
 #pragma once
 
+#include "formats/io/time_stamps.h"
 #include "profile/profile.h"
 
 #define XHPROF_ARROW STR("==>")
@@ -24,6 +25,7 @@ struct xhprof_array {
     size_t entries;
 
     VECTOR(int64_t) sample_times_us;
+    time_stamp_list stamps;
     function_chain stack;
 };
 
