@@ -80,6 +80,23 @@ static void add_thread(struct core *core, struct str contents)
     vector_push(&core->threads, thread);
 }
 
+static void read_signal(struct core *core, struct str contents)
+{
+    struct signal_note {
+        int32_t signal, error, code;
+        uint64_t address;
+    } note = cursor_read(&(struct cursor){.rest = contents}, struct signal_note);
+    if (!core->signal || note.signal != core->signal)
+        return;
+    core->has_signal_code = true;
+    core->signal_code = note.code;
+    /* Any other signal has something else in that place, such as who sent it. */
+    core->has_fault_address = note.code > 0 && note.code != SI_KERNEL &&
+                              (note.signal == SIGSEGV || note.signal == SIGBUS ||
+                               note.signal == SIGILL || note.signal == SIGFPE);
+    core->fault_address = core->has_fault_address ? note.address : 0;
+}
+
 static void read_process(struct open_core *open)
 {
     struct core *core = &open->core;
@@ -87,6 +104,7 @@ static void read_process(struct open_core *open)
     vector_each (note, &open->file.notes)
         if (note->type == NT_PRSTATUS)
             add_thread(core, note->contents);
+    read_signal(core, core_file_note(&open->file, NT_SIGINFO));
 
     struct str contents = core_file_note(&open->file, NT_PRPSINFO);
     struct process_note note = cursor_read(&(struct cursor){.rest = contents}, struct process_note);

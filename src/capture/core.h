@@ -15,6 +15,9 @@ struct core {
     struct str name;    /* the process's short name */
     struct str command; /* the start of its command line */
     int signal;         /* what ended it, or 0; the first thread took it */
+    bool has_signal_code, has_fault_address;
+    int signal_code; /* as si_code */
+    uint64_t fault_address;
     VECTOR(struct core_thread) threads;
     struct maps maps;
     struct memory *memory;       /* the core's bytes, else those of the mapped files */

@@ -63,7 +63,8 @@ const struct command top_command = {
     .description =
         "Samples processes, and shows their functions by self and total share, and their\n"
         "threads with request and wait. Keys: s sorts, / filters, p pauses, r resets,\n"
-        "w saves the profile, t hides the threads, arrows and Tab scroll, q quits.\n"
+        "w saves the profile, t hides the threads, arrows and Tab scroll, Enter opens\n"
+        "a thread's stack, q quits.\n"
         "When the output is not a terminal, it prints a plain table for each interval.",
     .options =
         (const struct cli_option[]){

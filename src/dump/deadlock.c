@@ -1,7 +1,6 @@
 #include "dump/deadlock.h"
 
-/* The one thread that could end this one's wait; NULL if others could, or it isn't known. */
-static struct thread_dump *sole_blocker(const struct dump *dump, const struct thread_dump *thread)
+struct thread_dump *dump_sole_blocker(const struct dump *dump, const struct thread_dump *thread)
 {
     if (!thread_waits_for(thread) || thread->wait.times_out)
         return NULL;
@@ -10,33 +9,38 @@ static struct thread_dump *sole_blocker(const struct dump *dump, const struct th
     return blocker && (waits_for_a_thread(thread) || process->thread_count == 1) ? blocker : NULL;
 }
 
-/* Floyd's cycle detection: the fast pointer meets the slow one only if the chain of waits has a
- * cycle, and they meet on that cycle. */
-static void mark_cycle_after(const struct dump *dump, struct thread_dump *start)
+static void mark_cycle(const struct dump *dump, struct thread_dump *thread)
 {
-    struct thread_dump *slow = start, *fast = start;
-    do {
-        slow = sole_blocker(dump, slow);
-        for (int i = 0; i < 2 && fast; i++)
-            fast = fast->deadlocked ? NULL : sole_blocker(dump, fast);
-    } while (fast && fast != slow);
-    for (; fast && !fast->deadlocked; fast = sole_blocker(dump, fast))
-        fast->deadlocked = true;
+    struct thread_dump *leader = thread;
+    for (; !thread->deadlocked; thread = dump_sole_blocker(dump, thread)) {
+        thread->deadlocked = true;
+        leader = thread->tid < leader->tid ? thread : leader;
+    }
+    leader->leads_deadlock = true;
 }
 
+/* Each walk along the waits leaves its number on the threads that it passes, and ends at the first
+ * that has one. If that is its own, it has gone round a cycle. So each thread is passed once. */
 void dump_mark_deadlocks(struct dump *dump)
 {
-    vector_each (process, &dump->processes)
-        for (size_t i = 0; i < process->thread_count; i++)
-            mark_cycle_after(dump, &process->threads[i]);
+    dump_index_threads(dump);
+    struct id_map walks = {0};
+    uint32_t walk = 0;
+    vector_each (process, &dump->processes) {
+        for (size_t i = 0; i < process->thread_count; i++, walk++) {
+            struct thread_dump *thread = &process->threads[i];
+            for (; thread && id_map_get(&walks, (uintptr_t)thread) == NO_ID;
+                 thread = dump_sole_blocker(dump, thread))
+                id_map_set(&walks, (uintptr_t)thread, walk);
+            if (thread && id_map_get(&walks, (uintptr_t)thread) == walk)
+                mark_cycle(dump, thread);
+        }
+    }
+    id_map_deinit(&walks);
 }
 
-bool dump_leads_deadlock(const struct dump *dump, const struct thread_dump *thread)
+void dump_unmark_deadlock(const struct dump *dump, struct thread_dump *thread)
 {
-    if (!thread->deadlocked)
-        return false;
-    const struct thread_dump *next = sole_blocker(dump, thread);
-    while (next->tid > thread->tid)
-        next = sole_blocker(dump, next);
-    return next == thread;
+    for (; thread->deadlocked; thread = dump_sole_blocker(dump, thread))
+        thread->deadlocked = thread->leads_deadlock = false;
 }

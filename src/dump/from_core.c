@@ -1,5 +1,6 @@
 #include "capture/core.h"
 #include "dump/dump.h"
+#include "dump/variables.h"
 
 struct core_dumper {
     struct dump *dump;
@@ -8,6 +9,8 @@ struct core_dumper {
     struct php_process *php;
     struct wait_reader *waits;
     struct thread_stack stack;
+    struct variables variables;
+    struct id_map tids;
 };
 
 static void take_core_stack(struct core_dumper *dumper, const struct core_thread *thread)
@@ -23,18 +26,16 @@ static void take_core_stack(struct core_dumper *dumper, const struct core_thread
     thread_stack_name(stack, dumper->options);
 }
 
-static bool has_thread(const struct core *core, pid_t tid)
+static bool has_thread(const struct core_dumper *dumper, pid_t tid)
 {
-    vector_each (thread, &core->threads)
-        if (thread->tid == tid)
-            return true;
-    return false;
+    return id_map_get(&dumper->tids, (uint64_t)tid) != NO_ID;
 }
 
 static struct thread_dump dump_thread(struct core_dumper *dumper, const struct core_thread *thread)
 {
     struct core *core = dumper->core;
-    struct thread_dump result = {.tid = thread->tid};
+    struct thread_dump result = {.tid = thread->tid,
+                                 .crashed = core->signal && thread == core->threads.items};
     take_core_stack(dumper, thread);
     dump_keep_stack(dumper->dump, &dumper->stack, &result);
     if (thread->call.number == NOT_IN_A_SYSCALL)
@@ -44,20 +45,22 @@ static struct thread_dump dump_thread(struct core_dumper *dumper, const struct c
                                     .tid = thread->tid,
                                     .arch = core->arch,
                                     .call = &thread->call,
-                                    .memory = core->memory};
+                                    .memory = core->memory,
+                                    .name_variable = variables_name,
+                                    .context = &dumper->variables};
     result.wait = dump_read_wait(dumper->dump, dumper->waits, &result, waiter);
     /* Ids in memory are those of the process's own namespace, which the core's may not be. */
-    if (!has_thread(core, result.wait.holder))
+    if (!has_thread(dumper, result.wait.holder))
         result.wait.holder = result.wait.holder_pid = 0;
-    if (!has_thread(core, result.wait.awaited))
+    if (!has_thread(dumper, result.wait.awaited))
         result.wait.awaited = 0;
     return result;
 }
 
-static int compare_ids(const void *left, const void *right)
+static int compare_threads(const void *left, const void *right)
 {
     const struct thread_dump *a = left, *b = right;
-    return COMPARE(a->tid, b->tid);
+    return a->crashed != b->crashed ? COMPARE(b->crashed, a->crashed) : COMPARE(a->tid, b->tid);
 }
 
 static void dump_process(struct core_dumper *dumper)
@@ -68,6 +71,10 @@ static void dump_process(struct core_dumper *dumper)
         .pid = core->pid,
         .command = arena_str(arena, str_trim(core->command.size ? core->command : core->name)),
         .signal = core->signal,
+        .has_signal_code = core->has_signal_code,
+        .signal_code = core->signal_code,
+        .has_fault_address = core->has_fault_address,
+        .fault_address = core->fault_address,
         .threads = arena_alloc(arena, core->threads.count * sizeof *process.threads),
     };
     if (core->signal && core->threads.count)
@@ -78,7 +85,7 @@ static void dump_process(struct core_dumper *dumper)
     vector_each (thread, &core->threads)
         if (dumper->options->frames != FRAMES_PHP || php_runs_on(dumper->php, thread->tid))
             process.threads[process.thread_count++] = dump_thread(dumper, thread);
-    qsort(process.threads, process.thread_count, sizeof *process.threads, compare_ids);
+    qsort(process.threads, process.thread_count, sizeof *process.threads, compare_threads);
     if (process.thread_count)
         vector_push(&dumper->dump->processes, process);
 }
@@ -94,9 +101,14 @@ static void dump_opened_core(struct core_dumper *dumper, struct warnings *warnin
         error_free(error);
     }
     dumper->waits = wait_reader_new();
+    dumper->variables.stack = &dumper->stack;
+    vector_each (thread, &core->threads)
+        id_map_set(&dumper->tids, (uint64_t)thread->tid, true);
     dump_process(dumper);
     dump_mark_deadlocks(dumper->dump);
 
+    id_map_deinit(&dumper->tids);
+    variables_deinit(&dumper->variables);
     wait_reader_free(dumper->waits);
     thread_stack_deinit(&dumper->stack);
     php_close(dumper->php);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "dump/dump.h"
+#include "dump/variables.h"
 #include "inspect/take_stack.h"
 #include "process/task.h"
 #include "process/thread_pointer.h"
@@ -13,6 +14,7 @@ struct dumper {
     struct dump *dump;
     struct wait_reader *waits;
     struct thread_stack stack;
+    struct variables variables;
     struct buffer text;
 };
 
@@ -26,6 +28,9 @@ static struct wait read_wait(struct dumper *dumper, const struct thread_dump *th
                                     .arch = arch_of_host(),
                                     .call = call,
                                     .memory = &live.memory,
+                                    .name_variable =
+                                        dumper->variables.stack ? variables_name : NULL,
+                                    .context = &dumper->variables,
                                     .live = true};
     return dump_read_wait(dumper->dump, dumper->waits, thread, waiter);
 }
@@ -110,6 +115,16 @@ static bool dump_thread(struct dumper *dumper, struct process *process, struct t
     return true;
 }
 
+/* A server that rewrites its command line puts spaces where its arguments had NULs between them. */
+static bool has_title(struct dumper *dumper, const struct process *process, struct str command)
+{
+    const struct dump *dump = dumper->dump;
+    if (dump->processes.count && !str_equal(command, dump->processes.items[0].command))
+        return true;
+    return task_read_file(process->pid, process->memory.tid, "cmdline", &dumper->text) == 0 &&
+           str_contains(command, STR(" ")) && str_starts_with(buffer_str(&dumper->text), command);
+}
+
 static void dump_process(struct dumper *dumper, struct process *process)
 {
     struct arena *arena = &dumper->dump->arena;
@@ -127,6 +142,9 @@ static void dump_process(struct dumper *dumper, struct process *process)
         probe_rest(&thread->probe);
     }
     freeze_release(process);
+    if (has_title(dumper, process, result.command))
+        for (size_t i = 0; i < result.thread_count; i++)
+            result.threads[i].title = result.command;
     if (result.thread_count)
         vector_push(&dumper->dump->processes, result);
 }
@@ -138,42 +156,53 @@ struct suspect {
     struct blocked_call call;
 };
 
-/* The waits were read one after another, and may never have held at once. They did if all are
- * the same when read again, while none of the threads runs. */
-static bool is_proven(struct dumper *dumper, struct suspect *suspects, size_t count)
+typedef bool check_fn(struct dumper *dumper, struct suspect *suspect);
+
+static bool is_blocked(struct dumper *dumper, struct suspect *suspect)
 {
-    bool proven = true;
-    for (struct suspect *one = suspects; proven && one < suspects + count; one++)
-        proven = probe_activity(&one->probe, &one->activity) &&
-                 probe_call(&one->probe, &one->call) == THREAD_BLOCKED;
-    wait_reader_free(dumper->waits);
-    dumper->waits = wait_reader_new();
-    for (struct suspect *one = suspects; proven && one < suspects + count; one++) {
-        struct wait wait = read_wait(dumper, one->thread, &one->probe, &one->call);
-        proven =
-            wait.holder == one->thread->wait.holder && wait.awaited == one->thread->wait.awaited;
-    }
-    for (struct suspect *one = suspects; proven && one < suspects + count; one++)
-        proven = probe_unmoved(&one->probe, &one->activity, &one->call);
-    return proven;
+    (void)dumper;
+    return probe_activity(&suspect->probe, &suspect->activity) &&
+           probe_call(&suspect->probe, &suspect->call) == THREAD_BLOCKED;
 }
 
-static void confirm_cycle(struct dumper *dumper, const struct thread_dump *first)
+static bool waits_as_before(struct dumper *dumper, struct suspect *suspect)
+{
+    struct thread_dump now = {
+        .wait = read_wait(dumper, suspect->thread, &suspect->probe, &suspect->call)};
+    return thread_waits_for(&now) == thread_waits_for(suspect->thread) && !now.wait.times_out;
+}
+
+static bool has_not_run(struct dumper *dumper, struct suspect *suspect)
+{
+    (void)dumper;
+    return probe_unmoved(&suspect->probe, &suspect->activity, &suspect->call);
+}
+
+/* The waits were read one after another, and may never have held at once. They did if all are the
+ * same when read again, while none of the threads runs. All cycles are checked together, so that
+ * the system's tables are read only once more. */
+static void confirm_deadlocks(struct dumper *dumper)
 {
     VECTOR(struct suspect) suspects = {0};
-    pid_t tid = first->tid;
-    do {
-        const struct process_dump *process;
-        struct suspect suspect = {.thread = dump_find_thread(dumper->dump, tid, &process)};
-        probe_init(&suspect.probe, process->pid, tid);
-        vector_push(&suspects, suspect);
-        tid = thread_waits_for(suspect.thread);
-    } while (tid != first->tid);
+    vector_each (process, &dumper->dump->processes) {
+        for (size_t i = 0; i < process->thread_count; i++) {
+            if (!process->threads[i].deadlocked)
+                continue;
+            vector_push(&suspects, (struct suspect){.thread = &process->threads[i]});
+            probe_init(&vector_last(&suspects)->probe, process->pid, process->threads[i].tid);
+        }
+    }
+    wait_reader_free(dumper->waits);
+    dumper->waits = wait_reader_new();
+    dumper->variables.stack = NULL;
 
-    bool proven = is_proven(dumper, suspects.items, suspects.count);
-    vector_each (suspect, &suspects) {
-        suspect->thread->deadlocked = proven;
-        probe_rest(&suspect->probe);
+    static check_fn *const checks[] = {is_blocked, waits_as_before, has_not_run};
+    for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+        vector_each (suspect, &suspects) {
+            if (suspect->thread->deadlocked && !checks[i](dumper, suspect))
+                dump_unmark_deadlock(dumper->dump, suspect->thread);
+            probe_rest(&suspect->probe);
+        }
     }
     vector_deinit(&suspects);
 }
@@ -182,15 +211,14 @@ void dump_group(struct group *group, struct dump *dump)
 {
     *dump = (struct dump){0};
     struct dumper dumper = {.dump = dump, .waits = wait_reader_new()};
+    dumper.variables.stack = &dumper.stack;
     vector_each (process, &group->processes)
         dump_process(&dumper, *process);
     dump->time_ns = clock_ns(CLOCK_REALTIME);
 
     dump_mark_deadlocks(dump);
-    vector_each (process, &dump->processes)
-        for (size_t i = 0; i < process->thread_count; i++)
-            if (dump_leads_deadlock(dump, &process->threads[i]))
-                confirm_cycle(&dumper, &process->threads[i]);
+    confirm_deadlocks(&dumper);
+    variables_deinit(&dumper.variables);
     wait_reader_free(dumper.waits);
     thread_stack_deinit(&dumper.stack);
     buffer_deinit(&dumper.text);

@@ -13,6 +13,7 @@ static void make_key(const struct thread_dump *thread, struct buffer *key)
     struct buffer scratch = {0};
     key->size = 0;
     buffer_append_byte(key, (char)thread->php_idle);
+    buffer_append_byte(key, (char)thread->crashed);
     append_sized(key, thread->cut_reason);
     for (size_t i = 0; i < thread->frame_count; i++) {
         buffer_append_byte(key, (char)thread->frames[i].kind);
@@ -24,7 +25,8 @@ static void make_key(const struct thread_dump *thread, struct buffer *key)
 static int compare_stacks(const void *left, const void *right)
 {
     const struct unique_stack *a = left, *b = right;
-    int order = COMPARE(b->members.count, a->members.count);
+    int order = COMPARE(unique_stack_first(b)->crashed, unique_stack_first(a)->crashed);
+    order = order ? order : COMPARE(b->members.count, a->members.count);
     return order ? order : COMPARE(unique_stack_first(a)->tid, unique_stack_first(b)->tid);
 }
 

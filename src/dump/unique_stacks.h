@@ -16,7 +16,8 @@ struct unique_stack {
 typedef VECTOR(struct unique_stack) unique_stack_list;
 
 /* With `merge`, threads with the same stack share an entry, and the entry with the most threads
- * comes first. Without it, each thread has an entry of its own, in the dump's order. */
+ * comes first, after one that crashed. Without it, each thread has an entry of its own, in the
+ * dump's order. */
 void unique_stacks_make(const struct dump *dump, bool merge, unique_stack_list *stacks);
 void unique_stacks_deinit(unique_stack_list *stacks);
 

@@ -12,8 +12,25 @@ void dump_write_gstack(FILE *stream, const unique_stack_list *stacks);
 void dump_write_json(FILE *stream, const struct dump *dump, const unique_stack_list *stacks,
                      bool unique);
 
-/* The end of the text format: a sentence for each lock that is waited for, and each deadlock. */
+/* The end of the text format: a sentence for each lock that is waited for, each chain of waits,
+ * and each deadlock. */
 void dump_write_verdict(FILE *stream, const struct dump *dump);
 
 /* Appends words such as "flock on /srv/app/cache.lock", with unprintable bytes escaped. */
 void describe_wait(struct buffer *text, const struct wait *wait);
+
+/* Appends "mariadbd (pid 640)", and the ids of any other peers. There must be one. */
+void describe_peers(struct buffer *text, const struct wait *wait);
+
+/* Appends what `describe_wait` leaves out of a wait on a pipe or socket: its peers and its queue.
+ */
+void describe_other_end(struct buffer *text, const struct wait *wait);
+
+/* Appends a sentence for each chain of waits: "worker 812 waits for mariadbd (pid 640)." */
+void describe_chains(struct buffer *text, const struct dump *dump);
+
+/* "worker" for a PHP server's, else "thread" or "process". `thread` may be NULL. */
+const char *thread_noun(const struct thread_dump *thread, bool is_one_thread);
+
+/* The name of the code of the signal that ended the process, such as "SEGV_MAPERR"; or empty. */
+struct str signal_code_name(const struct process_dump *process);

@@ -59,6 +59,15 @@ static void write_wait(struct json_writer *json, const struct wait *wait)
     jw_optional(json, "path", wait->path);
     jw_optional(json, "object", wait->object);
     write_nonzero(json, "holder", wait->holder);
+    if (wait->address)
+        write_hex(json, "address", wait->address);
+    if (wait->peer_count) {
+        jw_open(jw_key(json, "peers"), '[');
+        for (size_t i = 0; i < wait->peer_count; i++)
+            jw_int(json, wait->peers[i]);
+        jw_close(json, ']');
+    }
+    write_nonzero(json, "queued", (int64_t)wait->queued);
     jw_close(json, '}');
 }
 
@@ -85,6 +94,7 @@ static void write_own_members(struct json_writer *json, const struct thread_dump
     jw_optional(json, "name", thread->name);
     jw_optional(json, "state", (struct str){&thread->state, thread->state != 0});
     write_wait(json, &thread->wait);
+    write_if_true(json, "crashed", thread->crashed);
     write_if_true(json, "deadlocked", thread->deadlocked);
     write_request(json, &thread->request, now_ns);
     write_if_true(json, "idle", thread->php_idle);
@@ -103,6 +113,7 @@ static void write_stack(struct json_writer *json, const struct unique_stack *sta
         vector_each (member, &stack->members) {
             jw_open(json, '{');
             jw_int(jw_key(json, "pid"), member->process->pid);
+            jw_optional(json, "title", member->thread->title);
             write_own_members(json, member->thread, now_ns);
             jw_close(json, '}');
         }
@@ -130,6 +141,9 @@ void dump_write_json(FILE *stream, const struct dump *dump, const unique_stack_l
         jw_string(jw_key(&json, "command"), process->command);
         write_nonzero(&json, "signal", process->signal);
         write_nonzero(&json, "signalled_tid", process->signalled_tid);
+        jw_optional(&json, "signal_code", signal_code_name(process));
+        if (process->has_fault_address)
+            write_hex(&json, "fault_address", process->fault_address);
         jw_open(jw_key(&json, "threads"), '[');
         vector_each (stack, stacks)
             if (stack->members.items[0].process == process)

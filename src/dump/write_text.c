@@ -87,7 +87,9 @@ static void describe_name(struct buffer *text, const struct thread_dump *thread)
 
 static void describe_state(struct buffer *text, const struct thread_dump *thread)
 {
-    if (thread->state)
+    if (thread->crashed)
+        buffer_append(text, STR("crashed"));
+    else if (thread->state)
         buffer_append(text, str_of(state_in_words(thread->state)));
 }
 
@@ -101,12 +103,44 @@ void describe_wait(struct buffer *text, const struct wait *wait)
     }
 }
 
+void describe_peers(struct buffer *text, const struct wait *wait)
+{
+    text_append_printable(text, wait->peer_name.size ? wait->peer_name : STR("a process"));
+    buffer_printf(text, " (pid %d)", wait->peers[0]);
+    for (size_t i = 1; i < wait->peer_count && i < LISTED_IDS; i++)
+        buffer_printf(text, "%s%d", i == 1 ? " and " : ", ", wait->peers[i]);
+    if (wait->peer_count > LISTED_IDS)
+        buffer_append(text, STR(", …"));
+}
+
+void describe_other_end(struct buffer *text, const struct wait *wait)
+{
+    if (wait->peer_count) {
+        buffer_append(text, STR(", with "));
+        describe_peers(text, wait);
+        buffer_append(text, STR(" at the other end"));
+    }
+    if (wait->queued)
+        buffer_printf(text, ", %s byte%s queued", grouped((int64_t)wait->queued).text,
+                      plural(wait->queued));
+}
+
+static void describe_title(struct buffer *text, const struct thread_dump *thread)
+{
+    if (thread->title.size == 0)
+        return;
+    buffer_append(text, STR("in process \""));
+    text_append_printable(text, thread->title);
+    buffer_append_byte(text, '"');
+}
+
 static void describe_wait_and_holder(struct buffer *text, const struct thread_dump *thread)
 {
     if (thread->wait.syscall.size == 0)
         return;
     buffer_append(text, STR("waits in "));
     describe_wait(text, &thread->wait);
+    describe_other_end(text, &thread->wait);
     if (thread->wait.holder)
         buffer_printf(text, ", held by %s %d", waits_for_a_thread(thread) ? "thread" : "process",
                       thread->wait.holder);
@@ -266,9 +300,18 @@ static void print_process(struct printer *printer, const struct process_dump *pr
     buffer_printf(&printer->line, "%sProcess %d:%s ", printer->bold, process->pid, printer->plain);
     text_append_printable(&printer->line, process->command);
     flush_line(printer);
-    if (process->signal)
-        fprintf(printer->stream, "Ended by signal %d (%s) in thread %d\n", process->signal,
-                strsignal(process->signal), process->signalled_tid);
+    if (!process->signal)
+        return;
+    buffer_printf(&printer->line, "Ended by signal %d (%s) in thread %d", process->signal,
+                  strsignal(process->signal), process->signalled_tid);
+    struct str code = signal_code_name(process);
+    if (code.size)
+        buffer_printf(&printer->line, ": %.*s", STR_ARG(code));
+    else if (process->has_signal_code)
+        buffer_printf(&printer->line, ": code %d", process->signal_code);
+    if (process->has_fault_address)
+        buffer_printf(&printer->line, " at address 0x%jx", (uintmax_t)process->fault_address);
+    flush_line(printer);
 }
 
 static void print_group(struct printer *printer, const struct dump *dump)
@@ -298,6 +341,8 @@ void dump_write_text(FILE *stream, const struct dump *dump, const unique_stack_l
         }
         fputc('\n', stream);
         print_heading(&printer, stack);
+        if (unique && dump->processes.count > 1)
+            print_details(&printer, stack, describe_title);
         print_details(&printer, stack, describe_wait_and_holder);
         print_details(&printer, stack, describe_request);
         print_frames(&printer, stack);

@@ -4,13 +4,15 @@
 #include "dump/deadlock.h"
 #include "dump/write.h"
 
+enum { LISTED_QUEUES = 20 };
+
 /* The threads that wait for one lock. */
 struct queue {
     const struct thread_dump *first;
     size_t count;
 };
 
-static const char *noun_for(const struct thread_dump *thread, bool is_one_thread)
+const char *thread_noun(const struct thread_dump *thread, bool is_one_thread)
 {
     if (thread && thread->runs_php && (thread->request.uri.size || thread->php_idle))
         return "worker";
@@ -55,14 +57,14 @@ static void append_activity(struct buffer *text, const struct thread_dump *threa
 static void append_queue(struct buffer *text, const struct dump *dump, const struct queue *queue)
 {
     const struct thread_dump *first = queue->first;
-    buffer_printf(text, "%zu %s%s wait%s in ", queue->count, noun_for(first, true),
+    buffer_printf(text, "%zu %s%s wait%s in ", queue->count, thread_noun(first, true),
                   plural(queue->count), queue->count == 1 ? "s" : "");
     describe_wait(text, &first->wait);
 
     const struct process_dump *process;
     const struct thread_dump *holder = dump_find_thread(dump, first->wait.holder, &process);
     bool by_thread = waits_for_a_thread(first);
-    buffer_printf(text, ", which %s %d holds", noun_for(holder, by_thread), first->wait.holder);
+    buffer_printf(text, ", which %s %d holds", thread_noun(holder, by_thread), first->wait.holder);
     /* A file lock belongs to a whole process. If that has several threads, we can't tell which of
      * them works under the lock. */
     if (holder && (by_thread || holder->runs_php || process->thread_count == 1))
@@ -88,7 +90,7 @@ static void append_queues(struct buffer *text, const struct dump *dump)
             if (!thread->wait.holder || thread->deadlocked)
                 continue;
             key.size = 0;
-            buffer_printf(&key, "%d ", thread->wait.holder);
+            buffer_printf(&key, "%d %ju ", thread->wait.holder, (uintmax_t)thread->wait.address);
             describe_wait(&key, &thread->wait);
             uint32_t id = string_table_intern(&locks, buffer_str(&key));
             if (id >= queues.count)
@@ -97,8 +99,10 @@ static void append_queues(struct buffer *text, const struct dump *dump)
         }
     }
     vector_sort(&queues, compare_queues);
-    vector_each (queue, &queues)
-        append_queue(text, dump, queue);
+    for (size_t i = 0; i < queues.count && i < LISTED_QUEUES; i++)
+        append_queue(text, dump, &queues.items[i]);
+    if (queues.count > LISTED_QUEUES)
+        buffer_printf(text, "And %zu more like that.\n", queues.count - LISTED_QUEUES);
     buffer_deinit(&key);
     string_table_deinit(&locks);
     vector_deinit(&queues);
@@ -109,14 +113,15 @@ static void append_deadlock(struct buffer *text, const struct dump *dump,
 {
     const struct thread_dump *thread = first;
     do {
-        const struct thread_dump *next = dump_find_thread(dump, thread_waits_for(thread), NULL);
+        const struct thread_dump *next = dump_sole_blocker(dump, thread);
         buffer_printf(text, "%s %s %d waits in ", thread == first ? "Deadlock:" : ";",
-                      noun_for(thread, true), thread->tid);
+                      thread_noun(thread, true), thread->tid);
         describe_wait(text, &thread->wait);
+        describe_other_end(text, &thread->wait);
         if (thread->wait.holder && next == thread)
             buffer_append(text, STR(", which it holds itself"));
         else if (thread->wait.holder)
-            buffer_printf(text, ", which %s %d holds", noun_for(next, true), next->tid);
+            buffer_printf(text, ", which %s %d holds", thread_noun(next, true), next->tid);
         thread = next;
     } while (thread != first);
     buffer_append(text, STR(".\n"));
@@ -126,9 +131,10 @@ void dump_write_verdict(FILE *stream, const struct dump *dump)
 {
     struct buffer text = {0};
     append_queues(&text, dump);
+    describe_chains(&text, dump);
     vector_each (process, &dump->processes)
         for (size_t i = 0; i < process->thread_count; i++)
-            if (dump_leads_deadlock(dump, &process->threads[i]))
+            if (process->threads[i].leads_deadlock)
                 append_deadlock(&text, dump, &process->threads[i]);
     if (text.size)
         fprintf(stream, "\n%s", buffer_c_string(&text));

@@ -11,6 +11,7 @@ sources += files(
   'wait/descriptor.c',
   'wait/file_lock.c',
   'wait/futex.c',
+  'wait/peer.c',
   'wait/proc.c',
   'wait/socket.c',
   'wait/thread.c',

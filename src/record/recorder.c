@@ -27,6 +27,7 @@ struct recorder {
     struct task_stat first_process;
     int64_t start_ns; /* of the profile's first round; 0 before it */
     int64_t paused_ns, last_step_ns;
+    int64_t waited_until_ns; /* when a wait for the next round was last cut short */
 };
 
 struct recorder *recorder_new(const struct record_options *options, struct warnings *warnings)
@@ -105,8 +106,12 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
 {
     struct group *group = &recorder->group;
     struct sampler *sampler = &recorder->sampler;
-    if (group->processes.count == 0 || !schedule_wait(&recorder->schedule, deadline_ns))
+    if (group->processes.count == 0)
         return false;
+    if (!schedule_wait(&recorder->schedule, deadline_ns)) {
+        recorder->waited_until_ns = monotonic_ns();
+        return false;
+    }
     if (!recorder->start_ns) {
         schedule_ask_for_prompt_wakeups();
         recorder->start_ns = sampler->collector.start_ns = monotonic_ns();
@@ -134,10 +139,15 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
 void recorder_resume(struct recorder *recorder)
 {
     int64_t now_ns = monotonic_ns();
+    /* Waiting for a round is no part of a pause. */
+    if (recorder->waited_until_ns > recorder->last_step_ns)
+        recorder->last_step_ns = recorder->waited_until_ns;
     if (recorder->start_ns)
         recorder->paused_ns += now_ns - recorder->last_step_ns;
     recorder->last_step_ns = now_ns;
-    schedule_restart(&recorder->schedule, now_ns);
+    /* A round that isn't due yet keeps its time, or frequent pauses would raise the rate. */
+    if (now_ns >= recorder->schedule.due_ns)
+        schedule_restart(&recorder->schedule, now_ns);
 }
 
 const struct record_counts *recorder_counts(const struct recorder *recorder)

@@ -73,7 +73,7 @@ static thread_list list_threads(const struct top_data *data, const struct top_ch
     for (size_t i = 0; !choices->hide_threads && i < data->thread_count; i++) {
         const struct top_thread *thread = &data->threads[i];
         if (passes(thread->name, choices->filter) || passes(thread->request, choices->filter) ||
-            passes(thread->wait, choices->filter))
+            passes(thread->title, choices->filter) || passes(thread->wait, choices->filter))
             vector_push(&threads, thread);
     }
     return threads;
@@ -135,26 +135,49 @@ static void add_thread_cells(struct sheet *sheet, struct str name, size_t name_w
         add_cell(sheet, request, request_width);
 }
 
-static void add_threads(struct sheet *sheet, const thread_list *threads, struct window window)
+static struct str request_or_title(const struct top_thread *thread)
 {
+    return thread->request.size ? thread->request : thread->title;
+}
+
+static void add_threads(struct sheet *sheet, const thread_list *threads, struct window window,
+                        const struct top_choices *choices)
+{
+    struct str heading = STR("title");
     size_t name_width = strlen("thread"), request_width = 0;
     vector_each (thread, threads) {
         name_width = widen(name_width, (*thread)->name, WIDEST_THREAD_NAME);
-        request_width = widen(request_width, (*thread)->request, sheet->width / 3);
+        size_t most = (*thread)->request.size ? sheet->width / 3 : sheet->width / 2;
+        request_width = widen(request_width, request_or_title(*thread), most);
+        heading = (*thread)->request.size ? STR("request") : heading;
     }
     if (request_width)
-        request_width = widen(request_width, STR("request"), sheet->width / 3);
+        request_width = widen(request_width, heading, sheet->width / 3);
 
     buffer_printf(&sheet->line, "%7s S  ", "id");
-    add_thread_cells(sheet, STR("thread"), name_width, STR("request"), request_width);
+    add_thread_cells(sheet, STR("thread"), name_width, heading, request_width);
     end_header(sheet, "waits in, or runs", window);
     for (size_t i = 0; i < window.count; i++) {
         const struct top_thread *thread = threads->items[window.first + i];
         buffer_printf(&sheet->line, "%7" PRId64 " %c  ", thread->id,
                       thread->state ? thread->state : '?');
-        add_thread_cells(sheet, thread->name, name_width, thread->request, request_width);
-        end_line(sheet, thread->wait, TINT_NONE, false);
+        add_thread_cells(sheet, thread->name, name_width, request_or_title(thread), request_width);
+        end_line(sheet, thread->wait, TINT_NONE,
+                 choices->pane == PANE_THREADS && window.first + i == choices->cursor);
     }
+}
+
+/* Keeps the cursor on a thread, and that thread among the `room` rows that are shown. */
+static void follow_cursor(struct top_choices *choices, const thread_list *threads, size_t room)
+{
+    size_t *scroll = &choices->scroll[PANE_THREADS];
+    if (choices->cursor >= threads->count)
+        choices->cursor = threads->count - 1;
+    if (choices->cursor < *scroll)
+        *scroll = choices->cursor;
+    else if (choices->cursor >= *scroll + room)
+        *scroll = choices->cursor + 1 - room;
+    choices->picked_id = threads->items[choices->cursor]->id;
 }
 
 /* Notes may take up to a quarter of the page. */
@@ -201,20 +224,79 @@ static void fill_page(const struct top_data *data, struct top_choices *choices, 
         add_functions(
             &sheet, data, &functions,
             scroll_to(&choices->scroll[PANE_FUNCTIONS], room[PANE_FUNCTIONS], functions.count));
+    choices->picked_id = 0;
     if (room[PANE_THREADS]) {
+        follow_cursor(choices, &threads, room[PANE_THREADS]);
         end_line(&sheet, STR(""), TINT_NONE, false);
         add_threads(&sheet, &threads,
-                    scroll_to(&choices->scroll[PANE_THREADS], room[PANE_THREADS], threads.count));
+                    scroll_to(&choices->scroll[PANE_THREADS], room[PANE_THREADS], threads.count),
+                    choices);
     }
     buffer_deinit(&sheet.line);
     vector_deinit(&threads);
     vector_deinit(&functions);
 }
 
+static void add_frame(struct sheet *sheet, const struct frame *frame, size_t number)
+{
+    struct buffer text = {0}, scratch = {0};
+    struct str place = frame->file.size ? frame->file : str_basename(frame->module);
+    buffer_append(&text, frame_name(frame, &scratch));
+    if (frame->function.size && place.size)
+        buffer_printf(&text, "  %s%.*s", frame->kind == FRAME_PHP ? "[php] " : "", STR_ARG(place));
+    if (frame->file.size && frame->line)
+        buffer_printf(&text, ":%u", frame->line);
+    buffer_printf(&sheet->line, "  #%-3zu ", number);
+    end_line(sheet, buffer_str(&text), TINT_NONE, false);
+    buffer_deinit(&text);
+    buffer_deinit(&scratch);
+}
+
+static void add_stack(struct sheet *sheet, const struct top_thread *thread, size_t *scroll,
+                      size_t height)
+{
+    const struct str details[] = {thread->title, thread->request, thread->wait};
+    for (size_t i = 0; i < ARRAY_SIZE(details); i++)
+        if (details[i].size)
+            end_line(sheet, details[i], TINT_NONE, false);
+    size_t used = sheet->page->lines.count + 1;
+    struct window window = scroll_to(scroll, height > used ? height - used : 0,
+                                     thread->frame_count + (thread->cut_reason.size > 0));
+    end_header(sheet, "stack", window);
+    for (size_t i = window.first; i < window.first + window.count; i++) {
+        if (i < thread->frame_count) {
+            add_frame(sheet, &thread->frames[i], i);
+        } else {
+            buffer_append(&sheet->line, STR("  truncated: "));
+            end_line(sheet, thread->cut_reason, TINT_WARNING, false);
+        }
+    }
+}
+
+static void fill_stack_page(const struct top_data *data, struct top_choices *choices, size_t width,
+                            size_t height, struct top_page *page)
+{
+    struct sheet sheet = {page, width, {0}};
+    const struct top_thread *thread = NULL;
+    for (size_t i = 0; i < data->thread_count; i++)
+        if (data->threads[i].id == choices->picked_id)
+            thread = &data->threads[i];
+    add_heading(&sheet, data, 0);
+    buffer_printf(&sheet.line, "Thread %" PRId64 " ", choices->picked_id);
+    end_line(&sheet, thread ? thread->name : STR("has ended"), TINT_STRONG, false);
+    if (thread)
+        add_stack(&sheet, thread, &choices->scroll[PANE_STACK], height);
+    if (page->lines.count > height)
+        page->lines.count = height;
+    buffer_deinit(&sheet.line);
+}
+
 void top_lay_out(const struct top_data *data, struct top_choices *choices, size_t width,
                  size_t height, struct top_page *page)
 {
-    if (height)
+    if (choices->pane == PANE_STACK)
+        fill_stack_page(data, choices, width, height, page);
+    else if (height)
         fill_page(data, choices, width, height, page);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "inspect/inspect.h"
 #include "profile/summary.h"
 #include "report/report.h"
 
@@ -10,7 +11,11 @@ struct top_thread {
     int64_t id;
     char state;
     struct str name, request;
-    struct str wait; /* what it waits for, or else the function that it runs */
+    struct str wait;            /* what it waits for, or else the function that it runs */
+    struct str title;           /* of its process; shown where it has no request */
+    const struct frame *frames; /* leaf first */
+    size_t frame_count;
+    struct str cut_reason;
 };
 
 /* What is shown at one moment. All of it is borrowed. */
@@ -21,20 +26,23 @@ struct top_data {
     size_t thread_count;
 };
 
-enum top_pane { PANE_FUNCTIONS, PANE_THREADS };
+enum top_pane { PANE_FUNCTIONS, PANE_THREADS, PANE_STACK, PANE_COUNT };
 
 /* What the user chose. All zeroes is the default. */
 struct top_choices {
     enum report_order order;
     struct str filter; /* show only the rows that contain this */
     bool hide_threads;
-    size_t scroll[2]; /* by pane: rows to skip */
+    enum top_pane pane;        /* the one that the arrows act on */
+    size_t scroll[PANE_COUNT]; /* by pane: rows to skip */
+    size_t cursor;             /* the row of the thread that is picked */
+    int64_t picked_id; /* set by the layout: that thread, whose stack PANE_STACK shows; or 0 */
 };
 
 struct top_line {
     struct str text; /* printable, and no wider than was asked for */
     enum tint tint;
-    bool is_header;
+    bool is_header; /* or picked: either is drawn as a bar */
 };
 
 /* All zeroes is empty. */

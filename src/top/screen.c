@@ -21,7 +21,6 @@ struct top_screen {
     SCREEN *terminal;
     bool colour;
     struct top_choices choices;
-    enum top_pane pane; /* the one that scrolls */
     enum prompt prompt;
     struct buffer filter, path, message;
 };
@@ -125,12 +124,16 @@ static void draw_line(int row, struct str printable, chtype attributes, bool fil
 static void append_keys(struct buffer *line, const struct top_screen *screen)
 {
     static const char *const orders[] = {"self", "total", "name"};
+    if (screen->choices.pane == PANE_STACK) {
+        buffer_append(line, STR("q quit  Esc back  p pause"));
+        return;
+    }
     buffer_printf(line, "q quit  s sort:%s  / filter", orders[screen->choices.order]);
     if (screen->filter.size) {
         buffer_append_byte(line, ':');
         append_fitted(line, buffer_str(&screen->filter), (size_t)COLS / 4);
     }
-    buffer_append(line, STR("  p pause  r reset  w save  t threads  Tab pane"));
+    buffer_append(line, STR("  p pause  r reset  w save  t threads  Tab pane  Enter stack"));
 }
 
 static void draw_footer(const struct top_screen *screen, struct str status)
@@ -189,11 +192,16 @@ static void drop_last_character(struct buffer *text)
         continue;
 }
 
+static bool is_enter(int key)
+{
+    return key == '\n' || key == '\r' || key == KEY_ENTER;
+}
+
 static enum top_request edit_prompt(struct top_screen *screen, int key)
 {
     bool saving = screen->prompt == SAVE_PROMPT;
     struct buffer *text = saving ? &screen->path : &screen->filter;
-    bool accepts = key == '\n' || key == '\r' || key == KEY_ENTER;
+    bool accepts = is_enter(key);
     if (key == ESCAPE || key == CONTROL('u'))
         text->size = 0;
     else if (key == KEY_BACKSPACE || key == DELETE || key == '\b')
@@ -230,15 +238,24 @@ static void scroll_pane(size_t *scroll, int key)
 
 static void switch_pane(struct top_screen *screen)
 {
-    bool to_threads = screen->pane == PANE_FUNCTIONS && !screen->choices.hide_threads;
-    screen->pane = to_threads ? PANE_THREADS : PANE_FUNCTIONS;
-    top_screen_say(screen, to_threads ? STR("the arrows now scroll the threads")
-                                      : STR("the arrows now scroll the functions"));
+    bool to_threads = screen->choices.pane == PANE_FUNCTIONS && !screen->choices.hide_threads;
+    screen->choices.pane = to_threads ? PANE_THREADS : PANE_FUNCTIONS;
+    top_screen_say(screen, to_threads
+                               ? STR("the arrows now pick a thread, and Enter opens its stack")
+                               : STR("the arrows now scroll the functions"));
 }
 
 static enum top_request act_on(struct top_screen *screen, int key)
 {
     struct top_choices *choices = &screen->choices;
+    if (choices->pane == PANE_STACK && (is_enter(key) || key == ESCAPE)) {
+        choices->pane = PANE_THREADS;
+        return TOP_REDRAW;
+    }
+    if (is_enter(key) && choices->picked_id) {
+        choices->pane = PANE_STACK;
+        choices->scroll[PANE_STACK] = 0;
+    }
     switch (key) {
     case 'q':
         return TOP_QUIT;
@@ -262,7 +279,7 @@ static enum top_request act_on(struct top_screen *screen, int key)
         break;
     case 't':
         choices->hide_threads = !choices->hide_threads;
-        screen->pane = PANE_FUNCTIONS;
+        screen->choices.pane = PANE_FUNCTIONS;
         break;
     case '\t':
         switch_pane(screen);
@@ -271,7 +288,9 @@ static enum top_request act_on(struct top_screen *screen, int key)
         clearok(curscr, TRUE);
         break;
     default:
-        scroll_pane(&choices->scroll[screen->pane], key);
+        scroll_pane(choices->pane == PANE_THREADS ? &choices->cursor
+                                                  : &choices->scroll[choices->pane],
+                    key);
     }
     return TOP_REDRAW;
 }

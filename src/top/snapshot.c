@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "dump/write.h"
 #include "profile/activity.h"
 #include "profile/copy.h"
 #include "report/figure.h"
@@ -34,7 +35,7 @@ static struct str describe_request(struct dump *dump, const struct thread_dump *
     return kept;
 }
 
-static struct str describe_wait(struct dump *dump, const struct thread_dump *thread)
+static struct str describe_activity(struct dump *dump, const struct thread_dump *thread)
 {
     const struct wait *wait = &thread->wait;
     struct str object = wait->path.size ? wait->path : wait->object;
@@ -46,6 +47,7 @@ static struct str describe_wait(struct dump *dump, const struct thread_dump *thr
         buffer_append(&text, thread->frames[0].function);
     if (object.size)
         buffer_printf(&text, " on %.*s", STR_ARG(object));
+    describe_other_end(&text, wait);
     if (wait->holder)
         buffer_printf(&text, ", held by %d", wait->holder);
     struct str kept = arena_str(&dump->arena, buffer_str(&text));
@@ -87,7 +89,9 @@ static void list_threads(struct top_snapshot *snapshot)
         vector_push(&snapshot->threads,
                     (struct top_thread){(*thread)->tid, (*thread)->state, (*thread)->name,
                                         describe_request(dump, *thread),
-                                        describe_wait(dump, *thread)});
+                                        describe_activity(dump, *thread), (*thread)->title,
+                                        (*thread)->frames, (*thread)->frame_count,
+                                        (*thread)->cut_reason});
     vector_deinit(&sorted);
 }
 

@@ -60,6 +60,19 @@ kernel_core_of() {
   assert_lacks "$output" "waits in tgkill"
 }
 
+@test "a core file's crashing thread comes first, with the signal's code and the faulting address" {
+  allow_kernel_cores
+  start "$TARGETS/wait/waits" crash
+  assert_exits 139 "$PID" # SIGSEGV
+  [[ -e core ]] || mv core?* core
+  dump --core core
+  assert_equal "$(jq -c '.processes[0] | [.signal_code, .fault_address, .threads[0].tid == .signalled_tid,
+    .pid == .signalled_tid, [.threads[].crashed]]' dump.json)" '["SEGV_MAPERR","0x18",true,false,[true,null]]'
+  xhstack dump --core core --unique >text
+  assert_matches "$(<text)" $'SEGV_MAPERR at address 0x18\n\nThread [0-9]+ \\(crashed\\)'
+  assert_equal "$(xhstack report text --format json | jq .totals.samples.value)" 2
+}
+
 # gdb can't attach to an exited main thread, and hangs on one in vfork. It can read their cores.
 @test "the live stacks of a target that gdb can't attach to match what gdb reads in its core file" {
   allow_kernel_cores

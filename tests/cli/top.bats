@@ -60,11 +60,37 @@ assert_restored() {
   eventually is_deadlocked "$PID"
   open_top -p "$PID"
   eventually shows '0.0% +33.3% +0  lock_a_then_b'
-  eventually shows 'DEADLOCK: futex on mutex 0x[0-9a-f]+, held by [0-9]+'
+  eventually shows 'DEADLOCK: futex on mutex [a-z_]+, held by [0-9]+'
   term send-keys t
   eventually lacks DEADLOCK
   term send-keys q
   assert_restored 0
+}
+
+@test "in top, Enter opens the stack of the thread that is picked, and Esc closes it" {
+  park "$TARGETS/awkward" deadlock
+  eventually is_deadlocked "$PID"
+  open_top -p "$PID"
+  eventually shows DEADLOCK
+  term send-keys Enter
+  eventually shows '#[0-9]+ +lock_a_then_b +.*awkward.c:[0-9]+'
+  term send-keys Escape
+  eventually shows 'self  total'
+  term send-keys End Enter
+  eventually shows "^Thread $PID "
+  eventually shows '#[0-9]+ +main_parked'
+}
+
+@test "top shows the title that a server gave itself" {
+  start_redis --proc-title-template 'resting on {unixsocket}'
+  run -0 xhstack top -p "$PID" -d 0.2
+  assert_contains "$output" 'resting on /'
+}
+
+@test "top keeps to its rate when it updates more often than it samples" {
+  park "$TARGETS/awkward" epoll
+  run -0 xhstack top -p "$PID" -r 2 --interval 0.05 -d 2
+  assert_between "$(grep -c ' wall sample' <<<"$output")" 1 6
 }
 
 @test "top shows a pool's requests, and its idle workers" {

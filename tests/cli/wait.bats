@@ -37,7 +37,8 @@ check_futexes() {
       "^$name futex mutex 0x[0-9a-f]+ $1\$"
   done
   for name in semaphore condition stream look-alike; do
-    assert_equal "$name $(of "$name" '.wait | [.syscall, .object, .holder]')" "$name "'["futex",null,null]'
+    assert_equal "$name $(of "$name" '.wait | [.syscall, .address == (.object | split(" ")[0]), .holder]')" \
+      "$name "'["futex",true,null]'
   done
   assert_equal "$(of join '.wait | [.object, .holder]')" "[\"thread $(of timed .tid)\",null]"
   assert_equal "$(of abandoned .wait.holder)" null
@@ -190,4 +191,109 @@ assert_holder() {
     "$REDIS_SOCKET"
   waits_on() { dump "$1" && [[ $(jq -r '.[0].wait.object' threads) == "$2" ]]; }
   eventually waits_on "$PID" "unix -> $REDIS_SOCKET"
+}
+
+# says PID TEXT: a dump of the process and its children contains the text. It is left in ./text.
+says() {
+  xhstack dump "$1" --children >text && grep -Fq -- "$2" text
+}
+
+@test "a global lock is named, a read-write lock shows its writer, and other futexes their address" {
+  start "$WAITS" globals
+  eventually says "$PID" '(gate)'
+  eventually all_wait 8 "$PID"
+  assert_equal "$(of mutex '.wait | [.object, .holder]')" "[\"mutex big_lock\",$PID]"
+  assert_matches "$(of shard .wait.object)" '^mutex shards\+0x(28|30)$'
+  assert_equal "$(of reader '.wait | [.object, .holder]')" "[\"rwlock written\",$PID]"
+  assert_equal "$(of writer .wait)" "$(of reader .wait)"
+  assert_equal "$(of after-readers '.wait | [.object, .holder]')" '["rwlock browsed, held by readers",null]'
+  assert_matches "$(of gate-1 .wait.object)" '^0x[0-9a-f]+ \(gate\)$'
+  assert_equal "$(of gate-1 .wait)" "$(of gate-2 .wait)"
+
+  start "$WAITS-stripped" globals
+  eventually all_wait 8 "$PID"
+  assert_equal "$(of reader .wait.holder) $(of writer .wait.holder) $(of gate-1 .wait.holder)" "$PID $PID null"
+}
+
+has_peers() {
+  all_wait 5 "$1" && [[ $(jq -c 'map(.wait | [.peers, .queued])[1:]' threads) == "$2" ]]
+}
+
+@test "pipes, Unix sockets and local TCP show the process at the other end, and the queue" {
+  start "$WAITS" peers
+  local other
+  other=$(eventually only_child "$PID")
+  eventually has_peers "$PID" "[[[$other],null],[[$other],5],[[$other],5],[[$other],null]]"
+  says "$PID" "4 threads wait for other (pid $other)."
+  assert_contains "$(<text)" "with other (pid $other) at the other end, 5 bytes queued"
+  assert_lacks "$(<text)" Deadlock
+}
+
+@test "a parent that waits for a child which is blocked on its full pipe is a deadlock" {
+  start "$WAITS" full-pipe
+  eventually says "$PID" Deadlock
+  assert_matches "$(tail -n 1 text)" \
+    "on child $(only_child "$PID"); .* write on pipe [0-9]+, with main .pid $PID. at the other end, 65,536 bytes queued"
+}
+
+@test "a full pipe is no deadlock while a third process could read it" {
+  BYSTANDER=1 start "$WAITS" full-pipe
+  eventually all_wait 3 "$PID" --children
+  eventually says "$PID" "with main (pid $PID) and "
+  assert_lacks "$(<text)" Deadlock
+}
+
+@test "a lock that a child inherited is its own, and no deadlock" {
+  hold file ofd:r
+  start "$WAITS" inherited
+  eventually says "$PID" "which process $HOLDER holds"
+  eventually says "$PID" "process $PID waits for process $(only_child "$PID"), which waits for process $HOLDER."
+  assert_lacks "$(<text)" Deadlock
+}
+
+@test "a parent that holds a file lock and waits for a child that wants it is a deadlock" {
+  start "$WAITS" parents-lock
+  eventually says "$PID" Deadlock
+  assert_matches "$(tail -n 1 text)" "wait4 on child $(only_child "$PID")"
+  assert_matches "$(tail -n 1 text)" "flock on $PWD/file, which thread $PID holds"
+}
+
+@test "two processes that each want the other's file lock are a deadlock" {
+  local script='$first = fopen($argv[1], "c"); flock($first, LOCK_EX); echo "ready\n";
+    while (!file_exists("go")) usleep(1000);
+    $second = fopen($argv[2], "c"); flock($second, LOCK_EX);'
+  start_ready php -n -r "$script" a b
+  start_ready php -n -r "$script" b a
+  touch go
+  both_are_deadlocked() { dump "${started[@]}" && jq -e 'map(.deadlocked) == [true, true]' threads; }
+  eventually both_are_deadlocked
+  assert_equal "$(jq -c 'map(.wait.holder) | reverse' threads)" "$(jq -c 'map(.tid)' threads)"
+}
+
+@test "a socket's name cannot forge another's description" {
+  start "$WAITS" forged
+  eventually all_wait 2 "$PID"
+  assert_matches "$(of main .wait.object)" '^unix socket [0-9]+$'
+  says "$PID" 'on unix x\n0: 2'
+}
+
+@test "a long chain of mutex waits is told in one sentence, and a ring of them is one deadlock" {
+  THREADS=100 start_ready "$WAITS" chain
+  eventually says "$PID" "and so on for 94 more, up to thread $PID."
+  assert_lacks "$(<text)" Deadlock
+  THREADS=100 start_ready "$WAITS" ring
+  eventually says "$PID" Deadlock
+  assert_equal "$(grep -c '(deadlocked)' text) $(grep -c ^Deadlock text)" '101 1'
+}
+
+@test "report reads every form of a dump that has peers, titles and chains" {
+  start "$WAITS" peers
+  eventually says "$PID" '4 threads wait for'
+  local format unique
+  for format in text json gstack; do
+    for unique in '' --unique; do
+      xhstack dump "$PID" --children --format "$format" $unique >saved
+      assert_equal "$format $unique $(xhstack report saved --format json | jq .totals.samples.value)" "$format $unique 6"
+    done
+  done
 }

@@ -1,5 +1,5 @@
-/* What is behind the descriptors and paths that a call was given. Only the links in /proc are
- * read, never followed, so a dead mount can't hold us up. */
+/* What is behind the descriptors and paths that a call was given. No file system is asked, only
+ * /proc and the kernel's cache, so a dead mount can't hold us up. */
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -21,15 +21,24 @@ static bool is_inode_link(struct str link, struct str prefix, uint64_t *inode)
     return str_consume(&link, prefix) && str_to_u64(str_next(&link, ']'), 10, inode);
 }
 
-/* A file's description is its path, the only kind that starts with a slash. */
-static struct str describe_descriptor(const struct wait_query *query, int fd)
+/* A file's description is its path, the only kind that starts with a slash. The other end is looked
+ * for if the descriptor `is_alone` in the wait. */
+static struct str describe_descriptor(const struct wait_query *query, int fd, bool is_alone)
 {
     if (!query->thread->live)
         return arena_printf(query->arena, "descriptor %d", fd);
     struct str link = wait_read_link(query->arena, proc_path(query->thread, "fd/%d", fd).text);
     uint64_t inode;
-    if (is_inode_link(link, STR("socket:["), &inode))
-        return wait_describe_socket(query, fd, inode);
+    if (is_inode_link(link, STR("socket:["), &inode)) {
+        struct socket_facts socket = wait_read_socket(query, fd, inode);
+        if (is_alone) {
+            query->wait->queued = socket.queued;
+            wait_find_socket_peers(query, socket.peer);
+        }
+        return socket.description;
+    }
+    if (is_alone)
+        wait_find_pipe_peers(query, fd, link);
     if (is_inode_link(link, STR("pipe:["), &inode))
         return arena_printf(query->arena, "pipe %ju", (uintmax_t)inode);
     if (str_consume(&link, STR("anon_inode:")) && str_consume(&link, STR("[")))
@@ -39,7 +48,7 @@ static struct str describe_descriptor(const struct wait_query *query, int fd)
 
 void wait_on_descriptor(const struct wait_query *query, int fd)
 {
-    struct str description = describe_descriptor(query, fd);
+    struct str description = describe_descriptor(query, fd, true);
     if (str_starts_with(description, STR("/")))
         query->wait->path = description;
     else
@@ -90,7 +99,7 @@ static void wait_on_descriptors(const struct wait_query *query, const struct des
     }
     struct buffer list = {0};
     for (size_t i = 0; i < set->count; i++) {
-        struct str description = describe_descriptor(query, set->fds[i]);
+        struct str description = describe_descriptor(query, set->fds[i], false);
         if (description.size)
             buffer_printf(&list, "%s%.*s", list.size ? ", " : "", STR_ARG(description));
     }

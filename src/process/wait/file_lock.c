@@ -5,9 +5,12 @@
  * So it only says where to search first. The proof is a descriptor of the same file whose fdinfo
  * lists the lock. */
 #include <fcntl.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "process/wait/parts.h"
 
@@ -133,11 +136,30 @@ static bool conflicts(const struct lock *wanted, const struct lock *other)
            wanted->first <= other->last && other->first <= wanted->last;
 }
 
-static bool blocks(const struct lock *wanted, const struct lock *held)
+/* Whether the lock belongs to the very open file that the waiter asks through, under whatever
+ * number and in whichever process. Such a lock is the waiter's own, and is no obstacle. */
+static bool is_own(const struct lock_tables *tables, const struct lock *wanted,
+                   const struct lock *held)
 {
-    bool is_own = held->pid == wanted->pid && held->fd == wanted->fd && held->kind == wanted->kind;
+    if (held->kind != wanted->kind || held->kind == LOCK_KIND_POSIX)
+        return false;
+    long order = syscall(SYS_kcmp, wanted->pid, held->pid, KCMP_FILE, wanted->fd, held->fd);
+    if (order >= 0)
+        return order == 0;
+    /* Where kcmp is forbidden, any lock that the waiter's descriptor lists too may be its own. */
+    vector_each (own, &tables->held)
+        if (own->pid == wanted->pid && own->fd == wanted->fd && own->kind == held->kind &&
+            own->exclusive == held->exclusive && own->first == held->first &&
+            own->last == held->last)
+            return true;
+    return false;
+}
+
+static bool blocks(const struct lock_tables *tables, const struct lock *wanted,
+                   const struct lock *held)
+{
     struct statx status;
-    return !is_own && conflicts(wanted, held) &&
+    return conflicts(wanted, held) && !is_own(tables, wanted, held) &&
            stat_descriptor(&(struct waiting_thread){.pid = held->pid, .tid = held->pid}, held->fd,
                            &status) &&
            status.stx_dev_major == wanted->major && status.stx_dev_minor == wanted->minor &&
@@ -147,7 +169,7 @@ static bool blocks(const struct lock *wanted, const struct lock *held)
 static bool holds(const struct lock_tables *tables, pid_t pid, const struct lock *wanted)
 {
     vector_each (held, &tables->held)
-        if (held->pid == pid && blocks(wanted, held))
+        if (held->pid == pid && blocks(tables, wanted, held))
             return true;
     return false;
 }
@@ -159,7 +181,8 @@ static pid_t any_holder(const struct lock_tables *tables, const struct lock *wan
 {
     pid_t holder = 0;
     vector_each (held, &tables->held)
-        if (held->pid != wanted->pid && (!holder || held->pid < holder) && blocks(wanted, held))
+        if (held->pid != wanted->pid && (!holder || held->pid < holder) &&
+            blocks(tables, wanted, held))
             holder = held->pid;
     return !holder && holds(tables, wanted->pid, wanted) ? wanted->pid : holder;
 }
@@ -183,6 +206,7 @@ static pid_t holder_from_proc_locks(const struct wait_query *query, const struct
 static pid_t find_holder(const struct wait_query *query, const struct lock *wanted)
 {
     struct lock_tables *tables = tables_of(query->reader);
+    search_process(query->reader, wanted->pid);
     vector_each (taken, &tables->taken)
         if (taken->pid && conflicts(wanted, taken) && search_process(query->reader, taken->pid) &&
             holds(tables, taken->pid, wanted))

@@ -1,9 +1,10 @@
-/* Recognises the futex waits that are for a pthread mutex or a join, and finds the thread that they
- * wait for.
+/* Recognises the futex waits that are for a pthread mutex, a read-write lock or a join, and finds
+ * the thread that they wait for.
  *
  * Any word can be a futex, so a mutex needs two pieces of evidence. First, the memory must be
  * exactly that of a locked glibc mutex. Second, the stack must show a function that locks one. If
- * the waiting code has no symbols, it is enough that the recorded owner is a live thread. */
+ * the waiting code has no symbols, it is enough that the recorded owner is a live thread. The same
+ * goes for a read-write lock. */
 #include <linux/futex.h>
 
 #include "process/maps.h"
@@ -19,6 +20,18 @@ struct mutex {
     uint32_t spins;
     uint64_t robust_list[2];
 };
+
+/* The start of pthread_rwlock_t in glibc 2.25 and later. */
+struct rwlock {
+    uint32_t readers; /* their number, above the flags below */
+    uint32_t writers;
+    uint32_t phase_futex, writers_futex; /* each 0 or 1, plus 2 if it is waited on */
+    uint32_t unused[2];
+    int32_t writer;
+    uint32_t shared;
+};
+
+enum { RWLOCK_WRITE_PHASE = 1, RWLOCK_HAS_WRITER = 2 };
 
 enum {
     KIND_TYPE = 3,
@@ -37,7 +50,7 @@ enum {
     FUTEX_LOCK_PI_MONOTONIC = 13,       /* FUTEX_LOCK_PI2, which older headers lack */
 };
 
-enum caller { CALLER_UNKNOWN, CALLER_MUTEX, CALLER_JOIN, CALLER_OTHER };
+enum caller { CALLER_UNKNOWN, CALLER_MUTEX, CALLER_RWLOCK, CALLER_JOIN, CALLER_OTHER };
 
 struct futex_call {
     uint64_t address;
@@ -61,6 +74,8 @@ static enum caller find_caller(const struct waiting_thread *thread)
             continue;
         if (str_contains(function, STR("pthread_mutex_")))
             return CALLER_MUTEX;
+        if (str_contains(function, STR("pthread_rwlock_")))
+            return CALLER_RWLOCK;
         if (str_contains(function, STR("pthread_")) && str_contains(function, STR("join")))
             return CALLER_JOIN;
         /* glibc's exported functions tail-call nameless ones, which hides the real caller. */
@@ -111,6 +126,11 @@ static bool maps_same_memory(const struct maps *maps, const struct mapping *shar
  * or the mutex is a copy made by fork. */
 static bool shares_memory(const struct wait_query *query, uint64_t address, pid_t tid)
 {
+    uint64_t question[] = {(uint64_t)query->thread->pid, address, (uint64_t)tid};
+    uint64_t key = hash_bytes(question, sizeof question);
+    uint32_t known = id_map_get(&query->reader->shared_mutexes, key);
+    if (known != NO_ID)
+        return known;
     struct maps ours = {0}, theirs = {0};
     struct error *error = maps_read(query->thread->tid, &ours);
     if (!error)
@@ -120,6 +140,7 @@ static bool shares_memory(const struct wait_query *query, uint64_t address, pid_
     error_free(error);
     maps_deinit(&ours);
     maps_deinit(&theirs);
+    id_map_set(&query->reader->shared_mutexes, key, shares);
     return shares;
 }
 
@@ -146,6 +167,24 @@ static struct thread_id find_owner(const struct wait_query *query, const struct 
                                                                        : (struct thread_id){0};
 }
 
+static struct str variable_at(const struct wait_query *query, uint64_t address)
+{
+    const struct waiting_thread *thread = query->thread;
+    return thread->name_variable ? thread->name_variable(thread->context, address) : STR("");
+}
+
+static void set_lock(const struct wait_query *query, const char *kind, uint64_t address,
+                     struct thread_id holder, const char *remark)
+{
+    struct str name = variable_at(query, address);
+    if (!name.size)
+        name = arena_printf(query->arena, "0x%jx", (uintmax_t)address);
+    query->wait->object = arena_printf(query->arena, "%s %.*s%s", kind, STR_ARG(name), remark);
+    query->wait->address = address;
+    query->wait->holder = holder.tid;
+    query->wait->holder_pid = holder.pid;
+}
+
 static bool wait_on_mutex(const struct wait_query *query, const struct futex_call *call)
 {
     struct mutex mutex;
@@ -158,11 +197,51 @@ static bool wait_on_mutex(const struct wait_query *query, const struct futex_cal
     if (!holder.tid && call->caller != CALLER_MUTEX)
         return false;
     bool abandoned = !holder.tid && call->is_private;
-    query->wait->object = arena_printf(query->arena, "mutex 0x%jx%s", (uintmax_t)call->address,
-                                       abandoned ? ", left locked by a thread that is gone" : "");
-    query->wait->holder = holder.tid;
-    query->wait->holder_pid = holder.pid;
+    set_lock(query, "mutex", call->address, holder,
+             abandoned ? ", left locked by a thread that is gone" : "");
     return true;
+}
+
+/* Whether this is a read-write lock that a writer holds or wants: nobody waits for any other. */
+static bool is_contended_rwlock(const struct futex_call *call, const struct rwlock *lock)
+{
+    return (lock->readers & RWLOCK_HAS_WRITER) && (lock->writers_futex & 1) &&
+           lock->writers_futex <= LARGEST_STATE && lock->phase_futex <= LARGEST_STATE &&
+           (lock->phase_futex & 1) == (lock->readers & RWLOCK_WRITE_PHASE) && !lock->unused[0] &&
+           !lock->unused[1] && lock->shared == !call->is_private &&
+           (lock->writer > 0) == (lock->readers & RWLOCK_WRITE_PHASE);
+}
+
+/* A thread waits on one of three words of the lock. Readers leave no record of who they are. */
+static bool wait_on_rwlock(const struct wait_query *query, const struct futex_call *call)
+{
+    static const size_t words[] = {offsetof(struct rwlock, phase_futex),
+                                   offsetof(struct rwlock, writers_futex),
+                                   offsetof(struct rwlock, readers)};
+    for (size_t i = 0; is_plain_wait(call) && i < ARRAY_SIZE(words); i++) {
+        uint64_t address = call->address - words[i];
+        struct rwlock lock;
+        if (address % sizeof(uint64_t) ||
+            !memory_read(query->thread->memory, address, sizeof lock, &lock) ||
+            !is_contended_rwlock(call, &lock))
+            continue;
+        struct thread_id holder =
+            lock.writer ? find_owner(query, call, lock.writer) : (struct thread_id){0};
+        if (!holder.tid && call->caller != CALLER_RWLOCK)
+            continue;
+        set_lock(query, "rwlock", address, holder, lock.writer ? "" : ", held by readers");
+        return true;
+    }
+    return false;
+}
+
+/* The address lets threads that wait for the same thing be seen together. */
+static void wait_on_address(const struct wait_query *query, uint64_t address)
+{
+    struct str name = variable_at(query, address);
+    query->wait->address = address;
+    query->wait->object = arena_printf(query->arena, "0x%jx%s%.*s%s", (uintmax_t)address,
+                                       name.size ? " (" : "", STR_ARG(name), name.size ? ")" : "");
 }
 
 /* A join waits on the word that holds the other thread's id until the kernel clears it. */
@@ -192,6 +271,10 @@ void wait_in_futex(const struct wait_query *query)
     bool unknown = call.caller == CALLER_UNKNOWN;
     if ((unknown || call.caller == CALLER_MUTEX) && wait_on_mutex(query, &call))
         return;
+    if ((unknown || call.caller == CALLER_RWLOCK) && wait_on_rwlock(query, &call))
+        return;
     if (unknown || call.caller == CALLER_JOIN)
         wait_on_thread(query, &call);
+    if (!query->wait->awaited)
+        wait_on_address(query, call.address);
 }

@@ -12,6 +12,8 @@ struct wait_reader {
     struct socket_tables *sockets;
     struct lock_tables *locks;
     struct thread_tables *threads;
+    struct peer_tables *peers;
+    struct id_map shared_mutexes; /* whether a mutex's owner maps it too */
 };
 
 /* One thread's wait, being worked out. */
@@ -53,17 +55,43 @@ void wait_in_select(const struct wait_query *query);
 
 /* socket.c */
 
-/* The socket in words, with its addresses where they can be found. */
-struct str wait_describe_socket(const struct wait_query *query, int fd, uint64_t inode);
+struct socket_facts {
+    struct str description; /* in words, with its addresses where they can be found */
+    uint64_t peer;          /* the inode of the other end; 0 if that is unknown, or not local */
+    uint64_t queued;        /* as in `struct wait` */
+};
+
+struct socket_facts wait_read_socket(const struct wait_query *query, int fd, uint64_t inode);
 void wait_in_connect(const struct wait_query *query);
 void socket_tables_free(struct socket_tables *tables);
 
 /* unix_peer.c */
 
-/* A descriptor for `unix_peer_find` in the thread's network namespace, or -1. */
-int unix_peer_open(const struct waiting_thread *thread);
-/* The inode of the socket at the other end; 0 if unknown. */
-uint64_t unix_peer_find(int netlink, uint64_t inode);
+struct unix_socket {
+    struct str name;
+    uint32_t peer;   /* its inode; 0 for none */
+    uint32_t unread; /* bytes that wait to be read from this socket */
+};
+
+struct unix_sockets {
+    VECTOR(struct unix_socket) all;
+    struct id_map by_inode;
+    struct arena names;
+};
+
+/* Adds those of the thread's network namespace, if the kernel will tell. */
+void unix_sockets_read(const struct waiting_thread *thread, struct unix_sockets *sockets);
+/* NULL if there is none. */
+const struct unix_socket *unix_sockets_find(const struct unix_sockets *sockets, uint64_t inode);
+void unix_sockets_deinit(struct unix_sockets *sockets);
+
+/* peer.c: each sets the wait's peers. */
+
+/* Does nothing unless `fd`, whose link in /proc reads `link`, is a pipe. */
+void wait_find_pipe_peers(const struct wait_query *query, int fd, struct str link);
+/* `inode` is that of the other end. */
+void wait_find_socket_peers(const struct wait_query *query, uint64_t inode);
+void peer_tables_free(struct peer_tables *tables);
 
 /* file_lock.c */
 

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <sys/un.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
 #include "process/wait/parts.h"
 
@@ -14,35 +13,41 @@ struct protocol {
     int family;
 };
 
+enum { TCP6, TCP4 }; /* their places in `protocols` */
+
 static const struct protocol protocols[] = {
     {"TCPv6", "tcp6", "tcp", AF_INET6}, {"TCP", "tcp", "tcp", AF_INET},
     {"UDPv6", "udp6", "udp", AF_INET6}, {"UDP", "udp", "udp", AF_INET},
     {"UNIX", "unix", "unix", AF_UNIX},
 };
 
-enum { INET_INODE_COLUMN = 9, UNIX_INODE_COLUMN = 6 };
+enum { COLUMNS_FROM_QUEUES_TO_INODE = 4, UNIX_INODE_COLUMN = 6 };
 
 struct socket_table {
     uint64_t namespace;
     const struct protocol *protocol;
     struct buffer text;
     struct id_map line_starts; /* by inode */
-    int netlink;               /* for the peers of Unix sockets, else -1 */
+    struct id_map by_ends;     /* of TCP: where the line starts, by `hash_ends` */
+    struct unix_sockets unix_sockets;
+    bool has_text;
 };
 
 struct socket_tables {
-    VECTOR(struct socket_table) tables;
+    VECTOR(struct socket_table *) tables;
 };
 
 void socket_tables_free(struct socket_tables *tables)
 {
     if (!tables)
         return;
-    vector_each (table, &tables->tables) {
+    vector_each (entry, &tables->tables) {
+        struct socket_table *table = *entry;
         buffer_deinit(&table->text);
         id_map_deinit(&table->line_starts);
-        if (table->netlink >= 0)
-            close(table->netlink);
+        id_map_deinit(&table->by_ends);
+        unix_sockets_deinit(&table->unix_sockets);
+        free(table);
     }
     vector_deinit(&tables->tables);
     free(tables);
@@ -56,41 +61,95 @@ static struct str take_column(struct str *line, size_t column)
     return str_next_word(line);
 }
 
-static void load_table(const struct wait_query *query, struct socket_table *table)
+/* One line of a table of TCP or UDP sockets. An end is written as "0100007F:0CEA". */
+struct inet_line {
+    struct str local, remote;
+    uint64_t unsent, unread, inode;
+    bool listens;
+};
+
+static struct inet_line parse_inet_line(struct str text)
 {
-    bool is_unix = table->protocol->family == AF_UNIX;
+    struct inet_line line = {.local = take_column(&text, 1)};
+    line.remote = str_next_word(&text);
+    line.listens = str_ends_with(line.remote, STR(":0000"));
+    struct str queues = take_column(&text, 1);
+    if (!str_to_u64(str_next(&queues, ':'), 16, &line.unsent) ||
+        !str_to_u64(queues, 16, &line.unread))
+        line.unsent = line.unread = 0;
+    line.inode = proc_number(take_column(&text, COLUMNS_FROM_QUEUES_TO_INODE));
+    return line;
+}
+
+/* An IPv6 socket that talks to an IPv4 one has that one's address behind a prefix. */
+static struct str plain_end(struct str end)
+{
+    str_consume(&end, STR("0000000000000000FFFF0000"));
+    return end;
+}
+
+static uint64_t hash_ends(struct str from, struct str to)
+{
+    from = plain_end(from);
+    to = plain_end(to);
+    uint64_t hashes[] = {hash_bytes(from.data, from.size), hash_bytes(to.data, to.size)};
+    return hash_bytes(hashes, sizeof hashes);
+}
+
+static void index_line(struct socket_table *table, struct str text, uint32_t start)
+{
+    if (table->protocol->family == AF_UNIX) {
+        /* A name with a newline in it can forge a line, so trust neither of two for one socket. */
+        uint64_t inode = proc_number(take_column(&text, UNIX_INODE_COLUMN));
+        if (inode && id_map_intern(&table->line_starts, inode, start) != start)
+            id_map_set(&table->line_starts, inode, (uint32_t)table->text.size);
+        return;
+    }
+    struct inet_line line = parse_inet_line(text);
+    if (line.inode)
+        id_map_intern(&table->line_starts, line.inode, start);
+    if (line.inode && !line.listens)
+        id_map_intern(&table->by_ends, hash_ends(line.local, line.remote), start);
+}
+
+static void load_text(const struct wait_query *query, struct socket_table *table)
+{
+    if (table->has_text)
+        return;
+    table->has_text = true;
     struct proc_path path = proc_path(query->thread, "net/%s", table->protocol->table);
     buffer_append(&table->text, wait_read_proc(query->reader, path.text));
     for (struct str rest = buffer_str(&table->text); rest.size;) {
         uint32_t start = (uint32_t)(table->text.size - rest.size);
-        struct str line = str_next(&rest, '\n');
-        struct str inode = take_column(&line, is_unix ? UNIX_INODE_COLUMN : INET_INODE_COLUMN);
-        if (proc_number(inode))
-            id_map_intern(&table->line_starts, proc_number(inode), start);
+        index_line(table, str_next(&rest, '\n'), start);
     }
-    table->netlink = is_unix ? unix_peer_open(query->thread) : -1;
 }
 
-static const struct socket_table *table_of(const struct wait_query *query,
-                                           const struct protocol *protocol)
+static struct socket_table *table_of(const struct wait_query *query,
+                                     const struct protocol *protocol)
 {
     if (!query->reader->sockets)
         query->reader->sockets = xcalloc(1, sizeof(struct socket_tables));
     struct socket_tables *known = query->reader->sockets;
     uint64_t namespace = proc_namespace(query->thread, "net");
     vector_each (table, &known->tables)
-        if (table->namespace == namespace && table->protocol == protocol)
-            return table;
-    struct socket_table table = {.namespace = namespace, .protocol = protocol};
-    load_table(query, &table);
+        if ((*table)->namespace == namespace && (*table)->protocol == protocol)
+            return *table;
+    struct socket_table *table = xcalloc(1, sizeof *table);
+    *table = (struct socket_table){.namespace = namespace, .protocol = protocol};
+    if (protocol->family == AF_UNIX)
+        unix_sockets_read(query->thread, &table->unix_sockets);
+    else
+        load_text(query, table);
     vector_push(&known->tables, table);
-    return vector_last(&known->tables);
+    return table;
 }
 
-static struct str line_of(const struct socket_table *table, uint64_t inode)
+/* Empty if `index` doesn't have the key. */
+static struct str line_of(const struct socket_table *table, const struct id_map *index,
+                          uint64_t key)
 {
-    uint32_t start = id_map_get(&table->line_starts, inode);
-    struct str rest = str_drop(buffer_str(&table->text), start);
+    struct str rest = str_drop(buffer_str(&table->text), id_map_get(index, key));
     return str_next(&rest, '\n');
 }
 
@@ -124,49 +183,88 @@ static struct str inet_address(struct arena *arena, int family, struct str text)
     return arena_printf(arena, family == AF_INET6 ? "[%s]:%u" : "%s:%u", host, (unsigned)port);
 }
 
-static struct str describe_inet(struct arena *arena, const struct socket_table *table,
-                                uint64_t inode)
+/* Whether both ends have one address, or the remote one is in 127.0.0.0/8. */
+static bool looks_local(const struct inet_line *line)
 {
-    const struct protocol *protocol = table->protocol;
-    struct str line = line_of(table, inode);
-    struct str local = inet_address(arena, protocol->family, take_column(&line, 1));
-    struct str remote = inet_address(arena, protocol->family, str_next_word(&line));
-    if (!local.size)
-        return local;
-    return arena_printf(arena, "%s %.*s%s%.*s", protocol->name, STR_ARG(local),
-                        remote.size ? " -> " : "", STR_ARG(remote));
+    struct str local = plain_end(line->local), remote = plain_end(line->remote);
+    struct str host = str_next(&remote, ':');
+    return str_equal(str_next(&local, ':'), host) ||
+           (host.size == 8 && str_ends_with(host, STR("7F")));
 }
 
-static struct str unix_name(const struct socket_table *table, uint64_t inode)
+/* The other end has the same two addresses, swapped. A connection that waits to be accepted has
+ * none yet. */
+static struct inet_line find_tcp_peer(const struct wait_query *query,
+                                      const struct socket_table *table, const struct inet_line *own)
 {
-    struct str line = line_of(table, inode);
+    uint64_t key = hash_ends(own->remote, own->local);
+    struct str text = line_of(table, &table->by_ends, key);
+    if (!text.size && looks_local(own)) {
+        table = table_of(query, &protocols[table->protocol->family == AF_INET ? TCP6 : TCP4]);
+        text = line_of(table, &table->by_ends, key);
+    }
+    return parse_inet_line(text);
+}
+
+static struct socket_facts read_inet(const struct wait_query *query,
+                                     const struct socket_table *table, uint64_t inode)
+{
+    const struct protocol *protocol = table->protocol;
+    struct inet_line line = parse_inet_line(line_of(table, &table->line_starts, inode));
+    struct str local = inet_address(query->arena, protocol->family, line.local);
+    struct str remote = inet_address(query->arena, protocol->family, line.remote);
+    struct socket_facts facts = {0};
+    if (!local.size)
+        return facts;
+    facts.description = arena_printf(query->arena, "%s %.*s%s%.*s", protocol->name, STR_ARG(local),
+                                     remote.size ? " -> " : "", STR_ARG(remote));
+    if (remote.size && (protocol == &protocols[TCP4] || protocol == &protocols[TCP6])) {
+        struct inet_line peer = find_tcp_peer(query, table, &line);
+        facts.peer = peer.inode;
+        facts.queued = line.unsent + peer.unread;
+    }
+    return facts;
+}
+
+/* For where netlink doesn't answer. */
+static struct str unix_name_from_proc(const struct wait_query *query, struct socket_table *table,
+                                      uint64_t inode)
+{
+    load_text(query, table);
+    struct str line = line_of(table, &table->line_starts, inode);
     take_column(&line, UNIX_INODE_COLUMN);
     return str_drop(line, 1);
 }
 
 /* A client's socket has no name. The name that it connected to is on the server's end. */
-static struct str describe_unix(struct arena *arena, const struct socket_table *table,
-                                uint64_t inode)
+static struct socket_facts read_unix(const struct wait_query *query, struct socket_table *table,
+                                     uint64_t inode)
 {
-    struct str name = unix_name(table, inode);
+    const struct unix_socket *own = unix_sockets_find(&table->unix_sockets, inode);
+    const struct unix_socket *peer =
+        own ? unix_sockets_find(&table->unix_sockets, own->peer) : NULL;
+    struct socket_facts facts = {.peer = own ? own->peer : 0, .queued = peer ? peer->unread : 0};
+    struct str name = own ? own->name : unix_name_from_proc(query, table, inode);
     if (name.size)
-        return arena_printf(arena, "unix %.*s", STR_ARG(name));
-    name = unix_name(table, unix_peer_find(table->netlink, inode));
-    return name.size ? arena_printf(arena, "unix -> %.*s", STR_ARG(name)) : name;
+        facts.description = arena_printf(query->arena, "unix %.*s", STR_ARG(name));
+    else if (peer && peer->name.size)
+        facts.description = arena_printf(query->arena, "unix -> %.*s", STR_ARG(peer->name));
+    return facts;
 }
 
-struct str wait_describe_socket(const struct wait_query *query, int fd, uint64_t inode)
+struct socket_facts wait_read_socket(const struct wait_query *query, int fd, uint64_t inode)
 {
     const struct protocol *protocol = protocol_of(query, fd);
     if (!protocol)
-        return arena_printf(query->arena, "socket %ju", (uintmax_t)inode);
-    const struct socket_table *table = table_of(query, protocol);
-    struct str description = protocol->family == AF_UNIX
-                                 ? describe_unix(query->arena, table, inode)
-                                 : describe_inet(query->arena, table, inode);
-    if (description.size)
-        return description;
-    return arena_printf(query->arena, "%s socket %ju", protocol->name, (uintmax_t)inode);
+        return (struct socket_facts){
+            .description = arena_printf(query->arena, "socket %ju", (uintmax_t)inode)};
+    struct socket_table *table = table_of(query, protocol);
+    struct socket_facts facts = protocol->family == AF_UNIX ? read_unix(query, table, inode)
+                                                            : read_inet(query, table, inode);
+    if (!facts.description.size)
+        facts.description =
+            arena_printf(query->arena, "%s socket %ju", protocol->name, (uintmax_t)inode);
+    return facts;
 }
 
 /* A Unix socket that waits for room in a server's backlog has no peer yet: only the call's

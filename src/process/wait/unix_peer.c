@@ -1,15 +1,18 @@
-/* The other end of a Unix socket, which /proc doesn't tell and netlink's sock_diag does. */
+/* The Unix sockets of a network namespace, from netlink's sock_diag. /proc doesn't tell their
+ * peers, and a name with a newline in it can forge a line there. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <linux/netlink.h>
+#include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 
 #include "process/wait/parts.h"
+
+enum { LARGEST_REPLY = 32 << 10 };
 
 struct opening {
     int namespace, netlink;
@@ -25,7 +28,7 @@ static void *open_in_namespace(void *argument)
     return NULL;
 }
 
-int unix_peer_open(const struct waiting_thread *thread)
+static int open_netlink(const struct waiting_thread *thread)
 {
     struct opening opening = {open(proc_path(thread, "ns/net").text, O_RDONLY | O_CLOEXEC), -1};
     /* Enter the namespace in a short-lived thread, so that there is no need to switch back. */
@@ -37,7 +40,54 @@ int unix_peer_open(const struct waiting_thread *thread)
     return opening.netlink;
 }
 
-uint64_t unix_peer_find(int netlink, uint64_t inode)
+/* A path ends at its NUL. An abstract name starts with one, and is spelled as /proc spells it. */
+static struct str keep_name(struct arena *arena, char *name, size_t size)
+{
+    if (size && name[0])
+        size = strnlen(name, size);
+    for (size_t i = 0; i < size; i++)
+        if (!name[i])
+            name[i] = '@';
+    return arena_str(arena, (struct str){name, size});
+}
+
+static void add_socket(struct unix_sockets *sockets, struct nlmsghdr *header)
+{
+    struct unix_diag_msg *message = NLMSG_DATA(header);
+    struct unix_socket socket = {0};
+    long left = (long)header->nlmsg_len - (long)NLMSG_LENGTH(sizeof *message);
+    for (struct rtattr *part = (void *)(message + 1); RTA_OK(part, left);
+         part = RTA_NEXT(part, left)) {
+        if (part->rta_type == UNIX_DIAG_NAME)
+            socket.name = keep_name(&sockets->names, RTA_DATA(part), RTA_PAYLOAD(part));
+        else if (part->rta_type == UNIX_DIAG_PEER)
+            memcpy(&socket.peer, RTA_DATA(part), sizeof socket.peer);
+        /* Of datagrams, the kernel gives only the size of the first. */
+        else if (part->rta_type == UNIX_DIAG_RQLEN && message->udiag_type != SOCK_DGRAM)
+            memcpy(&socket.unread, RTA_DATA(part), sizeof socket.unread);
+    }
+    id_map_set(&sockets->by_inode, message->udiag_ino, (uint32_t)sockets->all.count);
+    vector_push(&sockets->all, socket);
+}
+
+/* Returns whether more is to come. The kernel has each part ready before we ask for it. */
+static bool receive_part(int netlink, struct unix_sockets *sockets)
+{
+    _Alignas(struct nlmsghdr) char reply[LARGEST_REPLY];
+    ssize_t left = recv(netlink, reply, sizeof reply, MSG_DONTWAIT);
+    if (left <= 0)
+        return false;
+    for (struct nlmsghdr *header = (void *)reply; NLMSG_OK(header, left);
+         header = NLMSG_NEXT(header, left)) {
+        if (header->nlmsg_type != SOCK_DIAG_BY_FAMILY)
+            return false;
+        add_socket(sockets, header);
+    }
+    return true;
+}
+
+/* All are asked for at once, since the kernel searches its whole table for a single one. */
+void unix_sockets_read(const struct waiting_thread *thread, struct unix_sockets *sockets)
 {
     struct {
         struct nlmsghdr header;
@@ -45,23 +95,29 @@ uint64_t unix_peer_find(int netlink, uint64_t inode)
     } request = {
         {.nlmsg_len = sizeof request,
          .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-         .nlmsg_flags = NLM_F_REQUEST},
+         .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP},
         {.sdiag_family = AF_UNIX,
-         .udiag_ino = (uint32_t)inode,
-         .udiag_show = UDIAG_SHOW_PEER,
-         .udiag_cookie = {UINT32_MAX, UINT32_MAX}},
+         .udiag_states = UINT32_MAX,
+         .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER | UDIAG_SHOW_RQLEN},
     };
-    /* The one attribute that was asked for comes first. The kernel replies within the send. */
-    struct {
-        struct nlmsghdr header;
-        struct unix_diag_msg body;
-        struct nlattr attribute;
-        uint32_t peer;
-    } reply;
-    if (netlink < 0 || send(netlink, &request, sizeof request, MSG_DONTWAIT) < 0 ||
-        recv(netlink, &reply, sizeof reply, MSG_DONTWAIT) != sizeof reply)
-        return 0;
-    bool has_peer = reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
-                    reply.body.udiag_ino == inode && reply.attribute.nla_type == UNIX_DIAG_PEER;
-    return has_peer ? reply.peer : 0;
+    int netlink = open_netlink(thread);
+    if (netlink < 0)
+        return;
+    if (send(netlink, &request, sizeof request, MSG_DONTWAIT) > 0)
+        while (receive_part(netlink, sockets))
+            continue;
+    close(netlink);
+}
+
+const struct unix_socket *unix_sockets_find(const struct unix_sockets *sockets, uint64_t inode)
+{
+    uint32_t index = inode ? id_map_get(&sockets->by_inode, inode) : NO_ID;
+    return index == NO_ID ? NULL : &sockets->all.items[index];
+}
+
+void unix_sockets_deinit(struct unix_sockets *sockets)
+{
+    vector_deinit(&sockets->all);
+    id_map_deinit(&sockets->by_inode);
+    arena_deinit(&sockets->names);
 }

@@ -17,6 +17,8 @@ void wait_reader_free(struct wait_reader *reader)
     socket_tables_free(reader->sockets);
     lock_tables_free(reader->locks);
     thread_tables_free(reader->threads);
+    peer_tables_free(reader->peers);
+    id_map_deinit(&reader->shared_mutexes);
     free(reader);
 }
 
@@ -35,11 +37,27 @@ static void wait_on_path_at(const struct wait_query *query)
     wait_on_path(query, (int)query->arguments[0], query->arguments[1]);
 }
 
+enum { ANY_CHILD = -1 };
+
+/* 0 if it has several, or another thread that could start one. */
+static pid_t only_child(const struct wait_query *query)
+{
+    struct str status = wait_read_proc(query->reader, proc_path(query->thread, "status").text);
+    if (proc_number(proc_field(status, "Threads")) != 1)
+        return 0;
+    pid_list children = {0};
+    task_list_children(query->thread->pid, &children);
+    pid_t child = children.count == 1 ? children.items[0] : 0;
+    vector_deinit(&children);
+    return child;
+}
+
 static void wait_on_child(const struct wait_query *query, pid_t inner_pid)
 {
-    if (inner_pid <= 0 || !query->thread->live)
+    if (!query->thread->live || (inner_pid <= 0 && inner_pid != ANY_CHILD))
         return;
-    pid_t child = wait_find_thread(query, inner_pid).tid;
+    pid_t child =
+        inner_pid == ANY_CHILD ? only_child(query) : wait_find_thread(query, inner_pid).tid;
     if (!child)
         return;
     query->wait->object = arena_printf(query->arena, "child %d", child);
@@ -55,6 +73,8 @@ static void wait_in_waitid(const struct wait_query *query)
 {
     if ((idtype_t)query->arguments[0] == P_PID)
         wait_on_child(query, (pid_t)query->arguments[1]);
+    else if ((idtype_t)query->arguments[0] == P_ALL)
+        wait_on_child(query, ANY_CHILD);
 }
 
 static const struct {

@@ -8,6 +8,8 @@
 #include "base/arena.h"
 #include "process/memory.h"
 
+enum { MOST_PEERS = 64 };
+
 /* The strings hold bytes from the target: escape them before printing. */
 struct wait {
     struct str syscall; /* "flock"; empty when not in one */
@@ -19,6 +21,14 @@ struct wait {
     pid_t holder_pid; /* the process that `holder` is, or belongs to */
     pid_t awaited;    /* the thread or child whose end it waits for; 0 for none, or any */
     bool times_out;   /* the wait ends by itself, so it is no part of a deadlock */
+    uint64_t address; /* of the lock or futex; 0 for none */
+
+    /* The processes at the other end of a pipe or socket, by id: the first MOST_PEERS. */
+    const pid_t *peers;
+    size_t peer_count;
+    struct str peer_name; /* of the first */
+    uint64_t queued;      /* bytes sent that the other end hasn't read; 0 also if unknown */
+    bool needs_peer;      /* there is one peer, and nothing else can end the wait */
 };
 
 struct waiting_thread {
@@ -30,10 +40,14 @@ struct waiting_thread {
      * a futex is a pthread mutex. */
     const struct str *functions;
     size_t function_count;
+    /* Optional: the name of the global variable at an address, or empty. */
+    struct str (*name_variable)(void *context, uint64_t address);
+    void *context;
     bool live; /* false for a core file, where /proc says nothing of it */
 };
 
-/* Caches the system's tables of locks and sockets, so that one dump reads each only once. */
+/* Caches the system's tables of locks, sockets and descriptors, so that one dump reads each only
+ * once. */
 struct wait_reader;
 
 struct wait_reader *wait_reader_new(void);

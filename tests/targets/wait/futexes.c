@@ -109,3 +109,68 @@ void wait_on_shared_mutex(void)
     else
         lock(mutex);
 }
+
+static pthread_mutex_t big_lock = PTHREAD_MUTEX_INITIALIZER, shards[2];
+static pthread_rwlock_t written = PTHREAD_RWLOCK_INITIALIZER, browsed = PTHREAD_RWLOCK_INITIALIZER;
+static sem_t gate;
+
+static void *lock_to_read(void *rwlock)
+{
+    pthread_rwlock_rdlock(rwlock);
+    return NULL;
+}
+
+static void *lock_to_write(void *rwlock)
+{
+    pthread_rwlock_wrlock(rwlock);
+    return NULL;
+}
+
+void wait_on_global_locks(void)
+{
+    spawn_named("mutex", lock, locked(&big_lock));
+    spawn_named("shard", lock, locked(&shards[1]));
+    lock_to_write(&written);
+    spawn_named("reader", lock_to_read, &written);
+    spawn_named("writer", lock_to_write, &written);
+    lock_to_read(&browsed);
+    spawn_named("after-readers", lock_to_write, &browsed);
+    sem_init(&gate, 0, 0);
+    spawn_named("gate-1", await_semaphore, &gate);
+    spawn_named("gate-2", await_semaphore, &gate);
+    PARK();
+}
+
+static pthread_mutex_t *links;
+static pthread_barrier_t all_hold_theirs;
+
+static void *link_up(void *index)
+{
+    lock(&links[(long)index]);
+    pthread_barrier_wait(&all_hold_theirs);
+    return lock(&links[(long)index - 1]);
+}
+
+static void start_chain(void)
+{
+    long count = wanted_threads();
+    links = calloc((size_t)count + 1, sizeof *links);
+    pthread_barrier_init(&all_hold_theirs, NULL, (unsigned)count + 1);
+    lock(links);
+    for (long i = 1; i <= count; i++)
+        spawn_small(link_up, i);
+    pthread_barrier_wait(&all_hold_theirs);
+    ready();
+}
+
+void wait_in_chain(void)
+{
+    start_chain();
+    PARK();
+}
+
+void wait_in_ring(void)
+{
+    start_chain();
+    lock(&links[wanted_threads()]);
+}

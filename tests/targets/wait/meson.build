@@ -5,6 +5,7 @@ foreach name, flags : {'waits': [], 'waits-static': ['-static'], 'waits-stripped
     'waits.c',
     'futexes.c',
     'descriptors.c',
+    'peers.c',
     c_args: target_args,
     link_args: flags,
     dependencies: threads,
