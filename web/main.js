@@ -4,7 +4,11 @@ import { pageHeader } from './header.js';
 import { followAddress } from './history.js';
 import { currentChoice } from './model/choice.js';
 import { page } from './model/data.js';
+import { openedProfile } from './model/runs.js';
 import { followSearchBox, showSearch } from './search-box.js';
+import { TIMELINE } from './timeline/log.js';
+import { overview } from './timeline/overview.js';
+import { timelineView } from './timeline/view.js';
 import { choosers, tabs } from './toolbar.js';
 import { chainsView } from './views/chains.js';
 import { changesView } from './views/changes.js';
@@ -38,6 +42,8 @@ function viewFor(choice, signal) {
       return functionView(choice);
     case 'chains':
       return chainsView(choice);
+    case 'timeline':
+      return TIMELINE ? timelineView(TIMELINE, choice, signal) : [];
     case 'lines':
       return linesView(choice);
     case 'source':
@@ -60,6 +66,9 @@ function draw() {
   viewLife = new AbortController();
   showSearch(choice.search);
   fill(byId('page-header'), pageHeader(choice));
+  const timeline = openedProfile() ? undefined : TIMELINE;
+  byId('when').hidden = !timeline;
+  fill(byId('when'), timeline ? overview(timeline, viewLife.signal) : []);
   fill(byId('tabs'), tabs(choice));
   fill(byId('choices'), choosers(choice));
   fill(byId('view'), viewFor(choice, viewLife.signal));

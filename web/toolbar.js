@@ -33,6 +33,7 @@ export function tabs(choice) {
     functions: 'Functions',
     function: 'Callers',
     chains: 'Chains',
+    timeline: 'Timeline',
     lines: 'Lines',
     source: 'Source',
     packages: GROUPING_TITLES[GROUPINGS[0]],

@@ -26,6 +26,7 @@ function threeDigits(number) {
 
 /** @param {number} number */
 export function showCount(number) {
+  if (Number.isNaN(number)) return '–';
   return Number.isInteger(number) ? WHOLE_NUMBERS.format(number || 0) : threeDigits(number);
 }
 
@@ -45,7 +46,7 @@ export function counted(number, noun) {
  * @param {string[]} units
  */
 function scaled(number, step, units) {
-  if (number === 0) return '0';
+  if (!number) return showCount(number);
   let unit = 0;
   while (Math.abs(number) / step ** unit >= 999.5 && unit < units.length - 1) unit++;
   return `${unit ? threeDigits(number / step ** unit) : showCount(number)} ${units[unit]}`;

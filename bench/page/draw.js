@@ -1,5 +1,5 @@
 /**
- * Usage: node draw.js PAGE.html
+ * Usage: node draw.js PAGE.html [timeline]
  *
  * Prints the seconds from opening a report to its first picture, then "SECONDS WHAT" for each thing
  * that a reader does next. Each is the best of several visits.
@@ -18,6 +18,12 @@ const ACTIONS = [
   ['callers and callees', 'view=function'],
   ['the chains', 'view=chains'],
 ];
+const TIMELINE_ACTIONS = [
+  ['picking a stretch', 'view=timeline&since=1&until=5'],
+  ['its flame graph', 'since=1&until=5'],
+  ['the whole timeline again', 'view=timeline'],
+];
+const isTimeline = process.argv[3] === 'timeline';
 
 /**
  * Runs in the page. Goes to the address `hash`, and returns the milliseconds until its picture is
@@ -37,11 +43,11 @@ async function timeToPaint(hash) {
 }
 
 const browser = await launchChromium();
-const steps = [['', ''], ...ACTIONS];
+const steps = [['', ''], ...(isTimeline ? TIMELINE_ACTIONS : ACTIONS)];
 const best = steps.map(() => Infinity);
 for (let visit = 0; visit < VISITS; visit++) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  await page.goto(pathToFileURL(process.argv[2]).href);
+  await page.goto(pathToFileURL(process.argv[2]).href + (isTimeline ? '#view=timeline' : ''));
   for (const [i, [, hash]] of steps.entries()) {
     best[i] = Math.min(best[i], await page.evaluate(timeToPaint, hash));
   }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "cli/child.h"
 #include "cli/files.h"
@@ -17,15 +18,21 @@ enum {
     OPTION_QUERIES,
     OPTION_GC,
     OPTION_SAMPLE,
+    OPTION_TIMELINE,
+    OPTION_THRESHOLD,
+    OPTION_MAX_CALLS,
     OPTION_CHILDREN,
     OPTION_EXTENSION,
 };
 
 enum { DEFAULT_RATE = 1000, MAX_RATE = 10000, US_PER_SECOND = 1000000 };
 
+/* A call makes up to two runs in the time log, which must not get coarse. */
+enum { DEFAULT_THRESHOLD_US = 100, DEFAULT_CALLS = 100000, MAX_CALLS = TIME_LOG_MOST_RUNS / 2 };
+
 struct request {
     struct run_options run;
-    bool sample;
+    bool sample, timeline;
     uint64_t rate;
     const char *output;
     const struct format *format;
@@ -56,6 +63,15 @@ static void read_option(struct request *request, const struct options *options)
     case OPTION_SAMPLE:
         request->sample = true;
         break;
+    case OPTION_TIMELINE:
+        request->timeline = true;
+        break;
+    case OPTION_THRESHOLD:
+        request->run.timeline_us = (unsigned)(option_time_ns(options, 1e-6, 1800) / NS_PER_US);
+        break;
+    case OPTION_MAX_CALLS:
+        request->run.timeline_limit = (unsigned)option_integer(options, 1, MAX_CALLS);
+        break;
     case 'r':
         if (!str_to_u64(str_of(options->value), 10, &request->rate) || request->rate == 0 ||
             request->rate > MAX_RATE)
@@ -73,10 +89,27 @@ static void read_option(struct request *request, const struct options *options)
     }
 }
 
+static void settle_timeline(struct request *request, const struct options *options)
+{
+    struct run_options *run = &request->run;
+    if (!request->timeline && (run->timeline_us || run->timeline_limit))
+        options_fail(options, "--threshold and --max-calls are for --timeline");
+    if (request->timeline && request->sample && (run->timeline_us || run->timeline_limit))
+        options_fail(options,
+                     "--threshold and --max-calls are for traces, and can't go with --sample");
+    /* Samples always keep their times. */
+    if (!request->timeline || request->sample)
+        return;
+    run->queries = true;
+    run->timeline_us = run->timeline_us ? run->timeline_us : DEFAULT_THRESHOLD_US;
+    run->timeline_limit = run->timeline_limit ? run->timeline_limit : DEFAULT_CALLS;
+}
+
 static void read_request(struct request *request, struct options *options)
 {
     while (options_next(options))
         read_option(request, options);
+    settle_timeline(request, options);
     if (request->rate && !request->sample)
         options_fail(options, "--rate is for --sample");
     if (request->sample && request->run.flags)
@@ -93,6 +126,9 @@ static void read_request(struct request *request, struct options *options)
 static struct error *deliver(const struct request *request, const struct profile *profile)
 {
     if (request->output) {
+        if (request->timeline)
+            vector_each (note, &profile->notes)
+                cli_say("%.*s", (int)note->size, note->data);
         const word_list *rest = &request->php.rest;
         struct write_options options = {
             .title = str_basename(str_of(rest->count ? rest->items[0] : "php")),
@@ -180,6 +216,7 @@ const struct command run_command = {
     .name = "run",
     .summary = "count and time every call of a PHP script, or sample it",
     .usage = "[--cpu] [--memory] [--paths] [--children] [-o FILE] -- COMMAND...\n"
+             "--timeline [--threshold TIME] [--children] -o FILE -- COMMAND...\n"
              "--sample [-r HZ] [--children] [-o FILE] -- COMMAND...",
     .description =
         "Runs a PHP script under the xhprof extension, with no edit to code or ini files,\n"
@@ -194,6 +231,10 @@ const struct command run_command = {
             {OPTION_QUERIES, "queries", NULL, "show SQL queries and URLs, without their values"},
             {OPTION_NO_BUILTINS, "no-builtins", NULL, "leave PHP's own functions out"},
             {OPTION_GC, "gc", NULL, "give the garbage collector its own frame in -o too"},
+            {OPTION_TIMELINE, "timeline", NULL, "keep calls in order too, with memory and queries"},
+            {OPTION_THRESHOLD, "threshold", "TIME",
+             "the timeline's shortest call; 100us unless told"},
+            {OPTION_MAX_CALLS, "max-calls", "N", "how many it keeps; 100000 unless told"},
             {OPTION_SAMPLE, "sample", NULL, "take samples, which hardly slows the script"},
             {'r', "rate", "HZ", "samples a second; 1000 unless told"},
             {OPTION_CHILDREN, "children", NULL, "add its forks, and each PHP that it starts"},
@@ -203,6 +244,7 @@ const struct command run_command = {
         },
     .examples = "xhstack run -- php import.php data.csv\n"
                 "xhstack run --paths --children -o report.html -- vendor/bin/phpunit\n"
+                "xhstack run --timeline -o report.html -- php import.php data.csv\n"
                 "# a minute of a worker that never ends\n"
                 "timeout 60 xhstack run --sample -- env APP_ENV=prod ./worker",
     .runs_a_program = true,

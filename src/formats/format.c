@@ -12,15 +12,15 @@
 
 enum { RECOGNITION_SIZE = 60 << 10 };
 
-extern const struct format pprof_format, xhprof_format, speedscope_format, perfetto_format,
-    json_format, var_export_format, print_r_format, folded_format, stack_log_format,
-    callgrind_format, dot_format, html_format, svg_format;
+extern const struct format calls_format, pprof_format, xhprof_format, speedscope_format,
+    perfetto_format, json_format, var_export_format, print_r_format, folded_format,
+    stack_log_format, callgrind_format, dot_format, html_format, svg_format;
 
 /* The order matters: a file goes to the first format that recognises its contents or its suffix. */
 static const struct format *const formats[] = {
-    &pprof_format,      &xhprof_format,  &speedscope_format, &perfetto_format,  &json_format,
-    &var_export_format, &print_r_format, &folded_format,     &stack_log_format, &callgrind_format,
-    &dot_format,        &html_format,    &svg_format,
+    &calls_format,     &pprof_format,      &xhprof_format,  &speedscope_format, &perfetto_format,
+    &json_format,      &var_export_format, &print_r_format, &folded_format,     &stack_log_format,
+    &callgrind_format, &dot_format,        &html_format,    &svg_format,
 };
 
 static bool is_output_for(const struct format *format, const char *path, const char *name)

@@ -144,6 +144,27 @@ static bool *share_values(struct profile *view, const struct profile *profile, b
     return wanted;
 }
 
+/* A trace's log doesn't say when short calls were made, so its sums can't be shared out. But the
+ * runs' own lengths are exact. Returns which samples are left. */
+static bool *time_values(struct profile *view, struct profile *part)
+{
+    view->metrics[0] = part->metrics[0] = (struct metric){METRIC_WALL_TIME, UNIT_MICROSECONDS};
+    view->metric_count = part->metric_count = 1;
+    profile_add_note(part, STR("a stretch of a trace has only wall time, and calls that are too "
+                               "short for the timeline count for their callers"));
+    double *lengths = weigh_samples(view), sum_ns = 0;
+    bool *wanted = xcalloc(view->samples.count, sizeof *wanted);
+    memset(&view->values, 0, sizeof view->values);
+    for (size_t row = 0; row < view->samples.count; row++) {
+        int64_t before = llround(sum_ns / NS_PER_US);
+        sum_ns += lengths[row];
+        vector_push(&view->values, llround(sum_ns / NS_PER_US) - before);
+        wanted[row] = lengths[row] > 0;
+    }
+    free(lengths);
+    return wanted;
+}
+
 static void set_duration(struct profile *part, const struct profile *profile,
                          struct stretch stretch)
 {
@@ -176,7 +197,10 @@ struct error *profile_cut(const struct profile *profile, struct stretch stretch,
 
     struct profile view = *profile;
     clip_log(&view.log, &profile->log, stretch);
-    bool *wanted = share_values(&view, profile, stretch.inverted);
+    bool is_trace = profile->log.runs.count && profile->log.runs.items[0].count == 0 &&
+                    profile_find_metric(profile, METRIC_CALLS) >= 0;
+    bool *wanted =
+        is_trace ? time_values(&view, part) : share_values(&view, profile, stretch.inverted);
     error = profile_copy_rows(part, &view, wanted);
     set_duration(part, profile, stretch);
     if (profile->log.grain_ns)

@@ -40,6 +40,9 @@ static void apply_settings(const struct run *run, struct php_command *php)
     } else {
         set_number(php, "xhprof.tracing", 1);
     }
+    set_number(php, "xhprof.auto_timeline_us", options->timeline_us);
+    if (options->timeline_us)
+        set_number(php, "xhprof.auto_timeline_limit", options->timeline_limit);
     if (options->queries)
         set_number(php, "xhprof.collect_additional_info", 1);
     if (options->gc_frame)

@@ -1,11 +1,14 @@
 /** What the address asks for, with defaults for all that it leaves out or gets wrong. */
 import { labelFilters, setting } from '../route.js';
+import { TIMELINE } from '../timeline/log.js';
+import { pickedStretch, profileOfStretch } from '../timeline/stretch.js';
 import { CALLS, page } from './data.js';
 import { profileFor } from './labels.js';
 import { HAS_LINES } from './lines.js';
 import { Measure } from './measure.js';
 import { CHARGES, GROUPINGS } from './owners.js';
 import { QUERIES } from './queries.js';
+import { openedProfile } from './runs.js';
 import { searchFor } from './search.js';
 
 /** @import { Basis } from './changes.js' */
@@ -15,6 +18,7 @@ import { searchFor } from './search.js';
 /** The views that this profile has the data for. */
 export const VIEWS = [
   'flame', 'bottom-up', 'functions', 'function', 'chains',
+  ...(TIMELINE ? ['timeline'] : []),
   ...(HAS_LINES ? ['lines', 'source'] : []),
   ...(GROUPINGS.length ? ['packages'] : []),
   ...(QUERIES.size && !page.diff ? ['queries'] : []),
@@ -57,9 +61,12 @@ let lastMeasure;
  * @param {boolean} averaged
  */
 function measureOf(side, metric, filters, averaged) {
-  const key = JSON.stringify([side, setting('run'), metric, filters, averaged]);
+  const stretch = openedProfile() ? undefined : pickedStretch();
+  const key = JSON.stringify([side, stretch, setting('run'), metric, filters, averaged]);
   if (lastMeasure?.key !== key) {
-    const profile = profileFor(side, filters);
+    const profile = TIMELINE && stretch
+      ? profileOfStretch(page.profiles[0], TIMELINE, stretch)
+      : profileFor(side, filters);
     lastMeasure = { key, measure: new Measure(profile, metric, filters, averaged) };
   }
   return lastMeasure.measure;

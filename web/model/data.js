@@ -20,6 +20,7 @@ import { byId } from '../dom.js';
  * @property {Record<number, SourceData>} [sources] by function; only if they were asked for
  * @property {ProfileData[]} profiles one, or a diff's before and after
  * @property {DiffData} [diff]
+ * @property {import('../timeline/log.js').TimelineData} [timeline] of the one profile
  * @property {import('./runs.js').RunsData} [runs] if the profile is a sum of requests
  */
 

@@ -42,12 +42,13 @@ static void double_threshold(struct timeline *timeline)
     timeline->calls.length = kept * sizeof *calls;
 }
 
-void timeline_add(struct timeline *timeline, const struct edge *path, int64_t start, int64_t end)
+void timeline_add(struct timeline *timeline, const struct edge *path, int64_t start, int64_t end,
+                  size_t heap_at_start)
 {
     /* A call that began before the threshold rose may be under it now. */
     if (timeline->doublings > 0 && end - start < timeline->threshold)
         return;
-    struct kept_call call = {path, start, end, zend_memory_usage(false)};
+    struct kept_call call = {path, start, end, heap_at_start, zend_memory_usage(false)};
     buffer_append(&timeline->calls, &call, sizeof call);
     while (timeline->calls.length / sizeof call > timeline->options.limit)
         double_threshold(timeline);

@@ -16,7 +16,7 @@ struct timeline_options {
 struct kept_call {
     const struct edge *path;
     int64_t start, end;
-    size_t memory; /* PHP's heap in use as the call ended, in bytes */
+    size_t heap_at_start, heap_at_end; /* PHP's memory in use, in bytes */
 };
 
 struct timeline {
@@ -31,7 +31,8 @@ struct timeline {
 void timeline_init(struct timeline *timeline, struct timeline_options options);
 void timeline_deinit(struct timeline *timeline);
 
-void timeline_add(struct timeline *timeline, const struct edge *path, int64_t start, int64_t end);
+void timeline_add(struct timeline *timeline, const struct edge *path, int64_t start, int64_t end,
+                  size_t heap_at_start);
 
 static inline bool timeline_is_on(const struct timeline *timeline)
 {

@@ -90,7 +90,8 @@ static void put_calls(const struct profile *profile, struct buffer *out)
         encode_varint(out, calls[i].path->rank);
         encode_varint(out, end);
         encode_varint(out, end - MIN(start, end));
-        encode_varint(out, calls[i].memory);
+        encode_varint(out, calls[i].heap_at_start);
+        encode_varint(out, calls[i].heap_at_end);
     }
 }
 

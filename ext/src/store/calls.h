@@ -8,7 +8,8 @@
  *   number of functions; for each: name, file, line
  *   number of paths; for each, parents first: parent (from 1, or 0 for none), function (from 0),
  *       calls, wall time, and as the flags ask CPU time, memory and peak, all with its callees'
- *   number of calls; for each, as they ended: path (from 1), end, length, memory in use */
+ *   number of calls; for each, as they ended: path (from 1), end, length, memory in use at its
+ *       start and at its end */
 #pragma once
 
 #include "profile/profile.h"

@@ -66,6 +66,7 @@ static zend_always_inline struct open_call *push(struct tracer *tracer, const vo
     call->path = caller->path ? extend_path(profile, caller->path, function) : NULL;
     call->is_resumed = false;
     if (timeline_is_on(&profile->calls)) {
+        call->heap = zend_memory_usage(false);
         call->is_kept = profile->functions.items[function].is_detailed;
         if (call->path)
             edge_assign_rank(&profile->paths, call->path);
@@ -123,12 +124,12 @@ static void end_in_timeline(struct tracer *tracer, struct open_call *call, struc
     struct profile *profile = tracer->profile;
     struct ended_call ended = {
         .used = metrics_since(now, &call->start),
-        .is_counted = !call->is_resumed || call->path->calls == 0,
+        .is_counted = !call->is_resumed,
     };
     add_call(&profile->paths, call->path, &ended, tracer_is_metered(tracer));
     if (!call->is_kept && ended.used.wall < profile->calls.threshold)
         return;
-    timeline_add(&profile->calls, call->path, call->start.wall, now.wall);
+    timeline_add(&profile->calls, call->path, call->start.wall, now.wall, call->heap);
     if (call > tracer->stack)
         call[-1].is_kept = true;
 }
@@ -177,8 +178,10 @@ void tracer_start(struct tracer *tracer, struct profile *profile)
         .path = profile->has_paths ? edge_add(&profile->paths, 0, FUNCTION_ROOT) : NULL,
         .is_kept = true,
     };
-    if (timeline_is_on(&profile->calls))
+    if (timeline_is_on(&profile->calls)) {
         edge_assign_rank(&profile->paths, tracer->top->path);
+        tracer->top->heap = zend_memory_usage(false);
+    }
     meter_init(&tracer->meter, profile->flags);
     tracer->start = tracer->meter.origin;
     tracer->top->start = meter_read(&tracer->meter);

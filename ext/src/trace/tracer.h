@@ -21,6 +21,8 @@ struct open_call {
     bool is_resumed;
     /* The timeline keeps it however short it is: it is a query or a URL, or a callee was kept. */
     bool is_kept;
+    /* For the timeline: the bytes in use as it began. */
+    size_t heap;
 };
 
 struct ended_call {
@@ -170,6 +172,7 @@ static zend_always_inline void tracer_begin_timed(struct tracer *tracer, struct 
     call->vertex = vertex_make(id, 0);
     call->start.wall = now;
     call->path = path;
+    call->heap = zend_memory_usage(false);
     call->is_resumed = call->is_kept = false;
     tracer->top = call;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/html/page.h"
 #include "formats/html/runs.h"
+#include "formats/html/timeline.h"
 #include "profile/copy.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
@@ -339,6 +340,8 @@ struct error *html_write_data(const struct page_content *content, FILE *stream)
         error = write_profile(&page, &content->profiles[i]);
     jw_close(&json, ']');
 
+    if (!error && !content->diff)
+        error = page_write_timeline(&page, content->profiles);
     if (!error && content->with_source)
         page_write_sources(&page, content->profiles);
     if (!error && content->runs)
