@@ -60,6 +60,7 @@ foreach folder : [
   'run',
   'push',
   'top',
+  'watch',
   'cli',
 ]
   subdir('src' / folder)

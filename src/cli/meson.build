@@ -18,4 +18,5 @@ command_sources = files(
   'target.c',
   'top.c',
   'top_guard.c',
+  'watch.c',
 )

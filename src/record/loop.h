@@ -1,5 +1,6 @@
 /* The sampling loop. It takes rounds until a limit is reached, and between rounds it runs the
- * caller's periodic tasks. `record`, `top` and continuous sending differ only in those tasks. */
+ * caller's periodic tasks. `record`, `top`, `watch` and continuous sending differ only in those
+ * tasks. */
 #pragma once
 
 #include "record/reattach.h"

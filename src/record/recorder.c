@@ -261,3 +261,35 @@ void recorder_dump(struct recorder *recorder, struct dump *dump)
     group_update(&recorder->group);
     dump_group(&recorder->group, dump);
 }
+
+const struct profile *recorder_profile_by_symbol(struct recorder *recorder)
+{
+    return timed_profile(recorder);
+}
+
+void recorder_dump_by_symbol(struct recorder *recorder, struct dump *dump)
+{
+    bool *names_only = &recorder->group.inspector.options.names_only, before = *names_only;
+    *names_only = true;
+    recorder_dump(recorder, dump);
+    *names_only = before;
+}
+
+void recorder_add_lines(struct recorder *recorder, struct profile *part)
+{
+    if (!recorder->lines)
+        return;
+    struct profile by_symbol = *part;
+    line_finder_apply(recorder->lines, &by_symbol, part);
+    profile_deinit(&by_symbol);
+}
+
+int64_t recorder_log_time(const struct recorder *recorder)
+{
+    return recorder->start_ns ? monotonic_ns() - recorder->start_ns : 0;
+}
+
+void recorder_forget(struct recorder *recorder, int64_t until_ns)
+{
+    sampler_forget(&recorder->sampler, until_ns);
+}

@@ -73,3 +73,17 @@ void recorder_take(struct recorder *recorder, struct profile *profile);
 
 /* Takes a dump of every thread now, with its request and wait. Release it with `dump_deinit`. */
 void recorder_dump(struct recorder *recorder, struct dump *dump);
+
+/* For a caller that must not hold up the sampling. These two leave out native lines and inlined
+ * frames, and so never wait for debug information. */
+const struct profile *recorder_profile_by_symbol(struct recorder *recorder);
+void recorder_dump_by_symbol(struct recorder *recorder, struct dump *dump);
+
+/* Adds lines to a part of that profile. It waits unless `recorder_has_all_lines`. */
+void recorder_add_lines(struct recorder *recorder, struct profile *part);
+
+/* The present, as the profile's time log counts; 0 before the first round. */
+int64_t recorder_log_time(const struct recorder *recorder);
+
+/* Drops the samples that were taken before that time. The counts still include them. */
+void recorder_forget(struct recorder *recorder, int64_t until_ns);

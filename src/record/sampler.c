@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "inspect/take_stack.h"
 #include "process/task.h"
+#include "profile/stretch.h"
 #include "record/idle.h"
 
 enum {
@@ -80,6 +81,38 @@ void sampler_take(struct sampler *sampler, struct profile *profile)
     collector_take(&sampler->collector, profile);
     sampler->counts = (struct record_counts){0};
     sampler->generation++;
+}
+
+/* A sleeping thread goes on in its last run, or its one wait would look like two. */
+static void carry_over(struct sampled_thread *sampled, const struct time_log *old,
+                       const struct profile *rest)
+{
+    const struct time_thread *thread = &old->threads.items[sampled->last.run.thread];
+    uint32_t id = time_log_find_thread(&rest->log, thread->pid, thread->tid);
+    if (id == NO_ID) {
+        sampled->last.run.count = 0;
+        sampled->sleep.is_asleep = false;
+        return;
+    }
+    sampled->last.run = *time_log_last_run(&rest->log, id);
+    sampled->last.run.count = 1;
+    sampled->last.sample = rest->samples.items[sampled->last.run.sample];
+}
+
+void sampler_forget(struct sampler *sampler, int64_t until_ns)
+{
+    struct collector *collector = &sampler->collector;
+    int64_t start_ns = collector->start_ns;
+    struct profile all;
+    collector_take(collector, &all);
+    collector->start_ns = start_ns;
+    profile_deinit(&collector->profile);
+    /* It fails only if there is no log, and then nothing is worth keeping. */
+    error_free(profile_cut(&all, (struct stretch){.since_ns = until_ns}, &collector->profile));
+    vector_each (sampled, &sampler->threads)
+        if (sampled->generation == sampler->generation && sampled->last.run.count)
+            carry_over(sampled, &all.log, &collector->profile);
+    profile_deinit(&all);
 }
 
 /* Threads mostly come in the order of the last round. */

@@ -47,3 +47,6 @@ void sampler_finish(struct sampler *sampler, struct group *group);
 
 /* Moves the profile out, and starts counting anew. */
 void sampler_take(struct sampler *sampler, struct profile *profile);
+
+/* Drops the samples that the time log has before that time. */
+void sampler_forget(struct sampler *sampler, int64_t until_ns);

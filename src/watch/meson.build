@@ -1,0 +1,10 @@
+sources += files(
+  'anchor.c',
+  'cause.c',
+  'folder.c',
+  'notice.c',
+  'quota.c',
+  'saver.c',
+  'snapshots.c',
+  'watch.c',
+)
