@@ -48,6 +48,11 @@ assert_survives() {
   [[ -z ${2-} ]] || assert_contains "$(<recording-errors)" "$2"
 }
 
+# A recorder sleeps between its rounds.
+has_slept_often() {
+  (($(awk '/^voluntary_ctxt_switches/ { print $2 }' "/proc/$1/status") > 50))
+}
+
 # A C++ type whose text doubles with each of its 33 levels.
 doubling_type() {
   local digits=({0..9} {A..Z}) level
@@ -136,12 +141,30 @@ doubling_type() {
   assert_survives "parked main _start"
 }
 
-@test "an unwind table that saves a million states, or loops, ends the stack there" {
-  for BODY in '__asm__(".rept 100000; .cfi_escape 10,10,10,10,10,10,10,10,10,10; .endr");' \
-    '__asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");'; do
-    build
-    park ./program
-    dump "$PID"
-    assert_equal "$(chain): $(cut_reason)" "parked: no unwind information"
-  done
+@test "an unwind table that saves a million states is passed over for the frame pointer" {
+  BODY='__asm__(".rept 100000; .cfi_escape 10,10,10,10,10,10,10,10,10,10; .endr");'
+  build
+  assert_survives "parked main _start"
+}
+
+@test "an unwind table whose expression loops ends the stack there" {
+  BODY='__asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");'
+  build
+  park ./program
+  dump "$PID"
+  assert_equal "$(chain): $(cut_reason)" "parked: no unwind information"
+}
+
+@test "SIGTERM ends a recording whose lines would take minutes, and the samples are kept" {
+  # At each of 250 levels, libdw skips the same million entries with 200 attributes each.
+  echo '.fill 250, 1, 3; .fill 1000000, 1, 2; .fill 250, 1, 0' |
+    dwarf '.byte 0x34, 0; .fill 200, 2, 0x193f; .byte 0, 0, 3, 0x39, 1' >dwarf.s
+  build dwarf.s
+  park ./program
+  start xhstack record -p "$PID" -o out.folded
+  eventually has_slept_often "$PID"
+  kill -TERM "$PID"
+  wait "$PID"
+  assert_contains "$(<"$LOG")" "program takes too long to read"
+  assert_contains "$(<out.folded)" "main;parked"
 }
