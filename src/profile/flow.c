@@ -7,6 +7,7 @@ enum {
     GRAINS = 5000,          /* a stream under 1 / GRAINS of the total isn't divided */
     FURTHER_GRAINS = 500,   /* the same for later metrics, which extend the first's tree */
     MOST_NODES = 500000,    /* past either limit, only functions that have no node yet get one */
+    MOST_LAYERS = 8,        /* how far up an arc's owner is looked for */
     MOST_STEPS = 200000000, /* how many arcs may be examined */
 };
 
@@ -16,16 +17,23 @@ struct arc {
     uint32_t function, callee;
     double size, capacity;
     double calls;
+    struct arc *owner;   /* if not NULL, only flow that came by this arc may enter */
+    double owned;        /* the size of the arcs that it owns at the vertex being settled */
+    struct arc *next_in; /* the next arc to the same callee */
 };
 
 struct stream {
     uint32_t node, depth;
     double size;
+    /* The arc by which it last entered a function with several callers, and its part of that. */
+    const struct arc *origin;
+    double share;
 };
 
 struct vertex {
     struct arc *arcs; /* the largest first */
     size_t arc_count;
+    struct arc *first_in;
     double inflow, outflow; /* these differ only if a negative value was left out */
     bool on_stack;
     uint32_t main_node; /* the node with its largest stream; NO_ID until it has one */
@@ -48,7 +56,8 @@ static void add_arc(struct flow *flow, uint32_t function, uint32_t callee, int64
                     int64_t calls)
 {
     double size = fmax((double)value, 0);
-    vector_push(&flow->arcs, (struct arc){function, callee, size, size, fmax((double)calls, 0)});
+    vector_push(&flow->arcs,
+                (struct arc){function, callee, size, size, .calls = fmax((double)calls, 0)});
 }
 
 static int compare_arcs(const void *left, const void *right)
@@ -85,9 +94,58 @@ static void list_arcs(struct flow *flow, const struct summary *summary, size_t m
         if (vertex->arc_count++ == 0)
             vertex->arcs = arc;
         vertex->outflow += arc->size;
-        if (arc->callee != NO_ID)
-            flow->vertices[arc->callee].inflow += arc->size;
+        if (arc->callee == NO_ID)
+            continue;
+        struct vertex *callee = &flow->vertices[arc->callee];
+        callee->inflow += arc->size;
+        arc->next_in = callee->first_in;
+        callee->first_in = arc;
     }
+}
+
+/* The arcs into the nearest function at or above this one that has several callers, or NULL. */
+static struct arc *find_origins(const struct flow *flow, const struct vertex *vertex)
+{
+    for (int layer = 0; layer < MOST_LAYERS && vertex->first_in; layer++) {
+        if (vertex->first_in->next_in)
+            return vertex->first_in;
+        vertex = &flow->vertices[vertex->first_in->function];
+    }
+    return NULL;
+}
+
+/* The only origin with room for the arc that has as many calls. A single call can't be divided, so
+ * for that it is enough to be the only one with room. */
+static struct arc *find_owner(struct flow *flow, struct arc *origins, const struct arc *arc)
+{
+    struct arc *roomy = NULL, *equal = NULL;
+    size_t roomy_count = 0, equal_count = 0;
+    for (struct arc *origin = origins; origin; origin = origin->next_in, flow->steps++) {
+        if (origin->size - origin->owned < arc->size)
+            continue;
+        roomy = origin;
+        roomy_count++;
+        if (origin->calls == arc->calls) {
+            equal = origin;
+            equal_count++;
+        }
+    }
+    if (equal_count == 1)
+        return equal;
+    return arc->calls == 1 && roomy_count == 1 ? roomy : NULL;
+}
+
+static void settle_owners(struct flow *flow, const struct vertex *vertex)
+{
+    struct arc *origins = find_origins(flow, vertex);
+    for (size_t i = 0; origins && i < vertex->arc_count && flow->steps < MOST_STEPS / 2; i++) {
+        struct arc *arc = &vertex->arcs[i];
+        if (arc->calls > 0 && arc->size > 0 && (arc->owner = find_owner(flow, origins, arc)))
+            arc->owner->owned += arc->size;
+    }
+    for (size_t i = 0; i < vertex->arc_count; i++)
+        if (vertex->arcs[i].owner)
+            vertex->arcs[i].owner->owned = 0;
 }
 
 static uint32_t add_node(struct flow *flow, uint32_t parent, uint32_t function, double size,
@@ -118,7 +176,12 @@ static void push_flow(struct flow *flow, struct stream from, struct arc *arc, do
     }
     double calls = arc->calls * size / arc->size;
     uint32_t node = add_node(flow, from.node, arc->callee, size, calls);
-    vector_push(&flow->pending, (struct stream){node, from.depth + 1, size});
+    struct stream next = {node, from.depth + 1, size, from.origin, from.share};
+    if (flow->vertices[arc->callee].first_in->next_in) {
+        next.origin = arc;
+        next.share = size / arc->size;
+    }
+    vector_push(&flow->pending, next);
 }
 
 /* Values are whole numbers, so anything this small is left over from rounding. */
@@ -130,22 +193,46 @@ static double open_capacity(const struct flow *flow, const struct arc *arc)
     return closed || arc->capacity < rounding_error ? 0 : arc->capacity;
 }
 
+static double shared_capacity(const struct flow *flow, const struct arc *arc)
+{
+    return arc->owner ? 0 : open_capacity(flow, arc);
+}
+
+/* Returns how much of the stream is left. */
+static double fill_owned_arcs(struct flow *flow, const struct vertex *vertex, struct stream stream)
+{
+    double left = stream.size;
+    for (size_t i = 0; stream.origin && i < vertex->arc_count; i++) {
+        struct arc *arc = &vertex->arcs[i];
+        if (arc->owner != stream.origin)
+            continue;
+        double size =
+            fmin(fmin(open_capacity(flow, arc), left), fmax(arc->size * stream.share, flow->grain));
+        if (size >= rounding_error) {
+            push_flow(flow, stream, arc, size);
+            left -= size;
+        }
+    }
+    return left;
+}
+
 static void divide(struct flow *flow, const struct vertex *vertex, struct stream stream)
 {
+    stream.size = fill_owned_arcs(flow, vertex, stream);
     double capacity = 0, small_capacity = 0;
     for (size_t i = 0; i < vertex->arc_count; i++)
-        capacity += open_capacity(flow, &vertex->arcs[i]);
+        capacity += shared_capacity(flow, &vertex->arcs[i]);
     flow->steps += vertex->arc_count;
     if (capacity == 0)
         return;
 
     double fill = fmin(stream.size / capacity, 1);
     for (size_t i = 0; i < vertex->arc_count; i++)
-        if (open_capacity(flow, &vertex->arcs[i]) * fill < flow->grain)
-            small_capacity += open_capacity(flow, &vertex->arcs[i]);
+        if (shared_capacity(flow, &vertex->arcs[i]) * fill < flow->grain)
+            small_capacity += shared_capacity(flow, &vertex->arcs[i]);
     double small_flow = small_capacity * fill;
     for (size_t i = 0; i < vertex->arc_count; i++) {
-        double open = open_capacity(flow, &vertex->arcs[i]), size = open * fill;
+        double open = shared_capacity(flow, &vertex->arcs[i]), size = open * fill;
         if (size < flow->grain) {
             size = fmin(open, small_flow);
             small_flow -= size;
@@ -157,7 +244,7 @@ static void divide(struct flow *flow, const struct vertex *vertex, struct stream
 
 static void follow_streams(struct flow *flow)
 {
-    divide(flow, &flow->vertices[flow->source], (struct stream){NO_ID, 0, INFINITY});
+    divide(flow, &flow->vertices[flow->source], (struct stream){NO_ID, .size = INFINITY});
     while (flow->pending.count && flow->tree->nodes.count < MOST_NODES &&
            flow->steps < MOST_STEPS) {
         struct stream stream = flow->pending.items[--flow->pending.count];
@@ -213,6 +300,8 @@ struct node_weights *flow_grow_tree(const struct summary *summary, size_t metric
     while (flow.weights.count < tree->nodes.count)
         vector_push(&flow.weights, (struct node_weights){0});
     list_arcs(&flow, summary, metric);
+    vector_each (function, &summary->functions)
+        settle_owners(&flow, &flow.vertices[*function]);
     follow_streams(&flow);
     if (is_first)
         place_unreached_functions(&flow, summary);

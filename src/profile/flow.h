@@ -4,7 +4,11 @@
  * edges, and each edge's capacity is its own value. At each function, a stream is divided among the
  * callees in proportion to the capacity that they have left. Very small streams are not divided
  * further, but go down one edge together, which keeps the tree small without losing their value. A
- * chain never holds a function twice, so cycles end. */
+ * chain never holds a function twice, so cycles end.
+ *
+ * Proportion is a poor guess for a function that passes on each caller's own work, as a database
+ * layer does. So an edge that only one of those callers can account for, by its number of calls and
+ * its size, is kept for that caller's stream. */
 #pragma once
 
 #include "profile/summary.h"

@@ -74,11 +74,31 @@ TEST(a_graph_spells_recursion_as_xhprof_does)
 
 TEST(a_shared_callee_is_split_among_its_callers_in_proportion)
 {
-    struct profile tree = tree_from(trace_of(">m=100 m>a=60 m>b=20 a>s=60 b>s=20 s>x=40"));
+    struct profile tree = tree_from(trace_of(">m=100 m>a=60 m>b=20 a>s=60 b>s=20 s>x=16"));
     assert_int_equal(tree.nodes.count, 7);
-    assert_int_equal(self_value_of(&tree, "m;a;s;x"), 30);
-    assert_int_equal(self_value_of(&tree, "m;b;s;x"), 10);
-    check_and_release(tree, "m=100/20 a=60/0 b=20/0 s=80/40 x=40/40");
+    assert_int_equal(self_value_of(&tree, "m;a;s;x"), 12);
+    assert_int_equal(self_value_of(&tree, "m;b;s;x"), 4);
+    check_and_release(tree, "m=100/20 a=60/0 b=20/0 s=80/64 x=16/16");
+}
+
+TEST(call_counts_put_each_query_under_the_code_that_issues_it)
+{
+    static const struct {
+        const char *caller, *callee;
+        int64_t values[2];
+    } calls[] = {
+        {"", "m", {1000, 1}},         {"m", "cart", {600, 1}},     {"m", "login", {400, 1}},
+        {"cart", "db", {600, 50}},    {"login", "db", {400, 2}},   {"db", "send", {900, 52}},
+        {"send", "items", {300, 50}}, {"send", "users", {350, 2}},
+    };
+    struct profile graph = empty_trace();
+    for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+        add_call(&graph, str_of(calls[i].caller), str_of(calls[i].callee), calls[i].values);
+    struct profile tree = tree_from(graph);
+    assert_int_equal(tree.nodes.count, 9);
+    assert_int_equal(self_value_of(&tree, "m;cart;db;send;items"), 300);
+    assert_int_equal(self_value_of(&tree, "m;login;db;send;users"), 350);
+    profile_deinit(&tree);
 }
 
 TEST(an_estimated_tree_splits_each_metric_in_its_own_proportions)
@@ -194,6 +214,7 @@ int main(void)
         cmocka_unit_test(sums_that_overflow_are_refused),
         cmocka_unit_test(a_graph_spells_recursion_as_xhprof_does),
         cmocka_unit_test(a_shared_callee_is_split_among_its_callers_in_proportion),
+        cmocka_unit_test(call_counts_put_each_query_under_the_code_that_issues_it),
         cmocka_unit_test(an_estimated_tree_splits_each_metric_in_its_own_proportions),
         cmocka_unit_test(a_tree_estimated_from_a_cycle_keeps_self_values),
         cmocka_unit_test(an_estimated_tree_has_no_negative_self_time),
