@@ -8,6 +8,7 @@ import { address } from './route.js';
 import { counted, metricTitle, showCount, showDuration, showSampledTime } from './units.js';
 import { showBytes, showShare, showValue } from './units.js';
 import { showInterval, verdictElement } from './views/change.js';
+import { trailSummary } from './views/changes.js';
 import { filterNotices } from './views/filters.js';
 import { openedRunNotice } from './views/runs.js';
 
@@ -121,6 +122,7 @@ export function pageHeader(choice) {
     ...filterNotices(),
     openedRunNotice(),
     page.diff && totalChanges(page.diff, choice?.metric),
+    page.diff && choice?.view === 'flame' && trailSummary(page.diff, choice.metric),
     notes.length > 0 && html('ul', { class: 'notes', 'aria-label': 'Notes' },
       ...notes.map((note) => html('li', {}, note))),
   ];

@@ -276,6 +276,9 @@ static struct change judge_change(struct judge *judge, uint64_t subject, size_t 
             change_is_proven(&alone) && change_difference(&alone) * change_difference(&change) > 0;
     }
 
+    if (is_total && diff->total_is_estimate[metric])
+        change.verdict = VERDICT_UNPROVEN;
+
     if (change.is_trimmed || (diff->by_path && diff->mixes_differ)) {
         struct change *plain = arena_alloc(&diff->arena, sizeof *plain);
         gather(judge, subject, metric, false, &evidence);

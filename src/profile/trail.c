@@ -89,6 +89,10 @@ trail trail_find(const struct diff *diff, size_t metric)
     search.explained = xcalloc(diff->functions.count, sizeof *search.explained);
     follow(&search, NO_ID, 0);
     free(search.explained);
+    for (size_t i = 1; i + 1 < search.steps.count; i++) {
+        struct trail_step *step = &search.steps.items[i];
+        step->is_relay = step[-1].passes_on && step->passes_on && !step[1].is_end;
+    }
     return search.steps;
 }
 

@@ -10,6 +10,7 @@ struct trail_step {
     unsigned level; /* how many times the trail has forked above it */
     bool is_branch; /* it is the first step after a fork */
     bool passes_on; /* nearly all of its change is in the next step */
+    bool is_relay;  /* it only hands the change down between two others, and so says little */
     bool is_end;
 };
 

@@ -99,7 +99,7 @@ static void add_total(struct table *table, const struct diff *diff, size_t metri
     table_end_row(
         table,
         arena_printf(&table->arena, "%.*s: %s", STR_ARG(change_metric_name(diff, metric)), verdict),
-        diff->total_is_estimate[metric] ? TINT_NONE : tint_of(total));
+        tint_of(total));
 }
 
 static void print_totals(const struct diff *diff, const struct view *view)
@@ -230,12 +230,10 @@ static void print_paths(const struct listing *listing)
     table_deinit(&table);
 }
 
-/* How many steps from this one on only hand the change down, and so say little. */
 static size_t count_relays(const trail *steps, size_t first)
 {
     size_t end = first;
-    while (end > 0 && end + 1 < steps->count && steps->items[end - 1].passes_on &&
-           steps->items[end].passes_on && !steps->items[end + 1].is_end)
+    while (steps->items[end].is_relay)
         end++;
     return end - first;
 }

@@ -27,7 +27,7 @@ pageTest('a diff colours what is proven, and leaves noise grey', async (visit) =
   assert.equal(hue(await visit.colourAt(2, ACROSS.noisy)), 'grey');
   assert.match(await visit.frameAt(2, ACROSS.slower), /Inclusive 2.00 ms → 8.00 ms ▲ \+299.8%/);
   assert.match(await visit.frameAt(2, ACROSS.noisy), /Inclusive 2.62 ms → 2.88 ms within noise/);
-  assert.match(await visit.text('.totals'), /^Wall time within noise 13.7 ms → 15.0 ms 95%: −/);
+  assert.match(await visit.text('.totals'), /^Wall time \+9.2%, unproven 13.7 ms → 15.0 ms 95%: −/);
 
   await visit.follow('Before');
   assert.match(await visit.frameAt(2, 0.1), /^faster This stack, before 9.00 ms/);
@@ -96,4 +96,38 @@ pageTest('a diff of samples compares shares, and shows what came and went', asyn
   ]);
   await visit.follow('old');
   assert.match(await visit.text('main'), /gone.*does not appear on this side/);
+});
+
+pageTest("a diff's trail leads from main() to the cause, and opens its folded calls", async (visit) => {
+  const chain = ['main()', 'a', 'b', 'c', 'list', 'query'];
+  const runs = (wt, ct) => JITTER.map((jitter) => runFile(Object.fromEntries(chain.map((name, i) =>
+    [i ? `${chain[i - 1]}==>${name}` : name, { ct: i === 5 ? ct : 1, wt: wt + jitter - i }]))));
+  await visit.showDiff(runs(1000, 1), runs(9000, 50));
+  assert.match(await visit.text('.cause'), /leads to query \+8.00 ms \(proven\)/);
+  await visit.follow('Follow the trail');
+  const rows = await visit.rows('#trail');
+  assert.deepEqual(rows.map(([name]) => name), ['main()', '… through 3 calls', 'list', 'query']);
+  assert.deepEqual(rows[3], ['query', '+8.00 ms', '100.0%', 'proven', '1 → 50']);
+  await visit.page.click('#trail button');
+  assert.deepEqual((await visit.rows('#trail')).map(([name]) => name), chain);
+});
+
+pageTest("a diff's callers and callees show both sides, also those that are gone", async (visit) => {
+  const runs = (caller) => JITTER.map((jitter) => runFile({
+    'main()': { ct: 1, wt: 3000 + jitter },
+    [`main()==>${caller}`]: { ct: 1, wt: 2500 + jitter },
+    [`${caller}==>query`]: { ct: 2, wt: caller === 'old' ? 2000 : 1000 },
+  }));
+  await visit.showDiff(runs('old'), runs('fresh'), '#view=function&function=query');
+  assert.deepEqual((await visit.rows('#callers')).map((row) => [row[0], row[3], ...row.slice(5)]), [
+    ['old', '−2.00 ms', '▼ gone', '2 → 0'],
+    ['fresh', '+1.00 ms', '▲ new', '0 → 2'],
+  ]);
+});
+
+pageTest('a diff of single runs says that calls differ, not that a change is proven', async (visit) => {
+  await visit.showDiff(BEFORE.slice(0, 1), AFTER.slice(0, 1));
+  assert.match(await visit.text('.legend'), /more calls.*fewer calls.*as many/);
+  await visit.follow('Functions');
+  assert.equal(await visit.text('.caption'), 'The number of calls differs in 1 of 4 functions.');
 });

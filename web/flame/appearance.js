@@ -5,6 +5,7 @@ import { CALLS, nameOf, page } from '../model/data.js';
 import { NONE } from '../model/stacks.js';
 import { family } from '../names.js';
 import { metricTitle, showShare, showValue } from '../units.js';
+import { showCallChange } from '../views/change.js';
 
 /** @import { Change } from '../model/changes.js' */
 /** @import { Choice } from '../model/choice.js' */
@@ -43,15 +44,18 @@ function changeAppearance(change) {
  */
 export function appearanceOf({ fn, value }, { metric, measured, basis, measure, search }) {
   const { diff } = page;
-  const figure = () => `${showValue(value, measured)} · ${showShare(value / measure.total)}`;
+  const change = diff
+    && (fn === NONE ? readChange(diff.totals[metric]) : changeOf(diff, fn, metric, basis));
+  // A mark for calls must not stand beside a time, which it says nothing of.
+  const figure = () => (change && metric === CALLS
+    ? `calls ${showCallChange(change)}`
+    : `${showValue(value, measured)} · ${showShare(value / measure.total)}`);
   if (fn === NONE) {
-    const appearance = diff
-      ? changeAppearance(readChange(diff.totals[metric]))
-      : { colour: '--frame-plain' };
+    const appearance = change ? changeAppearance(change) : { colour: '--frame-plain' };
     return { name: 'all', figure, ...appearance };
   }
   const appearance = { name: nameOf(fn), figure, faint: !search.matches(fn) };
-  if (diff) return { ...appearance, ...changeAppearance(changeOf(diff, fn, metric, basis)) };
+  if (change) return { ...appearance, ...changeAppearance(change) };
   if (search.active && !appearance.faint) return { ...appearance, colour: '--frame-match' };
   if (value < 0) return { ...appearance, colour: '--frame-negative', mark: '− ' };
   return { ...appearance, colour: familyColour(appearance.name) };
@@ -73,11 +77,15 @@ export function legendEntry(text, ...colours) {
  */
 export function diffLegend(diff, { metric, basis }) {
   const compared = metricTitle(metric) + (metric === CALLS ? '' : `, ${basis}`);
-  const entries = readChange(diff.totals[metric]).verdict !== 'unproven'
+  const canProve = diff.hasIntervals || isProven(readChange(diff.totals[metric]))
+    || diff.functions.some((fn) => isProven(changeOf(diff, fn, metric, basis)));
+  const noun = metric === CALLS ? ' calls' : '';
+  const entries = canProve
     ? [
-      legendEntry('▲ more', '--more-0', '--more-1', '--more-2'),
-      legendEntry('▼ less', '--less-0', '--less-1', '--less-2'),
-      legendEntry('no proven change', '--frame-plain'),
+      legendEntry(`▲ more${noun}`, '--more-0', '--more-1', '--more-2'),
+      legendEntry(noun ? '▼ fewer calls' : '▼ less', '--less-0', '--less-1', '--less-2'),
+      legendEntry(diff.hasIntervals ? 'no proven change' : 'as many', '--frame-plain'),
+      diff.hasIntervals && legendEntry('△? ▽? large, but unproven'),
     ]
     : [
       legendEntry('△? more, unproven', '--more-0'),

@@ -81,14 +81,24 @@ import { byId } from '../dom.js';
  * @property {boolean} hasIntervals
  * @property {boolean} inShares functions' values are percentages of their run's total
  * @property {ChangeData[]} totals by metric
+ * @property {TrailStep[][]} trails by metric
+ * @property {[string, number, number, ...ChangeData[]][]} paths each with its runs before and
+ *   after, and its totals; empty unless there are several
+ * @property {[number, number, ...ChangeData[]][]} edges caller or -1, callee, and each metric
  * @property {number[]} functions
  * @property {ChangeData[][]} self by metric, then in the order of `functions`
  * @property {ChangeData[][]} inclusive likewise; empty for calls
  */
 
 /**
- * The verdict's index, before, after, and the ends of the interval if there is one.
- * @typedef {[number, number, number, number?, number?]} ChangeData
+ * As in src/profile/trail.h. `edge` is an index into the diff's edges.
+ * @typedef {{edge: number, level: number, certainty: string, isBranch: boolean, isRelay: boolean,
+ *   isEnd: boolean}} TrailStep
+ */
+
+/**
+ * The verdict's index, before, after, the ends of the interval if there is one, and 1 if trimmed.
+ * @typedef {[number, number, number, number?, number?, number?]} ChangeData
  */
 
 /** @type {PageData} */

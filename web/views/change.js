@@ -2,7 +2,7 @@
 import { html } from '../dom.js';
 import { changeOf, isProven } from '../model/changes.js';
 import { CALLS } from '../model/data.js';
-import { showShare, showValue, signed } from '../units.js';
+import { showCount, showShare, showValue, signed } from '../units.js';
 import { figure } from './parts.js';
 
 /** @import { Basis, Change } from '../model/changes.js' */
@@ -36,13 +36,24 @@ export function showInterval({ interval }, show) {
 }
 
 /**
+ * The number of calls, on both sides if it differs.
+ * @param {Change} calls
+ */
+export function showCallChange({ before, after, difference }) {
+  return difference ? `${showCount(before)} → ${showCount(after)}` : showCount(after);
+}
+
+/**
  * Shows the relative change if it is proven, and otherwise why it isn't.
  * @param {Change} change
  */
 export function verdictElement(change) {
   if (isProven(change)) {
     const [style, arrow] = change.verdict === 'grew' ? ['more', '▲'] : ['less', '▼'];
-    return html('span', { class: style }, `${arrow} ${showRelative(change)}`);
+    const title = change.isTrimmed && 'An odd run would hide this, so each side’s lowest and '
+      + 'highest run are left out.';
+    const text = `${arrow} ${showRelative(change)}${change.isTrimmed ? '*' : ''}`;
+    return html('span', { class: style, title }, text);
   }
   const doubt = change.verdict === 'noise' ? 'within noise' : `${showRelative(change)}, unproven`;
   return html('span', { class: 'muted' }, change.difference ? doubt : 'same');

@@ -6,6 +6,7 @@ import { clip, nameElement } from '../names.js';
 import { setting } from '../route.js';
 import { showCount } from '../units.js';
 import { changeFigures } from './change.js';
+import { neighbourChangeTables } from './changes.js';
 import { flowPicture } from './flow.js';
 import { CALLS_COLUMN } from './functions.js';
 import { emptyNotice, figure, placeElement, shareFigure, sumsCaveat } from './parts.js';
@@ -100,17 +101,19 @@ export function functionView(choice) {
   if (fn < 0) return [emptyNotice('This profile has no such function.')];
   const sums = measure.functions.get(fn);
   const subject = functionSubject(fn, choice);
+  const changes = page.diff && neighbourChangeTables(page.diff, fn, choice.metric);
   if (!sums) {
     const where = page.diff ? 'on this side of the diff' : 'under these filters';
-    return [subject, emptyNotice(`It does not appear ${where}.`)];
+    return [subject, ...changes ?? [], emptyNotice(`It does not appear ${where}.`)];
   }
 
   const callers = measure.neighbours(fn, 'callers');
   const callees = measure.neighbours(fn, 'callees');
   return [
     subject,
+    ...changes ?? [],
     flowPicture(sums, { callers, callees }, choice.measured),
-    html('div', { class: 'neighbours' },
+    !changes && html('div', { class: 'neighbours' },
       neighbourList('callers', callers, sums, choice),
       neighbourList('callees', callees, sums, choice)),
   ];

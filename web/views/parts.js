@@ -29,7 +29,8 @@ export function estimatedBadge() {
  */
 export function stacksCaveat({ measure }) {
   return measure.profile.tree.estimated && html('span', {}, estimatedBadge(),
-    ' The trace has only caller–callee pairs, so these stacks are inferred.');
+    ' The trace has only caller–callee pairs, so these stacks are inferred, and callers may be '
+    + 'wrong. For exact stacks, trace with xhstack run --paths.');
 }
 
 /**

@@ -10,6 +10,7 @@
 #include "profile/metric.h"
 #include "profile/shape.h"
 #include "profile/summary.h"
+#include "profile/trail.h"
 #include "profile/tree.h"
 
 /* A browser would hide a control character, or let it reorder the text around it. */
@@ -254,6 +255,8 @@ static void write_change(struct page *page, const struct change *change)
     if (isfinite(change->low) && isfinite(change->high)) {
         write_mean(page, change->low);
         write_mean(page, change->high);
+        if (change->is_trimmed)
+            jw_int(page->json, 1);
     }
     jw_close(page->json, ']');
 }
@@ -282,6 +285,58 @@ static void write_function_changes(struct page *page, bool inclusive)
     jw_close(page->json, ']');
 }
 
+static void write_changes(struct page *page, const struct change *changes)
+{
+    for (size_t i = 0; i < page->content->diff->metric_count; i++)
+        write_change(page, &changes[diff_metric(page->content, i)]);
+}
+
+static void write_edge_changes(struct page *page, const struct diff *diff)
+{
+    open_member(page, "edges", '[');
+    vector_each (call, &diff->edges) {
+        jw_open(page->json, '[');
+        jw_int(page->json, signed_id(call->edge.caller));
+        jw_int(page->json, call->edge.callee);
+        write_changes(page, call->changes);
+        jw_close(page->json, ']');
+    }
+    jw_close(page->json, ']');
+}
+
+static void write_trail(struct page *page, const struct diff *diff, size_t metric)
+{
+    struct json_writer *json = page->json;
+    trail steps = trail_find(diff, metric);
+    jw_open(json, '[');
+    vector_each (step, &steps) {
+        jw_open(json, '{');
+        jw_int(jw_key(json, "edge"), step->call - diff->edges.items);
+        jw_int(jw_key(json, "level"), step->level);
+        jw_string(jw_key(json, "certainty"), str_of(trail_certainty(&step->call->changes[metric])));
+        jw_bool(jw_key(json, "isBranch"), step->is_branch);
+        jw_bool(jw_key(json, "isRelay"), step->is_relay);
+        jw_bool(jw_key(json, "isEnd"), step->is_end);
+        jw_close(json, '}');
+    }
+    jw_close(json, ']');
+    vector_deinit(&steps);
+}
+
+static void write_paths(struct page *page, const struct diff *diff)
+{
+    open_member(page, "paths", '[');
+    vector_each (path, &diff->paths) {
+        jw_open(page->json, '[');
+        page_write_text(page, path->path);
+        jw_int(page->json, (int64_t)path->runs[BEFORE]);
+        jw_int(page->json, (int64_t)path->runs[AFTER]);
+        write_changes(page, path->totals);
+        jw_close(page->json, ']');
+    }
+    jw_close(page->json, ']');
+}
+
 static void write_diff(struct page *page, const struct diff *diff)
 {
     open_member(page, "diff", '{');
@@ -289,9 +344,14 @@ static void write_diff(struct page *page, const struct diff *diff)
     jw_bool(jw_key(page->json, "inShares"), diff->in_shares);
 
     open_member(page, "totals", '[');
-    for (size_t i = 0; i < diff->metric_count; i++)
-        write_change(page, &diff->totals[diff_metric(page->content, i)]);
+    write_changes(page, diff->totals);
     jw_close(page->json, ']');
+    open_member(page, "trails", '[');
+    for (size_t i = 0; i < diff->metric_count; i++)
+        write_trail(page, diff, diff_metric(page->content, i));
+    jw_close(page->json, ']');
+    write_paths(page, diff);
+    write_edge_changes(page, diff);
 
     open_member(page, "functions", '[');
     vector_each (function, &diff->functions)
