@@ -198,7 +198,7 @@ static int run(int argc, char **argv)
 static const struct cli_option option_table[] = {
     {OPTION_PYROSCOPE, "pyroscope", "URL", "send to this Grafana Pyroscope"},
     {OPTION_XHGUI, "xhgui", "URL", "send to this XHGui"},
-    {OPTION_DELETE, "delete", NULL, "delete each file once the server has all of it"},
+    {OPTION_DELETE, "delete", NULL, "delete each file once the server accepts all of it"},
     PUSH_OPTIONS,
     {OPTION_RETRIES, "retries", "N", "how often to try a failed request again (5)"},
     {OPTION_KEEP_TIME, "keep-time", NULL, "send Pyroscope a profile's own time, however old"},

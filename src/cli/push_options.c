@@ -22,7 +22,8 @@ void push_options_init(struct push_options *push)
         .server.timeout_ns = DEFAULT_TIMEOUT_SECONDS * NS_PER_SECOND,
         .packing = {.most_stacks = DEFAULT_MOST_STACKS,
                     .most_bytes = DEFAULT_MOST_BYTES,
-                    .warnings = &push->warn_once},
+                    .warnings = &push->warn_once,
+                    .taken_times = &push->taken_times},
         .warn_once = {warn_once},
     };
 }
@@ -31,6 +32,7 @@ void push_options_deinit(struct push_options *push)
 {
     vector_deinit(&push->packing.labels);
     string_table_deinit(&push->warned);
+    id_map_deinit(&push->taken_times);
 }
 
 static void read_server(struct server_options *server, const struct protocol *protocol,

@@ -11,6 +11,7 @@ struct push_options {
     /* Private. Each warning from packing is printed once, and not for every profile. */
     struct warnings warn_once;
     struct string_table warned;
+    struct id_map taken_times;
 };
 
 enum {

@@ -7,15 +7,19 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* A parcel is dropped after this long, as Pyroscope accepts nothing older. This also ends the
- * retries of a parcel that always fails. */
+/* A parcel is dropped after this long, as Pyroscope accepts nothing older. */
 #define LONGEST_WAIT_NS (3600 * NS_PER_SECOND)
 #define STILL_OPEN INT64_MAX
+
+enum { MOST_STRIKES = 3 };
 
 struct entry {
     STAILQ_ENTRY(entry) link;
     struct parcel parcel;
     int64_t added_ns;
+    /* How often the server failed on it, although it had taken others since the try before. */
+    unsigned strikes;
+    uint64_t accepted_before; /* the outbox's `accepted` at that try */
 };
 
 struct outbox {
@@ -28,11 +32,12 @@ struct outbox {
 
     /* Used only by the sending thread. */
     enum verdict last_verdict;
+    uint64_t accepted; /* parcels */
     bool flushing;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
-    STAILQ_HEAD(, entry) queue; /* oldest first, without the one being sent */
+    STAILQ_HEAD(, entry) queue; /* in order of sending, without the one being sent */
     size_t bytes;               /* including the one being sent */
     struct outbox_counts counts;
 };
@@ -78,6 +83,18 @@ static void tell_of_change(struct outbox *outbox, enum verdict verdict)
                      server_name(server), server_trouble(server));
 }
 
+/* An error of the server's may be this parcel's fault, so the others go first. */
+static void put_back_failed(struct outbox *outbox, struct entry *entry)
+{
+    entry->strikes += entry->accepted_before != outbox->accepted;
+    entry->accepted_before = outbox->accepted;
+    if (entry->strikes == MOST_STRIKES)
+        count_dropped(outbox, release(outbox, entry),
+                      "the server keeps failing on their profile, though it takes others");
+    else
+        STAILQ_INSERT_TAIL(&outbox->queue, entry, link);
+}
+
 static void send_oldest(struct outbox *outbox)
 {
     struct entry *entry = take_oldest(outbox);
@@ -86,12 +103,15 @@ static void send_oldest(struct outbox *outbox)
     tell_of_change(outbox, verdict);
     pthread_mutex_lock(&outbox->mutex);
 
+    outbox->accepted += verdict == VERDICT_ACCEPTED;
     if (verdict == VERDICT_ACCEPTED)
         outbox->counts.delivered += release(outbox, entry);
     else if (verdict == VERDICT_REFUSED)
         count_dropped(outbox, release(outbox, entry), server_trouble(outbox->server));
     else if (monotonic_ns() - entry->added_ns > LONGEST_WAIT_NS)
         count_dropped(outbox, release(outbox, entry), "the server didn't take them in an hour");
+    else if (verdict == VERDICT_FAILED)
+        put_back_failed(outbox, entry);
     else
         STAILQ_INSERT_HEAD(&outbox->queue, entry, link);
 }

@@ -30,6 +30,7 @@ struct packing {
     bool keep_time;              /* keep the profile's time, even if it is too old for the server */
     size_t most_stacks, most_bytes;
     struct warnings *warnings;
+    struct id_map *taken_times; /* the milliseconds that earlier parcels were dated with */
 };
 
 struct protocol {

@@ -31,7 +31,7 @@ struct packer {
     struct label labels[MOST_LABELS];
     size_t label_count;
     char hostname[HOST_NAME_MAX + 1];
-    int64_t start_ns; /* of the next part */
+    int64_t start_ns; /* 0 to date each part with the present */
     parcel_list *parcels;
 };
 
@@ -126,7 +126,36 @@ static int64_t choose_start(const struct profile *tree, const struct packing *pa
         warnings_add(packing->warnings,
                      "Pyroscope takes only profiles of the last hour, so others are sent as of "
                      "now; --keep-time sends their own time");
-    return now;
+    return 0;
+}
+
+/* Of profiles with the same labels and millisecond, Pyroscope accepts all and keeps one. So a part
+ * takes the first free millisecond from its own on. Each taken one says how many from it on are
+ * taken too, which spares a folder of copies the walk past all of them. */
+static int64_t take_time(struct id_map *taken, int64_t wanted_ns)
+{
+    enum { MOST_REMEMBERED = 1 << 20 };
+    if (taken->count >= MOST_REMEMBERED) {
+        id_map_deinit(taken);
+        *taken = (struct id_map){0};
+    }
+    uint64_t wanted = (uint64_t)(wanted_ns / NS_PER_MS);
+    uint32_t shift = 0;
+    for (uint32_t run; (run = id_map_get(taken, wanted + shift)) != NO_ID;)
+        shift += run;
+    id_map_set(taken, wanted + shift, 1);
+    id_map_set(taken, wanted, shift + 1);
+    return (int64_t)((uint64_t)wanted_ns + (uint64_t)shift * NS_PER_MS);
+}
+
+static int64_t time_of_part(const struct packer *packer)
+{
+    struct id_map *taken = packer->series.packing->taken_times;
+    if (packer->start_ns)
+        return take_time(taken, packer->start_ns);
+    /* Don't run ahead of the clock, into the times that the next `push` will use. */
+    nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+    return take_time(taken, clock_ns(CLOCK_REALTIME));
 }
 
 static void write_random_uuid(struct json_writer *writer)
@@ -184,9 +213,6 @@ static struct error *add_parcel(struct packer *packer, const struct profile *par
         write_request(packer, buffer_str(&base64), stream);
         fclose(stream);
         vector_push(packer->parcels, parcel);
-        /* Each part gets its own time. Pyroscope could take parts with the same time and labels for
-         * replicas of each other. */
-        packer->start_ns += NS_PER_MS;
     }
     buffer_deinit(&gzipped);
     buffer_deinit(&base64);
@@ -199,7 +225,7 @@ static struct error *pack_range(struct packer *packer, size_t first, size_t coun
     struct profile part;
     struct buffer pprof = {0};
     struct error *error = series_part(&packer->series, first, count, &part);
-    part.start_ns = packer->start_ns;
+    part.start_ns = time_of_part(packer);
     if (!error)
         error = pprof_encode(
             &part, &(struct pprof_options){.period_type = packer->series.period_type}, &pprof);

@@ -10,7 +10,8 @@ enum {
     /* A single failure may be the parcel's fault: XHGui answers 401 to a body too large for PHP,
      * and 500 to one too large for its database. Such a parcel mustn't block all the others for
      * ever. */
-    MOST_FAILURES = 3,
+    MOST_DENIALS = 3,
+    MOST_FAILURES = 50,
 };
 
 static bool is_cancelled(const struct sender *sender)
@@ -36,7 +37,8 @@ static struct error *await_turn(const struct sender *sender)
 static struct error *give_up_parcel(struct sender *sender, enum verdict verdict, unsigned tries)
 {
     if (verdict == VERDICT_DENIED || verdict == VERDICT_FAILED)
-        sender->gave_up = ++sender->failures == MOST_FAILURES;
+        sender->gave_up =
+            ++sender->failures >= (verdict == VERDICT_DENIED ? MOST_DENIALS : MOST_FAILURES);
     else
         sender->gave_up = verdict != VERDICT_REFUSED;
     server_reset_backoff(sender->server);

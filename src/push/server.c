@@ -143,13 +143,13 @@ static enum verdict judge_failure(struct server *server, CURLcode code)
 }
 
 /* Both servers give their reason as {"message": …}. A proxy's error page isn't worth quoting. */
-static void quote_reply(struct server *server)
+static void quote_reply(struct server *server, struct str lead)
 {
     json_t *json = json_loads(buffer_c_string(&server->reply), 0, NULL);
     struct str words = json ? str_of(json_string_value(json_object_get(json, "message")))
                             : str_trim(buffer_str(&server->reply));
     if (words.size && words.data[0] != '<') {
-        buffer_append(&server->trouble, STR(": "));
+        buffer_append(&server->trouble, lead);
         endpoint_append_censored(&server->endpoint, &server->trouble, words);
         server->trouble.size = str_take(buffer_str(&server->trouble), LONGEST_QUOTE).size;
     }
@@ -180,9 +180,15 @@ static enum verdict judge_reply(struct server *server)
     const char *advice = advice_for(status);
     if (advice) {
         buffer_printf(&server->trouble, ", %s", advice);
+        /* XHGui also answers 401 to a body that it can't decode, and only its words tell. */
+        if (status >= 400)
+            quote_reply(server, STR("; it says: "));
         return VERDICT_DENIED;
     }
-    quote_reply(server);
+    quote_reply(server, STR(": "));
+    if (status == 413)
+        buffer_printf(&server->trouble, "; the profile is larger than its web server takes, so "
+                                        "raise that limit (client_max_body_size in nginx)");
     if (status == 408 || status == 429 || status == 503)
         return VERDICT_BUSY;
     return status >= 500 ? VERDICT_FAILED : VERDICT_REFUSED;

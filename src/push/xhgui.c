@@ -12,6 +12,16 @@ static struct str fact_or(const struct profile *profile, struct str key, struct 
     return value.size ? value : otherwise;
 }
 
+/* XHGui's pages show SERVER, and never "env". */
+static void write_label(struct label label, struct json_writer *writer)
+{
+    bool is_taken = str_is_one_of(label.key, "REQUEST_METHOD REQUEST_URI SCRIPT_FILENAME HTTP_HOST "
+                                             "SERVER_NAME REQUEST_TIME REQUEST_TIME_FLOAT");
+    char *key = xasprintf("%s%.*s", is_taken ? "LABEL_" : "", STR_ARG(label.key));
+    jw_string(jw_key(writer, key), label.value);
+    free(key);
+}
+
 static void write_server(const struct profile *profile, const struct packing *packing,
                          int64_t start_us, struct json_writer *writer)
 {
@@ -24,6 +34,8 @@ static void write_server(const struct profile *profile, const struct packing *pa
     jw_optional(writer, "SERVER_NAME", packing->service.size ? packing->service : host);
     jw_int(jw_key(writer, "REQUEST_TIME"), start_us / 1000000);
     jw_double(jw_key(writer, "REQUEST_TIME_FLOAT"), (double)start_us / 1e6);
+    vector_each (label, &packing->labels)
+        write_label(*label, writer);
     jw_close(writer, '}');
 }
 

@@ -270,3 +270,33 @@ write_run() {
   run -0 ldd "$BUILD/xhstack"
   assert_lacks "$output" libcurl
 }
+
+@test "runs that share a millisecond all stay in Pyroscope, be they new or old" {
+  mkdir runs
+  for i in {1..40}; do cp small.folded "runs/$i.folded"; done
+  touch -d "@$((EPOCHSECONDS - 60))" runs/*
+  touch -d '2 hours ago' runs/1?.folded
+  run -0 xhstack push runs --delete --pyroscope "$URL"
+  assert_equal "$(pprof_total samples)" 400
+}
+
+@test "labels go among XHGui's SERVER values, and replace none of the request's" {
+  write_run a.shop.xhprof
+  run -0 xhstack push a.shop.xhprof --xhgui "$URL" --label env=live --label REQUEST_TIME=x
+  assert_equal "$(jq -c '.meta.SERVER | [.env, .LABEL_REQUEST_TIME, (.REQUEST_TIME | type)]' server/*.json)" \
+    '["live","x","number"]'
+}
+
+@test "the server's own words for a 401 are passed on, and a 413 names the limit" {
+  plan 401 413
+  run -1 xhstack push small.folded small.folded --xhgui "$URL"
+  assert_matches "$output" '401.*it says: as planned.*413.*client_max_body_size'
+}
+
+@test "files that always get a 500 don't keep the rest of a folder from being sent" {
+  mkdir runs
+  for i in {1..6}; do cp small.folded "runs/$i.folded"; done
+  plan poison poison poison poison
+  run -1 xhstack push runs --delete --pyroscope "$URL" --retries 0
+  assert_equal "$(echo runs/*)" "$(echo runs/{1..4}.folded)"
+}

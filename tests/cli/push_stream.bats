@@ -201,3 +201,11 @@ start_unit() {
   assert_equal "$(accepted 'last.labels | [.service_name, .env]')" '["unit","production"]'
   end_with TERM
 }
+
+@test "a profile that always gets a 500 is dropped, and doesn't hold up the others" {
+  plan poison
+  start_stream -p "$TARGET"
+  eventually says 'keeps failing on their profile'
+  end_stream 1
+  ((DELIVERED > 0 && DROPPED > 0))
+}

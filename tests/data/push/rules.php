@@ -91,6 +91,7 @@ function check_pprof(string $bytes, array &$entry): void
         demand(!str_contains($type_of($type), '-'), 'sample type contains -');
         $entry['types'][] = "{$entry['labels']['__name__']}:{$type_of($type)}:{$type_of($profile[11][0])}";
     }
+    $entry['millisecond'] = intdiv($profile[9][0], 1000000);
     $entry['start'] = $profile[9][0] / 1e9;
     demand($entry['start'] > time() - 3600 && $entry['start'] < time() + 600, 'outside of ingestion window');
     $entry['stacks'] = count($profile[2]);
@@ -121,8 +122,19 @@ function check_pyroscope(string $body, array &$entry): string
     return $gzipped;
 }
 
+/** Whether Pyroscope keeps a profile that it accepted: one for each set of labels and millisecond. */
+function is_kept(array $entry): bool
+{
+    static $seen = [];
+    $key = json_encode([$entry['labels'], $entry['millisecond']]);
+    $is_first = !isset($seen[$key]);
+    $seen[$key] = true;
+    return $is_first;
+}
+
 function check_xhgui(string $body): void
 {
+    demand(strlen($body) <= 5 << 20, '<html>413 Request Entity Too Large</html>', 413);
     $run = json_decode($body, true);
     demand(is_array($run), 'Failed to decode payload', 401);
     demand(isset($run['profile']['main()']['wt']), 'no main()', 500);

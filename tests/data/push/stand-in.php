@@ -9,7 +9,8 @@
 //   authorization  the header to demand
 //   token          XHGui's token
 //   stop           makes it exit, between two requests
-// A misbehaviour is ok, stall, drop, page, redirect, echo, or a status and maybe a Retry-After.
+// A misbehaviour is ok, stall, drop, page, redirect, echo, or a status and maybe a Retry-After;
+// or poison, which answers 500 to that request and whenever it is repeated.
 
 declare(strict_types=1);
 
@@ -65,7 +66,10 @@ function serve(array $request, array &$entry): string
     $authorization = $request['headers']['authorization'] ?? null;
     demand(in_array(setting('authorization'), [null, $authorization], true), 'who are you?', 401);
     if (str_ends_with($url['path'], '/push.v1.PusherService/Push')) {
-        store('.pb.gz', check_pyroscope($request['body'], $entry));
+        $profile = check_pyroscope($request['body'], $entry);
+        if (is_kept($entry)) {
+            store('.pb.gz', $profile);
+        }
         return '{}';
     }
     demand(str_ends_with($url['path'], '/run/import'), 'not found', 404);
@@ -78,6 +82,10 @@ function serve(array $request, array &$entry): string
 /** The status, further headers and body; status 0 for no answer. */
 function answer(string $behaviour, array $request, array &$entry): array
 {
+    static $poisoned = [];
+    if ($behaviour === 'poison' || isset($poisoned[$entry['digest']])) {
+        $behaviour = $poisoned[$entry['digest']] = '500';
+    }
     [$word, $seconds] = explode(' ', "$behaviour ");
     try {
         return match ($word) {
