@@ -14,6 +14,8 @@ struct folded_reader {
     struct profile profile;
     function_chain stack;
     uint64_t stacks, rounded, with_second_count;
+    VECTOR(double) remainders; /* by node: what rounding took from its counts */
+    double total, rounding_error;
 };
 
 /* Splits off the last word, if it is a number. */
@@ -94,10 +96,41 @@ static bool recognise(struct str start)
     return stacks > 0 && others <= chains && (chains > 0 || sentences == 0);
 }
 
-static bool has_fraction(struct str count)
+static double remainder_of(struct str count, int64_t rounded)
 {
     double value;
-    return str_contains(count, STR(".")) && parse_real(count, &value) && value != floor(value);
+    bool is_plain = str_equal(take_digits(&(struct str){count.data, count.size}), count);
+    return !is_plain && parse_real(count, &value) ? value - (double)rounded : 0;
+}
+
+static void keep_remainder(struct folded_reader *reader, double remainder)
+{
+    uint32_t node = NO_ID;
+    vector_each (function, &reader->stack)
+        node = profile_node(&reader->profile, node, *function);
+    while (reader->remainders.count <= node)
+        vector_push(&reader->remainders, 0);
+    reader->remainders.items[node] += remainder;
+    reader->rounding_error += fabs(remainder);
+    reader->rounded++;
+}
+
+/* Takes the rounding back, unless it moves the shares too little to be seen. */
+static void restore_fractions(struct folded_reader *reader)
+{
+    const double visible_share = 1e-4, most_total = 1e12;
+    if (reader->rounding_error <= reader->total * visible_share || reader->total > most_total)
+        return;
+    struct profile *profile = &reader->profile;
+    for (size_t row = 0; row < profile->samples.count; row++) {
+        uint32_t node = profile->samples.items[row].node;
+        double remainder = node < reader->remainders.count ? reader->remainders.items[node] : 0;
+        profile->values.items[row] =
+            llround(((double)profile->values.items[row] + remainder) * 1e6);
+    }
+    profile->metrics[0].name = METRIC_MILLIONTHS;
+    profile_add_note(profile, MILLIONTHS_NOTE);
+    reader->rounded = 0;
 }
 
 static struct error *read_stack(struct folded_reader *reader, struct str line, bool is_open)
@@ -112,16 +145,19 @@ static struct error *read_stack(struct folded_reader *reader, struct str line, b
         return error_new("the count %s is %s", quoted(count).text,
                          count.data[0] == '-' ? "negative" : "too large");
     reader->stacks++;
-    reader->rounded += has_fraction(count);
+    reader->total += (double)value;
     reader->with_second_count += split_count(stack, &first, &second);
 
     struct error *error = NULL;
     reader->stack.count = 0;
     while (!error && stack.size) {
-        struct str name = str_next(&stack, ';');
+        struct str name = str_trim(str_next(&stack, ';'));
         error = push_frame(&reader->stack,
                            profile_function(&reader->profile, name.size ? name : UNKNOWN_FUNCTION));
     }
+    double remainder = remainder_of(count, value);
+    if (!error && remainder != 0)
+        keep_remainder(reader, remainder);
     return error ? error : add_stack(&reader->profile, &reader->stack, NO_LABELS, &value);
 }
 
@@ -139,6 +175,7 @@ static struct error *read_folded(struct input_file *input, struct profile_sink *
             error = error_context(read_stack(&reader, line, input->line_is_open), "line %" PRIu64,
                                   input->line_number);
     }
+    restore_fractions(&reader);
     if (!error && reader.rounded)
         warnings_add(sink->warnings, "%s: rounded %" PRIu64 " count%s with a fraction", input->name,
                      reader.rounded, plural(reader.rounded));
@@ -151,6 +188,7 @@ static struct error *read_folded(struct input_file *input, struct profile_sink *
         error = input_file_deliver(input, &reader.profile, sink);
     buffer_deinit(&scratch);
     vector_deinit(&reader.stack);
+    vector_deinit(&reader.remainders);
     profile_deinit(&reader.profile);
     return error;
 }

@@ -7,20 +7,27 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/foreign.h"
 #include "formats/io/directory.h"
 #include "formats/io/input_file.h"
 
 enum { RECOGNITION_SIZE = 60 << 10 };
 
-extern const struct format calls_format, pprof_format, xhprof_format, speedscope_format,
-    perfetto_format, json_format, var_export_format, print_r_format, folded_format,
+extern const struct format calls_format, perfetto_format, pprof_format, xhprof_format,
+    speedscope_format, json_format, var_export_format, print_r_format, folded_format,
     stack_log_format, callgrind_format, dot_format, html_format, svg_format;
+extern const struct format perf_script_format, slow_log_format, phpspy_format, lldb_format,
+    callgrind_input_format;
 
 /* The order matters: a file goes to the first format that recognises its contents or its suffix. */
 static const struct format *const formats[] = {
-    &calls_format,     &pprof_format,      &xhprof_format,  &speedscope_format, &perfetto_format,
-    &json_format,      &var_export_format, &print_r_format, &folded_format,     &stack_log_format,
-    &callgrind_format, &dot_format,        &html_format,    &svg_format,
+    &calls_format,       &pprof_format,    &xhprof_format,
+    &speedscope_format,  &perfetto_format, &json_format,
+    &var_export_format,  &print_r_format,  &callgrind_input_format,
+    &perf_script_format, &slow_log_format, &phpspy_format,
+    &lldb_format,        &folded_format,   &stack_log_format,
+    &callgrind_format,   &dot_format,      &html_format,
+    &svg_format,
 };
 
 static bool is_output_for(const struct format *format, const char *path, const char *name)
@@ -70,39 +77,14 @@ struct error *format_write_file(const struct format *format, const struct profil
     return error_context(error, "cannot write %s", strcmp(path, "-") ? path : format->name);
 }
 
-/* Names the kind of file, if it is one that xhstack writes but cannot read. Such files tend to end
- * up in a folder of profiles, and the text in them can be mistaken for a profile. */
-static const char *unreadable_kind(struct str start)
-{
-    static const struct {
-        const char *start, *kind;
-    } kinds[] = {
-        {"<!doctype html", "an HTML page"},
-        {"<?xml", "an SVG or XML file"},
-        {"<svg", "an SVG image"},
-        {"digraph ", "a Graphviz graph"},
-        {"# callgrind format", "a callgrind file"},
-        {"{\"$schema\":\"https://www.speedscope.app", "a speedscope file"},
-    };
-    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-        size_t size = strlen(kinds[i].start);
-        if (start.size >= size && strncasecmp(start.data, kinds[i].start, size) == 0)
-            return kinds[i].kind;
-    }
-    return NULL;
-}
-
 static struct error *recognise_and_read(struct input_file *input, struct profile_sink *sink)
 {
     struct str start = str_take(input_file_peek(input, RECOGNITION_SIZE), RECOGNITION_SIZE);
     if (start.size == 0)
         return error_coded(FORMAT_FOREIGN, "the file is empty");
-    const char *kind = unreadable_kind(start);
-    if (kind)
-        return error_coded(FORMAT_FOREIGN,
-                           "line 1 starts %s, which xhstack cannot read; give it the "
-                           "profile that this was made from",
-                           kind);
+    struct error *error = refuse_foreign_format(start);
+    if (error)
+        return error;
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
         if (formats[i]->read && formats[i]->recognise(start))
             return formats[i]->read(input, sink);
@@ -113,6 +95,13 @@ static struct error *recognise_and_read(struct input_file *input, struct profile
 
 static struct error *check_delivery(const struct input_file *input, struct warnings *warnings)
 {
+    const struct error *bad = input->first_bad_run;
+    if (bad && input->delivered == 0)
+        return error_coded(bad->code, "%s", bad->message);
+    if (bad)
+        warnings_add(warnings, "%s: skipped %" PRIu64 " bad run%s; %s%s", input->name,
+                     input->bad_runs, plural(input->bad_runs),
+                     input->bad_runs > 1 ? "the first: " : "", bad->message);
     const char *reason = "a run that is shorter than the sampling interval has no samples";
     if (input->delivered == 0)
         return input->empty_runs ? error_coded(FORMAT_FOREIGN, "the array is empty; %s", reason)

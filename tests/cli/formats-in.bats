@@ -1,5 +1,5 @@
 # Reading each format, also as people really save it.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2154 # PHP in quotes; bats sets stderr
 load lib/common
 
 SAMPLES=$DATA/formats
@@ -166,4 +166,109 @@ assert_reads_same() {
   endless_text() { yes "$(printf 'words %.0s' {1..200})" | folded -; }
   run -1 endless_text
   assert_contains "$output" 'not a profile'
+}
+
+@test "the output of perf, PHP-FPM, phpspy, lldb, pt-eustack and speedscope reads however it was saved" {
+  for file in "$SAMPLES"/tools/*.txt; do
+    assert_reads_same folded "$file" "$(<"${file%.txt}.folded")" plain crlf bom powershell gzipped \
+      no_final_newline between_prompts fenced indented trailing_spaces
+  done
+}
+
+@test "other tools' stacks keep their labels and times" {
+  tools=$SAMPLES/tools
+  assert_equal "$(folded "$tools/phpspy.txt" --label path=/cart)" '<main>;Cart::total;sleep 1'
+  assert_equal "$(folded "$tools/slow-log.txt" --label pool=www)" 'main();page;sleep 1'
+  assert_equal "$(folded "$tools/lldb.txt" --label tid=815)" '[libc.so.6];Pool::wait(int) 1'
+  assert_equal "$(folded "$tools/perf.txt" --thread 'shop worker 2' | wc -l)" 2
+  xhstack convert "$tools/perf.txt" -o out.pb.gz
+  assert_contains "$(go tool pprof -symbolize=none -top out.pb.gz 2>&1)" 'Duration: 1.01s'
+}
+
+@test "each event that the real perf recorded counts once, and perf.data is named" {
+  perf record -q -g -e cpu-clock:u -F 500 -o perf.data awk 'BEGIN { while (i++ < 1000000); }' ||
+    skip 'perf events are forbidden here'
+  events=$(perf script -F tid -G | wc -l)
+  for options in '' -G -F+pid '-F comm,tid,event,ip,sym,dso'; do
+    read -ra words <<<"$options"
+    perf script "${words[@]}" >script.txt
+    assert_equal "$options $(xhstack report script.txt --chains --format json | jq .total)" "$options $events"
+  done
+  run -1 folded perf.data
+  assert_contains "$output" 'perf script -i FILE'
+}
+
+@test "the real PHP-FPM's slow log gives a stack, with each line in the function that it is in" {
+  printf '%s\n' '<?php' 'function page() { while (true) usleep(50000000); }' 'page();' >index.php
+  printf '%s\n' '[global]' "error_log=$PWD/errors" '[www]' "listen=$PWD/socket" 'pm=static' \
+    'pm.max_children=1' "slowlog=$PWD/slow.log" 'request_slowlog_timeout=1s' >fpm.conf
+  servers=(/usr/sbin/php-fpm*)
+  start "${servers[0]}" -n -R -F -y fpm.conf
+  eventually test -S socket
+  start env "SCRIPT_FILENAME=$PWD/index.php" REQUEST_METHOD=GET cgi-fcgi -bind -connect socket
+  eventually grep -qs 'page()' slow.log
+  assert_equal "$(folded slow.log)" 'main();page;usleep 1'
+  assert_equal "$(xhstack report slow.log --lines --format json |
+    jq -c '[.lines[] | select(.line > 0) | [.function, .line]] | sort')" '[["main()",3],["page",2]]'
+}
+
+@test "the real Xdebug's profile gives exact chains and calls, and a cut one is refused" {
+  echo '<?php class A { function f($n) { $n ? $this->f($n - 1) : usleep(2000); } }
+    (new A)->f(1); usleep(1); usleep(1);' >script.php
+  php -n -d zend_extension=xdebug -d xdebug.mode=profile -d xdebug.output_dir=. \
+    -d xdebug.profiler_output_name=out -d xdebug.use_compression=0 script.php
+  assert_equal "$(folded out --metric ct 2>&1)" \
+    $'main() 1\nmain();A::f 1\nmain();A::f;A::f 1\nmain();A::f;A::f;usleep 1\nmain();usleep 2'
+  assert_matches "$(folded out)" 'A::f;usleep [0-9]{4,}'
+  sed '/{main}/,$d' out >cut.out
+  run -1 folded cut.out
+  assert_contains "$output" 'cut off'
+}
+
+@test "the real callgrind's profile has the total that it states" {
+  valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes --callgrind-out-file=out true
+  assert_equal "$(xhstack report out --format json | jq '[.functions[].Ir.self] | add')" \
+    "$(sed -n 's/^totals: //p' out)"
+}
+
+@test "our own callgrind and speedscope files read back with their total" {
+  for format in callgrind speedscope; do
+    xhstack convert "$SAMPLES/xhprof/run.xhprof" --to $format -o out
+    assert_equal "$(as_json out | jq '."main()".wt')" 7500
+  done
+}
+
+@test "a stack that eu-stack cut is marked, and gdb's repeated frame is no stack" {
+  run -0 folded - <<<$'TID 7:\n#0  0x401136 leaf\neu-stack: tid 7: shown max number of frames (1)'
+  assert_contains "$output" "[truncated: eu-stack's limit on frames];leaf 1"
+  leaf='#0  0x401136 in select ()'
+  stack=$'Thread 1 (LWP 7):\n'$leaf$'\n#1  0x401150 in main ()'
+  assert_equal "$(printf '%s\n' "$leaf" "$stack" "$leaf" | folded -)" 'main;select 1'
+}
+
+@test "folded stacks keep their fractions, and lose the blanks around a name" {
+  assert_equal "$(folded - <<<$'main;a 0.4\nmain; a 0.2\nmain ;b 2')" $'main;a 600000\nmain;b 2000000'
+}
+
+@test "a bad run among good ones is skipped with a warning, and keys that are whole paths are refused" {
+  good='{"main()":{"ct":1,"wt":20}}' bad='{"main()":{"ct":1,"wt":5},"main()==>a":{"ct":1,"wt":"x"}}'
+  for runs in "[$good,$bad,$good]" "$good"$'\n{"other":2}\n'"$good"; do
+    run -0 --separate-stderr as_json - <<<"$runs"
+    assert_equal "$(jq '."main()".wt' <<<"$output")" 40
+    assert_contains "$stderr" 'skipped 1 bad run'
+  done
+  run -1 as_json - <<<'{"main()==>boot==>query":{"ct":1,"wt":300}}'
+  assert_contains "$output" 'is a whole path'
+}
+
+@test "a very deep trace is written with its middle left out, and reads back with its total" {
+  php -n -r 'for ($run = ["main()" => ["ct" => 1, "wt" => 4001]], $i = 0; $i < 4000; $i++)
+    $run[($i ? "f$i" : "main()") . "==>f" . ($i + 1)] = ["ct" => 1, "wt" => 4000 - $i];
+    echo serialize($run);' >deep.xhprof
+  for name in out.pb.gz out.speedscope.json; do
+    xhstack convert deep.xhprof -o $name
+    folded $name >stacks
+    assert_equal "$(awk '{ n += $NF } END { print n }' stacks)" 4001
+    grep -q ';f49;\[frames left out\];f3951;.*;f4000 1$' stacks
+  done
 }

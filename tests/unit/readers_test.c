@@ -77,7 +77,7 @@ TEST(files_that_are_not_profiles_are_refused)
     assert_refused(STR(""), "file: the file is empty");
     assert_refused(STR("\x7f"
                        "ELF\x02\x01\x01\0\0\0"),
-                   "not a profile");
+                   "xhstack dump --core");
     assert_refused(STR("Dear all,\nwe meet in room 12\nat ten.\n"), "not a profile");
     assert_refused(STR("Taken on web3 (the new one) in March 2026\n"), "not a profile");
     assert_refused(STR("It hung; we restarted it at 10\n"), "not a profile");
@@ -183,7 +183,7 @@ TEST(unusual_but_valid_values_and_metrics_are_read)
                  "skipped 2 empty runs");
     assert_reads(STR("#0  f<void (...)> (...) at p.cc:14\n"), "folded", "f<void (...)> 1\n", NULL);
     assert_reads(STR("?? 2\nf(int, long) 3\n"), "folded", "?? 2\nf(int, long) 3\n", NULL);
-    assert_reads(STR("a;b 1.6\n"), "folded", "a;b 2\n", "rounded 1 count");
+    assert_reads(STR("a;b 100000.6\n"), "folded", "a;b 100001\n", "rounded 1 count");
     assert_reads(STR("a;b 3 4\na;c 5 6\n"), "folded", "a;b 3 4\na;c 5 6\n", "differential");
 }
 

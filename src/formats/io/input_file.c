@@ -13,6 +13,7 @@ void input_file_init(struct input_file *input, const char *name, struct byte_str
 
 void input_file_deinit(struct input_file *input)
 {
+    error_free(input->first_bad_run);
     byte_stream_deinit(&input->stream);
     buffer_deinit(&input->window);
     buffer_deinit(&input->utf16);

@@ -18,7 +18,8 @@ struct input_file {
     uint64_t line_number; /* of the line that was returned last, counting from 1 */
     bool line_is_open;    /* that line is the last, and has no newline */
     uint64_t delivered;   /* how many profiles went to the sink */
-    uint64_t empty_runs;
+    uint64_t empty_runs, bad_runs;
+    struct error *first_bad_run; /* the file's error, if it turns out to have no good run */
     struct error *error;
 
     /* Private. */

@@ -11,6 +11,8 @@ enum {
     MAX_DOCUMENT_VALUES = 10 * 1000 * 1000,
     MAX_UNPACKED_PPROF_SIZE = 1024 * MIB,
     MAX_PPROF_FRAMES = 200 * 1000 * 1000,
+    /* What we write, to stay within the limits on size when the file is read again. */
+    MAX_WRITTEN_PPROF_FRAMES = 60 * 1000 * 1000,
     MAX_PPROF_COMMENTS = 10 * 1000,
     MAX_LINE_SIZE = 16 * MIB,
     MAX_NESTING = 64,
@@ -18,6 +20,7 @@ enum {
     MAX_STACK_DEPTH = 250 * 1000,
     /* Distinct call chains in one file. Every prefix of a chain counts as a chain too. */
     MAX_CHAINS = 20 * 1000 * 1000,
+    MAX_TIMED_STACKS = 10 * 1000 * 1000,
     MAX_LABELLED_THREADS = 10 * 1000,
     /* Text that has shown no frame after this many bytes is not taken for a stack log. */
     MAX_LOG_PREAMBLE = 64 * MIB,

@@ -5,6 +5,11 @@
 
 #define UNKNOWN_FUNCTION STR("??")
 
+/* Values are whole numbers, so counts with fractions are kept in this metric. Its own name keeps
+ * them from being added to plain counts. */
+#define METRIC_MILLIONTHS STR("millionths")
+#define MILLIONTHS_NOTE STR("the file's counts have fractions, so they are given in millionths")
+
 /* Adds a sample of the stack, which is given root first. An empty stack counts as a single unknown
  * function. */
 struct error *add_stack(struct profile *profile, const function_chain *stack, uint32_t label_set,

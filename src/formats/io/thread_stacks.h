@@ -35,6 +35,7 @@ uint32_t thread_stacks_place(struct profile *profile, uint32_t location, struct 
 uint32_t thread_stacks_truncated(struct profile *profile, struct str reason);
 uint32_t thread_stacks_idle(struct profile *profile);
 
-/* Counts the stack `count` times, and empties it. `sample` gives the labels and the state. */
+/* Counts the stack `count` times, and empties it; its items stay, root first. `sample` gives the
+ * labels and the state. */
 struct error *thread_stacks_add(struct profile *profile, location_chain *leaf_first,
                                 struct sample sample, int64_t count) MUST_USE;

@@ -1,6 +1,7 @@
 #include "formats/io/weighted_stacks.h"
 
 #include "base/text.h"
+#include "formats/io/deep_stacks.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
 
@@ -12,6 +13,8 @@ struct error *weighted_stacks_of(const struct profile *profile, const struct wri
         error = profile_pick_metric(tree, options->metric, metric);
     if (error)
         return error;
+    if (deep_stacks_shorten(tree, UINT64_MAX))
+        warnings_add(options->warnings, "%s", DEEP_STACKS_NOTE);
     size_t negative = 0;
     for (size_t i = 0; i < tree->samples.count; i++)
         negative += profile_values(tree, i)[*metric] < 0;

@@ -1,4 +1,5 @@
-/* JSON documents, one or many to a file: xhprof's array, and xhstack's dumps. */
+/* JSON documents, one or many to a file: xhprof's array, xhstack's dumps, and speedscope's files.
+ */
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -7,6 +8,7 @@
 #include "formats/io/terminal_text.h"
 #include "formats/io/thread_stacks.h"
 #include "formats/json/dump.h"
+#include "formats/json/speedscope_reader.h"
 #include "formats/xhprof/document.h"
 #include "formats/xhprof/export.h"
 
@@ -99,8 +101,16 @@ static struct error *read_document(struct json_reader *reader, struct profile_si
     json_t *document;
     if ((error = parse(reader, &scan, str_take(text, scan.size), &document)))
         return error;
-    error = dump_json_recognise(document) ? dump_json_add(document, &reader->dumps)
-                                          : xhprof_document_deliver(document, reader->input, sink);
+    struct input_file *input = reader->input;
+    bool had_bad_run = input->bad_runs;
+    if (dump_json_recognise(document))
+        error = dump_json_add(document, &reader->dumps);
+    else if (speedscope_recognise(document))
+        error = speedscope_deliver(document, input, sink);
+    else
+        error = xhprof_document_deliver(document, input, sink);
+    if (!had_bad_run)
+        input->first_bad_run = error_context(input->first_bad_run, "line %" PRIu64, reader->line);
     error = error_context(error, "line %" PRIu64, reader->line);
     json_decref(document);
     input_file_skip(reader->input, scan.size);

@@ -1,6 +1,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "formats/io/deep_stacks.h"
+#include "formats/io/limits.h"
 #include "formats/pprof/comments.h"
 #include "formats/pprof/encode.h"
 #include "formats/pprof/encoder.h"
@@ -144,14 +146,17 @@ static void encode_tree(const struct profile *tree, const struct pprof_options *
 struct error *pprof_encode(const struct profile *profile, const struct pprof_options *options,
                            struct buffer *bytes)
 {
-    if (profile->shape == PROFILE_TREE) {
+    if (profile->shape == PROFILE_TREE &&
+        !deep_stacks_are_too_large(profile, MAX_WRITTEN_PPROF_FRAMES)) {
         encode_tree(profile, options, bytes);
         return NULL;
     }
     struct profile tree;
     struct error *error = profile_to_tree(profile, &tree);
-    if (!error)
+    if (!error) {
+        deep_stacks_shorten(&tree, MAX_WRITTEN_PPROF_FRAMES);
         encode_tree(&tree, options, bytes);
+    }
     profile_deinit(&tree);
     return error;
 }

@@ -37,9 +37,7 @@ bool log_place_parse(struct str text, struct str *file, uint32_t *line)
     return true;
 }
 
-/* The name without a symbol version such as "@@GLIBC_2.3.2". "@plt" stays, because the stub
- * "read@plt" is a different function from "read". */
-static struct str symbol_name(struct str name)
+struct str log_symbol_name(struct str name)
 {
     if (str_equal(name, UNKNOWN_FUNCTION))
         return STR("");
@@ -154,6 +152,19 @@ static size_t parse_from_arguments(struct str text, struct log_frame *frame)
     return size == 0 || parse_gdb_place(str_drop(text, size), frame) ? 0 : size;
 }
 
+/* pt-eustack writes gdb's form without arguments: "wait_here at wait.c:29:10". */
+static void parse_without_arguments(struct str text, struct log_frame *frame)
+{
+    struct str name, place;
+    if (str_cut(text, STR(" from "), &name, &place))
+        frame->module = place;
+    else if (!str_cut(text, STR(" at "), &name, &place) ||
+             !log_place_parse(place, &frame->file, &frame->line))
+        return;
+    frame->function = str_equal(name, STR("(null)")) ? STR("") : log_symbol_name(name);
+    frame->state = FRAME_WHOLE;
+}
+
 static void parse_gdb(struct str text, struct log_frame *frame)
 {
     frame->dialect = DIALECT_GDB;
@@ -166,12 +177,14 @@ static void parse_gdb(struct str text, struct log_frame *frame)
     for (size_t at = 1, passed = 1; passed && at < text.size; at += passed) {
         const char *bracket = memchr(text.data + at, '(', text.size - at);
         if (!bracket)
-            return;
+            break;
         at = (size_t)(bracket - text.data);
         passed = is_blank(bracket[-1]) ? parse_from_arguments(str_drop(text, at), frame) : 1;
         if (passed == 0)
-            frame->function = symbol_name(drop_last_blanks(str_take(text, at)));
+            frame->function = log_symbol_name(drop_last_blanks(str_take(text, at)));
     }
+    if (frame->state == FRAME_UNREAD)
+        parse_without_arguments(text, frame);
 }
 
 /* coredumpctl's "raise (libc.so.6 + 0x3d)". */
@@ -212,7 +225,7 @@ static void parse_elfutils(struct str text, struct log_frame *frame)
     }
     if (str_starts_with(frame->module, STR("[vdso")))
         frame->module = STR("[vdso]");
-    frame->function = symbol_name(text);
+    frame->function = log_symbol_name(text);
     frame->state = has_open_bracket(text) ? FRAME_UNREAD : FRAME_WHOLE;
 }
 

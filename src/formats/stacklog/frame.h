@@ -35,3 +35,7 @@ void log_frame_parse(struct str text, enum log_dialect dialect, struct log_frame
 
 /* Reads "src/jobs.c:212", and eu-stack's "src/jobs.c:212:7". */
 bool log_place_parse(struct str text, struct str *file, uint32_t *line);
+
+/* The name without a symbol version such as "@@GLIBC_2.3.2"; empty for "??". "@plt" stays, because
+ * the stub "read@plt" is a different function from "read". */
+struct str log_symbol_name(struct str name);

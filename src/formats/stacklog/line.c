@@ -128,6 +128,17 @@ static enum log_line_kind gdb_command_kind(struct str command)
     return word.size ? LINE_BEFORE_STACK : LINE_NOISE;
 }
 
+/* eu-stack says so after the last frame that it shows. Empty for any other line. */
+static struct str elfutils_reason_to_stop(struct str text)
+{
+    if (!str_ends_with(str_next_word(&text), STR("stack:")))
+        return STR("");
+    if (str_contains(text, STR("shown max number of frames")))
+        return STR("eu-stack's limit on frames");
+    return str_contains(text, STR("dwfl_thread_getframes")) ? STR("eu-stack could not go on")
+                                                            : STR("");
+}
+
 static enum log_line_kind kind_of(struct str text, struct log_line *line)
 {
     if (log_frame_starts(text))
@@ -138,6 +149,8 @@ static enum log_line_kind kind_of(struct str text, struct log_line *line)
         return LINE_THREAD;
     if (parse_process(text, line))
         return LINE_PROCESS;
+    if ((line->reason = elfutils_reason_to_stop(text)).size)
+        return LINE_ELFUTILS_GAVE_UP;
     for (size_t i = 0; i < ARRAY_SIZE(known_starts); i++)
         if (text.data[0] == known_starts[i].start.data[0] &&
             str_starts_with(text, known_starts[i].start))

@@ -11,6 +11,7 @@ enum log_line_kind {
     LINE_IDLE,    /* xhstack's word for a PHP worker with no frames */
     LINE_TRUNCATED,
     LINE_GDB_GAVE_UP,
+    LINE_ELFUTILS_GAVE_UP,
     LINE_BEFORE_LONE_FRAME, /* gdb shows a single frame next, which is not a stack */
     LINE_BEFORE_STACK,      /* gdb was asked for a stack */
     LINE_NOISE,             /* known not to be part of a stack: a blank, a rule, a message */
@@ -27,7 +28,7 @@ struct log_line {
     enum log_dialect dialect; /* this and the next three are LINE_THREAD's; LINE_PROCESS has `id` */
     struct str id, name;      /* either may be empty */
     int64_t thread_count;
-    struct str reason; /* of LINE_TRUNCATED */
+    struct str reason; /* of LINE_TRUNCATED and LINE_ELFUTILS_GAVE_UP */
 };
 
 /* Does what `terminal_clean_line` does, and also turns the non-breaking spaces of text copied from

@@ -1,4 +1,4 @@
-/* The saved output of gstack, pstack, gdb, eu-stack and `xhstack dump`. */
+/* The saved output of gstack, pstack, gdb, eu-stack, pt-eustack and `xhstack dump`. */
 #include <inttypes.h>
 
 #include "formats/io/limits.h"
@@ -162,6 +162,11 @@ static struct error *read_line(struct log_reader *reader, const struct log_line 
     case LINE_GDB_GAVE_UP:
         log_problem_add(&stacks->given_up, stacks->current.frames > 0, reader->lines.number);
         return log_stacks_end(stacks, NO_ID);
+    case LINE_ELFUTILS_GAVE_UP:
+        if (!stacks->current.frames)
+            break;
+        log_problem_add(&stacks->cut, 1, reader->lines.number);
+        return log_stacks_end(stacks, thread_stacks_truncated(&stacks->profile, line->reason));
     case LINE_BEFORE_LONE_FRAME:
     case LINE_BEFORE_STACK:
         error = log_stacks_end(stacks, NO_ID);

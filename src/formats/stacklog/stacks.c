@@ -42,7 +42,8 @@ struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root)
         return NULL;
     }
     bool was_expected = stacks->expects_lone_frame;
-    stacks->expects_lone_frame = false;
+    /* After all threads' stacks, some versions of gdb show the current frame once more. */
+    stacks->expects_lone_frame = stack.heading_line && stack.dialect == DIALECT_GDB;
     if (stack.frames == 1 && !stack.heading_line && (was_expected || stack.lacks_leaf)) {
         log_problem_add(&stacks->unread, !was_expected, stack.first_line);
         stacks->locations.count = 0;
@@ -60,6 +61,9 @@ struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root)
 struct error *log_stacks_heading(struct log_stacks *stacks, const struct log_line *heading,
                                  uint64_t line)
 {
+    /* Others show it before them. */
+    stacks->expects_lone_frame |=
+        heading->dialect == DIALECT_GDB && stacks->current.dialect == DIALECT_GDB;
     struct error *error = log_stacks_end(stacks, NO_ID);
     stacks->expects_lone_frame = false;
     if (heading->kind == LINE_PROCESS || heading->dialect == DIALECT_GDB)
@@ -133,6 +137,7 @@ void log_stacks_warn(const struct log_stacks *stacks, const char *file, struct w
         {stacks->unread, "line", "looked like part of a stack, but could not be understood"},
         {stacks->gaps, "stack", "had frames missing, shown as ??"},
         {stacks->given_up, "stack", "ended before the root, where gdb stopped"},
+        {stacks->cut, "stack", "ended before the root, cut where eu-stack stopped"},
         {stacks->frameless, "thread", "had no frames"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(all); i++) {

@@ -22,7 +22,7 @@ struct log_stacks {
     /* gdb is about to show a single frame, as it does on opening a core file. That frame must not
      * be counted as a stack. */
     bool expects_lone_frame;
-    struct log_problem unread, gaps, given_up, frameless;
+    struct log_problem unread, gaps, given_up, cut, frameless;
 
     /* The stack that is being read. */
     struct log_stack {

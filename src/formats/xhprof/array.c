@@ -109,6 +109,21 @@ static bool cut_at_arrow(struct str text, struct str *before, struct str *after)
     return false;
 }
 
+bool xhprof_is_whole_path(struct str key)
+{
+    struct str first, second;
+    /* After a '#' comes a call's argument, which may hold anything. */
+    return cut_at_arrow(key, &first, &key) && cut_at_arrow(key, &second, &key) &&
+           !str_contains(first, STR("#")) && !str_contains(second, STR("#"));
+}
+
+static struct error *whole_path(struct str key)
+{
+    return error_new("the key %s is a whole path, where xhprof has only a caller and a callee; "
+                     "save the paths as folded stacks, 'main();boot;query 300'",
+                     quoted(key).text);
+}
+
 static struct edge edge_of(struct profile *profile, struct str key)
 {
     struct edge edge = {.caller = NO_ID};
@@ -138,6 +153,8 @@ static struct error *add_to_sum(struct xhprof_array *array, struct str key, cons
     struct profile *sum = array->sum;
     uint32_t row = array->next_row;
     if (!is_key_of(sum, row, key)) {
+        if (xhprof_is_whole_path(key))
+            return whole_path(key);
         struct edge edge = edge_of(sum, key);
         profile_add_edge(sum, edge, (int64_t[PROFILE_MAX_METRICS]){0});
         row = profile_find_edge(sum, edge);
@@ -185,6 +202,8 @@ struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key,
         array->adds_to_sum = match_sum(array);
     if (array->adds_to_sum)
         return add_to_sum(array, key, row);
+    if (xhprof_is_whole_path(key))
+        return whole_path(key);
     profile_add_edge(profile, edge_of(profile, key), row);
     return profile->edges.count == array->entries ? NULL : repeated_key(key);
 }

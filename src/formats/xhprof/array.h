@@ -39,6 +39,9 @@ struct error *xhprof_array_add_edge(struct xhprof_array *array, struct str key,
 
 struct error *xhprof_too_many_metrics(void) MAKES_ERROR;
 
+/* Whether the key is "a==>b==>c", as some tools write it. Such an entry is refused. */
+bool xhprof_is_whole_path(struct str key);
+
 bool xhprof_is_sample_time(struct str key);
 
 /* A sampled array's entry: "1429660621.200000" and "main()==>sleep". */

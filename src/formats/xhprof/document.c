@@ -69,34 +69,62 @@ static bool is_empty(const json_t *value)
            json_object_size(value) + json_array_size(value) == 0;
 }
 
-static struct error *deliver_run(json_t *document, struct input_file *input,
+/* Whether every entry will be taken. Only then may they go straight into a sum, from which they
+ * can't be taken back. */
+static bool is_sound(json_t *run)
+{
+    for (void *at = json_object_iter(run); at; at = json_object_iter_next(run, at)) {
+        json_t *entry = json_object_iter_value(at);
+        if (!json_is_object(entry) || xhprof_is_whole_path(key_at(at)))
+            return false;
+        int64_t number;
+        for (void *in = json_object_iter(entry); in; in = json_object_iter_next(entry, in))
+            if (!number_of(json_object_iter_value(in), &number))
+                return false;
+    }
+    return true;
+}
+
+/* `item` counts from 1, and is 0 outside a list. */
+static struct error *with_item(struct error *error, size_t item)
+{
+    return item ? error_context(error, "item %zu of the list", item) : error;
+}
+
+static struct error *deliver_run(json_t *document, size_t item, struct input_file *input,
                                  struct profile_sink *sink)
 {
     json_t *wrapped = json_object_get(document, "profile");
     json_t *run = is_run(wrapped) || is_empty(wrapped) ? wrapped : document;
-    if (!is_run(run) && !is_empty(run))
-        return error_coded(FORMAT_FOREIGN, "not a profile: no entry is like xhprof's, "
-                                           "\"main()\": {\"ct\": 1, \"wt\": 20}");
     struct xhprof_array array;
-    xhprof_array_init(&array, sink->sum);
-    struct error *error = add_entries(&array, run);
+    xhprof_array_init(&array, sink->sum && is_sound(run) ? sink->sum : NULL);
+    struct error *error =
+        is_run(run) || is_empty(run)
+            ? add_entries(&array, run)
+            : error_coded(FORMAT_FOREIGN, "not a profile: no entry is like xhprof's, "
+                                          "\"main()\": {\"ct\": 1, \"wt\": 20}");
     if (!error) {
         if (run == wrapped)
             xhprof_meta_apply(json_object_get(document, "meta"), &array.profile);
         error = input_file_deliver(input, &array.profile, sink);
+    } else if (!array.adds_to_sum) {
+        if (input->bad_runs++ == 0)
+            input->first_bad_run = with_item(error, item);
+        else
+            error_free(error);
+        error = NULL;
     }
     xhprof_array_deinit(&array);
-    return error;
+    return with_item(error, item);
 }
 
 struct error *xhprof_document_deliver(json_t *document, struct input_file *input,
                                       struct profile_sink *sink)
 {
     if (json_array_size(document) == 0)
-        return deliver_run(document, input, sink);
+        return deliver_run(document, 0, input, sink);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < json_array_size(document); i++)
-        error = error_context(deliver_run(json_array_get(document, i), input, sink),
-                              "item %zu of the list", i + 1);
+        error = deliver_run(json_array_get(document, i), i + 1, input, sink);
     return error;
 }

@@ -11,6 +11,6 @@
 #define NUL_STAND_IN STR("\xef\xb7\x90")
 
 /* Gives the sink each run: the document is the bare array, {"profile": …, "meta": …}, or a list of
- * either. */
+ * either. A bad run is skipped, and counted in the input's `bad_runs`. */
 struct error *xhprof_document_deliver(json_t *document, struct input_file *input,
                                       struct profile_sink *sink) MUST_USE;
