@@ -138,6 +138,13 @@ static bool is_defined(const Elf64_Sym *entry)
     return entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS;
 }
 
+/* It reads no further into the entry's name than it must, since that may be very long. */
+static bool is_named(const struct symbol_table *table, const Elf64_Sym *entry, struct str name)
+{
+    struct str rest = str_drop(table->names, entry->st_name);
+    return str_consume(&rest, name) && (!rest.size || rest.data[0] == '\0' || rest.data[0] == '@');
+}
+
 bool symbol_table_find(const struct symbol_table *table, struct str name, struct symbol *symbol)
 {
     size_t index = 0, end = entry_count(table);
@@ -149,9 +156,9 @@ bool symbol_table_find(const struct symbol_table *table, struct str name, struct
         index = item_at(hash.buckets, uint32_t, code % (hash.buckets.size / sizeof code));
         end = chain_end(&hash, index);
     }
-    for (; index < end && index < entry_count(table) && budget_lasts(table->budget); index++) {
+    for (; index < end && index < entry_count(table); index++) {
         Elf64_Sym entry = entry_at(table, index);
-        if (is_defined(&entry) && str_equal(symbol_table_name(table, index), name)) {
+        if (is_defined(&entry) && is_named(table, &entry, name)) {
             *symbol = symbol_at(table, index);
             return true;
         }

@@ -9,7 +9,7 @@ struct symbol {
     uint64_t address, size;
 };
 
-/* Borrows from its image. Once its budget has run out, it finds nothing. */
+/* Borrows from its image. Once its budget has run out, it finds nothing by address. */
 struct symbol_table {
     struct str entries, names;
     struct str versions; /* of the dynamic symbols */
