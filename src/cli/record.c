@@ -98,6 +98,7 @@ static void read_request(struct options *options, struct record_request *request
     }
     request->command = options->operand_count ? options->operands : NULL;
     request->streams = push_stream_wanted(&request->stream, options);
+    request->target.record.sums_only = request->streams;
     bool names_process = request->target.pids.count || request->stream.pid_file;
     if (request->command && names_process)
         options_fail(options,
