@@ -13,6 +13,7 @@ sources += files(
   'html/filters.c',
   'html/html.c',
   'html/runs.c',
+  'html/timeline.c',
   'io/byte_stream.c',
   'io/call_events.c',
   'io/deep_stacks.c',

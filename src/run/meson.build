@@ -5,6 +5,3 @@ sources += files(
   'scratch.c',
   'supervise.c',
 )
-
-# What a run's timeline is read and shown with.
-sources += files('../formats/calls.c', '../formats/html/timeline.c')
