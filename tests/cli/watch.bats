@@ -126,6 +126,20 @@ longest_stall() {
   assert_contains "$(xhstack report stalls --chains 2>/dev/null)" debugCommand
 }
 
+# The ring is first trimmed about 13 seconds after the start, so these sleeps are the test's subject.
+@test "watch counts one long wait as one stall, though it drops old samples meanwhile" {
+  start flock lock sh -c 'touch locked; sleep 600'
+  eventually test -e locked
+  start sh -c 'until [ -e go ]; do sleep 0.1; done; exec flock lock true'
+  start_watch -p "$PID" --slower-than 500ms
+  sleep 11
+  touch go
+  await_line 'so far: .* in flock on .*/lock, held by process'
+  sleep 2
+  end_watch
+  assert_equal "$(grep 'in flock' lines | grep -o 'stall-.*' | sort -u | wc -l)" 1
+}
+
 @test "watch follows workers that are replaced" {
   POOL_SETTINGS=('pm.max_requests = 1')
   watch_pool
