@@ -3,6 +3,7 @@ sources += files(
   'callgrind/events.c',
   'callgrind/read.c',
   'callgrind/write.c',
+  'calls.c',
   'dot.c',
   'file_set.c',
   'folded.c',
