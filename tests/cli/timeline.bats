@@ -83,3 +83,9 @@ stalls() { xhstack report "$1" --stalls 100ms --format json | jq -c "[.stalls[] 
     | map(select(. == "debugCommand" or . == "evalGenericCommand"))[0]] | unique')" \
     '["debugCommand","evalGenericCommand"]'
 }
+
+@test "the extension's sampled pprof keeps its times" {
+  echo '<?php function nap() { usleep(300000); } nap();' >nap.php
+  xhstack run --sample -o nap.pb.gz -- php nap.php
+  assert_contains "$(stalls nap.pb.gz '.frames')" '"nap","usleep"]'
+}

@@ -159,11 +159,11 @@ static enum run_state state_in(struct label label)
     return RUN_STATE_UNKNOWN;
 }
 
-/* The extension gives each sample its time in such a label. */
+/* The extension gives each sample its time in such a label, counting from the start. */
 static bool is_time_stamp(struct decoder *decoder, const Pprof__Label *label)
 {
-    return !label->str && label->num > 0 && decoder->profile->period_ns &&
-           label->num >= decoder->profile->start_ns / 2 &&
+    return !label->str && label->num >= 0 && decoder->profile->period_ns &&
+           decoder->profile->start_ns && label->num <= INT64_MAX - decoder->profile->start_ns &&
            str_equal(string_at(decoder, label->key), STR("time")) &&
            str_equal(string_at(decoder, label->num_unit), STR("nanoseconds"));
 }
@@ -177,7 +177,7 @@ static struct sample read_labels(struct decoder *decoder, const Pprof__Sample *g
     for (size_t i = 0; i < given->n_label; i++) {
         const Pprof__Label *raw = given->label[i];
         if (is_time_stamp(decoder, raw)) {
-            *time_ns = raw->num;
+            *time_ns = decoder->profile->start_ns + raw->num;
             continue;
         }
         struct label label = {string_at(decoder, raw->key),
