@@ -25,7 +25,7 @@ void dwarf_units_deinit(struct dwarf_units *units)
 {
     vector_each (unit, &units->opened) {
         vector_deinit(&(*unit)->functions);
-        line_table_deinit(&(*unit)->lines);
+        line_table_close(&(*unit)->lines);
         free(*unit);
     }
     vector_deinit(&units->opened);
@@ -248,7 +248,7 @@ static struct line_table *lines_of(struct dwarf_units *units, Dwarf_CU *handle)
         dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0) {
         bool is_own = dwarf_cu_getdwarf(handle) == units->own.dwarf;
         const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-        line_table_init(&unit->lines, is_own ? &units->own : &units->shared, offset, str_of(folder),
+        line_table_open(&unit->lines, is_own ? &units->own : &units->shared, offset, str_of(folder),
                         units->budget);
     }
     unit->has_lines = true;

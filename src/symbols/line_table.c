@@ -143,7 +143,7 @@ static bool read_encoding(struct cursor *cursor, unsigned version, struct line_e
     return !cursor->overrun && encoding->line_range;
 }
 
-void line_table_init(struct line_table *table, const struct dwarf_sections *sections,
+void line_table_open(struct line_table *table, const struct dwarf_sections *sections,
                      uint64_t offset, struct str build_folder, struct budget *budget)
 {
     *table = (struct line_table){0};
@@ -165,7 +165,7 @@ void line_table_init(struct line_table *table, const struct dwarf_sections *sect
     table->program = whole.rest;
 }
 
-void line_table_deinit(struct line_table *table)
+void line_table_close(struct line_table *table)
 {
     vector_deinit(&table->files);
     vector_deinit(&table->rows);

@@ -22,9 +22,9 @@ struct line_table {
 };
 
 /* Reads the files of the table at `offset`. `build_folder` is the unit's. */
-void line_table_init(struct line_table *table, const struct dwarf_sections *sections,
+void line_table_open(struct line_table *table, const struct dwarf_sections *sections,
                      uint64_t offset, struct str build_folder, struct budget *budget);
-void line_table_deinit(struct line_table *table);
+void line_table_close(struct line_table *table);
 
 /* Empty if there is no such file. It lasts as long as the table and its sections. */
 struct str line_table_file(struct line_table *table, uint64_t number, struct budget *budget);
