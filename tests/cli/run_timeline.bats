@@ -71,7 +71,7 @@ calls_in_order() {
 
 @test "a stretch of a timeline holds as much wall time as it is long, short calls included" {
   mkdir runs
-  php -d "extension=$XHSTACK_BUILD/xhprof.so" -d xhprof.{auto_share=1,output_dir=runs,auto_timeline_us=1000} \
+  php -d "extension=$XHSTACK_BUILD/xhprof.so" -dxhprof.{auto_share=1,output_dir=runs,auto_timeline_us=1000} \
     -r 'function tiny() {} function spin() { for ($end = microtime(true) + .1; microtime(true) < $end;) tiny(); } spin();'
   xhstack convert runs --since 20ms --until 70ms -o part.json
   jq -e '."main()".wt | . > 49900 and . < 50100' part.json
@@ -79,7 +79,7 @@ calls_in_order() {
 
 @test "a timeline that is cut off is refused" {
   mkdir runs
-  php -d "extension=$XHSTACK_BUILD/xhprof.so" -d xhprof.{auto_share=1,output_dir=runs,auto_timeline_us=100} "$SCRIPT"
+  php -d "extension=$XHSTACK_BUILD/xhprof.so" -dxhprof.{auto_share=1,output_dir=runs,auto_timeline_us=100} "$SCRIPT"
   head -c -3 runs/*.calls >cut.calls
   run -1 xhstack report cut.calls
   assert_matches "$output" 'cut.calls.*cut off or damaged'
