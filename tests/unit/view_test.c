@@ -67,7 +67,11 @@ TEST(the_live_view_fits_every_size)
     profile_add_note(&tree, STR("2 of 100 rounds were missed"));
     struct summary summary;
     assert_ok(summary_init(&summary, &tree));
-    struct top_thread thread = {812, 'S', STR("php-fpm\n"), STR("GET /checkout"), STR("flock")};
+    struct top_thread thread = {.tid = 812,
+                                .state = 'S',
+                                .name = STR("php-fpm\n"),
+                                .request = STR("GET /checkout"),
+                                .wait = STR("flock")};
     struct top_thread threads[] = {thread, thread, thread};
     struct top_data data = {STR("title"), &summary, threads, ARRAY_SIZE(threads)};
     for (size_t height = 0; height < 20; height++) {
