@@ -67,7 +67,7 @@ TEST(the_live_view_fits_every_size)
     profile_add_note(&tree, STR("2 of 100 rounds were missed"));
     struct summary summary;
     assert_ok(summary_init(&summary, &tree));
-    struct top_thread thread = {.tid = 812,
+    struct top_thread thread = {.id = 812,
                                 .state = 'S',
                                 .name = STR("php-fpm\n"),
                                 .request = STR("GET /checkout"),
