@@ -29,7 +29,7 @@ static const char *const *const at_work = NAMES(
     /* PHP, when only its native frames are read, and Apache */
     "php_execute_script", "zend_execute ", "ap_process_async_request ",
     /* Clients that wait for an answer, and results that another thread owes */
-    "getaddrinfo ", "curl_easy_perform ", "PQgetResult ",
+    "getaddrinfo ", "curl_easy_perform ", "curl_multi_", "PQgetResult ",
     "std::__future_base::", "std::__atomic_futex_unsigned", "std::sync::barrier::");
 
 /* These wait for work in a call that otherwise means being held up. */
@@ -41,8 +41,9 @@ static const char *const *const awaiting_work = NAMES(
     "runtime.findRunnable ", "runtime.findrunnable ", "runtime.stopm ", "runtime.sysmon ",
     "runtime.templateThread ", "runtime.notetsleepg ",
     "tokio::runtime::scheduler::multi_thread::park", "rayon_core::sleep::", "WorkerThread::run ",
-    /* Servers between two requests of a client */
-    "do_command ", "fcgi_accept_request ");
+    /* Servers that wait for a client, or for its next request */
+    "handle_connections_sockets ", "Mysqld_socket_listener::listen", "do_command ",
+    "fcgi_accept_request ");
 
 static const char event_calls[] =
     "epoll_wait epoll_pwait epoll_pwait2 accept accept4 pause rt_sigsuspend rt_sigtimedwait "
@@ -102,12 +103,13 @@ static bool awaits_work(struct str function)
     return is_among(function, awaiting_work) || str_contains(function, STR("Condvar::wait"));
 }
 
-/* Whether the call alone suggests a wait for work. A poll of one descriptor is how clients wait for
- * an answer, a select of none is a sleep, and only a supervisor waits for any of its children. */
+/* Whether the call alone suggests a wait for work. Clients wait for an answer in a poll of one
+ * descriptor, or of two, where the second wakes them or brings errors. A select of none is a sleep,
+ * and only a supervisor waits for any of its children. */
 static bool is_event_wait(struct str call, const uint64_t *arguments)
 {
     if (str_is_one_of(call, "poll ppoll"))
-        return (unsigned)arguments[1] > 1;
+        return (unsigned)arguments[1] > 2;
     if (str_is_one_of(call, "select pselect6"))
         return (int)arguments[0] > 0 && arguments[1];
     if (str_equal(call, STR("wait4")))

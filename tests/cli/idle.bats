@@ -35,7 +35,7 @@ keeps_at_most() {
   eventually keeps_at_most 12 "$PID"
   assert_lacks "$(<kept)" condition
   start_ready "$TARGETS/wait/waits" descriptors
-  eventually keeps "$PID" tcp-read ' sleep\]' ' pipe\]'
+  eventually keeps "$PID" tcp-read tcp-poll ' sleep\]' ' pipe\]'
   assert_lacks "$(<kept)" tcp-accept
 }
 
