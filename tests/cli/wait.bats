@@ -243,6 +243,22 @@ has_peers() {
   assert_lacks "$(<text)" Deadlock
 }
 
+@test "full pipes are measured without being opened, which the target could notice" {
+  start "$WAITS" watched-pipe
+  eventually says "$PID" '4,096 bytes queued'
+  eventually says "$PID" '8,192 bytes queued'
+  eventually says "$PID" 'waits in read on inotify'
+}
+
+@test "an empty pipe is no deadlock while another of the reader's threads could write to it" {
+  start "$WAITS" shared-pipe
+  eventually says "$PID" Deadlock
+  BYSTANDER=1 start "$WAITS" shared-pipe
+  eventually all_wait 3 "$PID" --children
+  eventually says "$PID" "held by thread $PID"
+  assert_lacks "$(<text)" Deadlock
+}
+
 @test "a lock that a child inherited is its own, and no deadlock" {
   hold file ofd:r
   start "$WAITS" inherited

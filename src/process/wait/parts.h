@@ -113,4 +113,7 @@ struct thread_id {
 struct thread_id wait_find_sibling(const struct wait_query *query, pid_t inner_tid);
 /* Among all the threads in its PID namespace. */
 struct thread_id wait_find_thread(const struct wait_query *query, pid_t inner_tid);
+
+/* Whether the waiter, which must be live, is alone in its process. */
+bool wait_is_only_thread(const struct wait_query *query);
 void thread_tables_free(struct thread_tables *tables);

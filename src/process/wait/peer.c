@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "process/wait/parts.h"
@@ -97,10 +98,17 @@ static mode_t access_of(const char *link)
 }
 
 /* Uses only the kernel's cache, since a network file system's server may be what is stuck. */
-static bool stat_pipe(const char *link, struct statx *status)
+static bool stat_pipe_at(int fd, const char *link, struct statx *status)
 {
-    return statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, status) == 0 &&
+    return statx(fd, link, AT_STATX_DONT_SYNC | AT_EMPTY_PATH, STATX_TYPE | STATX_INO, status) ==
+               0 &&
            S_ISFIFO(status->stx_mode);
+}
+
+static bool is_same_file(const struct statx *a, const struct statx *b)
+{
+    return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
+           a->stx_dev_minor == b->stx_dev_minor;
 }
 
 /* What is searched for. One path may be different named pipes in different containers. */
@@ -115,10 +123,8 @@ static bool is_wanted(const struct opening *opening, const struct wanted_end *wa
     struct proc_path link = link_of(opening->pid, opening->fd);
     struct statx status;
     return !wanted->pipe ||
-           ((access_of(link.text) & wanted->access) && stat_pipe(link.text, &status) &&
-            status.stx_ino == wanted->pipe->stx_ino &&
-            status.stx_dev_major == wanted->pipe->stx_dev_major &&
-            status.stx_dev_minor == wanted->pipe->stx_dev_minor);
+           ((access_of(link.text) & wanted->access) && stat_pipe_at(AT_FDCWD, link.text, &status) &&
+            is_same_file(&status, wanted->pipe));
 }
 
 static int compare_pids(const void *left, const void *right)
@@ -171,7 +177,9 @@ static bool name_peers(const struct wait_query *query, const struct wanted_end *
     struct task_stat stat;
     if (task_read_stat(peers[0], peers[0], &stat))
         wait->peer_name = arena_str(query->arena, str_of(stat.name));
-    return wait->peer_count == 1 && peers[0] != query->thread->pid && !end->may_be_others;
+    /* If the waiter's process has that end too, another of its threads could use it. */
+    return wait->peer_count == 1 && peers[0] != query->thread->pid && !end->may_be_others &&
+           (end->pids.count == 1 || wait_is_only_thread(query));
 }
 
 void wait_find_socket_peers(const struct wait_query *query, uint64_t inode)
@@ -182,31 +190,29 @@ void wait_find_socket_peers(const struct wait_query *query, uint64_t inode)
         name_peers(query, &(struct wanted_end){.link = str_of(link)});
 }
 
-/* Only an open pipe tells its size. One more writer, for an instant and beside one that is blocked,
- * changes nothing for either end. O_PATH makes sure of what the file is before it is opened. */
-static void measure_pipe(const char *link, uint64_t inode, struct wait *wait)
+/* Only an open pipe tells its size. Opening it anew would show in inotify, and older kernels send
+ * SIGIO to its users at every close. A copy of the waiter's own descriptor does neither. */
+static void measure_pipe(const struct wait_query *query, int fd, const struct statx *pipe)
 {
-    int handle = open(link, O_PATH | O_CLOEXEC), writer = -1, size;
-    if (handle < 0)
+    int process = (int)syscall(SYS_pidfd_open, query->thread->pid, 0);
+    if (process < 0)
         return;
-    struct stat status;
-    char own_link[32];
-    snprintf(own_link, sizeof own_link, "/proc/self/fd/%d", handle);
-    if (fstat(handle, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_ino == inode)
-        writer = open(own_link, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-    if (writer >= 0) {
-        if (ioctl(writer, FIONREAD, &size) == 0)
-            wait->queued = (uint64_t)size;
-        close(writer);
-    }
-    close(handle);
+    int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0), size;
+    close(process);
+    if (copy < 0)
+        return;
+    struct statx status;
+    if (stat_pipe_at(copy, "", &status) && is_same_file(&status, pipe) &&
+        ioctl(copy, FIONREAD, &size) == 0)
+        query->wait->queued = (uint64_t)size;
+    close(copy);
 }
 
 void wait_find_pipe_peers(const struct wait_query *query, int fd, struct str link)
 {
     struct proc_path path = proc_path(query->thread, "fd/%d", fd);
     struct statx pipe;
-    if (!stat_pipe(path.text, &pipe))
+    if (!stat_pipe_at(AT_FDCWD, path.text, &pipe))
         return;
     struct wait *wait = query->wait;
     bool reads = str_is_one_of(wait->syscall, "read readv"),
@@ -214,12 +220,10 @@ void wait_find_pipe_peers(const struct wait_query *query, int fd, struct str lin
     mode_t own = reads ? S_IRUSR : writes ? S_IWUSR : access_of(path.text);
     if (own != S_IRUSR && own != S_IWUSR)
         return;
+    if (own == S_IWUSR)
+        measure_pipe(query, fd, &pipe);
     bool has_one_peer =
         name_peers(query, &(struct wanted_end){link, own ^ (S_IRUSR | S_IWUSR), &pipe});
-    /* Anyone may yet open a named pipe, and may be watching for those who do. */
-    if (str_starts_with(link, STR("/")))
-        return;
-    wait->needs_peer = has_one_peer && (reads || writes);
-    if (own == S_IWUSR)
-        measure_pipe(path.text, pipe.stx_ino, wait);
+    /* Anyone may yet open a named pipe. */
+    wait->needs_peer = has_one_peer && (reads || writes) && !str_starts_with(link, STR("/"));
 }

@@ -39,11 +39,16 @@ static void wait_on_path_at(const struct wait_query *query)
 
 enum { ANY_CHILD = -1 };
 
+bool wait_is_only_thread(const struct wait_query *query)
+{
+    struct str status = wait_read_proc(query->reader, proc_path(query->thread, "status").text);
+    return proc_number(proc_field(status, "Threads")) == 1;
+}
+
 /* 0 if it has several, or another thread that could start one. */
 static pid_t only_child(const struct wait_query *query)
 {
-    struct str status = wait_read_proc(query->reader, proc_path(query->thread, "status").text);
-    if (proc_number(proc_field(status, "Threads")) != 1)
+    if (!wait_is_only_thread(query))
         return 0;
     pid_list children = {0};
     task_list_children(query->thread->pid, &children);

@@ -2,6 +2,8 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -114,6 +116,50 @@ void wait_on_full_pipe(void)
         waitpid(getenv("BYSTANDER") ? child : -1, NULL, 0);
     else
         flood((void *)(long)ends[1]);
+}
+
+/* Fills a named pipe and an unnamed one, and ends if anyone opens either. */
+void wait_on_watched_pipe(void)
+{
+    need(mkfifo("fifo", 0600) == 0, "mkfifo");
+    int named = open("fifo", O_RDWR), ends[2], watcher = inotify_init();
+    need(pipe(ends) == 0 && fcntl(ends[0], F_SETPIPE_SZ, 8192) > 0 &&
+             fcntl(named, F_SETPIPE_SZ, 4096) > 0,
+         "pipe");
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", ends[0]);
+    need(inotify_add_watch(watcher, link, IN_OPEN) >= 0 &&
+             inotify_add_watch(watcher, "fifo", IN_OPEN) >= 0,
+         "inotify");
+    spawn_named("named", flood, (void *)(long)named);
+    spawn_named("unnamed", flood, (void *)(long)ends[1]);
+    char events[4096];
+    need(read(watcher, events, sizeof events) > 0, "read");
+}
+
+static void *park(void *unused)
+{
+    PARK();
+    return unused;
+}
+
+/* The parent holds a lock that its child wants, and reads a pipe that both can write to. */
+void wait_on_shared_pipe(void)
+{
+    pthread_mutex_t *mutex =
+        mmap(NULL, sizeof *mutex, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutexattr_t shared;
+    pthread_mutexattr_init(&shared);
+    pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_mutex_init(mutex, &shared);
+    pthread_mutex_lock(mutex);
+    int ends[2];
+    need(pipe(ends) == 0, "pipe");
+    if (!fork_other())
+        pthread_mutex_lock(mutex);
+    if (getenv("BYSTANDER"))
+        spawn_named("bystander", park, NULL);
+    read_from((void *)(long)ends[0]);
 }
 
 void wait_on_inherited_lock(void)

@@ -92,6 +92,8 @@ int main(int argc, char **argv)
         {"pipes", wait_on_many_pipes},
         {"peers", wait_for_peers},
         {"full-pipe", wait_on_full_pipe},
+        {"watched-pipe", wait_on_watched_pipe},
+        {"shared-pipe", wait_on_shared_pipe},
         {"inherited", wait_on_inherited_lock},
         {"parents-lock", wait_on_parents_lock},
         {"forged", wait_on_forged_socket},

@@ -14,6 +14,8 @@ void wait_in_ring(void);
 void wait_for_peers(void);
 void wait_on_many_pipes(void);
 void wait_on_full_pipe(void);
+void wait_on_watched_pipe(void);
+void wait_on_shared_pipe(void);
 void wait_on_inherited_lock(void);
 void wait_on_parents_lock(void);
 void wait_on_forged_socket(void);
