@@ -37,6 +37,14 @@ static double span_samples(const struct finder *finder, struct span span)
     return count;
 }
 
+static double span_sightings(const struct finder *finder, struct span span)
+{
+    double count = 0;
+    for (size_t i = span.first; i < span.end; i++)
+        count += thread_calls_sightings(&finder->calls, i);
+    return count;
+}
+
 /* Sampling sees up to a period less than there was, and mustn't lose a stall at the limit by that.
  * But one or two samples prove nothing. */
 static bool is_long(const struct finder *finder, struct span span)
@@ -101,6 +109,16 @@ static uint32_t longest_sample_within(struct finder *finder, struct span span, u
     return best;
 }
 
+/* Whether nothing is known of the time just before this run, with `call` on both sides of it. */
+static bool follows_hole_in(const struct thread_calls *calls, size_t run, uint32_t call)
+{
+    uint32_t depth = calls->tree.items[call].depth;
+    return run > 0 && run < calls->run_count &&
+           calls->runs[run].start_ns > time_run_end(&calls->runs[run - 1]) &&
+           thread_calls_at(calls, run - 1, depth) == call &&
+           thread_calls_at(calls, run, depth) == call;
+}
+
 static void add_stall(struct finder *finder, struct span span)
 {
     const struct profile *profile = finder->profile;
@@ -112,6 +130,8 @@ static void add_stall(struct finder *finder, struct span span)
                           .began_earlier = span.first == 0 && runs[0].count,
                           .is_unfinished = span.end == finder->calls.run_count && runs[0].count};
     uint32_t call = deepest_call_with_most(finder, span, &stall.node_ns);
+    stall.borders_hole = follows_hole_in(&finder->calls, span.first, call) ||
+                         follows_hole_in(&finder->calls, span.end, call);
     stall.sample = longest_sample_within(finder, span, call);
     stall.node = profile->samples.items[stall.sample].node;
     while (finder->calls.of_node[stall.node] != call)
@@ -182,7 +202,7 @@ static void judge_streak(struct finder *finder, struct span span, uint32_t call)
     bool found_none = finder->stalls->count == earlier;
     if (habits->is_loop || (!found_none && (may_be_loop || rest_ns < finder->least_ns)))
         return;
-    double rest = span_samples(finder, span) * (double)rest_ns / (double)length_ns;
+    double rest = span_sightings(finder, span) * (double)rest_ns / (double)length_ns;
     if (may_be_loop ? mostly_runs_itself(finder, span, call) : is_beyond_chance(habits, rest)) {
         finder->stalls->count = earlier;
         add_stall(finder, span);

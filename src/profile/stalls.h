@@ -17,6 +17,8 @@ struct stall {
 
     /* It was under way at the thread's first sample, or still at its last: it may be longer. */
     bool began_earlier, is_unfinished;
+    /* Its chain goes on beyond a hole in the samples, so it may be part of a longer one. */
+    bool borders_hole;
 };
 
 typedef VECTOR(struct stall) stall_list;

@@ -92,6 +92,16 @@ uint32_t thread_calls_at(const struct thread_calls *calls, size_t run, uint32_t 
     return depth_of(calls, call) == depth ? call : NO_ID;
 }
 
+uint32_t thread_calls_sightings(const struct thread_calls *calls, size_t run)
+{
+    const struct time_run *given = &calls->runs[run];
+    int64_t grain_ns = calls->profile->log.grain_ns;
+    if (!grain_ns || !given->count)
+        return given->count;
+    int64_t grains = (given->length_ns + grain_ns / 2) / grain_ns;
+    return grains < 1 ? 1 : grains < given->count ? (uint32_t)grains : given->count;
+}
+
 static uint32_t common_caller(const struct thread_calls *calls, uint32_t a, uint32_t b)
 {
     while (a != b) {
@@ -164,7 +174,8 @@ static uint64_t samples_missing(const struct thread_calls *calls, size_t run)
 {
     const struct time_run *last = &calls->runs[run - 1];
     int64_t gap_ns = calls->runs[run].start_ns - time_run_end(last);
-    int64_t period_ns = last->count ? last->length_ns / last->count : 0;
+    uint32_t sightings = thread_calls_sightings(calls, run - 1);
+    int64_t period_ns = sightings ? last->length_ns / sightings : 0;
     return gap_ns <= 0 ? 0 : 1 + (uint64_t)(period_ns ? gap_ns / period_ns : 1);
 }
 
@@ -202,7 +213,7 @@ static void count_streaks(struct thread_calls *calls)
             habits->entered_at = now;
             habits->is_never_left = i == 0;
         }
-        now += calls->runs[i].count;
+        now += thread_calls_sightings(calls, i);
     }
 }
 

@@ -54,6 +54,9 @@ static inline uint32_t thread_calls_leaf(const struct thread_calls *calls, size_
 /* The run's call at this depth; NO_ID if its chain is shorter. */
 uint32_t thread_calls_at(const struct thread_calls *calls, size_t run, uint32_t depth);
 
+/* How many of the run's samples are evidence. In a coarse log, one speaks for all in its grain. */
+uint32_t thread_calls_sightings(const struct thread_calls *calls, size_t run);
+
 /* Whether the thread waited for work. A sleep in the middle of a job is no such wait. */
 bool thread_calls_is_idle(const struct thread_calls *calls, size_t run);
 

@@ -34,8 +34,30 @@ static double seconds(int64_t ns)
     return (double)whole_us / 1e6;
 }
 
+/* Another tool's log has stacks and their times, but no period and no states. */
+static bool is_from_a_log(const struct profile *profile)
+{
+    const struct time_run *first = profile->log.runs.items;
+    return profile->log.runs.count && first->count && !profile->period_ns &&
+           profile->samples.items[first->sample].state == RUN_STATE_UNKNOWN;
+}
+
+static bool sees_each_request_once(const struct time_log *log)
+{
+    vector_each (run, &log->runs)
+        if (run->count != 1 || run->request == NO_REQUEST)
+            return false;
+    return log->runs.count && log->runs.count == log->requests.count;
+}
+
 static char *find_caveat(const struct profile *profile, int64_t least_ns)
 {
+    if (!profile->period_ns && sees_each_request_once(&profile->log))
+        return xstrdup("each request was seen only once, as in a slow log, so its length is "
+                       "unknown; --chains shows where they were");
+    if (is_from_a_log(profile))
+        return xstrdup("a log doesn't show what happened between its stacks, nor which threads "
+                       "waited for work: stalls may be missed, and idle threads listed");
     int64_t step_ns =
         profile->log.grain_ns > profile->period_ns ? profile->log.grain_ns : profile->period_ns;
     if (least_ns / ENOUGH_SAMPLES < step_ns)
@@ -84,9 +106,9 @@ static void print_heading(const struct profile *profile, const struct stall *sta
 {
     const struct time_thread *thread = &profile->log.threads.items[stall->thread];
     const struct time_request *request = time_log_request(&profile->log, stall->request);
+    bool may_be_longer = stall->began_earlier || stall->is_unfinished || stall->borders_hole;
     struct buffer line = {0};
-    buffer_printf(&line, "%s%s at %.3f s",
-                  stall->began_earlier || stall->is_unfinished ? "at least " : "",
+    buffer_printf(&line, "%s%s at %.3f s", may_be_longer ? "at least " : "",
                   duration(stall->length_ns).text, seconds(stall->start_ns));
     append_time_of_day(&line, profile, stall->start_ns);
     if (request)
@@ -177,6 +199,7 @@ static void write_stall(const struct profile *profile, const struct stall *stall
     jw_double(jw_key(json, "seconds_waiting"), seconds(stall->waiting_ns));
     jw_bool(jw_key(json, "began_earlier"), stall->began_earlier);
     jw_bool(jw_key(json, "unfinished"), stall->is_unfinished);
+    jw_bool(jw_key(json, "borders_hole"), stall->borders_hole);
     jw_close(json, '}');
 }
 
