@@ -39,6 +39,7 @@ sources += files(
   'pprof/time_log.c',
   'run_set.c',
   'speedscope.c',
+  'stacklog/dates.c',
   'stacklog/frame.c',
   'stacklog/line.c',
   'stacklog/line_reader.c',

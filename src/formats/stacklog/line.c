@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "formats/io/parse.h"
 #include "formats/io/terminal_text.h"
+#include "formats/stacklog/dates.h"
 
 static const struct {
     struct str start;
@@ -236,6 +237,6 @@ bool log_line_is_from_shell(const struct log_line *line)
 {
     return line->kind == LINE_OTHER && !str_contains(line->text, STR("\"")) &&
            !str_starts_with(line->text, STR(">")) &&
-           (terminal_is_prompt(line->text) ||
+           (terminal_is_prompt(line->text) || log_date_parse(line->text) ||
             (terminal_has_date(line->text) && !str_contains(line->text, STR("/"))));
 }

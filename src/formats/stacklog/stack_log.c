@@ -174,8 +174,10 @@ static struct error *read_line(struct log_reader *reader, const struct log_line 
         break;
     case LINE_OTHER:
         read_other(reader, line);
+        log_dates_read(&stacks->dates, line->text, reader->lines.number);
         break;
     case LINE_NOISE:
+        log_dates_read(&stacks->dates, line->text, reader->lines.number);
         break;
     }
     return error;
@@ -275,8 +277,10 @@ static struct error *read_stack_log(struct input_file *input, struct profile_sin
         error = no_stacks(&reader);
     if (!error && !input->error)
         log_stacks_warn(&reader.stacks, input->name, sink->warnings);
-    if (!error)
+    if (!error) {
+        log_dates_apply(&reader.stacks.dates, &reader.stacks.profile);
         error = input_file_deliver(input, &reader.stacks.profile, sink);
+    }
 
     log_stacks_deinit(&reader.stacks);
     log_line_reader_deinit(&reader.lines);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/io/stack_builder.h"
 #include "formats/io/thread_stacks.h"
+#include "formats/io/time_stamps.h"
 
 void log_stacks_init(struct log_stacks *stacks)
 {
@@ -17,6 +18,7 @@ void log_stacks_deinit(struct log_stacks *stacks)
     profile_deinit(&stacks->profile);
     vector_deinit(&stacks->locations);
     buffer_deinit(&stacks->pid);
+    log_dates_deinit(&stacks->dates);
 }
 
 void log_problem_add(struct log_problem *problem, uint64_t count, uint64_t line)
@@ -30,6 +32,19 @@ static struct error *push_unknown(struct log_stacks *stacks)
 {
     return push_frame(&stacks->locations,
                       thread_stacks_frame(&stacks->profile, &(struct logged_frame){0}));
+}
+
+static struct error *count_stack(struct log_stacks *stacks, const struct log_stack *stack)
+{
+    struct sample sample = {.label_set = stack->labels};
+    location_chain root_first = stacks->locations; /* once they have been added */
+    struct error *error =
+        thread_stacks_add(&stacks->profile, &stacks->locations, sample, stack->threads);
+    struct log_date date = stack->frames ? stack->date : stacks->dates.last;
+    if (!error && date.line && stack->threads == 1)
+        log_dates_use(&stacks->dates, date, &stacks->profile,
+                      sample_of_located_stack(&stacks->profile, &root_first, sample));
+    return error;
 }
 
 struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root)
@@ -53,9 +68,7 @@ struct error *log_stacks_end(struct log_stacks *stacks, uint32_t root)
     struct error *error = stack.ends_unread ? push_unknown(stacks) : NULL;
     if (!error && root != NO_ID)
         error = push_frame(&stacks->locations, root);
-    return error ? error
-                 : thread_stacks_add(&stacks->profile, &stacks->locations,
-                                     (struct sample){.label_set = stack.labels}, stack.threads);
+    return error ? error : count_stack(stacks, &stack);
 }
 
 struct error *log_stacks_heading(struct log_stacks *stacks, const struct log_line *heading,
@@ -108,8 +121,10 @@ struct error *log_stacks_frame(struct log_stacks *stacks, struct log_known_frame
         error = bridge_gap(stacks, line);
     if (error)
         return error;
-    if (stack->frames++ == 0)
+    if (stack->frames++ == 0) {
         stack->first_line = line;
+        stack->date = stacks->dates.last;
+    }
     log_problem_add(&stacks->unread, stack->strays.count, stack->strays.first_line);
     stack->strays.count = 0;
     stack->dialect = known.dialect;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "formats/stacklog/dates.h"
 #include "formats/stacklog/line.h"
 #include "profile/profile.h"
 
@@ -23,11 +24,13 @@ struct log_stacks {
      * be counted as a stack. */
     bool expects_lone_frame;
     struct log_problem unread, gaps, given_up, cut, frameless;
+    struct log_dates dates;
 
     /* The stack that is being read. */
     struct log_stack {
         enum log_dialect dialect;
         uint64_t heading_line, first_line; /* 0 without a heading, and without a frame */
+        struct log_date date;              /* the last before its first frame */
         uint32_t labels;
         int64_t threads;
         uint32_t frames, next_number, address_size;
