@@ -29,6 +29,9 @@ void describe_other_end(struct buffer *text, const struct wait *wait);
 /* Appends a sentence for each chain of waits: "worker 812 waits for mariadbd (pid 640)." */
 void describe_chains(struct buffer *text, const struct dump *dump);
 
+/* Whether the module at this path is libc, or the part of it that has threads. */
+bool is_c_library(struct str module);
+
 /* "worker" for a PHP server's, else "thread" or "process". `thread` may be NULL. */
 const char *thread_noun(const struct thread_dump *thread, bool is_one_thread);
 

@@ -19,7 +19,7 @@ const char *thread_noun(const struct thread_dump *thread, bool is_one_thread)
     return is_one_thread ? "thread" : "process";
 }
 
-static bool is_c_library(struct str module)
+bool is_c_library(struct str module)
 {
     struct str name = str_basename(module);
     return str_starts_with(name, STR("libc.so")) || str_starts_with(name, STR("libc-")) ||

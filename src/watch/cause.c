@@ -10,7 +10,7 @@ static void append_holder(struct buffer *words, const struct dump *dump,
 {
     const struct thread_dump *holder = dump_find_thread(dump, thread->wait.holder, NULL);
     struct str uri = holder ? holder->request.uri : STR("");
-    const char *noun = uri.size ? "worker" : waits_for_a_thread(thread) ? "thread" : "process";
+    const char *noun = thread_noun(holder, waits_for_a_thread(thread));
     buffer_printf(words, ", held by %s %d%s", noun, thread->wait.holder,
                   uri.size ? " serving " : "");
     text_append_printable(words, uri);
@@ -35,9 +35,7 @@ bool cause_is_shown_by(const struct profile *profile, uint32_t node,
 
 static bool is_in_c_library(const struct profile *profile, uint32_t function)
 {
-    struct str name = str_basename(profile_module_path(profile, function));
-    return str_starts_with(name, STR("libc.so")) || str_starts_with(name, STR("libc-")) ||
-           str_starts_with(name, STR("libpthread"));
+    return is_c_library(profile_module_path(profile, function));
 }
 
 /* Picks the functions that tell a person most, innermost first: PHP's if there are any. Of a call
