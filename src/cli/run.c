@@ -123,8 +123,16 @@ static void read_request(struct request *request, struct options *options)
         request->run.gc_frame = true;
 }
 
+static bool saves_times(const struct request *request)
+{
+    return request->output &&
+           str_is_one_of(str_of(request->format->name), "pprof html perfetto speedscope");
+}
+
 static struct error *deliver(const struct request *request, const struct profile *profile)
 {
+    if (request->timeline && !saves_times(request))
+        cli_say("this output has only the sums; -o FILE.pb.gz or FILE.html keeps the timeline");
     if (request->output) {
         if (request->timeline)
             vector_each (note, &profile->notes)

@@ -89,3 +89,105 @@ stalls() { xhstack report "$1" --stalls 100ms --format json | jq -c "[.stalls[] 
   xhstack run --sample -o nap.pb.gz -- php nap.php
   assert_contains "$(stalls nap.pb.gz '.frames')" '"nap","usleep"]'
 }
+
+# dated_log DATE...: gstack's output after each date. Its thread is in `slow` from the second on.
+dated_log() {
+  local function=quick
+  for date; do
+    printf '%s\n' "$date" 'Thread 1 (Thread 0x7f61 (LWP 812) "db"):' \
+      "#0  0x00000000004e1517 in $function ()" '#1  0x00000000004e3bd8 in main ()'
+    function=slow
+  done
+}
+
+@test "a stack log keeps the times of the dates between its stacks, in each usual form" {
+  local form
+  for form in '%a %b %e %T UTC %Y' '%a %b %e %r UTC %Y' '%a %d %b %Y %r UTC' '%a, %d %b %Y %T %z' \
+    '%FT%T,%N%:z' '=== %F %T ===' '%s.%N' 'TS %s.%N %F %T' 'TS %N.%s %F %T'; do
+    local dates=()
+    for second in 0 1 2 3; do
+      dates+=("$(LC_ALL=C date -u -d @$((1772550847 + second)) "+$form")")
+    done
+    dated_log "${dates[@]}" >dated.log
+    assert_equal "$form $(chains dated.log --until 2)" "$form quick=1 slow=1"
+    TZ=UTC run -0 xhstack report dated.log --stalls 2
+    assert_contains "$output" '3.00 s at 1.000 s (15:14:08.000), db, thread 812'
+    assert_contains "$output" 'idle threads'
+  done
+}
+
+@test "one date at the top of a stack log doesn't time all its stacks" {
+  dated_log '2026-03-03 10:14:07' '' '' >dated.log
+  run -1 xhstack report dated.log --since 1
+  assert_contains "$output" "doesn't say when its samples were taken"
+}
+
+@test "a slow log's stalls are said to be of unknown length" {
+  run -0 xhstack report "$ROOT/tests/data/formats/tools/slow-log.txt" --stalls 10
+  assert_contains "$output" 'each request was seen only once'
+}
+
+@test "a stall that a hole in the samples splits is said to be at least that long" {
+  spike
+  jq 'with_entries(select(.key | test("0\\.6[2-6]") | not))' spike.json >hole.json
+  assert_equal "$(stalls hole.json '.seconds, .borders_hole')" '[0.12,true,0.13,true]'
+  assert_equal "$(stalls spike.json '.borders_hole')" '[false]'
+  run -0 xhstack report hole.json --stalls 100ms
+  assert_contains "$output" 'at least 120 ms'
+}
+
+@test "past its cap the time log keeps exact sums and a real stall, and invents none" {
+  awk 'BEGIN {
+    split("get get get get set set set del del ping", commands)
+    for (i = 0; i < 700000; i++) {
+      seed = (seed * 16807 + 1) % 2147483647
+      command = i >= 5000 && i < 5200 ? "keys" : commands[1 + int(seed / 1000) % 10]
+      gets += command == "get"
+      printf "%s\"%d.%02d\":\"main()==>%s\"", i ? "," : "{", 1700000000 + i / 100, i % 100, command
+    }
+    print "}"
+    print gets >"gets"
+  }' >long.json
+  xhstack convert long.json -o long.pb.gz
+  assert_contains "$(chains long.pb.gz)" "get=$(<gets) "
+  assert_equal "$(stalls long.pb.gz '.frames[-1], (.start, .seconds | round)')" '["keys",50,2]'
+  run -0 xhstack report long.pb.gz --since 1
+  assert_contains "$output" 'estimates'
+}
+
+@test "a page names the stretch that it was made with" {
+  spike
+  xhstack convert spike.json --since 450ms --until 1 -o page.html
+  grep -qF '"--since 0.45","--until 1"' page.html
+}
+
+@test "go tool pprof reads the same total from a file that has a time log" {
+  spike
+  xhstack convert spike.json -o spike.pb.gz
+  assert_contains "$(go tool pprof -symbolize=none -sample_index=samples -top spike.pb.gz 2>&1)" 'of 130 total'
+}
+
+@test "run --timeline keeps its times in a pprof file, and says when an output loses them" {
+  echo '<?php function nap() { usleep(150000); } nap();' >nap.php
+  run -0 xhstack run --timeline -o nap.pb.gz -- php nap.php
+  assert_equal "$output" ''
+  assert_contains "$(stalls nap.pb.gz '.frames')" '"nap","usleep"]'
+  run -0 xhstack run --timeline -o nap.xhprof -- php nap.php
+  assert_contains "$output" 'only the sums'
+}
+
+@test "a date in seconds is not taken for the rest of a dump's longest line" {
+  for second in 7 8 9; do
+    printf '%s\n' "177255084$second.5" 'Process 812: db' '' 'Thread 812 "db" (sleeping)' \
+      '  #0  pthread_cond_wait  ./nptl/pthread_cond_wait.c:618' \
+      '  #1  clone3             ../../../../../sysdeps/unix/sysv/linux/x86_64/clone3.S:81'
+  done >dumps.log
+  assert_equal "$(chains dumps.log --since 1)" 'pthread_cond_wait=2'
+}
+
+@test "Chromium's developer tools read the Trace Event file's calls and their times" {
+  spike
+  xhstack convert spike.json -o out.perfetto.json
+  run -0 node "$BATS_TEST_DIRNAME/lib/read-trace-events.js" out.perfetto.json
+  assert_contains "$output" $'serve 500 300\nslow 500 300\npoll 800 400'
+}

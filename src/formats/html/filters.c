@@ -1,4 +1,5 @@
 /* Says in the page which of the command's options chose what it holds. */
+#include "base/clock.h"
 #include "formats/html/page.h"
 
 static void write_option(struct page *page, const char *format, ...) PRINTF_LIKE(2);
@@ -23,6 +24,10 @@ static void write_options(struct page *page, const struct filter *filter)
         else
             write_option(page, "--label %.*s=%.*s", STR_ARG(label->key), STR_ARG(label->value));
     }
+    if (filter->stretch.since_ns)
+        write_option(page, "--since %.12g", (double)filter->stretch.since_ns / NS_PER_SECOND);
+    if (filter->stretch.until_ns)
+        write_option(page, "--until %.12g", (double)filter->stretch.until_ns / NS_PER_SECOND);
     vector_each (text, &filter->focus)
         write_option(page, "--focus %.*s", STR_ARG(*text));
     vector_each (text, &filter->ignore)

@@ -162,6 +162,15 @@ static void write_requests(struct timeline_writer *writer, const struct time_run
     jw_close(writer->page->json, ']');
 }
 
+/* The innermost function of the chain that has a name, or else its outermost. */
+static struct str innermost_name(const struct profile *profile, uint32_t id)
+{
+    const struct node *node = &profile->nodes.items[id];
+    while (node->parent != NO_ID && profile_is_unnamed(profile, node->function))
+        node = &profile->nodes.items[node->parent];
+    return profile_name(profile, node->function);
+}
+
 static void write_stalls(struct timeline_writer *writer, uint32_t thread)
 {
     const struct profile *lines = &writer->lines;
@@ -173,8 +182,7 @@ static void write_stalls(struct timeline_writer *writer, uint32_t thread)
             append_request(&writer->title, time_log_request(&lines->log, stall->request));
         if (stall->node != NO_ID) {
             buffer_append(&writer->title, writer->title.size ? STR(" in ") : STR("in "));
-            buffer_append(&writer->title,
-                          profile_name(lines, lines->nodes.items[stall->node].function));
+            buffer_append(&writer->title, innermost_name(lines, stall->node));
         }
         write_mark(writer, stall->start_ns, stall->start_ns + stall->length_ns);
     }
