@@ -143,4 +143,5 @@ void loop_run(struct loop *loop)
         else
             sample_or_sleep(loop, earlier(earlier(due_ns, end_ns), now_ns + LONGEST_SLEEP_NS));
     }
+    recorder_finish(loop->recorder);
 }

@@ -136,6 +136,12 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
     return true;
 }
 
+void recorder_finish(struct recorder *recorder)
+{
+    if (recorder->start_ns)
+        sampler_finish(&recorder->sampler, &recorder->group);
+}
+
 void recorder_resume(struct recorder *recorder)
 {
     int64_t now_ns = monotonic_ns();
@@ -240,8 +246,6 @@ void recorder_describe(const struct recorder *recorder, struct profile *profile)
 
 void recorder_take(struct recorder *recorder, struct profile *profile)
 {
-    if (recorder->start_ns)
-        sampler_finish(&recorder->sampler, &recorder->group);
     timed_profile(recorder);
     if (recorder->start_ns)
         account_for_cpu(recorder, true);

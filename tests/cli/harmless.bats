@@ -87,7 +87,8 @@ assert_no_signal_lost() {
   kill -KILL "$target"
   assert_exits 0 "$PID"
   assert_between "$(samples out.folded 'in_coroutine;.*;in_handler;spinner')" 1 100000
-  awk '/ = [0-9]+$/ { print $NF }' trace >sizes
+  # The small reads are those that judge when a stop is safe.
+  awk '/ = [0-9]+$/ && $NF > 4096 { print $NF }' trace >sizes
   assert_equal "$(sort -n sizes | tail -n 1)/$(tail -n 1 sizes)" 1048576/65536
 }
 
