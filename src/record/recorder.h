@@ -56,6 +56,9 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns);
 /* Treats the time since the last step as a pause: it adds no missed rounds, and no duration. */
 void recorder_resume(struct recorder *recorder);
 
+/* After the last step: counts the samples that perf events have taken since. */
+void recorder_finish(struct recorder *recorder);
+
 /* Lines are looked up beside the sampling. Until they all are, `recorder_profile` and
  * `recorder_take` wait for them. */
 bool recorder_has_all_lines(struct recorder *recorder);
