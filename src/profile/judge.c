@@ -322,6 +322,28 @@ static const struct change *judge_subject(struct judge *judge, uint64_t subject)
     return changes;
 }
 
+/* A root that holds all of the total is as sure as the total, which is not one test among many. */
+static const struct change *judge_edge(struct judge *judge, struct edge edge)
+{
+    const struct diff *diff = judge->diff;
+    const struct change *changes = judge_subject(judge, subject_edge(edge));
+    bool is_total = edge.caller == NO_ID && !diff->in_shares && !diff->chose_by_estimate;
+    for (size_t i = 0; is_total && i < diff->metric_count; i++) {
+        if ((int)i == diff->calls_metric)
+            continue;
+        struct series root = tally_series(judge->tally, subject_edge(edge), judge->slots[i]);
+        struct series total = tally_series(judge->tally, SUBJECT_TOTAL, judge->slots[i]);
+        for (int side = BEFORE; side <= AFTER; side++)
+            is_total &= fabs(root.sides[side].mean - total.sides[side].mean) < 1e-3;
+    }
+    if (!is_total)
+        return changes;
+    struct change *root = arena_alloc(&judge->diff->arena, diff->metric_count * sizeof *root);
+    for (size_t i = 0; i < diff->metric_count; i++)
+        root[i] = (int)i == diff->calls_metric ? changes[i] : diff->totals[i];
+    return root;
+}
+
 static struct change judge_path(struct judge *judge, size_t path, size_t metric)
 {
     struct evidence evidence = {.subject = SUBJECT_TOTAL, .metric = metric};
@@ -359,7 +381,6 @@ void judge_changes(struct diff *diff)
                                              judge_subject(judge, subject_self(id)),
                                              judge_subject(judge, subject_inclusive(id))});
     vector_each (edge, &diff->tally->edges)
-        vector_push(&diff->edges,
-                    (struct edge_change){*edge, judge_subject(judge, subject_edge(*edge))});
+        vector_push(&diff->edges, (struct edge_change){*edge, judge_edge(judge, *edge)});
     free(judge);
 }

@@ -169,3 +169,13 @@ traces() {
   assert_equal "$(json '.totals.wt | [.before, .after]' diff old new --focus extra)" '[0,502]'
   fails 1 'leave no call chain' diff old new --focus absent
 }
+
+@test "the trail's main() is as sure as the total, however many functions were tested" {
+  for time in 900 1000 1100 1200 1300 1400; do
+    jq -nc --argjson t "$time" '{"main()": {ct: 1, wt: $t}} +
+      ([range(50) | {"main()==>f\(.)": {ct: 1, wt: ($t / 100)}}] | add)'
+  done >runs.jsonl
+  head -n 3 runs.jsonl >old.jsonl
+  tail -n 3 runs.jsonl >new.jsonl
+  assert_equal "$(json '.trail[0] | [.name, .certainty]' diff old.jsonl new.jsonl)" '["main()","proven"]'
+}

@@ -131,3 +131,10 @@ pageTest('a diff of single runs says that calls differ, not that a change is pro
   await visit.follow('Functions');
   assert.equal(await visit.text('.caption'), 'The number of calls differs in 1 of 4 functions.');
 });
+
+pageTest("a diff's flame graph says when it counts a run that the header omits", async (visit) => {
+  const runs = (...times) => times.map((wt) => runFile({ 'main()': { ct: 1, wt } }));
+  const before = runs(1000, 1001, 1002, 1003, 1004, 90000);
+  await visit.showDiff(before, runs(2000, 2001, 2002, 2003, 2004));
+  assert.match(await visit.text('.caption'), /Widths count every run alike/);
+});

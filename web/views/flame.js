@@ -4,6 +4,7 @@ import { bottomUp, findFrame, topDown } from '../flame/frames.js';
 import { FlameGraph } from '../flame/graph.js';
 import { diffLegend, legendEntry, appearanceOf } from '../flame/appearance.js';
 import { currentVisit } from '../history.js';
+import { readChange } from '../model/changes.js';
 import { nameOf, page } from '../model/data.js';
 import { NONE } from '../model/stacks.js';
 import { nameElement } from '../names.js';
@@ -53,6 +54,17 @@ function searchResult({ measure, measured, search }) {
     found ? legendEntry(text, ...(page.diff ? [] : ['--frame-match'])) : 'No function matches.');
 }
 
+/**
+ * Whether a diff's header weighs the runs by path, or leaves out odd ones, as the frames don't.
+ * @param {Choice} choice
+ */
+function headerWeighsRuns({ metric }) {
+  if (!page.diff) return false;
+  const { paths, totals } = page.diff;
+  const mixesDiffer = paths.some(([, old, fresh]) => old * paths[0][2] !== fresh * paths[0][1]);
+  return mixesDiffer || readChange(totals[metric]).isTrimmed;
+}
+
 /** @param {Choice} choice */
 function flameCaption(choice) {
   const hasNegatives = choice.measure.own.some((value) => value < 0);
@@ -62,6 +74,8 @@ function flameCaption(choice) {
   return caption(
     stacksCaveat(choice),
     page.diff ? diffLegend(page.diff, choice) : !choice.search.active && reading,
+    headerWeighsRuns(choice)
+      && legendEntry('Widths count every run alike, so their total may differ from the one above.'),
     hasNegatives && legendEntry('Negative values, such as memory freed, take up width too.',
       ...(page.diff ? [] : ['--frame-negative'])),
     choice.search.active && searchResult(choice));
