@@ -10,6 +10,7 @@
 #include "formats/format.h"
 #include "formats/io/directory.h"
 #include "push/sender.h"
+#include "push/taken_times.h"
 
 enum { OPTION_DELETE = LONG_ONLY, OPTION_RETRIES, OPTION_KEEP_TIME };
 enum { DEFAULT_RETRIES = 5 };
@@ -87,6 +88,7 @@ static void push_file(struct pusher *pusher, const char *path, bool in_folder)
                                .path = path,
                                .sink = {.take = pack_profile, .warnings = &file.warnings},
                                .warnings = {note_incomplete}};
+    file.sink.refuses_imports = in_folder;
     bool is_regular =
         strcmp(path, "-") != 0 && stat(path, &file.status) == 0 && S_ISREG(file.status.st_mode);
     struct error *error = format_read_path(path, &file.sink);
@@ -118,8 +120,13 @@ static void push_folder(struct pusher *pusher, const char *path, int fd)
                                  path));
     else
         report(pusher, directory_list_profiles(path, &files));
+    bool empties = pusher->deletes && files.count;
+    if (empties)
+        taken_times_load(&pusher->options.taken_times, fd);
     vector_each (file, &files)
         push_file(pusher, *file, true);
+    if (empties)
+        taken_times_save(&pusher->options.taken_times, fd);
     path_list_deinit(&files);
 }
 

@@ -29,6 +29,7 @@ struct loader {
     enum run_kind unwanted;
     size_t left_out;
     bool by_functions;               /* apply --focus and --ignore too, not only the labels */
+    bool needs_all;                  /* a bad run is an error */
     bool has_labelled;               /* something had the labels that the filter asks for */
     bool has_taken;                  /* something passed the whole filter */
     struct string_table labels_seen; /* "key=value", a few for each of the filter's keys */
@@ -161,6 +162,8 @@ static struct error *read_all(struct file_set files, struct loader loader)
     if (!error && !loader.has_taken)
         error = loader.by_functions ? reject_functions()
                                     : error_new("%s holds no profile", files.paths[0]);
+    if (!error && loader.needs_all && loader.sink.bad_runs)
+        error = error_new("a budget must hold in each run, and not all of them can be read");
     if (!error && loader.left_out)
         say_left_out(files, &loader);
     string_table_deinit(&loader.labels_seen);
@@ -309,6 +312,7 @@ struct error *file_set_check_budgets(struct file_set files, budget_list *budgets
         read_all(files, (struct loader){.take = check_budgets,
                                         .context = &checker,
                                         .runs = &checker.runs,
+                                        .needs_all = true,
                                         .by_functions = filter_has_functions(files.filter)});
     run_list_deinit(&checker.runs);
     vector_each (budget, budgets)

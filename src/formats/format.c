@@ -85,9 +85,12 @@ static struct error *recognise_and_read(struct input_file *input, struct profile
     struct error *error = refuse_foreign_format(start);
     if (error)
         return error;
-    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-        if (formats[i]->read && formats[i]->recognise(start))
-            return formats[i]->read(input, sink);
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+        if (!formats[i]->read || !formats[i]->recognise(start))
+            continue;
+        error = formats[i]->is_import ? admit_import(sink) : NULL;
+        return error ? error : formats[i]->read(input, sink);
+    }
     return error_coded(FORMAT_FOREIGN,
                        "not a profile: from byte 0 on it is neither an xhprof run, pprof, folded "
                        "stacks nor a stack log");
@@ -123,6 +126,7 @@ static struct error *read_input(struct input_file *input, struct profile_sink *s
     }
     if (!error)
         error = check_delivery(input, sink->warnings);
+    sink->bad_runs += input->bad_runs;
     /* The sink already has a part of this file, so it is too late to skip the file as foreign. */
     if (error && error->code == FORMAT_FOREIGN && input->delivered)
         error->code = 0;
@@ -151,22 +155,43 @@ static struct error *read_file(const char *path, struct profile_sink *sink)
     return error;
 }
 
+typedef VECTOR(struct error *) error_list;
+
+static struct error *read_files(const path_list *paths, struct profile_sink *sink,
+                                error_list *skipped)
+{
+    vector_each (path, paths) {
+        struct error *error = read_file(*path, sink);
+        if (error && error->code != FORMAT_FOREIGN)
+            return error;
+        if (error)
+            vector_push(skipped, error);
+    }
+    return NULL;
+}
+
 static struct error *read_folder(const char *folder, struct profile_sink *sink)
 {
     path_list paths = {0};
+    error_list skipped = {0};
     struct error *error = directory_list_profiles(folder, &paths);
-    size_t skipped = 0;
-    for (size_t i = 0; !error && i < paths.count; i++) {
-        error = read_file(paths.items[i], sink);
-        if (error && error->code == FORMAT_FOREIGN) {
-            warnings_add(sink->warnings, "skipped %s", error->message);
-            error_free(error);
-            error = NULL;
-            skipped++;
-        }
+    sink->refuses_imports = true;
+    if (!error)
+        error = read_files(&paths, sink, &skipped);
+    sink->refuses_imports = false;
+    if (!error && skipped.count == paths.count) {
+        vector_each (reason, &skipped)
+            error_free(*reason);
+        skipped.count = 0;
+        error = read_files(&paths, sink, &skipped);
     }
-    if (!error && skipped == paths.count)
+    if (!error && skipped.count == paths.count)
         error = error_coded(ENOENT, "%s: there are no profiles in this folder", folder);
+    vector_each (reason, &skipped) {
+        warnings_add(sink->warnings, "skipped %s", (*reason)->message);
+        error_free(*reason);
+    }
+    vector_deinit(&skipped);
     path_list_deinit(&paths);
     return error;
 }

@@ -12,7 +12,8 @@ struct error *format_write_file(const struct format *format, const struct profil
                                 const struct write_options *options, const char *path) MUST_USE;
 
 /* Gives the sink each profile in a file, in standard input ("-") or in a folder, one at a time.
- * A folder's foreign files are skipped with a warning. */
+ * A folder's foreign files are skipped with a warning. So are its imports, unless it holds no other
+ * profile. */
 struct error *format_read_path(const char *path, struct profile_sink *sink) MUST_USE;
 
 /* The same, for a file's contents; `name` is for messages. */

@@ -10,11 +10,11 @@ static const struct {
     double size;
     bool is_time;
 } units[] = {
-    {"ns", 1, true},        {"us", 1e3, true},      {"µs", 1e3, true},    {"ms", 1e6, true},
-    {"s", 1e9, true},       {"m", 60e9, true},      {"h", 3600e9, true},  {"B", 1, false},
-    {"kB", 1e3, false},     {"KB", 1e3, false},     {"MB", 1e6, false},   {"GB", 1e9, false},
-    {"K", 0x1p10, false},   {"M", 0x1p20, false},   {"G", 0x1p30, false}, {"KiB", 0x1p10, false},
-    {"MiB", 0x1p20, false}, {"GiB", 0x1p30, false},
+    {"ns", 1, true},        {"us", 1e3, true},      {"µs", 1e3, true},      {"ms", 1e6, true},
+    {"s", 1e9, true},       {"m", 60e9, true},      {"min", 60e9, true},    {"h", 3600e9, true},
+    {"B", 1, false},        {"kB", 1e3, false},     {"KB", 1e3, false},     {"MB", 1e6, false},
+    {"GB", 1e9, false},     {"K", 0x1p10, false},   {"M", 0x1p20, false},   {"G", 0x1p30, false},
+    {"KiB", 0x1p10, false}, {"MiB", 0x1p20, false}, {"GiB", 0x1p30, false},
 };
 
 void budget_list_deinit(budget_list *budgets)

@@ -10,5 +10,6 @@ sources += files(
   'pyroscope_series.c',
   'sender.c',
   'server.c',
+  'taken_times.c',
   'xhgui.c',
 )

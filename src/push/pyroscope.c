@@ -12,6 +12,7 @@
 #include "profile/shape.h"
 #include "push/base64.h"
 #include "push/pyroscope_series.h"
+#include "push/taken_times.h"
 
 enum {
     MOST_LABELS = 30,
@@ -129,33 +130,14 @@ static int64_t choose_start(const struct profile *tree, const struct packing *pa
     return 0;
 }
 
-/* Of profiles with the same labels and millisecond, Pyroscope accepts all and keeps one. So a part
- * takes the first free millisecond from its own on. Each taken one says how many from it on are
- * taken too, which spares a folder of copies the walk past all of them. */
-static int64_t take_time(struct id_map *taken, int64_t wanted_ns)
-{
-    enum { MOST_REMEMBERED = 1 << 20 };
-    if (taken->count >= MOST_REMEMBERED) {
-        id_map_deinit(taken);
-        *taken = (struct id_map){0};
-    }
-    uint64_t wanted = (uint64_t)(wanted_ns / NS_PER_MS);
-    uint32_t shift = 0;
-    for (uint32_t run; (run = id_map_get(taken, wanted + shift)) != NO_ID;)
-        shift += run;
-    id_map_set(taken, wanted + shift, 1);
-    id_map_set(taken, wanted, shift + 1);
-    return (int64_t)((uint64_t)wanted_ns + (uint64_t)shift * NS_PER_MS);
-}
-
 static int64_t time_of_part(const struct packer *packer)
 {
     struct id_map *taken = packer->series.packing->taken_times;
     if (packer->start_ns)
-        return take_time(taken, packer->start_ns);
+        return taken_times_take(taken, packer->start_ns);
     /* Don't run ahead of the clock, into the times that the next `push` will use. */
     nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
-    return take_time(taken, clock_ns(CLOCK_REALTIME));
+    return taken_times_take(taken, clock_ns(CLOCK_REALTIME));
 }
 
 static void write_random_uuid(struct json_writer *writer)

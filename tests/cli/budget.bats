@@ -55,3 +55,9 @@ load lib/reports
   fails 1 "doesn't suit" report "$SHOP" --budget 'calls(f)<=1ms'
   fails 1 'no run has the metric' report "$SHOP" --budget 'time(f)<=1'
 }
+
+@test "a budget doesn't pass if one of the runs can't be read" {
+  echo '[{"main()": {"ct": 1, "wt": 20}}, {"main()": null}]' >runs.json
+  run -1 xhstack report runs.json --budget 'wt(main())<=1min'
+  assert_contains "$output" 'not all of them can be read'
+}

@@ -272,3 +272,25 @@ assert_reads_same() {
     grep -q ';f49;\[frames left out\];f3951;.*;f4000 1$' stacks
   done
 }
+
+@test "a folder's exports and other tools' files count only if it holds no other profile" {
+  mkdir runs
+  echo 'main;work 7' >runs/run.folded
+  xhstack convert runs/run.folded -o runs/all.callgrind
+  xhstack convert runs/run.folded -o runs/all.speedscope.json
+  cp "$DATA"/formats/tools/{slow-log,perf,phpspy,lldb}.txt runs
+  run -0 --separate-stderr xhstack convert runs --to folded -o -
+  assert_equal "$output" 'main;work 7'
+  assert_contains "$stderr" 'skipped runs/all.callgrind: it is an export'
+  rm runs/{run.folded,all.callgrind,*.txt}
+  run -0 xhstack convert runs --to folded -o -
+  assert_equal "$output" 'main;work 7'
+}
+
+@test "a speedscope export of ten million frames is shortened, and can be read back" {
+  awk 'BEGIN { for (i = 0; i < 900; i++) stem = stem "f;"; for (i = 0; i < 11200; i++) print stem "g" i, 1 }' >wide.folded
+  run -0 xhstack convert wide.folded -o wide.speedscope.json
+  assert_contains "$output" '[frames left out]'
+  run -0 xhstack report wide.speedscope.json -n 1
+  assert_contains "$output" '11,200 samples'
+}

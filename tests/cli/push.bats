@@ -300,3 +300,28 @@ write_run() {
   run -1 xhstack push runs --delete --pyroscope "$URL" --retries 0
   assert_equal "$(echo runs/*)" "$(echo runs/{1..4}.folded)"
 }
+
+@test "runs that share a millisecond all stay in Pyroscope when a timer sends them in turns" {
+  mkdir runs
+  python3 -c 'import os; os.setxattr("runs", "user.probe", b"")' ||
+    skip 'this file system has no extended attributes'
+  local time=$((EPOCHSECONDS - 60))
+  for _ in 1 2 3; do
+    for i in 1 2 3; do cp small.folded "runs/$i.folded"; done
+    touch -d "@$time" runs/*
+    run -0 xhstack push runs --delete --pyroscope "$URL"
+  done
+  assert_equal "$(pprof_total samples)" 90
+  rmdir runs
+}
+
+@test "--delete neither sends nor deletes a folder's exports and slow log" {
+  mkdir runs
+  cp small.folded "$DATA/formats/tools/slow-log.txt" runs
+  xhstack convert small.folded -o runs/all.callgrind
+  xhstack convert small.folded -o runs/all.speedscope.json
+  run -0 xhstack push runs --delete --pyroscope "$URL"
+  run -0 xhstack push runs --delete --pyroscope "$URL"
+  assert_equal "$(pprof_total samples)" 10
+  assert_equal "$(echo runs/*)" 'runs/all.callgrind runs/all.speedscope.json runs/slow-log.txt'
+}

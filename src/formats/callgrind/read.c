@@ -378,6 +378,7 @@ static bool recognise(struct str start)
 
 const struct format callgrind_input_format = {
     .name = "callgrind",
+    .is_import = true,
     .recognise = recognise,
     .read = read_callgrind,
 };

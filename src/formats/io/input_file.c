@@ -215,3 +215,11 @@ struct error *input_file_deliver(struct input_file *input, struct profile *profi
     sink->source = input->name;
     return sink->take(sink, profile);
 }
+
+struct error *admit_import(const struct profile_sink *sink)
+{
+    if (!sink->refuses_imports)
+        return NULL;
+    return error_coded(FORMAT_FOREIGN,
+                       "it is an export or another tool's file; name it to have it read");
+}

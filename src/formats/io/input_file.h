@@ -51,5 +51,8 @@ bool input_file_line(struct input_file *input, struct str *line);
 struct error *input_file_deliver(struct input_file *input, struct profile *profile,
                                  struct profile_sink *sink) MUST_USE;
 
+/* The error for an import, if the sink refuses those; else NULL. */
+struct error *admit_import(const struct profile_sink *sink) MUST_USE;
+
 /* The error for a document that is larger than MAX_DOCUMENT_SIZE. */
 struct error *document_too_large(void) MAKES_ERROR;

@@ -33,6 +33,10 @@ struct profile_sink {
     struct error *(*take)(struct profile_sink *sink, struct profile *profile);
     struct warnings *warnings;
     const char *source; /* during `take`, the name of the file that is being read */
+    uint64_t bad_runs;  /* how many the readers have skipped, with a warning */
+    /* Take an import for a foreign file. A folder of runs may also hold an export of them, or
+     * PHP-FPM's slow log, and these must be neither added to the runs nor deleted with them. */
+    bool refuses_imports;
 
     /* May be NULL. If all that `take` does is merge each run into one profile, point to that
      * profile here. A reader may then add a run's edges to it directly, which is several times
@@ -45,6 +49,7 @@ struct format {
     const char *name;            /* as --to takes it */
     const char *const *suffixes; /* of an output's name; ends with NULL */
     bool shows_runs;             /* it makes use of the write options' `runs` */
+    bool is_import;              /* it is another tool's, and no run is saved in it */
 
     /* Both are NULL if the format can't be read. `start` is the first part of the file, already
      * decompressed and in UTF-8. An error gives the place and the cause; the caller adds the file's

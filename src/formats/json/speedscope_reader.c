@@ -235,15 +235,17 @@ static struct error *read_our_profile(struct speedscope_reader *reader, const js
 struct error *speedscope_deliver(const json_t *document, struct input_file *input,
                                  struct profile_sink *sink)
 {
+    struct error *error = admit_import(sink);
+    if (error)
+        return error;
     struct speedscope_reader reader = {
         .thread = NO_ID,
         .is_ours = str_starts_with(json_member_text(document, "exporter"), STR("xhstack@"))};
     profile_init(&reader.tree, PROFILE_TREE);
     read_frames(&reader, json_object_get(json_object_get(document, "shared"), "frames"));
     const json_t *profiles = json_object_get(document, "profiles");
-    struct error *error = reader.is_ours
-                              ? read_our_profile(&reader, json_array_get(profiles, 0))
-                              : read_profiles(&reader, profiles, input->name, sink->warnings);
+    error = reader.is_ours ? read_our_profile(&reader, json_array_get(profiles, 0))
+                           : read_profiles(&reader, profiles, input->name, sink->warnings);
     if (!error && reader.tree.metrics[0].unit == UNIT_NANOSECONDS)
         rescale_to_microseconds(&reader.tree, 0);
     if (!error && reader.tree.samples.count)

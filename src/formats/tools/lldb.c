@@ -170,6 +170,7 @@ static struct error *read_lldb(struct input_file *input, struct profile_sink *si
 
 const struct format lldb_format = {
     .name = "lldb",
+    .is_import = true,
     .recognise = recognise,
     .read = read_lldb,
 };

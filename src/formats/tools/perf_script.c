@@ -324,6 +324,7 @@ static struct error *read_perf_script(struct input_file *input, struct profile_s
 
 const struct format perf_script_format = {
     .name = "perf script",
+    .is_import = true,
     .recognise = recognise,
     .read = read_perf_script,
 };

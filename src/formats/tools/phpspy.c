@@ -89,6 +89,7 @@ static struct error *read_phpspy(struct input_file *input, struct profile_sink *
 
 const struct format phpspy_format = {
     .name = "phpspy",
+    .is_import = true,
     .recognise = recognise,
     .read = read_phpspy,
 };

@@ -142,6 +142,7 @@ static struct error *read_slow_log(struct input_file *input, struct profile_sink
 
 const struct format slow_log_format = {
     .name = "slow log",
+    .is_import = true,
     .recognise = recognise,
     .read = read_slow_log,
 };
