@@ -3,14 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-
-#define NAME_PATTERN "stall-[0-9]*T[0-9]*Z-[0-9]*"
 
 /* Most file systems give even the smallest file this much. */
 enum { BLOCK_SIZE = 4096 };
@@ -67,14 +64,22 @@ static uint64_t bytes_on_disk(uint64_t size)
     return (size + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
 }
 
+/* Strict, so that a stall is kept once somebody has added "-keep" to its name. */
+static bool is_our_name(const char *name, const char *suffix)
+{
+    int end = 0;
+    return sscanf(name, "stall-%*8[0-9]T%*6[0-9].%*3[0-9]Z-%*[0-9]%n", &end) == 0 && end > 0 &&
+           strcmp(name + end, suffix) == 0;
+}
+
 static bool is_profile(const char *name)
 {
-    return fnmatch(NAME_PATTERN PROFILE_SUFFIX, name, 0) == 0;
+    return is_our_name(name, PROFILE_SUFFIX);
 }
 
 static bool is_dump(const char *name)
 {
-    return fnmatch(NAME_PATTERN DUMP_SUFFIX, name, 0) == 0;
+    return is_our_name(name, DUMP_SUFFIX);
 }
 
 static int compare_files(const void *left, const void *right)

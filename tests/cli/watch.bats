@@ -172,13 +172,14 @@ longest_stall() {
 @test "watch deletes the oldest stalls past --max-disk, and no other file" {
   mkdir stalls
   local old=stalls/stall-20200101T000000.000Z-1 newer=stalls/stall-20210101T000000.000Z-1
-  truncate -s 600K $old.dump.txt $newer.pb.gz stalls/mine.pb.gz
+  truncate -s 600K $old.dump.txt $newer.pb.gz stalls/mine.pb.gz $old-keep.pb.gz
   touch $old.pb.gz
   watch_redis --max-disk 1
   redis debug sleep 0.6
   await_line 'debugCommand'
   end_watch
   [[ -s $FILE && -e $newer.pb.gz && -e stalls/mine.pb.gz && ! -e $old.pb.gz && ! -e $old.dump.txt ]]
+  [[ -e $old-keep.pb.gz ]]
   assert_contains "$(<said)" '1 deleted, past --max-disk'
 }
 
