@@ -278,7 +278,7 @@ assert_reads_same() {
   echo 'main;work 7' >runs/run.folded
   xhstack convert runs/run.folded -o runs/all.callgrind
   xhstack convert runs/run.folded -o runs/all.speedscope.json
-  cp "$DATA"/formats/tools/{slow-log,perf,phpspy,lldb}.txt runs
+  cp "$DATA"/formats/tools/{slow-log,perf,phpspy,lldb,pt-eustack}.txt runs
   run -0 --separate-stderr xhstack convert runs --to folded -o -
   assert_equal "$output" 'main;work 7'
   assert_contains "$stderr" 'skipped runs/all.callgrind: it is an export'

@@ -163,6 +163,7 @@ static void parse_without_arguments(struct str text, struct log_frame *frame)
         return;
     frame->function = str_equal(name, STR("(null)")) ? STR("") : log_symbol_name(name);
     frame->state = FRAME_WHOLE;
+    frame->is_from_pt_eustack = true;
 }
 
 static void parse_gdb(struct str text, struct log_frame *frame)

@@ -23,6 +23,7 @@ struct log_frame {
     struct str module, file;
     uint32_t line;
     bool is_php;
+    bool is_from_pt_eustack;
     size_t address_size;
 };
 

@@ -39,6 +39,7 @@ struct log_reader {
     struct open_frame frame;
     size_t frame_indent;
     struct seen_line *seen;
+    bool has_pt_eustack_frames, has_other_frames;
 };
 
 static struct log_known_frame known_frame_of(const struct log_frame *frame, struct profile *profile)
@@ -66,6 +67,8 @@ static struct error *end_frame(struct log_reader *reader)
     if (parsed->state == FRAME_UNREAD)
         return log_stacks_unread_frame(&reader->stacks, parsed->number, line);
 
+    reader->has_pt_eustack_frames |= parsed->is_from_pt_eustack;
+    reader->has_other_frames |= !parsed->is_from_pt_eustack;
     struct log_known_frame known = known_frame_of(parsed, &reader->stacks.profile);
     if (frame->line_count == 1 && parsed->state == FRAME_WHOLE &&
         (parsed->function.size || parsed->module.size))
@@ -273,6 +276,11 @@ static struct error *read_stack_log(struct input_file *input, struct profile_sin
     log_line_reader_init(&reader.lines, input);
 
     struct error *error = read_lines(&reader);
+    /* Only its frames tell pt-eustack's log, which is an import, from gdb's. */
+    if (reader.has_pt_eustack_frames && !reader.has_other_frames && sink->refuses_imports) {
+        error_free(error);
+        error = admit_import(sink);
+    }
     if (!error && reader.stacks.profile.samples.count == 0)
         error = no_stacks(&reader);
     if (!error && !input->error)
