@@ -61,6 +61,13 @@ pageTest('the header and the other views follow the stretch in the address', asy
   assert.match(await visit.text('.facts'), /Wall time 1.00 s Calls 5 /);
 });
 
+pageTest('the shares in a label’s menu are those of the stretch', async (visit) => {
+  const log = ['early', 'early', 'early', 'late'].map((thread, i) =>
+    `${thread} ${thread.length} 1.${i}: 100000000 cpu-clock:\n  4e15 work (/bin/app)\n\n`);
+  await visit.show(log.join(''), '#since=0.2');
+  assert.equal(await visit.text('select[aria-label=thread] option:last-child'), 'late (50.0%)');
+});
+
 pageTest('dragging picks a stretch, and dragging over the tracks narrows it', async (visit) => {
   await showProcesses(visit, 1, '#view=timeline');
   await drag(visit, '#overview', 0.6, 0.2);

@@ -72,14 +72,15 @@ function sumsByLabel({ tree, graph, facts }, key, metric, filters) {
  * @param {string} key
  * @param {number} metric
  * @param {Filters} filters
+ * @param {ProfileData} [stretch] the profile of the stretch of time that is picked, if one is
  */
-export function labelTotals(key, metric, filters) {
+export function labelTotals(key, metric, filters, stretch) {
   const others = filters.filter(([other]) => other !== key);
   /** @param {ProfileData} profile */
   const sumsOf = (profile) => sumsByLabel(profile, key, metric, others);
   /** @param {Map<string, number>} sums */
   const sumOf = (sums) => [...sums.values()].reduce((sum, value) => sum + value, 0);
-  const sums = sumsOf(profileFor(0, others));
+  const sums = sumsOf(stretch ?? profileFor(0, others));
   let whole = sumOf(sums);
   if (key === 'path' && pathProfiles().length && [...sums.keys()].every((value) => !value)) {
     sums.clear();

@@ -2,8 +2,10 @@
 import { html } from '../dom.js';
 import { IDLE_LABEL, page } from '../model/data.js';
 import { labelTotals, pathProfiles } from '../model/labels.js';
+import { openedProfile } from '../model/runs.js';
 import { clip } from '../names.js';
 import { LABEL_PREFIX, address, go, labelFilters, setting } from '../route.js';
+import { pickedStretch } from '../timeline/stretch.js';
 import { showShare } from '../units.js';
 import { emptyNotice } from './parts.js';
 
@@ -23,14 +25,18 @@ function labelChanges(key, value) {
  * @param {string} key
  * @param {Choice} choice
  */
-export function labelMenu(key, { measured, filters }) {
-  const { totals, whole, rest } = labelTotals(key, measured, filters);
+export function labelMenu(key, { measured, filters, measure }) {
+  // The paths' own profiles have no times, and nor have some metrics.
+  const followsStretch = pickedStretch() && !openedProfile() && !Number.isNaN(measure.total)
+    && !(key === 'path' && pathProfiles().length);
+  const stretch = followsStretch ? measure.profile : undefined;
+  const { totals, whole, rest } = labelTotals(key, measured, filters, stretch);
   const chosen = setting(LABEL_PREFIX + key);
   /** @param {string} value */
   const title = (value) => clip(value, 80) || `No ${key}`;
   const entries = totals.map(([value, total]) => [value, showShare(total / whole)]);
   if (chosen !== null && !totals.some(([value]) => value === chosen)) {
-    entries.push([chosen, 'not found']);
+    entries.push([chosen, stretch ? 'not in this stretch' : 'not found']);
   }
   const menu = html('select', { id: LABEL_PREFIX + key, 'aria-label': key },
     html('option', {}, `Any ${key}`),
