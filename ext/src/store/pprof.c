@@ -29,6 +29,8 @@ struct writer {
     const struct profile *profile;
     struct buffer file, message, part, text;
     uint64_t strings;
+    /* The function that is written for a main() whose line is not known. */
+    uint32_t root;
     /* The id of each path's location, by the path's rank. */
     uint32_t *location_ids;
     /* How many anonymous functions have had each label. */
@@ -124,10 +126,26 @@ static void put_function(struct writer *writer, uint32_t id)
     put_nested(&writer->file, PROFILE_FUNCTION, message);
 }
 
+/* Samples from before and after the script belong to the same main() as those within it. */
+static uint32_t find_root(const struct function_table *functions)
+{
+    for (uint32_t id = FUNCTION_ROOT + 1; id < functions->count; id++) {
+        if (functions->items[id].name_id == FUNCTION_ROOT)
+            return id;
+    }
+    return FUNCTION_ROOT;
+}
+
+static uint32_t function_at(const struct writer *writer, uint64_t location)
+{
+    uint32_t function = location_function(location);
+    return function == FUNCTION_ROOT ? writer->root : function;
+}
+
 static void put_location(struct writer *writer, uint32_t id, uint64_t location)
 {
     uint32_t function = location_function(location), line = location_line(location);
-    put_number(&writer->part, LINE_FUNCTION, function);
+    put_number(&writer->part, LINE_FUNCTION, function_at(writer, location));
     put_number(&writer->part, LINE_NUMBER,
                line ? line : writer->profile->functions.items[function].line);
     put_number(&writer->message, LOCATION_ID, id);
@@ -143,7 +161,7 @@ static void put_functions_and_locations(struct writer *writer, const struct edge
     struct edge_table locations;
     edge_table_init(&locations, profile->functions.count);
     for (size_t i = 0; i < profile->paths.count; i++) {
-        uint32_t function = location_function(paths[i]->callee);
+        uint32_t function = function_at(writer, paths[i]->callee);
         if (!is_written[function])
             put_function(writer, function);
         is_written[function] = true;
@@ -227,7 +245,7 @@ static void put_timeline(struct writer *writer)
 
 bool pprof_encode(const struct profile *profile, size_t max_size, struct buffer *out)
 {
-    struct writer writer = {.profile = profile};
+    struct writer writer = {.profile = profile, .root = find_root(&profile->functions)};
     writer.location_ids = safe_pemalloc(profile->paths.count + 1, sizeof(uint32_t), 0, true);
     zend_hash_init(&writer.labels, 0, NULL, NULL, true);
     const struct edge **paths = edge_table_ranked(&profile->paths);
