@@ -1,10 +1,13 @@
 #include "sample/onlooker.h"
 
+#include <zend_generators.h>
+
 enum { MAX_DEPTH = 8192, MAX_ATTEMPTS = 4, MAX_NAME_BYTES = 4096 };
 
 /* One walk over the frames, innermost first. */
 struct walk {
     size_t depth;
+    bool is_too_deep;
     struct glimpsed_frame frames[MAX_DEPTH];
 };
 
@@ -40,17 +43,64 @@ void onlooker_free(struct onlooker *onlooker)
 
 /* Copying */
 
+static bool add_frame(const struct glimpses *glimpses, struct walk *walk,
+                      const zend_execute_data *frame, zend_execute_data *copy)
+{
+    if (walk->depth == MAX_DEPTH || !glimpse_read(glimpses, copy, frame, sizeof *copy))
+        return false;
+    walk->frames[walk->depth++] = (struct glimpsed_frame){frame, copy->func, copy->opline};
+    return true;
+}
+
+/* One placeholder stands for all generators that wait in `yield from`. It lies inside the outermost
+ * of them. Returns that generator's address, or NULL if the frame is no placeholder. */
+static const zend_generator *owner_of_placeholder(const zend_execute_data *frame,
+                                                  const zend_execute_data *copy)
+{
+    const void *owner = (const char *)frame - offsetof(zend_generator, execute_fake);
+    return !copy->func && Z_PTR(copy->This) == owner ? owner : NULL;
+}
+
+/* Puts the waiting generators in the place of the walk's last frame, their placeholder. Each one's
+ * parent is the generator that it waits for. */
+static bool expand_placeholder(const struct glimpses *glimpses, struct walk *walk,
+                               const zend_generator *outermost)
+{
+    size_t start = --walk->depth;
+    const zend_execute_data *running = start > 0 ? walk->frames[start - 1].address : NULL;
+    zend_generator generator;
+    zend_execute_data copy;
+    for (const zend_generator *address = outermost; address; address = generator.node.parent) {
+        if (!glimpse_read(glimpses, &generator, address, sizeof generator))
+            return false;
+        /* One that is just starting to wait has a parent already. */
+        if (!generator.node.parent || generator.execute_data == running)
+            break;
+        if (!add_frame(glimpses, walk, generator.execute_data, &copy))
+            return false;
+    }
+    for (size_t end = walk->depth; start + 1 < end; start++, end--) {
+        struct glimpsed_frame outer = walk->frames[start];
+        walk->frames[start] = walk->frames[end - 1];
+        walk->frames[end - 1] = outer;
+    }
+    return true;
+}
+
 /* The walk is empty unless it reaches the bottom of the stack. */
 static void walk_stack(const struct glimpses *glimpses, struct walk *walk)
 {
     const zend_execute_data *frame = __atomic_load_n(glimpses->current_frame, __ATOMIC_ACQUIRE);
     zend_execute_data copy;
+    walk->is_too_deep = false;
     for (walk->depth = 0; frame; frame = copy.prev_execute_data) {
-        if (walk->depth == MAX_DEPTH || !glimpse_read(glimpses, &copy, frame, sizeof copy)) {
+        bool is_read = add_frame(glimpses, walk, frame, &copy);
+        const zend_generator *waiting = is_read ? owner_of_placeholder(frame, &copy) : NULL;
+        if (!is_read || (waiting && !expand_placeholder(glimpses, walk, waiting))) {
+            walk->is_too_deep = walk->depth == MAX_DEPTH;
             walk->depth = 0;
             return;
         }
-        walk->frames[walk->depth++] = (struct glimpsed_frame){frame, copy.func, copy.opline};
     }
 }
 
@@ -85,6 +135,8 @@ static size_t walk_steadily(const struct glimpses *glimpses, struct walk walks[2
     size_t depth = 0;
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         walk_stack(glimpses, &walks[0]);
+        if (walks[0].is_too_deep)
+            return 0;
         walk_stack(glimpses, &walks[1]);
         depth = shared_depth(&walks[0], &walks[1]);
         if (depth > 0 && depth == walks[0].depth)
@@ -112,7 +164,8 @@ static bool copy_function(const struct glimpses *glimpses, struct copied_frame *
     frame->function = (struct function_copy){.name = function.common.function_name,
                                              .scope = function.common.scope,
                                              .type = function.type,
-                                             .flags = function.common.fn_flags & ZEND_ACC_CLOSURE};
+                                             .flags = function.common.fn_flags &
+                                                      (ZEND_ACC_CLOSURE | ZEND_ACC_GENERATOR)};
     if (function.type != ZEND_USER_FUNCTION && function.type != ZEND_EVAL_CODE)
         return function.type == ZEND_INTERNAL_FUNCTION;
 
@@ -149,7 +202,8 @@ static size_t fill(struct stack_copy *copy, const struct stack_copy *last,
             same++;
     }
     /* What was read of a transient function holds only if it is still running. */
-    walk_stack(glimpses, &walks[1]);
+    if (same < copy->depth)
+        walk_stack(glimpses, &walks[1]);
     for (size_t i = same; i < copy->depth; i++) {
         const struct copied_frame *frame = &copy->frames[i];
         if (frame->function.type && is_transient(&frame->function) &&

@@ -65,8 +65,6 @@ int sampler_start(struct sampler *sampler, struct profile *profile, struct sampl
         .first_ns = now_ns + profile->first_sample_ns,
         .reader = {.functions = &profile->functions, .is_detailed = settings.call_paths},
     };
-    if (!settings.is_observed)
-        stack_reader_note_old_calls(&sampler->reader);
     if (!settings.is_observed || settings.call_paths) {
         sampler->glimpses = pemalloc(sizeof *sampler->glimpses, true);
         glimpses_init(sampler->glimpses);
@@ -75,6 +73,9 @@ int sampler_start(struct sampler *sampler, struct profile *profile, struct sampl
         else if (!settings.is_observed)
             sampler->onlooker = onlooker_new((size_t)MAX_STACK_MB << 20);
     }
+    sampler->reader.reads_copies = sampler->onlooker;
+    if (!settings.is_observed)
+        stack_reader_note_old_calls(&sampler->reader);
     int error = start_timer(sampler);
     if (error)
         deinit(sampler);

@@ -29,12 +29,15 @@ static const zend_execute_data **frames_of(const struct stack_reader *reader)
     return (const zend_execute_data **)reader->frames.bytes;
 }
 
-/* Fills reader->frames, and returns their number. */
+/* Fills reader->frames as the timer's thread would see them, and returns their number. */
 static size_t list_frames(struct stack_reader *reader, const zend_execute_data *frame)
 {
     reader->frames.length = 0;
-    for (; frame; frame = frame->prev_execute_data)
+    for (; frame; frame = frame->prev_execute_data) {
+        if (reader->reads_copies && is_placeholder(frame))
+            frame = zend_generator_check_placeholder_frame((zend_execute_data *)frame);
         buffer_append(&reader->frames, &frame, sizeof(void *));
+    }
     return reader->frames.length / sizeof(void *);
 }
 
@@ -292,18 +295,31 @@ static size_t count_old_copied_calls(struct stack_reader *reader, const struct s
     return count;
 }
 
+static bool is_copied_bottom_of_fiber(const struct function_copy *function)
+{
+    return function->type == ZEND_INTERNAL_FUNCTION && !function->name;
+}
+
+/* A fiber or a generator has no callers for a moment while PHP switches to it or from it. */
+static bool lacks_callers(const struct stack_copy *copy)
+{
+    const struct function_copy *bottom = &copy->frames[0].function;
+    return copy->depth > 0 &&
+           (is_copied_bottom_of_fiber(bottom) || (bottom->flags & ZEND_ACC_GENERATOR));
+}
+
 void stack_read_copied(struct stack_reader *reader, struct onlooker *onlooker,
                        const struct stack_copy *copy)
 {
     const struct copied_frame *frames = copy->frames;
     bool has_script = copy->depth > 0 && !frames[0].function.name && frames[0].function.file;
     size_t old_calls = count_old_copied_calls(reader, copy), fiber_start = 0;
-    size_t first = MAX(old_calls, (size_t)has_script);
+    size_t first = lacks_callers(copy) ? copy->depth : MAX(old_calls, (size_t)has_script);
     uint32_t id;
     reader->entries.length = 0;
     for (size_t i = copy->depth; i-- > first;) {
         const struct function_copy *function = &frames[i].function;
-        if (function->type == ZEND_INTERNAL_FUNCTION && !function->name) {
+        if (is_copied_bottom_of_fiber(function)) {
             count_recursion(reader, fiber_start);
             fiber_start = entry_count(reader);
         } else if (onlooker_identify(onlooker, reader->functions, function, false, &id)) {

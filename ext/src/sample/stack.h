@@ -21,6 +21,8 @@ struct stack_reader {
     struct function_table *functions;
     /* Whether to read lines, and to name calls by their queries and URLs. */
     bool is_detailed;
+    /* Whether the stacks come from an onlooker. */
+    bool reads_copies;
     /* NULL unless the garbage collector is running. */
     const struct collection *collection;
     /* The calls that began before the run and have not been seen to end, outermost first. */

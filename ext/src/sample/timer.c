@@ -11,7 +11,9 @@ static void *timer_thread(void *argument)
     while (!timer->stopping) {
         int64_t late_ns = clock_ns(CLOCK_MONOTONIC) - timer->next_ns;
         if (late_ns >= 0) {
-            timer->on_tick(timer->context);
+            /* Slow ticks follow one another without a rest, and would keep the mutex for ever. */
+            if (!__atomic_load_n(&timer->is_wanted, __ATOMIC_RELAXED))
+                timer->on_tick(timer->context);
             timer->next_ns += (late_ns / timer->interval_ns + 1) * timer->interval_ns;
         }
         struct timespec until = {timer->next_ns / NS_PER_S, timer->next_ns % NS_PER_S};
@@ -65,9 +67,9 @@ void timer_stop(struct timer *timer)
 {
     if (!timer->has_thread)
         return;
-    pthread_mutex_lock(&timer->mutex);
+    timer_hold(timer);
     timer->stopping = true;
-    pthread_mutex_unlock(&timer->mutex);
+    timer_release(timer);
     pthread_cond_signal(&timer->stop);
     pthread_join(timer->thread, NULL);
     destroy_locks(timer);
@@ -77,8 +79,11 @@ void timer_stop(struct timer *timer)
 
 void timer_hold(struct timer *timer)
 {
-    if (timer->has_thread)
-        pthread_mutex_lock(&timer->mutex);
+    if (!timer->has_thread)
+        return;
+    __atomic_store_n(&timer->is_wanted, true, __ATOMIC_RELAXED);
+    pthread_mutex_lock(&timer->mutex);
+    __atomic_store_n(&timer->is_wanted, false, __ATOMIC_RELAXED);
 }
 
 void timer_release(struct timer *timer)

@@ -10,6 +10,8 @@
 struct timer {
     bool due;
     bool has_thread, stopping;
+    /* Whether timer_hold() is waiting for the mutex. */
+    bool is_wanted;
     int64_t next_ns, interval_ns;
     void (*on_tick)(void *context);
     void *context;
