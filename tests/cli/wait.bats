@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # each test sets HOLDER for itself
 # What a dump says that each thread waits for.
 # shellcheck disable=SC2016,SC2154 # jq and shell code in quotes; bats's variables
 

@@ -2,7 +2,8 @@
 // scopes, inlined calls, a lambda, clones, a PLT stub and an unwind rule that is an expression.
 extern "C" __attribute__((weak)) void elsewhere(void *);
 
-namespace shop {
+namespace shop
+{
 volatile int count;
 
 template <class Item> struct Cart {

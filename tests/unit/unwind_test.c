@@ -154,8 +154,8 @@ static int64_t evaluate(const Dwarf_Op *operations, size_t count)
         expression->operations[i].offset = 3 * i;
     }
     uint64_t result;
-    bool done = expression_evaluate(expression, 5000,
-                                    &(struct expression_inputs){get_register, get_word, 0}, &result);
+    bool done = expression_evaluate(
+        expression, 5000, &(struct expression_inputs){get_register, get_word, 0}, &result);
     free(expression);
     return done ? (int64_t)result : -1;
 }

@@ -98,7 +98,7 @@ pageTest('a diff of samples compares shares, and shows what came and went', asyn
   assert.match(await visit.text('main'), /gone.*does not appear on this side/);
 });
 
-pageTest("a diff's trail leads from main() to the cause, and opens its folded calls", async (visit) => {
+pageTest("a diff's trail leads from main() to the cause, and opens folded calls", async (visit) => {
   const chain = ['main()', 'a', 'b', 'c', 'list', 'query'];
   const runs = (wt, ct) => JITTER.map((jitter) => runFile(Object.fromEntries(chain.map((name, i) =>
     [i ? `${chain[i - 1]}==>${name}` : name, { ct: i === 5 ? ct : 1, wt: wt + jitter - i }]))));
@@ -112,7 +112,7 @@ pageTest("a diff's trail leads from main() to the cause, and opens its folded ca
   assert.deepEqual((await visit.rows('#trail')).map(([name]) => name), chain);
 });
 
-pageTest("a diff's callers and callees show both sides, also those that are gone", async (visit) => {
+pageTest("a diff's callers and callees show both sides, also those now gone", async (visit) => {
   const runs = (caller) => JITTER.map((jitter) => runFile({
     'main()': { ct: 1, wt: 3000 + jitter },
     [`main()==>${caller}`]: { ct: 1, wt: 2500 + jitter },
@@ -125,7 +125,7 @@ pageTest("a diff's callers and callees show both sides, also those that are gone
   ]);
 });
 
-pageTest('a diff of single runs says that calls differ, not that a change is proven', async (visit) => {
+pageTest('a diff of single runs says that calls differ, not that it is proven', async (visit) => {
   await visit.showDiff(BEFORE.slice(0, 1), AFTER.slice(0, 1));
   assert.match(await visit.text('.legend'), /more calls.*fewer calls.*as many/);
   await visit.follow('Functions');

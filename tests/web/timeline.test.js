@@ -84,7 +84,7 @@ pageTest('keys zoom, move and reset the stretch', async (visit) => {
   for (const [key, stretch] of [['+', [0.25, 0.75]], ['[', [0.3, 0.75]], ['Escape', [null, null]],
     ['+', [0.25, 0.75]], ['ArrowRight', [0.38, 0.88]], ['ArrowRight', [0.5, 1]]]) {
     await visit.navigate(() => visit.press(key));
-    assert.deepEqual(stretchInAddress(visit), stretch, key);
+    assert.deepEqual(stretchInAddress(visit), stretch, String(key));
   }
 });
 

@@ -154,7 +154,8 @@ export function trailSummary(diff, metric) {
   });
   const whole = html('a', { class: 'link', href: address({ view: 'functions', search: null }) },
     'Follow the trail');
-  return steps.length > 1 && html('p', { class: 'cause' }, 'The change leads to ', ...ends, '. ', whole);
+  return steps.length > 1
+    && html('p', { class: 'cause' }, 'The change leads to ', ...ends, '. ', whole);
 }
 
 /**
