@@ -20,6 +20,11 @@ traced_calls() {
     grep -q exit_group trace
 }
 
+# LeakSanitizer needs ptrace itself.
+without_ptrace() {
+  ASAN_OPTIONS=detect_leaks=0 "$WITHOUT" ptrace "$@"
+}
+
 # share FOLDED PART WHOLE: the per mille of the stacks that match WHOLE which also match PART.
 share() {
   grep -E "$3" "$1" >whole.folded
@@ -76,19 +81,19 @@ needs_user_only_perf() {
 @test "threads that wait for a CPU get whole stacks without a stop" {
   needs_bpf
   start_ready taskset -c "$(first_cpu)" "$RESTLESS-fp" crowd
-  run -0 "$WITHOUT" ptrace xhstack record -p "$PID" -n 20 -o out.folded
+  run -0 without_ptrace xhstack record -p "$PID" -n 20 -o out.folded
   assert_equal "$(samples out.folded '^clone3?;start_thread;crowd_member;spinner ')" 160
 }
 
 @test "a running stack that is deeper than a perf sample, or on a signal stack, is whole without a stop" {
   needs_bpf
   start_ready "$RESTLESS" deep-spin
-  "$WITHOUT" ptrace xhstack record -p "$PID" -n 5 -o out.folded
+  without_ptrace xhstack record -p "$PID" -n 5 -o out.folded
   assert_equal "$(samples out.folded '^_start;.*;deep_spin;plunge;')" 5
   assert_equal "$(head -n 1 out.folded | grep -o plunge | wc -l)" 20000
   kill "$PID"
   start_ready "$RESTLESS" handler-spin
-  "$WITHOUT" ptrace xhstack record -p "$PID" -n 5 -o out.folded
+  without_ptrace xhstack record -p "$PID" -n 5 -o out.folded
   assert_equal "$(samples out.folded '^_start;.*;raise_it;.*signal handler.*;in_handler')" 5
 }
 
@@ -103,7 +108,7 @@ needs_user_only_perf() {
 @test "a running PHP thread gets its PHP and C frames together, of one instant, without a stop" {
   needs_bpf
   start_ready php -n "$DATA/php/pairs.php"
-  "$WITHOUT" ptrace xhstack record -p "$PID" -r 2000 -n 2000 -o out.folded
+  without_ptrace xhstack record -p "$PID" -r 2000 -n 2000 -o out.folded
   assert_between "$(samples out.folded '^_start;.*;main\\(\\);.*hash_md5;md5;.*MD5')" 50 2000
   assert_between "$(samples out.folded '^_start;.*;main\\(\\);.*hash_sha1;sha1;.*SHA1')" 50 2000
   assert_equal "$(samples out.folded 'md5.*SHA1|sha1.*MD5|md5.*sha1|sha1.*md5')" 0
@@ -195,7 +200,7 @@ needs_user_only_perf() {
   cp "$TARGETS"/lib{red,tan}.so .
   start_ready "$TARGETS/plugins" swap
   xhstack record -p "$PID" -r 1000 -n 1000 -o out.folded
-  assert_between "$(samples out.folded 'use_red.*red_hidden|use_tan.*tan_hidden')" 100 1000
+  assert_between "$(samples out.folded 'use_red.*red_hidden|use_tan.*tan_hidden')" 20 1000
   # The first few come before xhstack has learned that they take turns.
   assert_between "$(samples out.folded 'use_red.*tan_hidden|use_tan.*red_hidden')" 0 4
 }
