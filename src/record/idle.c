@@ -75,7 +75,8 @@ static bool has_word(struct str name, struct str word)
 {
     for (size_t i = 0, end = word.size; end <= name.size; i++, end++)
         if ((name.data[i] | ('a' - 'A')) == word.data[0] &&
-            (i == 0 || !is_lower(name.data[i]) || !is_lower(name.data[i - 1] | ('a' - 'A'))) &&
+            (i == 0 || !is_lower(name.data[i]) ||
+             !is_lower((char)(name.data[i - 1] | ('a' - 'A')))) &&
             (end == name.size || !is_lower(name.data[end])) &&
             strncasecmp(name.data + i, word.data, word.size) == 0)
             return true;

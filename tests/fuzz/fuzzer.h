@@ -14,6 +14,8 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 static inline void mutate_in_place(uint8_t *data, size_t size, unsigned *seed)
 {
     enum { WINDOW = 16 };
+    if (size == 0)
+        return;
     size_t start = (size_t)rand_r(seed) % size;
     size_t length = size - start < WINDOW ? size - start : WINDOW;
     LLVMFuzzerMutate(data + start, length, length);

@@ -126,14 +126,14 @@ TEST(a_name_never_holds_the_arrow_of_an_edge)
 TEST(a_line_must_lie_within_its_function)
 {
     struct fake_php *php = *state;
-    uint64_t caller = call_from_main(php, "f"), frame = php->leaf;
-    uint64_t callee = fake_function(php, "g", NULL);
+    call_from_main(php, "f");
+    uint64_t frame = php->leaf, callee = fake_function(php, "g", NULL);
     fake_call(php, callee);
     assert_string_equal(read_chain(php), "main():12 f:12 g");
 
     /* Lines are remembered until the next request. */
     fake_request(php, 1001);
-    caller = call_from_main(php, "f");
+    uint64_t caller = call_from_main(php, "f");
     callee = fake_function(php, "g", NULL);
     fake_call(php, callee);
     put(php, fake_op(php, caller, FAKE_CALL_OP) + LAYOUT(op_line), 21, 4);

@@ -308,7 +308,8 @@ TEST(a_perf_map_that_is_rewritten_for_ever_is_given_up)
     struct perf_map map = {.warnings = &(struct warnings){count_warning}};
     static char padding[NAME_SIZE];
     memset(padding, 'x', sizeof padding - 1);
-    int round = warning_count = 0;
+    warning_count = 0;
+    int round = 0;
     do {
         /* Each file is shorter than the last, which shows that it was rewritten. */
         int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
@@ -329,7 +330,8 @@ TEST(endless_work_runs_out_of_time_with_one_warning)
 {
     struct budget budget;
     budget_init(&budget, STR("/slow"), "names", &(struct warnings){count_warning});
-    budget.left_ns = warning_count = 0;
+    budget.left_ns = 0;
+    warning_count = 0;
     assert_true(budget_begin(&budget));
     while (budget_lasts(&budget))
         continue;

@@ -50,7 +50,8 @@ static uint32_t *put_functions(const struct profile *profile, const struct edge 
         encode_varint(&list, function->line);
     }
     encode_varint(out, count);
-    buffer_append(out, list.bytes, list.length);
+    if (list.bytes)
+        buffer_append(out, list.bytes, list.length);
     zend_hash_destroy(&labels);
     buffer_deinit(&label);
     buffer_deinit(&list);

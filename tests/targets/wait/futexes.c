@@ -154,7 +154,7 @@ static void *link_up(void *index)
 static void start_chain(void)
 {
     long count = wanted_threads();
-    links = calloc((size_t)count + 1, sizeof *links);
+    links = calloc((size_t)count + 1, sizeof(pthread_mutex_t));
     pthread_barrier_init(&all_hold_theirs, NULL, (unsigned)count + 1);
     lock(links);
     for (long i = 1; i <= count; i++)

@@ -146,8 +146,8 @@ static void *park(void *unused)
 /* The parent holds a lock that its child wants, and reads a pipe that both can write to. */
 void wait_on_shared_pipe(void)
 {
-    pthread_mutex_t *mutex =
-        mmap(NULL, sizeof *mutex, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutex_t *mutex = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE,
+                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pthread_mutexattr_t shared;
     pthread_mutexattr_init(&shared);
     pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
