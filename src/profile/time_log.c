@@ -55,8 +55,8 @@ uint32_t time_log_add_request(struct time_log *log, const struct time_request *r
 
 static void push_run(struct time_log *log, const struct time_run *run)
 {
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a run's thread is added before it
     log->threads.items[run->thread].last_run = (uint32_t)log->runs.count;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with capacity has items
     vector_push(&log->runs, *run);
 }
 
