@@ -6,7 +6,7 @@ xhprof.sampling_interval=1000
 <?php
 require __DIR__ . '/check.inc';
 function probe() {
-    usleep(5000);
+    usleep(100000);
     $frames = array_map(fn () => array_column(debug_backtrace(), 'function'), [1]);
     return [$frames, mt_rand(), error_get_last(), spl_object_id(new stdClass()), array_keys(get_defined_vars())];
 }
