@@ -40,6 +40,7 @@ struct sampled_thread {
     uint64_t code_changes; /* the process's, when `stat` was read */
 
     struct thread_buffer *buffer;
+    uint64_t run_ns;  /* in the last round */
     bool avoids_perf; /* in cpu mode, the rounds sample it themselves */
 };
 
@@ -327,8 +328,13 @@ static void sample_cpu(struct sampler *sampler, struct process *process, struct 
 
     struct activity activity = {0};
     struct blocked_call call;
-    enum thread_motion motion =
-        probe_activity(&thread->probe, &activity) ? probe_call(&thread->probe, &call) : THREAD_GONE;
+    enum thread_motion motion = THREAD_GONE;
+    if (probe_activity(&thread->probe, &activity)) {
+        /* Asking where a busy thread is blocked is slow, and perf events sample it anyway. */
+        bool is_busy = sampled->buffer && activity.run_ns != sampled->run_ns;
+        motion = is_busy ? THREAD_RUNNING : probe_call(&thread->probe, &call);
+        sampled->run_ns = activity.run_ns;
+    }
     thread->gone = motion == THREAD_GONE;
     thread->stackless = motion == THREAD_NO_USER_STACK;
     if (motion == THREAD_BLOCKED || motion == THREAD_HIDDEN)
