@@ -57,12 +57,6 @@ static void forget_thread(struct sampler *sampler, struct sampled_thread *sample
     cpu_samples_release(sampled->buffer);
 }
 
-static void clear_ids(struct id_map *ids)
-{
-    id_map_deinit(ids);
-    *ids = (struct id_map){0};
-}
-
 void sampler_deinit(struct sampler *sampler)
 {
     vector_each (sampled, &sampler->threads)
@@ -141,7 +135,7 @@ static void forget_ended_threads(struct sampler *sampler)
     if (sampler->threads.count == sampler->threads_in_round)
         return;
     size_t kept = 0;
-    clear_ids(&sampler->thread_ids);
+    id_map_deinit(&sampler->thread_ids);
     vector_each (sampled, &sampler->threads) {
         if (sampled->last_round != sampler->round) {
             forget_thread(sampler, sampled);
@@ -266,7 +260,7 @@ static void count_cpu_samples(struct sampler *sampler, struct inspector *inspect
 {
     struct cpu_sample sample;
     int64_t now_ns = monotonic_ns();
-    clear_ids(&sampler->deep_tids);
+    id_map_deinit(&sampler->deep_tids);
     while (cpu_samples_next(sampler->cpu, now_ns, &sample, &sampler->counts.lost_samples)) {
         if (id_map_get(&sampler->polled_tids, (uint64_t)sample.tid) != NO_ID)
             continue;
@@ -412,7 +406,7 @@ void sampler_take_round(struct sampler *sampler, struct group *group)
 
     if (sampler->cpu)
         count_cpu_samples(sampler, &group->inspector);
-    clear_ids(&sampler->polled_tids);
+    id_map_deinit(&sampler->polled_tids);
     vector_each (process, &group->processes)
         sample_process(sampler, *process);
     forget_ended_threads(sampler);

@@ -169,7 +169,6 @@ static void sweep(struct code_history *history)
 {
     size_t kept = 0, alive = 0;
     id_map_deinit(&history->ids);
-    history->ids = (struct id_map){0};
     vector_each (process, &history->processes) {
         if (process->was_gone || !process->code) {
             process_deinit(process);

@@ -116,7 +116,6 @@ static void forget_names(struct cpu_samples *samples)
     string_table_deinit(&samples->names);
     id_map_deinit(&samples->name_ids);
     samples->names = (struct string_table){0};
-    samples->name_ids = (struct id_map){0};
 }
 
 void cpu_samples_free(struct cpu_samples *samples)
