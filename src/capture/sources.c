@@ -15,11 +15,13 @@
 #define SHORT_CPU_PATIENCE_NS (4 * NS_PER_MS)
 #define USER_CODE_PATIENCE_NS (20 * NS_PER_MS)
 #define SAMPLING_USER_CODE_PATIENCE_NS NS_PER_MS
+#define RESTLESS_PATIENCE_NS (20 * NS_PER_MS)
 #define STATE_PATIENCE_NS (3 * NS_PER_MS)
 #define SETTLING_NS (5 * NS_PER_MS)
 
 enum {
     MOST_TRIES = 200, /* each fails only if the thread blocks or wakes within microseconds */
+    TRIES_BEFORE_LAST_RESORT = 50,
     SETTLING_POLL_US = 20,
     MOST_REFUSED_STOPS = 5, /* in a round: a dead NFS mount can hold hundreds of threads */
 };
@@ -252,11 +254,26 @@ static enum capture_result try_once(struct capture_sources *sources, struct capt
     return seen == CAPTURE_RUNNING && stat.state == 'D' ? CAPTURE_BLOCKED : CAPTURE_FAILED;
 }
 
+/* A thread may wake sooner than it can be copied, and block again before a sample is due. An event
+ * that stays armed adds up those short runs. That favours running, so it is the last resort. */
+static enum capture_result take_restless(struct capture_sources *sources, struct capture *capture)
+{
+    if (stops_are_requested(sources->stops))
+        return try_once(sources, capture);
+    struct one_shot_patience patience = {.for_cpu_ns = RESTLESS_PATIENCE_NS,
+                                         .for_user_code_ns = SAMPLING_USER_CODE_PATIENCE_NS,
+                                         .through_naps = true};
+    enum capture_result result = one_shot_capture(&sources->one_shots, capture, patience);
+    return result == CAPTURED ? CAPTURED : try_once(sources, capture);
+}
+
 static enum capture_result try_until_taken(struct capture_sources *sources, struct capture *capture)
 {
-    for (int i = 0; i < MOST_TRIES; i++) {
+    for (int tries = 1; tries <= MOST_TRIES; tries++) {
         capture->obstacle = NULL;
-        enum capture_result result = try_once(sources, capture);
+        enum capture_result result = tries % TRIES_BEFORE_LAST_RESORT
+                                         ? try_once(sources, capture)
+                                         : take_restless(sources, capture);
         if (result != CAPTURE_RUNNING && result != CAPTURE_BLOCKED)
             return result;
     }

@@ -140,7 +140,8 @@ static enum capture_result await_sample(struct one_shot *shot, struct probe *pro
     while (!has_sample(shot)) {
         int64_t waited_ns = monotonic_ns() - start_ns;
         struct blocked_call call;
-        if (waited_ns > 2 * PERIOD_NS && probe_call(probe, &call) != THREAD_RUNNING)
+        if (!patience.through_naps && waited_ns > 2 * PERIOD_NS &&
+            probe_call(probe, &call) != THREAD_RUNNING)
             return CAPTURE_BLOCKED;
         if (waited_ns < spin_ns)
             continue;

@@ -42,6 +42,7 @@ bool one_shots_has(struct one_shots *shots, const struct capture *capture);
 struct one_shot_patience {
     int64_t for_cpu_ns;       /* how long to wait for a thread that has no CPU to get one */
     int64_t for_user_code_ns; /* with `user_only`, how long it may run in the kernel first */
+    bool through_naps;        /* go on waiting for a CPU if the thread blocks */
 };
 
 /* The result is one of these:
