@@ -13,9 +13,36 @@ static const struct field {
     size_t offset;
 } fields[] = {
 #define DESCRIBE(name) {#name, offsetof(struct php_layout, name)},
-    PHP_LAYOUT_FIELDS(DESCRIBE)
-#undef DESCRIBE
-};
+#define DESCRIBE_GROUP(group, FIELDS) FIELDS(DESCRIBE)
+    PHP_LAYOUT_GROUPS(DESCRIBE_GROUP)};
+
+static const size_t group_sizes[] = {
+#define ONE(name) 1,
+#define COUNT(group, FIELDS) [group] = sizeof((char[]){FIELDS(ONE)}),
+    PHP_LAYOUT_GROUPS(COUNT)};
+
+static size_t first_field(enum layout_group group)
+{
+    size_t first = 0;
+    for (size_t i = 0; i < group; i++)
+        first += group_sizes[i];
+    return first;
+}
+
+bool php_layout_has(const struct php_layout *layout, enum layout_group group)
+{
+    return *(const uint32_t *)((const char *)layout + fields[first_field(group)].offset) != 0;
+}
+
+struct error *php_layout_require(const struct php_layout *layout, enum layout_group group,
+                                 const char *feature)
+{
+    if (php_layout_has(layout, group))
+        return NULL;
+    return error_new("%s needs a newer layout file for this PHP; make one from its headers with "
+                     "`xhstack-php-layout PHP_CONFIG > FILE`, and pass --php-layout FILE",
+                     feature);
+}
 
 const struct php_layout *php_layout_find(uint32_t api, bool debug)
 {
@@ -69,9 +96,18 @@ static bool sizes_are_sound(const struct php_layout *layout)
            layout->op_size <= PHP_LARGEST_STRUCT;
 }
 
+static struct error *check_group(enum layout_group group, const bool *seen)
+{
+    size_t first = first_field(group), size = group_sizes[group];
+    const bool *missing = memchr(seen + first, false, size);
+    bool is_needed = group == LAYOUT_STACKS || memchr(seen + first, true, size);
+    return missing && is_needed ? error_new("%s is missing", fields[missing - seen].name) : NULL;
+}
+
 struct error *php_layout_parse(struct str text, struct php_layout *layout)
 {
     bool seen[ARRAY_SIZE(fields)] = {false};
+    *layout = (struct php_layout){0};
     str_consume(&text, STR("\xef\xbb\xbf"));
     for (size_t number = 1; text.size; number++) {
         struct str line = str_trim(str_next(&text, '\n'));
@@ -81,9 +117,11 @@ struct error *php_layout_parse(struct str text, struct php_layout *layout)
         if (error)
             return error_context(error, "line %zu", number);
     }
-    for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-        if (!seen[i])
-            return error_new("%s is missing", fields[i].name);
+    for (size_t group = 0; group < ARRAY_SIZE(group_sizes); group++) {
+        struct error *error = check_group((enum layout_group)group, seen);
+        if (error)
+            return error;
+    }
     return sizes_are_sound(layout) ? NULL : error_new("its sizes and offsets don't fit together");
 }
 

@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "base/str.h"
 
-#define PHP_LAYOUT_FIELDS(X)      \
+/* What stacks and requests need. Every layout has these. */
+#define PHP_STACK_FIELDS(X)       \
     X(api)                        \
     X(debug)                      \
     X(thread_safe)                \
@@ -76,9 +77,113 @@
     X(op_do_ucall)                \
     X(op_return)
 
+/* Values, and the frames' variables. */
+#define PHP_VALUE_FIELDS(X)          \
+    X(value_size)                    \
+    X(value_type_indirect)           \
+    X(reference_value)               \
+    X(resource_id)                   \
+    X(resource_data)                 \
+    X(stream_resource)               \
+    X(stream_path)                   \
+    X(table_size)                    \
+    X(table_flags)                   \
+    X(table_mask)                    \
+    X(table_slots)                   \
+    X(table_used)                    \
+    X(table_count)                   \
+    X(table_capacity)                \
+    X(table_flag_packed)             \
+    X(table_flag_uninitialized)      \
+    X(table_packed_slot_size)        \
+    X(bucket_size)                   \
+    X(bucket_index)                  \
+    X(bucket_key)                    \
+    X(object_handle)                 \
+    X(object_class)                  \
+    X(object_handlers)               \
+    X(object_properties)             \
+    X(object_slots)                  \
+    X(handlers_offset)               \
+    X(closure_function)              \
+    X(class_type)                    \
+    X(class_parent)                  \
+    X(class_flags)                   \
+    X(class_slot_count)              \
+    X(class_slot_properties)         \
+    X(class_properties)              \
+    X(class_constructor)             \
+    X(class_type_builtin)            \
+    X(class_flag_enum)               \
+    X(property_offset)               \
+    X(property_flags)                \
+    X(property_name)                 \
+    X(property_class)                \
+    X(property_flag_static)          \
+    X(function_parameter_count)      \
+    X(function_parameters)           \
+    X(function_attributes)           \
+    X(function_variable_count)       \
+    X(function_variables)            \
+    X(function_temporary_count)      \
+    X(function_flag_variadic)        \
+    X(function_flag_user_parameters) \
+    X(parameter_size)                \
+    X(parameter_name)                \
+    X(builtin_names_are_c_strings)   \
+    X(attribute_name)                \
+    X(attribute_target)              \
+    X(frame_slots)                   \
+    X(frame_argument_count)          \
+    X(frame_symbols)                 \
+    X(frame_named_arguments)         \
+    X(frame_flag_this)               \
+    X(frame_flag_symbols)            \
+    X(frame_flag_named_arguments)    \
+    X(executor_symbols)
+
+/* The memory manager. */
+#define PHP_MEMORY_FIELDS(X) \
+    X(chunk_size)            \
+    X(chunk_heap)            \
+    X(chunk_next)            \
+    X(heap_used)             \
+    X(heap_peak)             \
+    X(heap_free_slots)       \
+    X(heap_mapped)           \
+    X(heap_limit)            \
+    X(heap_huge_blocks)      \
+    X(heap_main_chunk)
+
+#define PHP_PDO_FIELDS(X)       \
+    X(pdo_statement_object)     \
+    X(pdo_statement_connection) \
+    X(pdo_statement_query)      \
+    X(pdo_query_is_c_string)    \
+    X(pdo_object)               \
+    X(pdo_connection)           \
+    X(pdo_connection_driver)    \
+    X(pdo_driver_name)
+
+/* A layout has all fields of a group or none, so that an older file still serves for what it knew.
+ * Once released, a group never gains a field. The first of its fields is never 0. */
+#define PHP_LAYOUT_GROUPS(GROUP)            \
+    GROUP(LAYOUT_STACKS, PHP_STACK_FIELDS)  \
+    GROUP(LAYOUT_VALUES, PHP_VALUE_FIELDS)  \
+    GROUP(LAYOUT_MEMORY, PHP_MEMORY_FIELDS) \
+    GROUP(LAYOUT_PDO, PHP_PDO_FIELDS)
+
+enum layout_group {
+#define NAME(group, FIELDS) group,
+    PHP_LAYOUT_GROUPS(NAME)
+#undef NAME
+};
+
 struct php_layout {
 #define DECLARE(name) uint32_t name;
-    PHP_LAYOUT_FIELDS(DECLARE)
+#define DECLARE_GROUP(group, FIELDS) FIELDS(DECLARE)
+    PHP_LAYOUT_GROUPS(DECLARE_GROUP)
+#undef DECLARE_GROUP
 #undef DECLARE
 };
 
@@ -87,6 +192,12 @@ enum { PHP_LARGEST_STRUCT = 4096 };
 
 /* The built-in layout for a build, or NULL. */
 const struct php_layout *php_layout_find(uint32_t api, bool debug);
+
+bool php_layout_has(const struct php_layout *layout, enum layout_group group);
+
+/* Fails without that group, saying that `feature` needs a newer layout file and how to make one. */
+struct error *php_layout_require(const struct php_layout *layout, enum layout_group group,
+                                 const char *feature) MUST_USE;
 
 /* From lines of "name = value", as xhstack-php-layout prints them. */
 struct error *php_layout_parse(struct str text, struct php_layout *layout) MUST_USE;

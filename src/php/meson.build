@@ -11,4 +11,6 @@ sources += files(
   'stack/thread.c',
   'stack/verifier.c',
   'stack/vm_copy.c',
+  'values/allocator.c',
+  'values/reader.c',
 )
