@@ -64,6 +64,15 @@ static inline bool str_consume(struct str *text, struct str prefix)
     return true;
 }
 
+/* Drops the mark that the kernel puts after the path of a deleted file, if it is there. */
+static inline bool str_drop_deleted_mark(struct str *path)
+{
+    const struct str mark = STR(" (deleted)");
+    bool is_marked = str_ends_with(*path, mark);
+    path->size -= is_marked ? mark.size : 0;
+    return is_marked;
+}
+
 /* Orders by bytes, as strcmp does. */
 int str_compare(struct str a, struct str b);
 

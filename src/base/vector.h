@@ -41,6 +41,20 @@
          ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
          : (void)0)
 
+/* In a vector that is sorted by `member`, how many items have one that is at most `key`. */
+#define vector_count_up_to(vector, member, key)           \
+    ({                                                    \
+        size_t low_ = 0, high_ = (vector)->count;         \
+        while (low_ < high_) {                            \
+            size_t middle_ = low_ + (high_ - low_) / 2;   \
+            if ((vector)->items[middle_].member <= (key)) \
+                low_ = middle_ + 1;                       \
+            else                                          \
+                high_ = middle_;                          \
+        }                                                 \
+        low_;                                             \
+    })
+
 #define vector_deinit(vector)                       \
     (free((vector)->items), (vector)->items = NULL, \
      (void)((vector)->count = (vector)->capacity = 0))

@@ -145,11 +145,8 @@ static void add_file_mappings(const struct core_file *file, struct maps *maps)
         struct row row = cursor_read(&rows, struct row);
         struct mapping mapping = {
             .start = row.start, .end = row.end, .offset = row.page * page_size};
-        struct str path = str_next(&paths.rest, '\0');
-        const struct str deleted = STR(" (deleted)");
-        mapping.deleted = str_ends_with(path, deleted);
-        mapping.path = arena_str(&maps->paths,
-                                 str_take(path, path.size - (mapping.deleted ? deleted.size : 0)));
+        mapping_set_path(&mapping, str_next(&paths.rest, '\0'));
+        mapping.path = arena_str(&maps->paths, mapping.path);
         /* gcore has no segment for what is unchanged in the file, be it code or constants. */
         const Elf64_Phdr *segment = core_file_segment(file, row.start);
         set_permissions(&mapping, segment ? segment->p_flags : PF_R | PF_X);

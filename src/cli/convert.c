@@ -1,4 +1,5 @@
 /* xhstack convert: profiles of any format in, one file out. */
+#include "formats/convert.h"
 #include "cli/files.h"
 #include "formats/file_set.h"
 
@@ -28,7 +29,7 @@ static int run_convert(int argc, char **argv)
     const struct format *format = option_format(&options, output, format_name);
     struct file_set files = {options.operands, options.operand_count, &filter, &cli_warnings};
     struct error *error =
-        file_set_convert(files, (struct write_options){.metric = metric}, format, output);
+        convert_files(files, (struct write_options){.metric = metric}, format, output);
     filter_deinit(&filter);
     return cli_result(error);
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "cli/files.h"
+#include "formats/convert.h"
 #include "formats/file_set.h"
 #include "report/budgets.h"
 #include "report/groups.h"
@@ -337,8 +338,8 @@ static int run_report(int argc, char **argv)
                                     .with_source = request.with_source,
                                     .source_folder = request.report.source_folder};
     if (request.output)
-        error = file_set_convert(files, writing, option_format(&options, request.output, NULL),
-                                 request.output);
+        error = convert_files(files, writing, option_format(&options, request.output, NULL),
+                              request.output);
     else if (request.stall_ns)
         error = list_stalls(&request, files);
     else if (request.lists_runs)

@@ -63,15 +63,8 @@ static const struct module_variables *variables_of(struct variables *variables,
 
 static const struct variable *find_variable(const struct module_variables *known, uint64_t address)
 {
-    size_t low = 0, high = known->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (known->symbols.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct variable *before = low ? &known->symbols.items[low - 1] : NULL;
+    size_t count = vector_count_up_to(&known->symbols, address, address);
+    const struct variable *before = count ? &known->symbols.items[count - 1] : NULL;
     return before && address - before->address < before->size ? before : NULL;
 }
 

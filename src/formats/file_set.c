@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "formats/run_set.h"
 #include "formats/stretch_reader.h"
 #include "naming/namer.h"
 #include "profile/copy.h"
@@ -244,8 +243,8 @@ static struct error *merge_into(void *sum, const struct profile *profile)
 
 /* To filter a trace by function, its chains must be estimated first, which is slow. So that part of
  * the filter is applied once, after the merge, rather than to each of a thousand traces. */
-static struct error *merge_and_list(struct file_set files, struct run_list *runs,
-                                    struct profile *sum)
+struct error *file_set_merge_and_list(struct file_set files, struct run_list *runs,
+                                      struct profile *sum)
 {
     profile_init(sum, PROFILE_TREE);
     struct loader loader = {.take = merge_into, .context = sum, .runs = runs};
@@ -263,7 +262,7 @@ static struct error *merge_and_list(struct file_set files, struct run_list *runs
 
 struct error *file_set_merge(struct file_set files, struct profile *sum)
 {
-    return merge_and_list(files, NULL, sum);
+    return file_set_merge_and_list(files, NULL, sum);
 }
 
 struct error *file_set_list(struct file_set files, struct run_list *runs)
@@ -354,38 +353,6 @@ struct error *file_set_diff(const struct file_set sides[2], struct str metric, s
     }
     if (!error)
         diff_finish(diff);
-    return error;
-}
-
-struct error *file_set_convert(struct file_set files, struct write_options options,
-                               const struct format *format, const char *path)
-{
-    struct error *error = output_file_check(path);
-    if (error)
-        return error;
-    struct profile sum;
-    char *title = file_set_title(files);
-    size_t index;
-    struct run_list runs = {0};
-    error = merge_and_list(files, format->shows_runs ? &runs : NULL, &sum);
-    if (!error)
-        error = profile_pick_metric(&sum, options.metric, &index);
-    if (!error) {
-        options.title = str_of(title);
-        options.warnings = files.warnings;
-        options.filter = files.filter;
-        if (run_list_has_requests(&runs)) {
-            run_set_load_slowest(files.filter, &runs);
-            run_set_load_paths(files.filter, &runs);
-            options.runs = &runs;
-        }
-        vector_each (note, &sum.notes)
-            warnings_add(files.warnings, "note: %.*s", STR_ARG(*note));
-        error = format_write_file(format, &sum, &options, path);
-    }
-    run_list_deinit(&runs);
-    free(title);
-    profile_deinit(&sum);
     return error;
 }
 

@@ -7,6 +7,7 @@
 #include "profile/diff.h"
 #include "profile/filter.h"
 #include "profile/groups.h"
+#include "profile/runs.h"
 
 struct file_set {
     char **paths; /* files, folders, or "-" for standard input */
@@ -32,10 +33,9 @@ struct error *file_set_check_budgets(struct file_set files, budget_list *budgets
 struct error *file_set_diff(const struct file_set sides[2], struct str metric,
                             struct diff *diff) MUST_USE;
 
-/* Merges the files into one at `path`. The profiles' notes are passed on as warnings. The
- * title, the warnings and the runs in `options` come from the files. */
-struct error *file_set_convert(struct file_set files, struct write_options options,
-                               const struct format *format, const char *path) MUST_USE;
+/* As `file_set_merge`. Unless `runs` is NULL, it also lists the runs, in the same pass. */
+struct error *file_set_merge_and_list(struct file_set files, struct run_list *runs,
+                                      struct profile *sum) MUST_USE;
 
 /* A name for the files, to show in a heading. Release it with free(). */
 char *file_set_title(struct file_set files);

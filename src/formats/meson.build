@@ -4,6 +4,7 @@ sources += files(
   'callgrind/read.c',
   'callgrind/write.c',
   'calls.c',
+  'convert.c',
   'dot.c',
   'file_set.c',
   'folded.c',

@@ -14,9 +14,8 @@ void maps_deinit(struct maps *maps)
 
 void mapping_set_path(struct mapping *mapping, struct str path)
 {
-    const struct str deleted = STR(" (deleted)");
-    mapping->deleted = str_ends_with(path, deleted);
-    mapping->path = str_take(path, path.size - (mapping->deleted ? deleted.size : 0));
+    mapping->deleted = str_drop_deleted_mark(&path);
+    mapping->path = path;
 }
 
 static struct mapping with_own_path(struct maps *maps, struct mapping mapping)

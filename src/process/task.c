@@ -229,7 +229,7 @@ void task_read_executable(pid_t tid, struct buffer *path)
     snprintf(link, sizeof link, "/proc/%d/exe", tid);
     path->size = 0;
     ssize_t size = readlink(link, buffer_reserve(path, PATH_MAX), PATH_MAX);
-    path->size = size > 0 ? (size_t)size : 0;
-    if (str_ends_with(buffer_str(path), STR(" (deleted)")))
-        path->size -= strlen(" (deleted)");
+    struct str target = {path->data, size > 0 ? (size_t)size : 0};
+    str_drop_deleted_mark(&target);
+    path->size = target.size;
 }

@@ -20,10 +20,8 @@ struct span {
 
 int64_t taken_times_take(struct id_map *taken, int64_t wanted_ns)
 {
-    if (taken->count >= MOST_REMEMBERED) {
+    if (taken->count >= MOST_REMEMBERED)
         id_map_deinit(taken);
-        *taken = (struct id_map){0};
-    }
     uint64_t wanted = (uint64_t)(wanted_ns / NS_PER_MS);
     uint32_t shift = 0;
     for (uint32_t run; (run = id_map_get(taken, wanted + shift)) != NO_ID;)

@@ -53,8 +53,7 @@ static bool append_link(pid_t pid, const char *name, struct buffer *identity)
         return false;
     /* An upgrade replaces the executable before it restarts the program. */
     struct str path = {target, (size_t)size};
-    if (str_ends_with(path, STR(" (deleted)")))
-        path.size -= STR(" (deleted)").size;
+    str_drop_deleted_mark(&path);
     buffer_printf(identity, "%.*s\n", STR_ARG(path));
     return true;
 }

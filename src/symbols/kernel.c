@@ -47,15 +47,8 @@ static struct str name_at(struct kernel_symbols *symbols, uint64_t address)
 {
     if (!symbols->was_read)
         read_list(symbols);
-    size_t low = 0, high = symbols->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (symbols->symbols.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct kernel_symbol *symbol = low ? &symbols->symbols.items[low - 1] : NULL;
+    size_t count = vector_count_up_to(&symbols->symbols, address, address);
+    const struct kernel_symbol *symbol = count ? &symbols->symbols.items[count - 1] : NULL;
     return symbol && address - symbol->address < LARGEST_FUNCTION ? symbol->name : STR("");
 }
 

@@ -173,8 +173,7 @@ static bool parse_frame(struct str line, struct perf_frame *frame)
     frame->is_inlined = str_equal(module, STR("inlined"));
     if (frame->is_inlined || str_equal(module, STR("[unknown]")))
         module.size = 0;
-    if (str_ends_with(module, STR(" (deleted)")))
-        module.size -= STR(" (deleted)").size;
+    str_drop_deleted_mark(&module);
     bool is_unknown = str_equal(symbol, STR("[unknown]"));
     frame->logged = (struct logged_frame){
         .kind = address >> 63 ? CODE_KERNEL : CODE_NATIVE,
