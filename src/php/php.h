@@ -78,6 +78,9 @@ enum php_motion {
 void php_read(struct php_process *php, pid_t tid, enum php_motion motion,
               const struct registers *registers, struct php_stack *stack);
 
+/* Reads only the stack's `state` and its request's `start_ns`, with one small read. */
+void php_glance(struct php_process *php, pid_t tid, struct php_stack *stack);
+
 /* A running thread's stack can be of one known instant only if the kernel copies it. This says what
  * it should copy. */
 void php_plan_copy(struct php_process *php, pid_t tid, struct copy_plan *plan);

@@ -51,6 +51,13 @@ void php_read(struct php_process *php, pid_t tid, enum php_motion motion,
     stack->process = php;
 }
 
+void php_glance(struct php_process *php, pid_t tid, struct php_stack *stack)
+{
+    *stack = (struct php_stack){.state = PHP_NONE};
+    if (php_runs_on(php, tid))
+        php_thread_glance(php->main_thread, stack);
+}
+
 void php_plan_copy(struct php_process *php, pid_t tid, struct copy_plan *plan)
 {
     if (php_runs_on(php, tid))

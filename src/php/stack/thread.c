@@ -373,6 +373,11 @@ void php_thread_read(struct php_thread *thread, enum php_motion motion,
     stack->request = thread->request;
 }
 
+void php_thread_glance(const struct php_thread *thread, struct php_stack *stack)
+{
+    stack->state = vm_copy_glance(&thread->vm, &stack->request.start_ns);
+}
+
 void php_thread_plan_copy(struct php_thread *thread, struct copy_plan *plan)
 {
     vm_copy_plan(&thread->vm, plan);

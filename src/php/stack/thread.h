@@ -19,9 +19,10 @@ struct php_thread *php_thread_new(const struct php_build *build, struct php_glob
                                   struct memory *memory, const struct php_options *options);
 void php_thread_free(struct php_thread *thread);
 
-/* As `php_read`, `php_plan_copy` and `php_read_copy`. */
+/* As `php_read`, `php_glance`, `php_plan_copy` and `php_read_copy`. */
 void php_thread_read(struct php_thread *thread, enum php_motion motion,
                      const struct registers *registers, struct php_stack *stack);
+void php_thread_glance(const struct php_thread *thread, struct php_stack *stack);
 void php_thread_plan_copy(struct php_thread *thread, struct copy_plan *plan);
 void php_thread_read_copy(struct php_thread *thread, struct memory *copy,
                           const struct registers *registers, struct php_stack *stack);

@@ -1,5 +1,7 @@
 #include "php/stack/vm_copy.h"
 
+#include "base/clock.h"
+
 enum {
     MOST_FRAMES = 1 << 21,
     LARGEST_WINDOW = 32 * 1024,
@@ -326,6 +328,17 @@ bool vm_copy_is_current(const struct vm_copy *vm, const struct vm_frame *frame)
         return true;
     struct vm_frame now = parse_frame(layout, frame->address, copy);
     return now.function == frame->function && now.caller == frame->caller;
+}
+
+enum php_state vm_copy_glance(const struct vm_copy *vm, int64_t *start_ns)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    char request[PHP_LARGEST_STRUCT];
+    struct memory_span span = request_span(vm, request);
+    if (!memory_read(vm->reads->memory, span.address, span.size, span.bytes))
+        return PHP_UNREADABLE;
+    *start_ns = (int64_t)(parse_request(layout, request).time * 1e6) * NS_PER_US;
+    return request[layout->request_started] ? PHP_RUNNING : PHP_IDLE;
 }
 
 /* Each frame's function is included, as a closure's may be freed within microseconds. */

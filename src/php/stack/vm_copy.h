@@ -6,6 +6,7 @@
 #pragma once
 
 #include "php/build.h"
+#include "php/php.h"
 #include "php/read_cache.h"
 #include "process/copy_plan.h"
 
@@ -78,3 +79,6 @@ static inline bool request_globals_equal(const struct request_globals *a,
     return a->time == b->time && a->context == b->context && a->method == b->method &&
            a->script == b->script && a->uri == b->uri;
 }
+
+/* Whether a request is under way now, and since when. It leaves the last copy as it is. */
+enum php_state vm_copy_glance(const struct vm_copy *vm, int64_t *start_ns);
