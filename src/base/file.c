@@ -77,15 +77,27 @@ static FILE *open_stream(struct output_file *file)
     return access(real_path, W_OK) == 0 ? open_temporary(file, status.st_mode & 0777) : NULL;
 }
 
-struct error *output_file_open(const char *path, struct output_file *file)
+static struct error *check_opening(const char *path, struct output_file *file)
 {
-    *file = (struct output_file){.path = xstrdup(path)};
-    file->stream = open_stream(file);
     if (file->stream)
         return NULL;
     struct error *error = error_errno(errno, "cannot write %s", path);
     output_file_discard(file);
     return error;
+}
+
+struct error *output_file_open(const char *path, struct output_file *file)
+{
+    *file = (struct output_file){.path = xstrdup(path)};
+    file->stream = open_stream(file);
+    return check_opening(path, file);
+}
+
+struct error *output_file_open_new(const char *path, struct output_file *file)
+{
+    *file = (struct output_file){.path = xstrdup(path)};
+    file->stream = open_temporary(file, new_file_mode());
+    return check_opening(path, file);
 }
 
 struct error *output_file_commit(struct output_file *file)

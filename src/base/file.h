@@ -19,6 +19,10 @@ struct output_file {
 
 struct error *output_file_open(const char *path, struct output_file *file) MUST_USE;
 
+/* For a path that the user didn't choose. Whatever is there is replaced, and a link isn't followed.
+ */
+struct error *output_file_open_new(const char *path, struct output_file *file) MUST_USE;
+
 /* Call one of these two to finish with the file. The commit also reports any earlier write error on
  * the stream. */
 struct error *output_file_commit(struct output_file *file) MUST_USE;

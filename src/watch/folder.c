@@ -34,7 +34,10 @@ struct error *stall_folder_open(const char *path, uint64_t most_bytes, struct st
     if (error)
         return error;
     char *trial = stall_folder_path(folder, "stall", PROFILE_SUFFIX);
-    error = output_file_check(trial);
+    struct output_file file;
+    error = output_file_open_new(trial, &file);
+    if (!error)
+        output_file_discard(&file);
     free(trial);
     int code = error ? error->code : 0;
     error_free(error);
@@ -106,9 +109,10 @@ static uint64_t list_files(DIR *listing, file_list *files)
     return total;
 }
 
-static bool belongs_to(const char *file, const char *stall)
+static struct str stall_of(const char *file)
 {
-    return str_starts_with(str_of(file), str_of(stall)) && file[strlen(stall)] == '.';
+    return str_take(str_of(file),
+                    strlen(file) - strlen(is_dump(file) ? DUMP_SUFFIX : PROFILE_SUFFIX));
 }
 
 /* The folder is read each time, since people move files out of it. */
@@ -119,16 +123,19 @@ static void delete_oldest(struct stall_folder *folder, const char *spared)
         return;
     file_list files = {0};
     uint64_t total = list_files(listing, &files);
-    bool follows_its_dump = false;
+    struct str last_gone = STR("");
     vector_each (file, &files) {
-        bool must_go = total > folder->most_bytes || (follows_its_dump && is_profile(file->name));
-        bool gone = must_go && !belongs_to(file->name, spared) &&
-                    unlinkat(dirfd(listing), file->name, 0) == 0;
-        total -= gone ? file->bytes : 0;
-        folder->deleted += gone && is_profile(file->name);
-        follows_its_dump = gone && is_dump(file->name);
-        free(file->name);
+        struct str stall = stall_of(file->name);
+        bool must_go = total > folder->most_bytes || str_equal(stall, last_gone);
+        if (!must_go || str_equal(stall, str_of(spared)) ||
+            unlinkat(dirfd(listing), file->name, 0) != 0)
+            continue;
+        total -= file->bytes;
+        folder->deleted += is_profile(file->name);
+        last_gone = stall;
     }
+    vector_each (file, &files)
+        free(file->name);
     vector_deinit(&files);
     closedir(listing);
 }
@@ -138,7 +145,7 @@ static struct error *write_file(const struct stall_folder *folder, const char *n
 {
     char *path = stall_folder_path(folder, name, suffix);
     struct output_file file;
-    struct error *error = output_file_open(path, &file);
+    struct error *error = output_file_open_new(path, &file);
     free(path);
     if (error)
         return error;

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "formats/format.h"
 
@@ -59,7 +59,8 @@ static void save(struct saver *saver, const struct saving *saving)
 static char *existing_path(const struct saver *saver, const char *name, const char *suffix)
 {
     char *path = stall_folder_path(&saver->folder, name, suffix);
-    if (access(path, F_OK) == 0)
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
         return path;
     free(path);
     return NULL;

@@ -183,6 +183,29 @@ longest_stall() {
   assert_contains "$(<said)" '1 deleted, past --max-disk'
 }
 
+@test "a dump whose profile was moved away doesn't take the next stall's profile with it" {
+  mkdir stalls
+  local old=stalls/stall-20200101T000000.000Z-1 newer=stalls/stall-20210101T000000.000Z-1
+  truncate -s 600K $old.dump.txt $newer.pb.gz
+  watch_redis --max-disk 1
+  redis debug sleep 0.6
+  await_line 'debugCommand'
+  end_watch
+  [[ ! -e $old.dump.txt && -e $newer.pb.gz ]]
+}
+
+@test "watch replaces a link at a stall's name, and leaves alone what it points to" {
+  watch_pool
+  send GET /checkout "$SLOW_SITE"
+  await_line 'GET /checkout.* so far'
+  echo precious >precious
+  ln -sf "$PWD/precious" "$FILE"
+  touch release
+  await_line 'GET /checkout took'
+  assert_equal "$(<precious)" precious
+  [[ -s $FILE && ! -L $FILE ]]
+}
+
 @test "when watch can't write, it warns once, still prints its lines, and saves again later" {
   watch_redis
   rmdir stalls
