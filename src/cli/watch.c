@@ -135,6 +135,7 @@ static int run_watch(int argc, char **argv)
                   .warnings = &cli_warnings},
     };
     target_init(&request.target);
+    request.target.record.only_stalls_matter = true;
     read_request(&options, &request);
     /* A line that nobody reads must not cost the next stall. */
     cli_survive_signal(SIGPIPE);

@@ -17,6 +17,8 @@ struct record_options {
     bool per_thread; /* keep threads apart */
     bool skip_idle;  /* leave out threads that wait for work */
     bool sums_only;  /* keep no time log */
+    /* Spares the work that can't show a stall, so shares of the whole time are no longer right. */
+    bool only_stalls_matter;
 };
 
 struct record_counts {
