@@ -1,0 +1,39 @@
+<?php
+// Usage: php play.php ROUNDS PATH FILE=PORT...
+//
+// In each round, requests PATH once from each server, in a random order, and adds the CPU seconds
+// that the server took to its FILE. A file's extension is the mode; see profilers.php.
+
+declare(strict_types=1);
+
+/** Rounds that don't count, in which opcache and the JIT compile. */
+const WARM_UP_ROUNDS = 4;
+
+function fetch(int $port, string $path, string $header = ''): string
+{
+    $context = stream_context_create(['http' => ['header' => $header, 'follow_location' => false]]);
+    $body = file_get_contents("http://127.0.0.1:$port$path", false, $context);
+
+    return $body === false ? throw new RuntimeException("$path fails on port $port") : $body;
+}
+
+/** A server takes one request at a time, so the second reading includes all of PHP's shutdown. */
+function seconds(int $port, string $path, string $mode): float
+{
+    $before = (float) fetch($port, $path);
+    fetch($port, $path, "X-Mode: $mode");
+
+    return (float) fetch($port, $path) - $before;
+}
+
+[, $rounds, $path] = $argv;
+$players = array_map(fn (string $player): array => explode('=', $player), array_slice($argv, 3));
+for ($round = -WARM_UP_ROUNDS; $round < $rounds; $round++) {
+    shuffle($players);
+    foreach ($players as [$file, $port]) {
+        $seconds = seconds((int) $port, $path, pathinfo($file, PATHINFO_EXTENSION));
+        if ($round >= 0) {
+            file_put_contents($file, sprintf("%.6f\n", $seconds), FILE_APPEND);
+        }
+    }
+}
