@@ -34,6 +34,7 @@ if test "$PHP_XHPROF" != "no"; then
       src/details/urls.c
       src/profile/edges.c
       src/profile/functions.c
+      src/profile/memo.c
       src/profile/names.c
       src/profile/profile.c
       src/profile/slots.c

@@ -27,6 +27,7 @@ extension_sources = files(
   'src/details/urls.c',
   'src/profile/edges.c',
   'src/profile/functions.c',
+  'src/profile/memo.c',
   'src/profile/names.c',
   'src/profile/profile.c',
   'src/profile/slots.c',

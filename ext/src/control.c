@@ -17,13 +17,13 @@ static void set_state(struct run *run, enum run_state state)
     hooks_reroute();
 }
 
-static struct run *prepare(enum run_owner owner, unsigned flags, bool has_paths)
+static struct run *prepare(enum run_owner owner, unsigned flags, bool has_paths, bool uses_memo)
 {
     struct run *run = &XHPROF_G(runs)[owner];
     control_discard(run);
     hooks_observe_all();
     slots_prepare(&run->slots, slot_of_owner[owner]);
-    profile_init(&run->profile, &run->slots, flags, has_paths);
+    profile_init(&run->profile, &run->slots, uses_memo ? &run->memo : NULL, flags, has_paths);
     run->profile.functions.skip_builtins = flags & FLAG_NO_BUILTINS;
     run->profile.functions.skip_includes = !XHPROF_G(settings).trace_includes;
     run->profile.functions.details = &XHPROF_G(details);
@@ -47,7 +47,8 @@ static void ignore(struct function_table *functions, zval *names)
 
 void control_start_tracing(enum run_owner owner, struct trace_options options)
 {
-    struct run *run = prepare(owner, options.flags, options.call_paths);
+    struct run *run =
+        prepare(owner, options.flags, options.call_paths, !options.call_paths && !options.ignored);
     run->profile.functions.keep_definitions = options.call_paths;
     if (options.ignored)
         ignore(&run->profile.functions, options.ignored);
@@ -58,7 +59,7 @@ void control_start_tracing(enum run_owner owner, struct trace_options options)
 
 int control_start_sampling(enum run_owner owner, struct sampling settings)
 {
-    struct run *run = prepare(owner, 0, true);
+    struct run *run = prepare(owner, 0, true, false);
     int error = sampler_start(&run->sampler, &run->profile, settings);
     if (error)
         profile_deinit(&run->profile);

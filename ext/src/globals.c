@@ -16,6 +16,9 @@ void globals_init(void *globals)
 
 void globals_deinit(void *globals)
 {
-    for (enum run_owner owner = 0; owner < OWNER_COUNT; owner++)
-        slots_deinit(&((zend_xhprof_globals *)globals)->runs[owner].slots);
+    struct run *runs = ((zend_xhprof_globals *)globals)->runs;
+    for (enum run_owner owner = 0; owner < OWNER_COUNT; owner++) {
+        slots_deinit(&runs[owner].slots);
+        memo_deinit(&runs[owner].memo);
+    }
 }

@@ -23,6 +23,7 @@ struct run {
     struct profile profile;
     /* Kept from one run to the next. */
     struct slots slots;
+    struct memo memo;
 };
 
 static inline bool run_is_active(const struct run *run)

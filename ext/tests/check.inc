@@ -79,16 +79,21 @@ function resident(): int
     return $match[1] * 1024;
 }
 
-/** Runs a script in another PHP, which has this test's extensions and settings, and these besides.
- * Returns all that it prints. */
-function run_php(string $script, array $settings): string
+/** The command for another PHP, which has this test's extensions and settings, and these besides. */
+function php_command(array $settings): array
 {
     $command = explode("\0", rtrim(file_get_contents('/proc/self/cmdline'), "\0"));
     $command = array_slice($command, 0, array_search('-f', $command));
     foreach ($settings as $name => $value) {
         array_push($command, '-d', "$name=$value");
     }
-    return (string) shell_exec(implode(' ', array_map('escapeshellarg', [...$command, $script])) . ' 2>&1');
+    return $command;
+}
+
+/** Runs a script in such a PHP, and returns all that it prints. */
+function run_php(string $script, array $settings): string
+{
+    return (string) shell_exec(implode(' ', array_map('escapeshellarg', [...php_command($settings), $script])) . ' 2>&1');
 }
 
 /** A new folder, named "scratch", that goes away with its files when the test ends. */

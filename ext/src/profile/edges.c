@@ -21,6 +21,8 @@ static void make_buckets(struct edge_table *table, size_t count)
     table->bucket_count = count;
     table->shift = 64 - __builtin_ctzll(count);
     table->buckets = pecalloc(count + count / BUCKETS_PER_EDGE, sizeof *table->buckets, true);
+    table->by_rank =
+        safe_perealloc(table->by_rank, count / BUCKETS_PER_EDGE, sizeof *table->by_rank, 0, true);
 }
 
 void edge_table_init(struct edge_table *table, size_t expected)
@@ -39,22 +41,11 @@ void edge_table_deinit(struct edge_table *table)
         pefree(block->allocation, true);
     }
     pefree(table->buckets, true);
+    pefree(table->by_rank, true);
 }
 
-static void for_each_edge(const struct edge_table *table, void (*visit)(struct edge *, void *),
-                          void *context)
+static void put_in_bucket(struct edge_table *table, struct edge *edge)
 {
-    size_t used = (table->count - 1) % EDGES_PER_BLOCK + 1;
-    for (struct edge_block *block = table->blocks; block; block = block->previous) {
-        for (size_t i = 0; i < used; i++)
-            visit(&block->edges[i], context);
-        used = EDGES_PER_BLOCK;
-    }
-}
-
-static void put_in_bucket(struct edge *edge, void *context)
-{
-    struct edge_table *table = context;
     struct edge **at = edge_bucket(table, edge->caller, edge->callee);
     while (*at)
         at++;
@@ -65,7 +56,12 @@ static void double_buckets(struct edge_table *table)
 {
     pefree(table->buckets, true);
     make_buckets(table, 2 * table->bucket_count);
-    for_each_edge(table, put_in_bucket, table);
+    size_t used = (table->count - 1) % EDGES_PER_BLOCK + 1;
+    for (struct edge_block *block = table->blocks; block; block = block->previous) {
+        for (size_t i = 0; i < used; i++)
+            put_in_bucket(table, &block->edges[i]);
+        used = EDGES_PER_BLOCK;
+    }
 }
 
 static void add_block(struct edge_table *table)
@@ -86,20 +82,16 @@ struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee
     struct edge *edge = &table->blocks->edges[table->count++ % EDGES_PER_BLOCK];
     __builtin_prefetch(edge + 2, true);
     *edge = (struct edge){.caller = caller, .callee = callee};
-    put_in_bucket(edge, table);
+    put_in_bucket(table, edge);
     return edge;
 }
 
-static void put_at_rank(struct edge *edge, void *context)
+void edge_table_reset(struct edge_table *table)
 {
-    const struct edge **ranked = context;
-    ranked[edge->rank - 1] = edge;
-}
-
-const struct edge **edge_table_ranked(const struct edge_table *table)
-{
-    ZEND_ASSERT(table->ranked == table->count);
-    const struct edge **ranked = safe_pemalloc(table->count + 1, sizeof *ranked, 0, true);
-    for_each_edge(table, put_at_rank, ranked);
-    return ranked;
+    for (size_t i = 0; i < table->ranked; i++) {
+        struct edge *edge = table->by_rank[i];
+        edge->calls = edge->rank = 0;
+        edge->total = (struct metrics){0};
+    }
+    table->ranked = 0;
 }

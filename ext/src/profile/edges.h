@@ -11,7 +11,9 @@ struct edge {
     int64_t calls;
     /* The order in which edges are output: 1 for the first edge on which a call ended, 2 for the
      * next, and so on. It is 0 until a call on this edge has ended. */
-    size_t rank;
+    uint32_t rank;
+    /* The number of its key in a memo, from 1, or 0. */
+    uint32_t key;
     struct metrics total;
 };
 
@@ -21,6 +23,8 @@ struct edge_table {
     /* A hash, shifted right by this, is the index of a bucket. */
     unsigned shift;
     size_t bucket_count, count, ranked;
+    /* The `ranked` edges that have a rank, in order. */
+    struct edge **by_rank;
     struct edge_block *blocks;
 };
 
@@ -31,9 +35,15 @@ void edge_table_deinit(struct edge_table *table);
 /* The table must not have this pair yet. */
 struct edge *edge_add(struct edge_table *table, uint64_t caller, uint64_t callee);
 
-/* Returns all edges in the order of their ranks; every edge must have one. Free the array with
- * pefree(). */
-const struct edge **edge_table_ranked(const struct edge_table *table);
+/* Takes away all figures and ranks. The edges stay. */
+void edge_table_reset(struct edge_table *table);
+
+/* All edges in the order of their ranks; every edge must have one. */
+static inline const struct edge **edge_table_ranked(const struct edge_table *table)
+{
+    ZEND_ASSERT(table->ranked == table->count);
+    return (const struct edge **)table->by_rank;
+}
 
 static zend_always_inline struct edge **edge_bucket(const struct edge_table *table, uint64_t caller,
                                                     uint64_t callee)
@@ -64,6 +74,8 @@ static zend_always_inline struct edge *edge_get(struct edge_table *table, uint64
 /* Gives the edge the next rank, unless it has one. */
 static zend_always_inline void edge_assign_rank(struct edge_table *table, struct edge *edge)
 {
-    if (UNEXPECTED(!edge->rank))
-        edge->rank = ++table->ranked;
+    if (UNEXPECTED(!edge->rank)) {
+        table->by_rank[table->ranked++] = edge;
+        edge->rank = (uint32_t)table->ranked;
+    }
 }

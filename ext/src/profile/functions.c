@@ -29,13 +29,15 @@ static uint32_t intern(struct function_table *table)
     name_sanitize(&table->scratch);
     zend_string *name =
         string_pool_add(&table->strings, table->scratch.bytes, table->scratch.length);
+    const zval *known = zend_hash_find(&table->by_name, name);
+    if (known) {
+        string_pool_undo(&table->strings, name);
+        return (uint32_t)Z_LVAL_P(known);
+    }
     zval id;
     ZVAL_LONG(&id, table->count);
-    if (zend_hash_add(&table->by_name, name, &id))
-        return append(table, (struct function){.name = name, .name_id = table->count});
-    const zval *known = zend_hash_find(&table->by_name, name);
-    string_pool_undo(&table->strings, name);
-    return (uint32_t)Z_LVAL_P(known);
+    zend_hash_add_new(&table->by_name, name, &id);
+    return append(table, (struct function){.name = name, .name_id = table->count});
 }
 
 void function_table_init(struct function_table *table, const struct slots *slots)
@@ -48,6 +50,13 @@ void function_table_init(struct function_table *table, const struct slots *slots
     zend_hash_init(&table->by_definition, 0, NULL, NULL, true);
     append(table, (struct function){.name_id = FUNCTION_SKIPPED});
     function_id_of_name(table, NAME_ROOT, "");
+}
+
+void function_table_reuse(struct function_table *table, const struct slots *slots)
+{
+    table->base = slots->used_ids + 1;
+    table->slots = *slots;
+    memset(table->depths, 0, table->count * sizeof *table->depths);
 }
 
 void function_table_deinit(struct function_table *table)

@@ -1,4 +1,5 @@
-/* The functions that one run has seen. Each has a small number as its id. */
+/* The functions that a run has seen, and those of earlier runs if it has a memo. Each has a small
+ * number as its id. */
 #pragma once
 
 #include "details/details.h"
@@ -50,6 +51,8 @@ struct function_table {
 };
 
 void function_table_init(struct function_table *table, const struct slots *slots);
+/* Readies the table of a run that has ended for another run. Names keep their ids. */
+void function_table_reuse(struct function_table *table, const struct slots *slots);
 void function_table_deinit(struct function_table *table);
 
 /* Leaves out the functions with this name. Call before the first function is looked up. */

@@ -7,25 +7,28 @@ enum {
     SHARED_METRICS_BITS = 10,
 };
 
-/* An edge as users see it. */
+/* An edge's metrics as users see them. */
 struct entry {
-    struct buffer key;
     const char *columns[MAX_COLUMNS];
     int64_t values[MAX_COLUMNS];
     int count;
 };
 
-void profile_init(struct profile *profile, const struct slots *slots, unsigned flags,
-                  bool has_paths)
+void profile_init(struct profile *profile, const struct slots *slots, struct memo *memo,
+                  unsigned flags, bool has_paths)
 {
     *profile = (struct profile){
         .has_paths = has_paths,
         .flags = flags,
+        .memo = memo,
         .start_ns = clock_ns(CLOCK_REALTIME),
         .ticks_per_ns = 1,
     };
-    function_table_init(&profile->functions, slots);
-    edge_table_init(&profile->edges, slots->last_run.edges);
+    profile->is_recalled = memo && memo_recall(memo, slots, &profile->functions, &profile->edges);
+    if (!profile->is_recalled) {
+        function_table_init(&profile->functions, slots);
+        edge_table_init(&profile->edges, slots->last_run.edges);
+    }
     edge_table_init(&profile->paths, 0);
 }
 
@@ -33,13 +36,15 @@ void profile_retire(const struct profile *profile, struct slots *slots)
 {
     slots->used_ids += profile->functions.count;
     slots->last_run.functions = profile->functions.count;
-    slots->last_run.edges = profile->edges.count;
+    slots->last_run.edges = profile->edges.ranked;
 }
 
 void profile_deinit(struct profile *profile)
 {
-    function_table_deinit(&profile->functions);
-    edge_table_deinit(&profile->edges);
+    if (!profile->memo || !memo_keep(profile->memo, &profile->functions, &profile->edges)) {
+        function_table_deinit(&profile->functions);
+        edge_table_deinit(&profile->edges);
+    }
     edge_table_deinit(&profile->paths);
     buffer_deinit(&profile->timeline);
     timeline_deinit(&profile->calls);
@@ -60,29 +65,48 @@ static void add_column(struct entry *entry, const char *column, int64_t value)
     entry->values[entry->count++] = value;
 }
 
-static zend_always_inline void prefetch_after(const struct profile *profile,
-                                              const struct edge **edges, size_t i)
+static zend_string *known_key(const struct profile *profile, const struct edge *edge)
 {
-    if (i + 2 * (size_t)LOOKAHEAD >= profile->edges.count)
-        return;
-    __builtin_prefetch(edges[i + 2 * (size_t)LOOKAHEAD]);
-    const struct edge *edge = edges[i + LOOKAHEAD];
-    __builtin_prefetch(profile->functions.items[vertex_function(edge->callee)].name->val);
+    return profile->is_recalled ? memo_key(profile->memo, edge) : NULL;
 }
 
-/* Describes the edge with index `i`, of the ranked edges. */
-static void fill_entry(const struct profile *profile, const struct edge **edges, size_t i,
-                       struct entry *entry)
+/* The edge with index `i`, of the ranked edges. */
+static struct edge *read_ahead(const struct profile *profile, size_t i)
 {
-    const struct edge *edge = edges[i];
-    prefetch_after(profile, edges, i);
-    entry->key.length = 0;
-    if (edge->caller) {
-        profile_append_vertex(profile, edge->caller, &entry->key);
-        buffer_append_text(&entry->key, NAME_SEPARATOR);
+    struct edge *const *edges = profile->edges.by_rank;
+    if (i + 2 * (size_t)LOOKAHEAD < profile->edges.ranked) {
+        __builtin_prefetch(edges[i + 2 * (size_t)LOOKAHEAD]);
+        const struct edge *soon = edges[i + LOOKAHEAD];
+        __builtin_prefetch(known_key(profile, soon)
+                               ?: profile->functions.items[vertex_function(soon->callee)].name);
     }
-    profile_append_vertex(profile, edge->callee, &entry->key);
+    return edges[i];
+}
 
+static void write_key(const struct profile *profile, const struct edge *edge, struct buffer *key)
+{
+    key->length = 0;
+    if (edge->caller) {
+        profile_append_vertex(profile, edge->caller, key);
+        buffer_append_text(key, NAME_SEPARATOR);
+    }
+    profile_append_vertex(profile, edge->callee, key);
+}
+
+/* Release the result. A first run adds no keys to the memo, as there may never be a second. */
+static zend_string *get_key(const struct profile *profile, struct edge *edge,
+                            struct buffer *scratch)
+{
+    zend_string *key = known_key(profile, edge);
+    if (key)
+        return key;
+    write_key(profile, edge, scratch);
+    key = profile->is_recalled ? memo_add_key(profile->memo, edge, scratch) : NULL;
+    return key ?: zend_string_init(scratch->bytes, scratch->length, false);
+}
+
+static void fill_entry(const struct profile *profile, const struct edge *edge, struct entry *entry)
+{
     entry->count = 0;
     add_column(entry, "ct", edge->calls);
     add_column(entry, "wt", profile_microseconds(profile, edge->total.wall));
@@ -141,22 +165,24 @@ static zend_array *share_metrics(struct recent_metrics *recent, const struct ent
 
 void profile_to_array(const struct profile *profile, zval *array)
 {
-    array_init_size(array, (uint32_t)profile->edges.count);
-    const struct edge **edges = edge_table_ranked(&profile->edges);
-    struct entry entry = {0};
+    array_init_size(array, (uint32_t)profile->edges.ranked);
+    struct buffer text = {0};
+    struct entry entry;
     struct recent_metrics recent = {0};
-    for (size_t i = 0; i < profile->edges.count; i++) {
-        fill_entry(profile, edges, i, &entry);
+    for (size_t i = 0; i < profile->edges.ranked; i++) {
+        struct edge *edge = read_ahead(profile, i);
+        zend_string *key = get_key(profile, edge, &text);
+        fill_entry(profile, edge, &entry);
         zval metrics;
         ZVAL_ARR(&metrics, share_metrics(&recent, &entry));
         /* Two edges have one key only if a name with a query ends like a depth, in `@1`. The
          * array that is replaced then may have been freed. */
-        zend_hash_str_update(Z_ARRVAL_P(array), entry.key.bytes, entry.key.length, &metrics);
+        zend_hash_update(Z_ARRVAL_P(array), key, &metrics);
+        zend_string_release(key);
         if (UNEXPECTED(zend_hash_num_elements(Z_ARRVAL_P(array)) <= i))
             recent = (struct recent_metrics){0};
     }
-    buffer_deinit(&entry.key);
-    pefree(edges, true);
+    buffer_deinit(&text);
 }
 
 static void serialize_number(struct buffer *out, const char *before, int64_t number,
@@ -176,12 +202,14 @@ static void serialize_string(struct buffer *out, const char *bytes, size_t lengt
 
 void profile_serialize(const struct profile *profile, struct buffer *out)
 {
-    const struct edge **edges = edge_table_ranked(&profile->edges);
-    struct entry entry = {0};
-    serialize_number(out, "a:", (int64_t)profile->edges.count, ":{");
-    for (size_t i = 0; i < profile->edges.count; i++) {
-        fill_entry(profile, edges, i, &entry);
-        serialize_string(out, entry.key.bytes, entry.key.length);
+    struct buffer text = {0};
+    struct entry entry;
+    serialize_number(out, "a:", (int64_t)profile->edges.ranked, ":{");
+    for (size_t i = 0; i < profile->edges.ranked; i++) {
+        const struct edge *edge = read_ahead(profile, i);
+        write_key(profile, edge, &text);
+        fill_entry(profile, edge, &entry);
+        serialize_string(out, text.bytes, text.length);
         serialize_number(out, "a:", entry.count, ":{");
         for (int column = 0; column < entry.count; column++) {
             serialize_string(out, entry.columns[column], strlen(entry.columns[column]));
@@ -190,6 +218,5 @@ void profile_serialize(const struct profile *profile, struct buffer *out)
         buffer_append_byte(out, '}');
     }
     buffer_append_byte(out, '}');
-    buffer_deinit(&entry.key);
-    pefree(edges, true);
+    buffer_deinit(&text);
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "profile/edges.h"
-#include "profile/functions.h"
+#include "profile/memo.h"
 #include "profile/timeline.h"
 
 struct profile {
@@ -17,6 +16,10 @@ struct profile {
     struct edge_table paths;
     bool has_paths;
     unsigned flags;
+    /* Where `functions` and `edges` go in the end, or NULL, and whether they came from there. If
+     * so, they also hold what only earlier runs saw: edges without a rank. */
+    struct memo *memo;
+    bool is_recalled;
 
     int64_t start_ns; /* since 1970 */
     int64_t duration_ns;
@@ -92,8 +95,9 @@ static inline int64_t profile_microseconds(const struct profile *profile, int64_
     return (int64_t)((double)ticks / (profile->ticks_per_ns * NS_PER_US));
 }
 
-void profile_init(struct profile *profile, const struct slots *slots, unsigned flags,
-                  bool has_paths);
+/* `memo` must be NULL unless this is a trace that keeps no paths and ignores no function. */
+void profile_init(struct profile *profile, const struct slots *slots, struct memo *memo,
+                  unsigned flags, bool has_paths);
 /* Marks the run's ids as used up in `slots`. Call before the next profile is made with them. */
 void profile_retire(const struct profile *profile, struct slots *slots);
 void profile_deinit(struct profile *profile);

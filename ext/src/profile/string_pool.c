@@ -11,7 +11,7 @@ static void add_block(struct string_pool *pool, size_t size)
 {
     struct string_block *block = pemalloc(sizeof *block + size, true);
     block->previous = pool->newest;
-    *pool = (struct string_pool){block, block->bytes, size};
+    *pool = (struct string_pool){block, block->bytes, size, pool->size + size};
 }
 
 zend_string *string_pool_add(struct string_pool *pool, const char *bytes, size_t length)
@@ -24,7 +24,7 @@ zend_string *string_pool_add(struct string_pool *pool, const char *bytes, size_t
     pool->room -= size;
 
     GC_SET_REFCOUNT(string, 1);
-    GC_TYPE_INFO(string) = GC_STRING | (IS_STR_INTERNED | IS_STR_PERSISTENT) << GC_FLAGS_SHIFT;
+    GC_TYPE_INFO(string) = GC_STRING | IS_STR_INTERNED << GC_FLAGS_SHIFT;
     ZSTR_H(string) = zend_inline_hash_func(bytes, length);
     ZSTR_LEN(string) = length;
     memcpy(ZSTR_VAL(string), bytes, length);
@@ -44,4 +44,5 @@ void string_pool_deinit(struct string_pool *pool)
         previous = block->previous;
         pefree(block, true);
     }
+    *pool = (struct string_pool){0};
 }

@@ -77,7 +77,6 @@ static void put_paths(const struct profile *profile, struct buffer *out)
         }
     }
     pefree(numbers, true);
-    pefree(paths, true);
 }
 
 static void put_calls(const struct profile *profile, struct buffer *out)

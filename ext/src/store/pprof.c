@@ -263,7 +263,6 @@ bool pprof_encode(const struct profile *profile, size_t max_size, struct buffer 
         out->length = start;
 
     pefree(writer.location_ids, true);
-    pefree(paths, true);
     zend_hash_destroy(&writer.labels);
     buffer_deinit(&writer.file);
     buffer_deinit(&writer.message);

@@ -113,7 +113,8 @@ void tracer_add_ended(struct tracer *tracer)
 static bool has_edge(struct tracer *tracer, uint64_t caller, uint64_t callee)
 {
     tracer_add_ended(tracer);
-    return edge_find(&tracer->profile->edges, caller, callee);
+    const struct edge *edge = edge_find(&tracer->profile->edges, caller, callee);
+    return edge && edge->rank;
 }
 
 /* A run with a timeline has only paths, and so no use for edges or depths of recursion. */

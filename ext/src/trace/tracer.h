@@ -85,6 +85,22 @@ static inline bool tracer_is_metered(const struct tracer *tracer)
     return tracer->meter.flags & (FLAG_CPU | FLAG_MEMORY);
 }
 
+/* Finds the id of a call that is beginning. False if nothing is left to do: the function is left
+ * out, or the call was new or unusual, and has gone to tracer_begin(). */
+static zend_always_inline bool tracer_admit(struct tracer *tracer, const struct profile *profile,
+                                            zend_execute_data *frame, bool is_builtin, uint32_t *id)
+{
+    const struct slots *slots = &profile->functions.slots;
+    const uintptr_t *slot =
+        is_builtin ? slot_of_builtin(slots, frame) : slot_of_user_code(slots, frame);
+    if (UNEXPECTED(!function_id_is_cached(&profile->functions, slot, id) ||
+                   tracer->top == tracer->last)) {
+        tracer_begin(tracer, frame);
+        return false;
+    }
+    return EXPECTED(*id != FUNCTION_SKIPPED);
+}
+
 /* Reads the TSC first: reading it waits for the loads before it, while the loads after it overlap
  * with PHP's own work. */
 static zend_always_inline void tracer_begin_fast(struct tracer *tracer, struct profile *profile,
@@ -92,17 +108,10 @@ static zend_always_inline void tracer_begin_fast(struct tracer *tracer, struct p
                                                  bool is_metered)
 {
     int64_t now = clock_tsc();
-    const struct slots *slots = &profile->functions.slots;
-    const uintptr_t *slot =
-        is_builtin ? slot_of_builtin(slots, frame) : slot_of_user_code(slots, frame);
-    struct open_call *call = tracer->top + 1;
     uint32_t id;
-    if (UNEXPECTED(!function_id_is_cached(&profile->functions, slot, &id) || call > tracer->last)) {
-        tracer_begin(tracer, frame);
+    if (!tracer_admit(tracer, profile, frame, is_builtin, &id))
         return;
-    }
-    if (UNEXPECTED(id == FUNCTION_SKIPPED))
-        return;
+    struct open_call *call = tracer->top + 1;
     call->handle = frame;
     call->vertex = vertex_make(id, profile->functions.depths[id]++);
     call->is_resumed = false;
@@ -152,18 +161,14 @@ static zend_always_inline void tracer_begin_timed(struct tracer *tracer, struct 
                                                   zend_execute_data *frame, bool is_builtin)
 {
     int64_t now = clock_tsc();
-    const struct slots *slots = &profile->functions.slots;
-    const uintptr_t *slot =
-        is_builtin ? slot_of_builtin(slots, frame) : slot_of_user_code(slots, frame);
-    struct open_call *call = tracer->top + 1;
     uint32_t id;
-    if (UNEXPECTED(!function_id_is_cached(&profile->functions, slot, &id) || call > tracer->last)) {
-        tracer_begin(tracer, frame);
+    if (!tracer_admit(tracer, profile, frame, is_builtin, &id))
         return;
-    }
-    if (UNEXPECTED(id == FUNCTION_SKIPPED))
-        return;
-    struct edge *path = edge_find(&profile->paths, (uintptr_t)call[-1].path, id);
+    struct open_call *call = tracer->top + 1;
+    /* In a loop or a recursion, the last call at this depth had the same path. */
+    struct edge *path = call->path;
+    if (!path || path->callee != id || path_parent(path) != call[-1].path)
+        path = edge_find(&profile->paths, (uintptr_t)call[-1].path, id);
     if (UNEXPECTED(!path)) {
         tracer_open(tracer, frame, id);
         return;
