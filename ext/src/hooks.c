@@ -218,9 +218,11 @@ void hooks_poll_samplers(const zend_execute_data *frame)
     }
 }
 
-/* Without an observer, this lets a sampler read a query before the call's arguments are freed. */
+/* Without an observer, this lets a sampler read a query before the call's arguments are freed.
+ * Samples that are due beforehand may be of an earlier call. */
 static ZEND_NAMED_FUNCTION(detailed_builtin_wrapper)
 {
+    hooks_poll_samplers(execute_data->prev_execute_data);
     builtin_original(execute_data->func)(INTERNAL_FUNCTION_PARAM_PASSTHRU);
     hooks_poll_samplers(execute_data);
 }
@@ -374,6 +376,9 @@ static zend_result on_post_startup(void)
     interrupt_watch_jit();
     if (!XHPROF_G(settings).tracing) {
         glimpse_startup();
+        if (!interrupt_is_safe() && naming_is_on(&XHPROF_G(details).naming))
+            log_line("under the JIT, samples have no names from xhprof.name_by_argument; set "
+                     "xhprof.tracing = 1 to have them");
         if (!builtins_wrap(detailed_builtin_wrapper, has_details))
             log_line("queries will be missing from samples: too many other extensions are loaded");
     } else if (!COMPAT_OBSERVES_BUILTINS && !builtins_wrap(builtin_wrapper, NULL)) {

@@ -59,6 +59,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(xhprof)
     control_discard(program_run());
     automatic_end();
     hooks_end_request();
+    memo_end_request(&program_run()->memo);
     statements_forget(&XHPROF_G(details).statements);
     return SUCCESS;
 }
@@ -74,6 +75,9 @@ static PHP_MINFO_FUNCTION(xhprof)
     php_info_print_table_row(2, "Flags", "XHPROF_FLAGS_NO_BUILTINS, _CPU, _MEMORY");
     php_info_print_table_row(2, "Options", "ignored_functions, call_paths");
     php_info_print_table_row(2, "Sampling", "xhprof_sample_enable(), xhprof_sample_disable()");
+    if (!XHPROF_G(settings).tracing)
+        php_info_print_table_row(2, "Missing under the JIT",
+                                 "names by argument, which need xhprof.tracing = 1");
     php_info_print_table_row(2, "Workers", "xhprof_job_begin(), xhprof_job_end(), xhprof_label()");
     php_info_print_table_row(2, "Queries and URLs",
                              "PDO, mysqli, SQLite3, pgsql, curl, streams, Redis");

@@ -79,7 +79,7 @@ struct error *run_prepare(struct run *run, const struct run_options *options,
         return error;
     error_free(error);
     apply_settings(run, php);
-    /* Under the JIT, only the hooks that tracing uses give samples their queries and arguments. */
+    /* Under the JIT, only the hooks that tracing uses give samples their names by argument. */
     if (options->interval_us && !php->has_jit)
         php_command_suggest(php, "xhprof.tracing", "0");
     return NULL;

@@ -24,9 +24,13 @@ static void ask_for_sample(struct sampler *sampler)
 static void on_tick(void *context)
 {
     struct sampler *sampler = context;
-    if (sampler->onlooker)
+    if (sampler->onlooker) {
+        /* Due first, so that the next checkpoint waits for this copy, and no later one gets it. */
+        timer_mark_due(&sampler->timer);
         onlooker_look(sampler->onlooker, sampler->glimpses, ticks_so_far(sampler));
-    else if (sampler->glimpses)
+        return;
+    }
+    if (sampler->glimpses)
         glimpses_add(sampler->glimpses, ticks_so_far(sampler));
     ask_for_sample(sampler);
 }
@@ -187,7 +191,7 @@ static void take_until(struct sampler *sampler, int64_t last_tick, struct checkp
     enforce_limits(sampler);
 }
 
-static void take_copied(struct sampler *sampler)
+static void take_copied(struct sampler *sampler, struct checkpoint at)
 {
     bool was_full;
     timer_hold(&sampler->timer);
@@ -196,7 +200,7 @@ static void take_copied(struct sampler *sampler)
     for (struct stack_copy *next; copy; copy = next) {
         int64_t samples = MIN(copy->last_tick, sampler->settings.max_samples) - sampler->taken;
         if (samples > 0 && !sampler->has_ended) {
-            stack_read_copied(&sampler->reader, sampler->onlooker, copy);
+            stack_read_copied(&sampler->reader, at, sampler->onlooker, copy);
             record(sampler, samples);
             enforce_limits(sampler);
         }
@@ -210,7 +214,7 @@ static void take_copied(struct sampler *sampler)
 static void take_glimpsed(struct sampler *sampler, struct checkpoint at)
 {
     if (sampler->onlooker) {
-        take_copied(sampler);
+        take_copied(sampler, at);
         return;
     }
     if (!sampler->settings.is_observed && !interrupt_is_safe() && !sampler->has_ended) {

@@ -8,7 +8,8 @@
  * - Where they are not, the timer interrupts the VM. The stack may have changed by then, so the
  *   timer also takes a glimpse of it.
  *
- * JIT code that is not observed has neither kind. There an onlooker copies the whole stack. */
+ * JIT code that is not observed has neither kind. There an onlooker copies the whole stack, and
+ * the only checkpoints are before and after a query, a compilation or a garbage collection. */
 #pragma once
 
 #include "profile/profile.h"

@@ -308,18 +308,35 @@ static bool lacks_callers(const struct stack_copy *copy)
            (is_copied_bottom_of_fiber(bottom) || (bottom->flags & ZEND_ACC_GENERATOR));
 }
 
-void stack_read_copied(struct stack_reader *reader, struct onlooker *onlooker,
+/* Whether the copied call is the one at the checkpoint. That is sure only for a wrapped builtin,
+ * whose every call begins with a checkpoint. */
+static bool is_live_builtin(const struct copied_frame *copied, const zend_execute_data *frame)
+{
+    return frame && is_same_call(&copied->seen, frame) &&
+           copied->function.type == ZEND_INTERNAL_FUNCTION && builtin_is_wrapped(frame->func);
+}
+
+void stack_read_copied(struct stack_reader *reader, struct checkpoint at, struct onlooker *onlooker,
                        const struct stack_copy *copy)
 {
     const struct copied_frame *frames = copy->frames;
     bool has_script = copy->depth > 0 && !frames[0].function.name && frames[0].function.file;
     size_t old_calls = count_old_copied_calls(reader, copy), fiber_start = 0;
     size_t first = lacks_callers(copy) ? copy->depth : MAX(old_calls, (size_t)has_script);
+    const struct collection *collection = reader->collection;
     uint32_t id;
     reader->entries.length = 0;
+    if (copy->depth > 0 && frames[copy->depth - 1].seen.address == at.frame)
+        push(reader, at.leaf, 0);
     for (size_t i = copy->depth; i-- > first;) {
         const struct function_copy *function = &frames[i].function;
-        if (is_copied_bottom_of_fiber(function)) {
+        if (collection && collection->caller == frames[i].seen.address) {
+            push_collector(reader);
+            collection = NULL;
+        }
+        if (is_live_builtin(&frames[i], at.frame)) {
+            push_call(reader, at.frame, NULL);
+        } else if (is_copied_bottom_of_fiber(function)) {
             count_recursion(reader, fiber_start);
             fiber_start = entry_count(reader);
         } else if (onlooker_identify(onlooker, reader->functions, function, false, &id)) {
@@ -328,6 +345,8 @@ void stack_read_copied(struct stack_reader *reader, struct onlooker *onlooker,
             reader->entries.length = fiber_start = 0;
         }
     }
+    if (collection && first > 0 && collection->caller == frames[first - 1].seen.address)
+        push_collector(reader);
     if (reader->is_detailed && has_script && first == 1 &&
         onlooker_identify(onlooker, reader->functions, &frames[0].function, true, &id))
         push(reader, id, frames[0].line);

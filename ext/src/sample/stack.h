@@ -52,6 +52,7 @@ void stack_read_unchanged(struct stack_reader *reader, struct checkpoint at,
  * stack ends in its caller. */
 void stack_read_glimpsed(struct stack_reader *reader, struct checkpoint at,
                          const struct glimpse *glimpse);
-/* For a stack that PHP's thread never saw. It ends in the caller of a call that can't be named. */
-void stack_read_copied(struct stack_reader *reader, struct onlooker *onlooker,
+/* For a stack that was copied since the last checkpoint. It ends in the caller of a call that can't
+ * be named. */
+void stack_read_copied(struct stack_reader *reader, struct checkpoint at, struct onlooker *onlooker,
                        const struct stack_copy *copy);
