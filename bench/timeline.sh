@@ -12,7 +12,7 @@ php_seconds() {
     for name in ctype tokenizer mbstring iconv; do
         grep -qix "$name" <<<"$built_in" || options+=("-dextension=$name")
     done
-    { time php "${options[@]}" "${@:3}" "$ROOT/bench/extension/workload.php" "$1" "$2" >/dev/null; } 2>&1 |
+    { time php "${options[@]}" "${@:3}" "$ROOT/bench/extension/workload.php" "$1" "$2" 10 >/dev/null; } 2>&1 |
         awk 'END { print $1 + $2 }'
 }
 

@@ -1,8 +1,7 @@
 --TEST--
 With xhprof.tracing = 0, a sample of JIT code has the query that was running, and no other
 --SKIPIF--
-<?php if (!ini_get('opcache.enable_cli')) die("skip needs opcache, which the JIT modes load");
-if (!class_exists('SQLite3')) die("skip this PHP has no SQLite3");
+<?php if (!ini_get('opcache.enable_cli') || !class_exists('SQLite3')) die("skip needs SQLite3, and opcache, which the JIT modes load");
 --FILE--
 <?php
 require __DIR__ . '/check.inc';
