@@ -1,7 +1,6 @@
 #include "capture/bpf/off_cpu.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "capture/bpf/shared.h"
 
@@ -18,9 +17,23 @@ static void take_registers(struct snapshot *snapshot, const struct thread_state 
     snapshot->arch->read_regset(regset, &snapshot->registers, &snapshot->call);
 }
 
+static enum capture_result check_stayed_off_cpu(int link, const struct capture *capture,
+                                                const struct thread_state *before)
+{
+    /* The scheduler's counters are much cheaper to read, and mostly prove it. */
+    struct activity activity;
+    if (capture->activity.counts_arrivals && probe_activity(capture->probe, &activity) &&
+        activity_equal(&activity, &capture->activity))
+        return CAPTURED;
+    struct thread_state after;
+    if (!read_state(link, &after))
+        return CAPTURE_GONE;
+    return after.on_cpu || after.switches != before->switches ? CAPTURE_RUNNING : CAPTURED;
+}
+
 static enum capture_result copy_while_off_cpu(int link, struct capture *capture)
 {
-    struct thread_state before, after;
+    struct thread_state before;
     if (!probe_activity(capture->probe, &capture->activity) || !read_state(link, &before))
         return CAPTURE_GONE;
     if (before.on_cpu)
@@ -29,10 +42,9 @@ static enum capture_result copy_while_off_cpu(int link, struct capture *capture)
     if (!capture->snapshot->call.pc)
         return CAPTURE_NO_USER_STACK;
     capture_copy(capture, true);
-    if (!read_state(link, &after))
-        return CAPTURE_GONE;
-    if (after.on_cpu || after.switches != before.switches)
-        return CAPTURE_RUNNING;
+    enum capture_result result = check_stayed_off_cpu(link, capture, &before);
+    if (result != CAPTURED)
+        return result;
     capture->was_running = before.runnable;
     capture->is_settled = !before.runnable;
     return CAPTURED;
@@ -51,7 +63,5 @@ enum capture_result capture_off_cpu(struct loaded_bpf *program, struct capture *
         }
         return CAPTURE_UNAVAILABLE;
     }
-    enum capture_result result = copy_while_off_cpu(link, capture);
-    close(link);
-    return result;
+    return copy_while_off_cpu(link, capture);
 }

@@ -85,22 +85,36 @@ bool loaded_bpf_load(struct loaded_bpf *program, enum bpf_program_kind kind)
     return program->object;
 }
 
+static void unlink_thread(struct loaded_bpf *program)
+{
+    if (program->linked_tid)
+        close(program->link);
+    program->linked_tid = 0;
+}
+
 void loaded_bpf_deinit(struct loaded_bpf *program)
 {
+    unlink_thread(program);
     if (program->object)
         libbpf.bpf_object__close(program->object);
     program->object = NULL;
 }
 
-int loaded_bpf_link_thread(const struct loaded_bpf *program, pid_t tid)
+int loaded_bpf_link_thread(struct loaded_bpf *program, pid_t tid)
 {
+    if (tid == program->linked_tid)
+        return program->link;
+    unlink_thread(program);
     union bpf_iter_link_info thread;
     memset(&thread, 0, sizeof thread);
     thread.task.tid = (uint32_t)tid;
     LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &thread,
                 .iter_info_len = sizeof thread);
-    int link = libbpf.bpf_link_create(program->fd, 0, BPF_TRACE_ITER, &options);
-    return link < 0 ? -1 : link;
+    program->link = libbpf.bpf_link_create(program->fd, 0, BPF_TRACE_ITER, &options);
+    if (program->link < 0)
+        return -1;
+    program->linked_tid = tid;
+    return program->link;
 }
 
 ssize_t loaded_bpf_iterate(int link, void *result, size_t size)
