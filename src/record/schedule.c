@@ -22,16 +22,27 @@ void schedule_restart(struct schedule *schedule, int64_t now_ns)
         now_ns + (int64_t)(erand48(schedule->random_state) * (double)schedule->period_ns);
 }
 
+/* Bouncing off the slot's ends leaves every point of it as likely. */
+static int64_t next_offset(struct schedule *schedule)
+{
+    int64_t period_ns = schedule->period_ns;
+    int64_t step_ns = (int64_t)((erand48(schedule->random_state) - 0.5) * (double)period_ns);
+    int64_t offset_ns = llabs(schedule->due_ns - schedule->slot_start_ns + step_ns);
+    return offset_ns < period_ns ? offset_ns : 2 * period_ns - 1 - offset_ns;
+}
+
 uint64_t schedule_advance(struct schedule *schedule, int64_t now_ns)
 {
     if (schedule->period_ns == 0)
         return 0;
     /* The first round also reads the target's symbols, so the slots start only after it. */
     if (schedule->slot_start_ns == 0)
-        schedule->slot_start_ns = now_ns;
+        schedule_restart(schedule, now_ns);
     int64_t next_ns = schedule->slot_start_ns + schedule->period_ns;
     int64_t missed = now_ns > next_ns ? (now_ns - next_ns) / schedule->period_ns : 0;
-    schedule_restart(schedule, next_ns + missed * schedule->period_ns);
+    int64_t offset_ns = next_offset(schedule);
+    schedule->slot_start_ns = next_ns + missed * schedule->period_ns;
+    schedule->due_ns = schedule->slot_start_ns + offset_ns;
     return (uint64_t)missed;
 }
 

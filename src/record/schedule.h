@@ -1,6 +1,7 @@
 /* When rounds are due. Time is cut into equal slots, and each round falls at a random point of its
  * own slot. So the rate is exact, yet rounds can't fall into step with periodic work in the target.
- */
+ * That point moves by at most half a slot from one round to the next, which keeps any gap under one
+ * and a half periods, and so bounds the error of a stall's times. */
 #pragma once
 
 #include <stdbool.h>

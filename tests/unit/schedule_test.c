@@ -2,7 +2,7 @@
 
 #include "record/schedule.h"
 
-enum { PERIOD = 1000, START = 5000, ROUNDS = 4000 };
+enum { PERIOD = 1000, START = 5000, ROUNDS = 40000 };
 
 TEST(each_round_falls_in_its_own_slot_and_any_part_of_it_is_as_likely)
 {
@@ -11,7 +11,9 @@ TEST(each_round_falls_in_its_own_slot_and_any_part_of_it_is_as_likely)
     schedule_restart(&schedule, START);
     int quarters[4] = {0};
     for (int64_t round = 1; round <= ROUNDS; round++) {
-        assert_int_equal(schedule_advance(&schedule, schedule.due_ns), 0);
+        int64_t last_ns = schedule.due_ns;
+        assert_int_equal(schedule_advance(&schedule, last_ns), 0);
+        assert_in_range(schedule.due_ns - last_ns, PERIOD / 2, PERIOD * 3 / 2);
         int64_t offset = schedule.due_ns - START - round * PERIOD;
         assert_in_range(offset, 0, PERIOD - 1);
         quarters[offset * 4 / PERIOD]++;
