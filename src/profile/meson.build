@@ -35,4 +35,5 @@ sources += files(
   'time_log.c',
   'trail.c',
   'tree.c',
+  'wait_names.c',
 )

@@ -1,5 +1,7 @@
 #include "profile/thread_calls.h"
 
+#include "profile/wait_names.h"
+
 enum {
     BRIEF_SAMPLES = 2,
     /* A loop reaches its own waits through a few wrappers, and a job's through more frames. */
@@ -14,6 +16,37 @@ struct sample_traits {
     bool is_idle;
     uint32_t event_wait; /* the outermost call in its chain that is one of those, or NO_ID */
 };
+
+/* A node comes after its parent. */
+uint32_t common_node(const struct profile *profile, uint32_t a, uint32_t b)
+{
+    while (a != b && a != NO_ID && b != NO_ID) {
+        if (a > b)
+            a = profile->nodes.items[a].parent;
+        else
+            b = profile->nodes.items[b].parent;
+    }
+    return a == b ? a : NO_ID;
+}
+
+/* As a pool's thread does in a condition variable, unless that is part of a lock or of a job. */
+static bool chain_awaits_work(const struct profile *profile, uint32_t node)
+{
+    bool awaits = false;
+    for (size_t depth = 0; node != NO_ID; node = profile->nodes.items[node].parent, depth++) {
+        struct str name = profile_name(profile, profile->nodes.items[node].function);
+        if (depth == WAITING_FRAMES && !awaits)
+            break;
+        if (name.size == 0)
+            continue;
+        if (function_is_at_work(name) || (depth < WAITING_FRAMES && function_takes_a_lock(name)))
+            return false;
+        /* It may have been signalling one instead. */
+        awaits |= function_awaits_work(name) && !str_contains(name, STR("cond_signal")) &&
+                  !str_contains(name, STR("cond_broadcast"));
+    }
+    return awaits;
+}
 
 static uint32_t *build_tree(struct thread_calls *calls)
 {
@@ -54,8 +87,10 @@ void thread_calls_init(struct thread_calls *calls, const struct profile *profile
         uint32_t wait = waits[calls->of_node[sample.node]];
         bool is_idle =
             label_set_value(&profile->label_sets.items[sample.label_set], LABEL_IDLE).size > 0;
-        /* Other tools' logs don't say what is idle. */
-        is_idle |= sample.state == RUN_STATE_UNKNOWN && wait != NO_ID;
+        /* Other tools' logs don't say what is idle, nor do dumps, which have no period. */
+        bool is_unjudged = sample.state == RUN_STATE_UNKNOWN ||
+                           (sample.state == RUN_STATE_WAITING && !profile->period_ns);
+        is_idle |= is_unjudged && (wait != NO_ID || chain_awaits_work(profile, sample.node));
         /* A wait that the recording didn't call idle is for an answer, and not for work. */
         if (!is_idle && sample.state == RUN_STATE_WAITING)
             wait = NO_ID;

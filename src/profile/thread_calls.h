@@ -4,6 +4,9 @@
 
 #include "profile/profile.h"
 
+/* The innermost node that both are, or are within; NO_ID if there is none. Either may be NO_ID. */
+uint32_t common_node(const struct profile *profile, uint32_t a, uint32_t b);
+
 /* A chain of functions, whatever their lines. */
 struct call {
     uint32_t parent, depth, function;

@@ -246,9 +246,16 @@ void collector_repeat(struct collector *collector, struct time_run last, int64_t
     time_log_add_sampled(log, last);
 }
 
-void collector_bridge(struct collector *collector, struct time_run last, int64_t time_ns)
+bool collector_bridge(struct collector *collector, struct time_run last, int64_t time_ns)
 {
+    struct time_log *log = &collector->profile.log;
     int64_t most_ns = MOST_BRIDGED_PERIODS * collector->period_ns;
-    time_log_hold(&collector->profile.log, last.thread, time_ns - collector->start_ns,
-                  most_ns > BRIDGED_NS ? most_ns : BRIDGED_NS);
+    time_ns -= collector->start_ns;
+    time_log_hold(log, last.thread, time_ns, most_ns > BRIDGED_NS ? most_ns : BRIDGED_NS);
+    return log->is_full || time_run_end(time_log_last_run(log, last.thread)) >= time_ns;
+}
+
+void collector_hold(struct collector *collector, struct time_run last, int64_t time_ns)
+{
+    time_log_hold(&collector->profile.log, last.thread, time_ns - collector->start_ns, INT64_MAX);
 }

@@ -40,5 +40,9 @@ struct time_run collector_log(struct collector *collector, struct sample sample,
 /* Counts and logs a thread's last sample again, since it has slept from then until `time_ns`. */
 void collector_repeat(struct collector *collector, struct time_run last, int64_t time_ns);
 
-/* Says that the thread wasn't sampled since its last run only because the round is late. */
-void collector_bridge(struct collector *collector, struct time_run last, int64_t time_ns);
+/* Says that the thread wasn't sampled since its last run only because the round is late. Returns
+ * false if the hole is too long to be closed on that ground alone. */
+bool collector_bridge(struct collector *collector, struct time_run last, int64_t time_ns);
+
+/* Says that the thread's last run went on until then. */
+void collector_hold(struct collector *collector, struct time_run last, int64_t time_ns);

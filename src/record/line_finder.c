@@ -17,6 +17,7 @@
 struct twin {
     struct module *original;
     bool was_asked;
+    bool had_namesake;   /* so a profile's module of that name may be another file */
     struct id_map asked; /* offsets */
     pid_t known_tid;     /* the last that `shares_root` was worked out for */
     bool shares_root;
@@ -228,16 +229,20 @@ static void await_answers(struct line_finder *finder)
     finder->messages.count = 0;
 }
 
+static bool is_named(const struct twin *twin, struct str path, struct str build_id)
+{
+    return str_equal(twin->original->search.path, path) &&
+           str_equal(twin->original->build_id, build_id);
+}
+
 /* Two files without build ids that had the same path can't be told apart, and get no lines. */
 static struct twin *twin_for(const struct line_finder *finder, const struct profile_module *module)
 {
     struct twin *found = NULL;
     vector_each (twin, &finder->twins) {
-        const struct module *original = (*twin)->original;
-        if (!(*twin)->was_asked || !str_equal(original->search.path, module->path) ||
-            !str_equal(original->build_id, module->build_id))
+        if (!(*twin)->was_asked || !is_named(*twin, module->path, module->build_id))
             continue;
-        if (found && !module->build_id.size)
+        if ((found || (*twin)->had_namesake) && !module->build_id.size)
             return NULL;
         found = *twin;
     }
@@ -286,6 +291,41 @@ void line_finder_trim(struct line_finder *finder)
         }
         (*twin)->was_asked = false;
         finder->twins.items[kept++] = *twin;
+    }
+    finder->twins.count = kept;
+}
+
+static bool is_in_profile(const struct twin *twin, const struct profile *profile)
+{
+    vector_each (module, &profile->modules)
+        if (is_named(twin, module->path, module->build_id))
+            return true;
+    return false;
+}
+
+/* NULL if there is none. */
+static struct twin *later_namesake(const struct line_finder *finder, size_t index)
+{
+    const struct module *original = finder->twins.items[index]->original;
+    while (++index < finder->twins.count)
+        if (is_named(finder->twins.items[index], original->search.path, original->build_id))
+            return finder->twins.items[index];
+    return NULL;
+}
+
+void line_finder_keep_only(struct line_finder *finder, const struct profile *profile)
+{
+    if (!line_finder_is_done(finder))
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < finder->twins.count; i++) {
+        struct twin *twin = finder->twins.items[i], *namesake = later_namesake(finder, i);
+        if (namesake)
+            namesake->had_namesake = true;
+        if (!namesake && is_in_profile(twin, profile))
+            finder->twins.items[kept++] = twin;
+        else
+            twin_free(finder, twin);
     }
     finder->twins.count = kept;
 }

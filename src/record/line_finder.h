@@ -32,3 +32,7 @@ void line_finder_apply(struct line_finder *finder, const struct profile *profile
 /* Lets go of the modules that nobody has asked about since the last call. Call it between profiles.
  */
 void line_finder_trim(struct line_finder *finder);
+
+/* The same for a profile that goes on: lets go of the modules that it no longer has. It never
+ * waits, and does nothing while lines are being looked up. */
+void line_finder_keep_only(struct line_finder *finder, const struct profile *profile);

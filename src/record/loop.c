@@ -106,11 +106,12 @@ static int64_t earlier(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-static int64_t next_task_due_ns(const struct loop *loop)
+static int64_t next_task_due_ns(const struct loop *loop, int64_t now_ns)
 {
     int64_t due_ns = INT64_MAX;
     vector_each (task, &loop->tasks)
-        due_ns = earlier(due_ns, task->due_ns);
+        if (!task->can_wait || now_ns >= task->due_ns)
+            due_ns = earlier(due_ns, task->due_ns);
     return due_ns;
 }
 
@@ -137,7 +138,7 @@ void loop_run(struct loop *loop)
     int64_t duration_ns = loop->limits.duration_ns;
     int64_t end_ns = duration_ns ? loop->start_ns + duration_ns : INT64_MAX;
     for (int64_t now_ns; (now_ns = monotonic_ns()) < end_ns && !should_end(loop);) {
-        int64_t due_ns = next_task_due_ns(loop);
+        int64_t due_ns = next_task_due_ns(loop, now_ns);
         if (now_ns >= due_ns)
             run_due_tasks(loop, now_ns);
         else

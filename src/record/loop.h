@@ -21,6 +21,7 @@ struct loop_task {
     int64_t delay_ns;    /* before the first run */
     int64_t interval_ns; /* from the end of one run to the start of the next */
     bool fixed_rate;     /* measure the interval from start to start instead, so it never drifts */
+    bool can_wait;       /* for the next round, or 100 ms, which spares it a wakeup of its own */
 
     /* Private. */
     int64_t due_ns;

@@ -1,6 +1,9 @@
 sources += files(
+  'births.c',
+  'busy_streak.c',
   'collector.c',
   'cpu_account.c',
+  'glance.c',
   'idle.c',
   'line_finder.c',
   'locator.c',

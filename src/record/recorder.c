@@ -5,6 +5,7 @@
 #include "dump/dump.h"
 #include "process/task.h"
 #include "profile/stretch.h"
+#include "record/births.h"
 #include "record/cpu_account.h"
 #include "record/sampler.h"
 #include "record/schedule.h"
@@ -24,6 +25,7 @@ struct recorder {
     struct line_finder *lines; /* NULL if only names are wanted */
     struct profile detailed;   /* the last that `recorder_profile` made with them */
     struct cpu_account cpu_account;
+    struct births births;
     struct task_stat first_process;
     int64_t start_ns; /* of the profile's first round; 0 before it */
     int64_t paused_ns, last_step_ns;
@@ -49,6 +51,7 @@ struct recorder *recorder_new(const struct record_options *options, struct warni
 
 void recorder_free(struct recorder *recorder)
 {
+    births_deinit(&recorder->births);
     cpu_account_deinit(&recorder->cpu_account);
     sampler_deinit(&recorder->sampler);
     profile_deinit(&recorder->detailed);
@@ -102,6 +105,25 @@ static bool any_thread_is_alive(const struct group *group)
     return false;
 }
 
+static bool any_thread_has_ended(const struct group *group)
+{
+    vector_each (process, &group->processes)
+        vector_each (thread, &(*process)->threads)
+            if (thread->gone || thread->stackless)
+                return true;
+    return false;
+}
+
+/* Listing the threads takes three system calls for each process. */
+static void update_group(struct recorder *recorder)
+{
+    struct group *group = &recorder->group;
+    group->inspector.sources.refused_stops = 0;
+    if (sampler_next_round_is_thorough(&recorder->sampler) || any_thread_has_ended(group) ||
+        births_are_recent(&recorder->births))
+        group_update(group);
+}
+
 bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
 {
     struct group *group = &recorder->group;
@@ -119,7 +141,7 @@ bool recorder_step(struct recorder *recorder, int64_t deadline_ns)
     }
     uint64_t earlier_stops = group->inspector.sources.stop_count,
              earlier_unreadable = group->unreadable_children;
-    group_update(group);
+    update_group(recorder);
     sampler_take_round(sampler, group);
     account_for_cpu(recorder, false);
 
@@ -296,4 +318,6 @@ int64_t recorder_log_time(const struct recorder *recorder)
 void recorder_forget(struct recorder *recorder, int64_t until_ns)
 {
     sampler_forget(&recorder->sampler, until_ns);
+    if (recorder->lines)
+        line_finder_keep_only(recorder->lines, &recorder->sampler.collector.profile);
 }

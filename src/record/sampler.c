@@ -7,6 +7,8 @@
 #include "inspect/take_stack.h"
 #include "process/task.h"
 #include "profile/stretch.h"
+#include "record/busy_streak.h"
+#include "record/glance.h"
 #include "record/idle.h"
 
 enum {
@@ -16,6 +18,7 @@ enum {
     SOME_THREADS = 32,     /* each gets a perf buffer at once; beyond that, only those that run */
     MANY_THREADS = 64,     /* with fewer, asking /proc about each costs little */
     SLEEP_WATCHES_A_ROUND = 256,
+    THOROUGH_EVERY = 10, /* rounds */
 };
 
 /* What a stack counted as. */
@@ -33,6 +36,9 @@ struct sampled_thread {
     struct sleep_watch sleep;
     struct counted_stack last;
     uint64_t generation; /* of the profile that `last` belongs to */
+
+    struct glance glance;
+    struct busy_streak streak;
 
     uint64_t stacks_seen;
     struct task_stat stat;
@@ -78,6 +84,11 @@ void sampler_take(struct sampler *sampler, struct profile *profile)
     sampler->generation++;
 }
 
+static bool is_in_log(const struct sampler *sampler, const struct sampled_thread *sampled)
+{
+    return sampled->generation == sampler->generation && sampled->last.run.count;
+}
+
 /* A sleeping thread goes on in its last run, or its one wait would look like two. */
 static void carry_over(struct sampled_thread *sampled, const struct time_log *old,
                        const struct profile *rest)
@@ -104,9 +115,11 @@ void sampler_forget(struct sampler *sampler, int64_t until_ns)
     profile_deinit(&collector->profile);
     /* It fails only if there is no log, and then nothing is worth keeping. */
     error_free(profile_cut(&all, (struct stretch){.since_ns = until_ns}, &collector->profile));
-    vector_each (sampled, &sampler->threads)
-        if (sampled->generation == sampler->generation && sampled->last.run.count)
+    vector_each (sampled, &sampler->threads) {
+        sampled->streak = (struct busy_streak){0};
+        if (is_in_log(sampler, sampled))
             carry_over(sampled, &all.log, &collector->profile);
+    }
     profile_deinit(&all);
 }
 
@@ -161,8 +174,8 @@ static void count(struct sampler *sampler, const struct counted_stack *counted)
     counts->php_failures += counted->php_failed;
 }
 
-static struct counted_stack count_new_stack(struct sampler *sampler, const struct probe *thread,
-                                            struct str thread_name)
+static struct counted_stack classify_stack(struct sampler *sampler, const struct probe *thread,
+                                           struct str thread_name)
 {
     struct thread_stack *stack = &sampler->stack;
     struct inspect_options naming = sampler->options->inspect;
@@ -171,16 +184,23 @@ static struct counted_stack count_new_stack(struct sampler *sampler, const struc
     struct counted_stack counted = {.php_failed = stack->php.state == PHP_UNREADABLE};
     counted.cut = stack->cut_reason && !counted.php_failed;
     counted.idle = sampler->options->skip_idle && thread_stack_is_idle(stack);
-    count(sampler, &counted);
-    if (counted.idle)
-        return counted;
-    struct collector *collector = &sampler->collector;
-    counted.sample = collector_classify(collector, stack, thread, thread_name);
-    if (sampler->options->sums_only)
-        collector_count(collector, counted.sample);
-    else
-        counted.run = collector_log(collector, counted.sample, stack, thread, thread_name);
+    if (!counted.idle)
+        counted.sample = collector_classify(&sampler->collector, stack, thread, thread_name);
     return counted;
+}
+
+static void count_new_stack(struct sampler *sampler, struct counted_stack *counted,
+                            const struct probe *thread, struct str thread_name)
+{
+    struct collector *collector = &sampler->collector;
+    count(sampler, counted);
+    if (counted->idle)
+        return;
+    if (sampler->options->sums_only)
+        collector_count(collector, counted->sample);
+    else
+        counted->run =
+            collector_log(collector, counted->sample, &sampler->stack, thread, thread_name);
 }
 
 static void count_again(struct sampler *sampler, const struct counted_stack *counted)
@@ -222,6 +242,26 @@ static bool still_sleeps(struct sampler *sampler, struct thread *thread,
            sleep_watch_holds(&sampler->sleep_watches, &sampled->sleep, &thread->probe);
 }
 
+/* Accounts for the time between the thread's last stack and the new one, whose node is given. */
+static void fill_gap(struct sampler *sampler, struct sampled_thread *sampled, pid_t tid,
+                     uint32_t node)
+{
+    struct collector *collector = &sampler->collector;
+    struct thread_stack *stack = &sampler->stack;
+    if (sampled->glance.was_spared) {
+        profile_add_note(&collector->profile,
+                         STR("between PHP requests, and in each one's first sampling period, "
+                             "only one round in ten took a stack"));
+        stack->time_ns = glance_stack_start(&sampled->glance, stack, sampler->period_ns);
+    }
+    if (sampled->glance.was_spared || !is_in_log(sampler, sampled))
+        sampled->streak = (struct busy_streak){0};
+    else if (!collector_bridge(collector, sampled->last.run, stack->time_ns) &&
+             busy_streak_goes_on(&sampled->streak, &collector->profile, tid, stack, node))
+        collector_hold(collector, sampled->last.run, stack->time_ns);
+    busy_streak_add(&sampled->streak, tid, stack, node);
+}
+
 static void poll_thread(struct sampler *sampler, struct process *process, struct thread *thread,
                         struct sampled_thread *sampled)
 {
@@ -234,14 +274,27 @@ static void poll_thread(struct sampler *sampler, struct process *process, struct
     thread->sleep_event = NULL;
     if (!has_stack)
         return;
-    if (sampler->options->mode == RECORD_WALL && sampled->generation == sampler->generation &&
-        sampled->last.run.count)
-        collector_bridge(&sampler->collector, sampled->last.run, stack->time_ns);
-    sampled->last =
-        count_new_stack(sampler, &thread->probe, current_name(process, &thread->probe, sampled));
+    struct str name = current_name(process, &thread->probe, sampled);
+    struct counted_stack counted = classify_stack(sampler, &thread->probe, name);
+    if (sampler->options->mode == RECORD_WALL)
+        fill_gap(sampler, sampled, thread->probe.tid, counted.sample.node);
+    count_new_stack(sampler, &counted, &thread->probe, name);
+    if (sampler->options->only_stalls_matter)
+        glance_note_stack(&sampled->glance, stack, sampler->period_ns);
+    sampled->last = counted;
     sampled->generation = sampler->generation;
     if (stack->settled)
         sleep_watch_start(&sampled->sleep, &stack->activity);
+}
+
+static bool is_thorough(const struct sampler *sampler, uint64_t round)
+{
+    return !sampler->options->only_stalls_matter || round % THOROUGH_EVERY == 1;
+}
+
+bool sampler_next_round_is_thorough(const struct sampler *sampler)
+{
+    return is_thorough(sampler, sampler->round + 1);
 }
 
 static void sample_wall(struct sampler *sampler, struct process *process, struct thread *thread,
@@ -250,7 +303,9 @@ static void sample_wall(struct sampler *sampler, struct process *process, struct
     sampler->polled = true;
     if (sampled->generation == sampler->generation && still_sleeps(sampler, thread, sampled))
         count_again(sampler, &sampled->last);
-    else
+    else if (is_thorough(sampler, sampler->round) || thread->frozen ||
+             !glance_spares_stack(&sampled->glance, process->php, thread->probe.tid,
+                                  sampler->period_ns))
         poll_thread(sampler, process, thread, sampled);
 }
 
@@ -267,8 +322,9 @@ static void count_cpu_samples(struct sampler *sampler, struct inspector *inspect
         if (!cpu_samples_take_stack(sampler->cpu, &sampler->stack) &&
             capture_can_go_deep(&inspector->sources))
             id_map_set(&sampler->deep_tids, (uint64_t)sample.tid, 0);
-        count_new_stack(sampler, &(struct probe){.pid = sample.pid, .tid = sample.tid},
-                        sample.thread_name);
+        struct probe thread = {.pid = sample.pid, .tid = sample.tid};
+        struct counted_stack counted = classify_stack(sampler, &thread, sample.thread_name);
+        count_new_stack(sampler, &counted, &thread, sample.thread_name);
     }
 }
 
@@ -401,8 +457,9 @@ void sampler_take_round(struct sampler *sampler, struct group *group)
     sampler->round++;
     sampler->threads_in_round = 0;
     sampler->polled = false;
-    sampler->sleep_watches.may_open =
-        sampler->threads.count >= MANY_THREADS ? SLEEP_WATCHES_A_ROUND : 0;
+    bool watches_sleep =
+        sampler->threads.count >= MANY_THREADS || sampler->options->only_stalls_matter;
+    sampler->sleep_watches.may_open = watches_sleep ? SLEEP_WATCHES_A_ROUND : 0;
 
     if (sampler->cpu)
         count_cpu_samples(sampler, &group->inspector);

@@ -39,6 +39,9 @@ void sampler_deinit(struct sampler *sampler);
 
 void sampler_prepare(struct sampler *sampler, struct group *group);
 
+/* Where only stalls matter, most rounds take short cuts. */
+bool sampler_next_round_is_thorough(const struct sampler *sampler);
+
 /* Counts a stack for each thread. Call `group_update` first. */
 void sampler_take_round(struct sampler *sampler, struct group *group);
 

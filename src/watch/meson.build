@@ -3,6 +3,7 @@ sources += files(
   'cause.c',
   'folder.c',
   'notice.c',
+  'onset.c',
   'quota.c',
   'saver.c',
   'snapshots.c',

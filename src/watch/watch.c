@@ -7,6 +7,7 @@
 #include "profile/stretch.h"
 #include "watch/anchor.h"
 #include "watch/cause.h"
+#include "watch/onset.h"
 #include "watch/quota.h"
 #include "watch/saver.h"
 #include "watch/snapshots.h"
@@ -20,8 +21,10 @@
 #define LONGEST_SAVED_NS (60 * NS_PER_SECOND)
 /* After this, a stall is saved without the lines that are still being looked up. */
 #define PATIENCE_NS (2 * NS_PER_SECOND)
-#define TICK_NS (10 * NS_PER_MS)
+#define TICK_NS NS_PER_MS
 #define REVIEW_EVERY_NS (200 * NS_PER_MS)
+/* For young stalls, even if none seems to have begun. */
+#define SEARCH_EVERY_NS (500 * NS_PER_MS)
 
 /* After a job, this many times as long passes before it is done again. */
 enum { REST_FACTOR = 25 };
@@ -56,7 +59,7 @@ struct watch {
 
     int64_t ring_start_ns;
     int64_t settled_ns; /* stalls that ended before this have been dealt with */
-    int64_t next_look_ns, next_dump_ns, next_review_ns;
+    int64_t next_look_ns, next_search_ns, next_dump_ns, next_review_ns;
     int64_t lines_wanted_ns; /* since when a saving has waited for lines; 0 if none does */
     bool may_trim, is_ending;
 };
@@ -138,10 +141,15 @@ static void look_for_young_stalls(struct watch *watch)
 {
     int64_t start_ns = now(watch), limit_ns = watch->options.slower_than_ns;
     const struct profile *ring = recorder_profile_by_symbol(watch->recorder);
-    profile_find_stalls(ring, limit_ns / 2, &watch->stalls);
+    int64_t young_ns = start_ns - limit_ns / 2 + ring->period_ns;
     bool wanted = false;
-    vector_each (stall, &watch->stalls)
-        wanted |= needs_dump(watch, ring, stall, start_ns);
+    if (start_ns >= watch->next_search_ns ||
+        onset_is_possible(ring, young_ns - SEARCH_EVERY_NS, young_ns, start_ns)) {
+        watch->next_search_ns = start_ns + SEARCH_EVERY_NS;
+        profile_find_stalls(ring, limit_ns / 2, &watch->stalls);
+        vector_each (stall, &watch->stalls)
+            wanted |= needs_dump(watch, ring, stall, start_ns);
+    }
     watch->next_look_ns = next_time(watch, start_ns, earlier(limit_ns / 4, REVIEW_EVERY_NS));
     if (!wanted || start_ns < watch->next_dump_ns)
         return;
@@ -376,7 +384,9 @@ struct error *watch_start(struct loop *loop, const struct watch_options *options
                              .saver = saver,
                              .quota.most_a_minute = options->most_a_minute};
     int64_t tick_ns = earlier(TICK_NS, options->slower_than_ns / 10);
-    loop_add_task(loop, (struct loop_task){.run = tick, .context = *watch, .interval_ns = tick_ns});
+    loop_add_task(loop,
+                  (struct loop_task){
+                      .run = tick, .context = *watch, .interval_ns = tick_ns, .can_wait = true});
     return NULL;
 }
 

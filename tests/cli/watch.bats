@@ -106,6 +106,18 @@ longest_stall() {
   assert_lacks "$(<lines)" /quick
 }
 
+@test "a slow request among quick ones is saved from the start that PHP noted" {
+  watch_pool --format json
+  local i
+  for i in {1..30}; do fetch /quick "$SLOW_SITE"; done
+  fetch /timed "$SLOW_SITE"
+  await_line '"/timed"|GET /timed'
+  end_watch
+  # The request may be seen late on a busy machine, but never before it began.
+  jq -e --argjson began "$(<began)" '.time > $began - 0.002 and .time < $began + 0.3 and
+    (.frames | index("build_report"))' <<<"$LINE"
+}
+
 @test "watch reports a stall while it lasts, and keeps what it saw of a worker that is killed" {
   watch_pool
   send GET /hang "$SLOW_SITE"

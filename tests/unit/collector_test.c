@@ -2,8 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "process/task.h"
 #include "profile/lines.h"
+#include "record/busy_streak.h"
 #include "record/collector.h"
+#include "record/glance.h"
 
 static void push_call(struct thread_stack *stack, uint32_t line)
 {
@@ -76,11 +80,55 @@ TEST(recursion_through_two_lines_keeps_the_tree_small_and_each_line_exact)
     collector_deinit(&collector);
 }
 
+TEST(a_hole_is_closed_only_if_the_thread_stayed_awake_and_in_its_call)
+{
+    struct profile profile;
+    profile_init(&profile, PROFILE_TREE);
+    uint32_t loop = profile_node(&profile, NO_ID, profile_function(&profile, STR("loop")));
+    uint32_t job = profile_node(&profile, loop, profile_function(&profile, STR("job")));
+    uint32_t step = profile_node(&profile, job, profile_function(&profile, STR("step")));
+    struct thread_stack stack = {.running = true, .time_ns = NS_PER_SECOND};
+    pid_t tid = gettid();
+    struct busy_streak streak;
+    /* A page fault may make this thread sleep too. */
+    for (int tries = 0;; tries++) {
+        assert_in_range(tries, 0, 100);
+        streak = (struct busy_streak){0};
+        assert_false(busy_streak_goes_on(&streak, &profile, tid, &stack, job));
+        for (int i = 0; i < 6; i++)
+            busy_streak_add(&streak, tid, &stack, i % 2 ? job : step);
+        if (busy_streak_goes_on(&streak, &profile, tid, &stack, step))
+            break;
+    }
+    assert_false(busy_streak_goes_on(&streak, &profile, tid, &stack, loop));
+    for (struct task_status status;
+         task_read_status(tid, &status) && status.voluntary_switches == streak.sleeps;)
+        usleep(1000);
+    assert_false(busy_streak_goes_on(&streak, &profile, tid, &stack, step));
+    profile_deinit(&profile);
+}
+
+TEST(a_stack_after_spared_rounds_stands_for_its_request_from_the_start)
+{
+    const int64_t period_ns = 100 * NS_PER_SECOND, age_ns = 2 * period_ns;
+    struct thread_stack stack = {.time_ns = monotonic_ns(), .php.state = PHP_RUNNING};
+    stack.php.request.start_ns = clock_ns(CLOCK_REALTIME) - age_ns;
+    struct glance glance = {0};
+    assert_int_equal(glance_stack_start(&glance, &stack, period_ns), stack.time_ns);
+    glance.was_spared = true;
+    assert_in_range(stack.time_ns - glance_stack_start(&glance, &stack, period_ns),
+                    age_ns - period_ns / 2, age_ns + period_ns / 2);
+    /* A request that old began during a hole, and nothing is known of its first part. */
+    assert_int_equal(glance_stack_start(&glance, &stack, period_ns / 10), stack.time_ns);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(endless_brief_processes_share_one_label_and_earlier_ones_keep_theirs),
         cmocka_unit_test(recursion_through_two_lines_keeps_the_tree_small_and_each_line_exact),
+        cmocka_unit_test(a_hole_is_closed_only_if_the_thread_stayed_awake_and_in_its_call),
+        cmocka_unit_test(a_stack_after_spared_rounds_stands_for_its_request_from_the_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

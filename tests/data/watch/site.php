@@ -30,6 +30,10 @@ switch (strtok($_SERVER['REQUEST_URI'], '?')) {
         warm_up();
         build_report();
         break;
+    case '/timed':
+        file_put_contents(getenv('SITE_STATE') . '/began', sprintf('%.6f', $_SERVER['REQUEST_TIME_FLOAT']));
+        build_report();
+        break;
     case '/hang':
         hang();
 }
