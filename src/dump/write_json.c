@@ -152,6 +152,8 @@ void dump_write_json(FILE *stream, const struct dump *dump, const unique_stack_l
         jw_close(&json, '}');
     }
     jw_close(&json, ']');
+    if (dump->time_ns)
+        jw_double(jw_key(&json, "time"), (double)dump->time_ns / NS_PER_SECOND);
     jw_close(&json, '}');
     fputc('\n', stream);
 }

@@ -116,6 +116,29 @@ dated_log() {
   done
 }
 
+@test "in a stack log, a pool's idle thread is no stall, but one that waits for a lock or in a query is" {
+  local second
+  for second in 1 2 3 4; do
+    echo "2026-03-03 10:14:0$second"
+    printf 'Thread %s (Thread 0x7f00 (LWP %s) "db"):\n#0  0x7f01 in pthread_cond_wait ()\n#1  0x7f02 in %s ()\n#2  0x7f03 in start_thread ()\n\n' \
+      1 811 next_job 2 812 row_lock_wait 3 813 dispatch_command
+  done >pool.log
+  assert_equal "$(stalls pool.log .tid)" '[812,813]'
+}
+
+@test "a series of JSON dumps has a timeline, in which idle threads are no stalls" {
+  start_redis --enable-debug-command yes
+  local redis=$PID dump
+  for dump in 1 2 3 4; do xhstack dump --names-only --format json "$redis"; done >real.json
+  assert_equal "$(jq -s 'map(.time) | . == sort and .[0] > now - 600 and .[3] <= now' real.json)" true
+
+  start redis-cli -s "$REDIS_SOCKET" debug sleep 600
+  eventually sh -c "xhstack dump --names-only --format json $redis | tee stalled.json | grep -q nanosleep"
+  for dump in 1 2 3 4; do jq ".time = 1700000000 + $dump" stalled.json; done >series.json
+  assert_equal "$(stalls series.json '.tid, .seconds')" "[$redis,4]"
+  kill -KILL "$redis"
+}
+
 @test "one date at the top of a stack log doesn't time all its stacks" {
   dated_log '2026-03-03 10:14:07' '' '' >dated.log
   run -1 xhstack report dated.log --since 1

@@ -1,8 +1,10 @@
 #include "formats/json/dump.h"
 
+#include "base/clock.h"
 #include "formats/io/json_value.h"
 #include "formats/io/stack_builder.h"
 #include "formats/io/thread_stacks.h"
+#include "formats/io/time_stamps.h"
 
 struct id_text {
     char text[24];
@@ -86,7 +88,7 @@ static struct error *read_frames(const json_t *thread, struct profile *profile,
 }
 
 static struct error *add_thread(const json_t *process, const json_t *thread,
-                                struct profile *profile)
+                                struct profile *profile, struct log_dates *dates)
 {
     const json_t *given_count = json_object_get(thread, "count");
     int64_t count = given_count ? json_integer_value(given_count) : 1;
@@ -102,14 +104,28 @@ static struct error *add_thread(const json_t *process, const json_t *thread,
     struct error *error = read_frames(thread, profile, &stack);
     struct sample sample = {.label_set = thread_stacks_labels(profile, labels),
                             .state = state_of(thread)};
+    location_chain root_first = stack; /* once it has been added */
     if (!error)
         error = thread_stacks_add(profile, &stack, sample, count);
+    if (!error && dates->last.time_ns && count == 1 && root_first.count)
+        log_dates_use(dates, dates->last, profile,
+                      sample_of_located_stack(profile, &root_first, sample));
     vector_deinit(&stack);
     return error;
 }
 
-struct error *dump_json_add(const json_t *document, struct profile *profile)
+/* 0 if it has none. */
+static int64_t time_of(const json_t *document)
 {
+    double seconds = json_number_value(json_object_get(document, "time"));
+    return seconds > 0 && seconds < UINT32_MAX ? (int64_t)(seconds * 1e6) * NS_PER_US : 0;
+}
+
+struct error *dump_json_add(const json_t *document, struct profile *profile,
+                            struct log_dates *dates)
+{
+    /* Each dump counts as a line with a date. */
+    dates->last = (struct log_date){time_of(document), dates->last.line + 1};
     const json_t *processes = json_object_get(document, "processes");
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const json_t *process = json_array_get(processes, i);
@@ -117,7 +133,7 @@ struct error *dump_json_add(const json_t *document, struct profile *profile)
         if (!json_is_array(threads))
             return error_new("processes[%zu] has no list of \"threads\"", i);
         for (size_t j = 0; j < json_array_size(threads); j++) {
-            struct error *error = add_thread(process, json_array_get(threads, j), profile);
+            struct error *error = add_thread(process, json_array_get(threads, j), profile, dates);
             if (error)
                 return error_context(error, "processes[%zu].threads[%zu]", i, j);
         }

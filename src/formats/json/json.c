@@ -17,6 +17,7 @@ struct json_reader {
     uint64_t line; /* the number of the next line, counting from 1 */
     struct buffer text;
     struct profile dumps; /* all the dumps in the file, added up as one run */
+    struct log_dates dump_dates;
 };
 
 /* Finds where a document ends, and whether it is within the limits, before Jansson builds it. */
@@ -104,7 +105,7 @@ static struct error *read_document(struct json_reader *reader, struct profile_si
     struct input_file *input = reader->input;
     bool had_bad_run = input->bad_runs;
     if (dump_json_recognise(document))
-        error = dump_json_add(document, &reader->dumps);
+        error = dump_json_add(document, &reader->dumps, &reader->dump_dates);
     else if (speedscope_recognise(document))
         error = speedscope_deliver(document, input, sink);
     else
@@ -176,9 +177,11 @@ static struct error *read_json(struct input_file *input, struct profile_sink *si
     struct json_reader reader = {.input = input, .line = 1};
     thread_stacks_init(&reader.dumps);
     struct error *error = read_documents(&reader, sink);
+    log_dates_apply(&reader.dump_dates, &reader.dumps);
     if (!error && reader.dumps.samples.count)
         error = input_file_deliver(input, &reader.dumps, sink);
     profile_deinit(&reader.dumps);
+    log_dates_deinit(&reader.dump_dates);
     buffer_deinit(&reader.text);
     return error;
 }
