@@ -1,10 +1,8 @@
 #!/usr/bin/env bash
-# What `xhstack run --timeline` adds to a script beside Tideways' tracing, and how fast Chromium draws
-# the timeline of a busy Redis. Set ROUNDS, and REDIS_SECONDS for a shorter recording, or 0 for none.
+# What `xhstack run --timeline` adds to a script beside Tideways' tracing. ROUNDS sets how often each runs.
 source "$(dirname "$0")/lib.bash"
 
 rounds=${ROUNDS:-9}
-redis_seconds=${REDIS_SECONDS:-600}
 
 # php_seconds WORKLOAD MODE PHP-OPTION...: the CPU time of the whole PHP process, saving included.
 php_seconds() {
@@ -33,25 +31,6 @@ measure_tracing() {
         Tideways "$(least "$1.tideways") - $(least "$1.alone")" s '<= 1/2'
 }
 
-measure_page() {
-    local socket=$SCRATCH/redis.sock server seconds action
-    start "$ROOT/scripts/redis-server" --port 0 --unixsocket "$socket" --save '' --dir "$SCRATCH" >/dev/null
-    server=$STARTED
-    wait_until test -S "$socket"
-    start redis-benchmark -s "$socket" -l -q -r 100000 -t set,get,incr,zadd,hset >/dev/null
-    "$XHSTACK" record -p "$server" -r 99 -d "$redis_seconds" -o "$SCRATCH/redis.html" 2>/dev/null
-    stop "$STARTED"
-    stop "$server"
-
-    heading "The page of $redis_seconds s of a busy Redis at 99 Hz"
-    figure 'its size' "$(stat -c %s "$SCRATCH/redis.html") / 1e6" MB
-    node "$ROOT/bench/page/draw.js" "$SCRATCH/redis.html" timeline >"$SCRATCH/times"
-    while read -r seconds action; do
-        figure "${action:-from opening it to a drawn timeline}" "$seconds" s '<= 1'
-    done <"$SCRATCH/times"
-    note 'headless Chromium without a GPU, the best of three visits'
-}
-
 built_in=$(php -n -m)
 mkdir "$SCRATCH/runs"
 heading 'CPU time that a timeline adds to PHP'
@@ -59,6 +38,3 @@ for workload in calls parser twig; do
     measure_tracing "$workload"
 done
 note "the least of $rounds interleaved runs; Tideways uses rdtsc"
-((redis_seconds > 0)) || exit 0
-"$ROOT/scripts/npm-packages"
-measure_page

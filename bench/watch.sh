@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Whether `xhstack watch` catches planted stalls, what it costs its target, and whether its memory
-# grows. It takes about six minutes. WATCH_SECONDS=3 makes a short run, with less exact costs.
+# grows. It takes about eight minutes. WATCH_SECONDS=3 makes a short run, with less exact costs.
 # WATCH_KEYS is how many keys Redis has: enough for KEYS to take 100 ms, a million unless set.
 # shellcheck source=bench/lib.bash
 source "$(dirname "$0")/lib.bash"
@@ -42,11 +42,40 @@ score() {
     note "$(tail -n 1 "$1.log")"
 }
 
-show_cost() {
+cpu_ns_of_watch() {
+    cat "/proc/$WATCH"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+# pin CORES PID...: all their threads, and those of their children.
+pin() {
+    local pid children
+    for pid in "${@:2}"; do
+        taskset -acp "$1" "$pid" >/dev/null
+        read -ra children <"/proc/$pid/task/$pid/children" || true
+        pin "$1" "${children[@]}"
+    done
+}
+
+# show_loss WHAT KIND SOCKET CLIENT_CORES
+show_loss() {
     local loss error
-    read -r loss error < <(client "$@" "$DURATION" "$WATCH")
-    figure 'throughput lost' "$loss" % '< 1'
+    read -r loss error < <(taskset -c "$4" php "$ROOT/bench/watch/client.php" "cost-$2" "$3" "$DURATION" "$WATCH")
+    figure "$1" "$loss" % '< 1'
     note "median of 50 ms turns with watch running and paused; standard error $error %"
+}
+
+# show_cost KIND SOCKET PID...: those are the server and its load.
+show_cost() {
+    local before seconds=$((DURATION / 6 + 2))
+    client "load-$1" "$2" 3 # names are looked up only at first
+    before=$(cpu_ns_of_watch)
+    client "load-$1" "$2" "$seconds"
+    figure 'its own share of a core' "($(cpu_ns_of_watch) - $before) / 1e7 / $seconds" %
+    show_loss 'throughput lost, sharing the cores' "$1" "$2" "$ALL_CORES"
+    pin "$TARGET_CORE" "${@:3}"
+    pin "$TOOL_CORE" "$WATCH"
+    show_loss 'throughput lost, with a core for watch' "$1" "$2" "$TARGET_CORE"
+    pin "$ALL_CORES" "${@:3}"
 }
 
 memory_of_watch() {
@@ -92,7 +121,7 @@ start redis-benchmark -s "$REDIS_SOCKET" -t set,get -r 1000 -l -q &>/dev/null
 LOAD=$STARTED
 catch_in_redis
 start_watch cost -p "$REDIS"
-show_cost cost-redis "$REDIS_SOCKET"
+show_cost redis "$REDIS_SOCKET" "$REDIS" "$LOAD"
 stop "$WATCH"
 show_memory
 stop "$LOAD"
@@ -102,4 +131,4 @@ start_pool
 POOL=$STARTED
 catch_in_pool
 start_watch cost -p "$POOL" --children
-show_cost cost-pool fpm.sock
+show_cost pool fpm.sock "$POOL"

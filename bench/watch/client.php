@@ -2,14 +2,18 @@
 // Usage: php client.php stall-redis|stall-pool SOCKET COUNT
 //        php client.php probe-redis SOCKET
 //        php client.php cost-redis|cost-pool SOCKET SECONDS WATCH_PID
+//        php client.php load-redis|load-pool SOCKET SECONDS
 //
 // stall- plants stalls, and prints each one's time and length by the server's own clock. probe-redis
 // prints each delay that a client sees, as stall-pool does on standard error. cost- prints the
-// throughput that the watch costs, in percent, and that figure's standard error.
+// throughput that the watch costs, in percent, and that figure's standard error. load- does the same
+// work with no pauses.
 declare(strict_types=1);
 
 const SHORTEST_DELAY = 0.07;
 const TURN = 0.05;
+// A watch that is resumed does at once all that fell due during its pause. That is left out.
+const SETTLING = 0.005;
 
 final class RedisConnection
 {
@@ -115,7 +119,7 @@ function stall_pool(string $socket, int $count): void
     }
 }
 
-function redis_throughput(RedisConnection $redis): float
+function redis_throughput(RedisConnection $redis, float $seconds): float
 {
     $read = function () use ($redis): array {
         [$stats, $time] = $redis->ask('INFO stats', 'TIME');
@@ -123,14 +127,14 @@ function redis_throughput(RedisConnection $redis): float
         return [(int) $match[1], $time[0] + $time[1] / 1e6];
     };
     [$before, $start] = $read();
-    usleep((int) (TURN * 1e6));
+    usleep((int) ($seconds * 1e6));
     [$after, $end] = $read();
     return ($after - $before) / ($end - $start);
 }
 
-function pool_throughput(string $socket): float
+function pool_throughput(string $socket, float $seconds): float
 {
-    for ($start = microtime(true), $count = 0; microtime(true) < $start + TURN; $count++) {
+    for ($start = microtime(true), $count = 0; microtime(true) < $start + $seconds; $count++) {
         request($socket, '/quick');
     }
     return $count / (microtime(true) - $start);
@@ -142,7 +146,8 @@ function print_cost(callable $throughput, float $seconds, int $watch): void
     $turns = [];
     for ($end = microtime(true) + $seconds; microtime(true) < $end;) {
         posix_kill($watch, count($turns) % 2 ? SIGCONT : SIGSTOP);
-        $turns[] = $throughput();
+        $throughput(SETTLING);
+        $turns[] = $throughput(TURN);
     }
     posix_kill($watch, SIGCONT);
     $losses = [];
@@ -161,6 +166,8 @@ match ($action) {
     'stall-redis' => stall_redis($redis, (int) $amount),
     'stall-pool' => stall_pool($socket, (int) $amount),
     'probe-redis' => probe_redis($redis),
-    'cost-redis' => print_cost(fn (): float => redis_throughput($redis), (float) $amount, (int) $watch),
-    'cost-pool' => print_cost(fn (): float => pool_throughput($socket), (float) $amount, (int) $watch),
+    'load-redis' => redis_throughput($redis, (float) $amount),
+    'load-pool' => pool_throughput($socket, (float) $amount),
+    'cost-redis' => print_cost(fn (float $seconds): float => redis_throughput($redis, $seconds), (float) $amount, (int) $watch),
+    'cost-pool' => print_cost(fn (float $seconds): float => pool_throughput($socket, $seconds), (float) $amount, (int) $watch),
 };
