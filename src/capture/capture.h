@@ -50,6 +50,8 @@ struct capture_companion {
      * `copy` is NULL if the copy failed, and otherwise gives live memory for all else. */
     void (*plan)(const struct capture *capture, struct copy_plan *plan);
     void (*read_copy)(const struct capture *capture, struct memory *copy);
+    bool
+        prefers_stop; /* it reads more of a thread that stands still, and the user asked for that */
 };
 
 struct capture {

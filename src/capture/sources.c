@@ -115,6 +115,11 @@ static const char *objection_to_stop(struct capture_sources *sources, const stru
     return NULL;
 }
 
+static bool prefers_stop(const struct capture *capture)
+{
+    return capture->companion && capture->companion->prefers_stop;
+}
+
 /* `seen` is what /proc said of the thread: CAPTURED if it is blocked, but lacks registers. */
 static enum capture_result stop(struct capture_sources *sources, struct capture *capture,
                                 enum capture_result seen)
@@ -131,7 +136,8 @@ static enum capture_result stop(struct capture_sources *sources, struct capture 
     if (capture->result != CAPTURED)
         return capture->result;
     sources->stop_count++;
-    warn_of_stops(sources, capture, seen);
+    if (seen != CAPTURE_RUNNING || !prefers_stop(capture))
+        warn_of_stops(sources, capture, seen);
     if (capture->left_its_calls_ns && !capture->woke_a_call)
         capture->history->sleeps_after_stop = capture->sleeps_with_stop;
     if (capture->woke_a_call) {
@@ -172,7 +178,9 @@ static enum capture_result off_cpu(struct capture_sources *sources, struct captu
 static enum capture_result take_running(struct capture_sources *sources, struct capture *capture)
 {
     struct one_shots *shots = &sources->one_shots;
-    if (stops_are_requested(sources->stops))
+    if (stops_are_requested(sources->stops) ||
+        (prefers_stop(capture) && sources->stops != STOP_NEVER &&
+         !stop_risks_seccomp(capture->probe)))
         return CAPTURE_UNAVAILABLE;
     bool has_bpf = sources->registers.object;
     /* Of many running threads most wait for a CPU, and need no event. */

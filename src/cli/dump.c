@@ -7,7 +7,14 @@
 #include "cli/target.h"
 #include "dump/write.h"
 
-enum { OPTION_UNIQUE = FIRST_OWN_OPTION, OPTION_FORMAT, OPTION_CORE, OPTION_EXE };
+enum {
+    OPTION_UNIQUE = FIRST_OWN_OPTION,
+    OPTION_FORMAT,
+    OPTION_CORE,
+    OPTION_EXE,
+    OPTION_ARGS,
+    OPTION_LOCALS
+};
 
 enum dump_format { FORMAT_TEXT, FORMAT_GSTACK, FORMAT_JSON };
 
@@ -31,6 +38,7 @@ static void read_operand(const struct options *options, struct dump_request *req
 
 static void read_request(struct options *options, struct dump_request *request)
 {
+    struct inspect_options *inspect = &request->target.record.inspect;
     for (int key; (key = options_next(options));) {
         if (key == OPTION_UNIQUE)
             request->unique = true;
@@ -40,6 +48,10 @@ static void read_request(struct options *options, struct dump_request *request)
             request->core = options->value;
         else if (key == OPTION_EXE)
             request->executable = options->value;
+        else if (key == OPTION_ARGS)
+            inspect->php.arguments = true;
+        else if (key == OPTION_LOCALS)
+            inspect->php.locals = true;
         else
             target_read_option(&request->target, options);
     }
@@ -52,6 +64,11 @@ static void read_request(struct options *options, struct dump_request *request)
         options_fail(options, "--exe names the program of a core file, and needs --core");
     if (!request->core && request->target.pids.count == 0)
         options_fail(options, NO_PROCESS_MESSAGE);
+    if (php_wants_values(&inspect->php) && inspect->frames == FRAMES_NATIVE)
+        options_fail(options,
+                     "--args and --locals are for PHP's frames, which --frames native omits");
+    if (php_wants_values(&inspect->php) && request->format == FORMAT_GSTACK)
+        options_fail(options, "--args and --locals need the format text or json");
 }
 
 static int dump_processes(const struct target *target, struct dump *dump)
@@ -75,6 +92,30 @@ static int dump_processes(const struct target *target, struct dump *dump)
     return status;
 }
 
+static bool lacks_values(const struct thread_dump *thread)
+{
+    bool has_php = false;
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        if (thread->frames[i].values)
+            return false;
+        has_php |= thread->frames[i].kind == FRAME_PHP;
+    }
+    return has_php;
+}
+
+static void warn_of_missing_values(const struct dump *dump)
+{
+    size_t count = 0;
+    vector_each (process, &dump->processes)
+        for (size_t i = 0; i < process->thread_count; i++)
+            count += process->threads[i].state == 'R' && lacks_values(&process->threads[i]);
+    if (count)
+        warnings_add(&cli_warnings,
+                     "the values of %zu running thread%s are left out: they can be read only "
+                     "during a stop (--stop), and not in JIT code",
+                     count, plural(count));
+}
+
 static int take_dump(const struct dump_request *request, struct dump *dump)
 {
     const struct inspect_options *inspect = &request->target.record.inspect;
@@ -87,6 +128,8 @@ static int take_dump(const struct dump_request *request, struct dump *dump)
                                               : "the process exited before it could be read");
         return EXIT_FAILED;
     }
+    if (php_wants_values(&inspect->php))
+        warn_of_missing_values(dump);
     return incomplete ? EXIT_FAILED : status;
 }
 
@@ -127,12 +170,18 @@ const struct command dump_command = {
     .description =
         "Prints each thread's stack, with PHP's frames among the native ones, and says\n"
         "what blocked threads wait for. Where perf events and BPF are allowed, as for root,\n"
-        "no thread is stopped. Otherwise some are, briefly, and a warning says so.",
+        "no thread is stopped. Otherwise some are, briefly, and a warning says so.\n"
+        "\n"
+        "A PHP thread also shows its memory, and the query or URL that it waits for, without\n"
+        "the values in it. To read --args or --locals, a running PHP thread is stopped\n"
+        "briefly, unless --no-stop is given. A #[SensitiveParameter] is never shown.",
     .options =
         (const struct cli_option[]){
             PROCESS_OPTIONS,
             {OPTION_UNIQUE, "unique", NULL, "fold threads with the same stack into one"},
             {OPTION_FORMAT, "format", "text|gstack|json", "how to print it (text)"},
+            {OPTION_ARGS, "args", NULL, "show the arguments of PHP's frames"},
+            {OPTION_LOCALS, "locals", NULL, "show the variables of PHP's frames"},
             INSPECT_OPTIONS,
             {OPTION_CORE, "core", "FILE", "read a core file instead of a live process"},
             {OPTION_EXE, "exe", "FILE", "the core's program, if it has moved"},
@@ -141,6 +190,8 @@ const struct command dump_command = {
     .examples = "xhstack 812\n"
                 "# Why is this PHP-FPM pool stuck?\n"
                 "xhstack dump --process php-fpm --unique\n"
+                "# Which job is this worker on?\n"
+                "xhstack dump 812 --args\n"
                 "xhstack dump --core core.812 --format json",
     .run = run_dump,
 };

@@ -47,7 +47,7 @@ enum {
     {OPTION_STOP, "stop", NULL, "stop threads briefly, instead of using perf events and BPF"}, \
     {OPTION_NO_STOP, "no-stop", NULL, "never stop a thread; mark what that leaves out"}, \
     {OPTION_FREEZE, "freeze", NULL, "stop all threads at once, for a consistent picture"}, \
-    {OPTION_SHOW_QUERY, "show-query", NULL, "show the values in PHP requests' query strings"}, \
+    {OPTION_SHOW_QUERY, "show-query", NULL, "show the values in PHP's SQL and URLs, and session ids"}, \
     {OPTION_PHP_LAYOUT, "php-layout", "FILE", "struct layouts for a PHP that isn't built in"}
 
 #define SAMPLING_OPTIONS \

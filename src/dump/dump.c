@@ -8,12 +8,52 @@ static void copy_into_dump(struct dump *dump, struct str *text)
     *text = text->size ? arena_str(&dump->arena, *text) : STR("");
 }
 
+static void copy_variables(struct dump *dump, struct php_variables *variables)
+{
+    if (variables->count == 0)
+        return;
+    struct php_variable *items =
+        arena_copy(&dump->arena, variables->items, variables->count * sizeof *items);
+    for (size_t i = 0; i < variables->count; i++) {
+        copy_into_dump(dump, &items[i].name);
+        copy_into_dump(dump, &items[i].text);
+        copy_into_dump(dump, &items[i].detail);
+        copy_variables(dump, &items[i].properties);
+    }
+    variables->items = items;
+}
+
+static void copy_values(struct dump *dump, struct frame *frame)
+{
+    if (!frame->values)
+        return;
+    struct php_frame_values *values = arena_copy(&dump->arena, frame->values, sizeof *values);
+    copy_variables(dump, &values->arguments);
+    copy_variables(dump, &values->locals);
+    frame->values = values;
+}
+
+/* Code from the JIT keeps variables in registers, so what its frame holds may be long past. */
+static void drop_values_of_jit_code(const struct thread_stack *stack, struct frame *frames)
+{
+    size_t leaf = 0;
+    while (leaf < stack->frames.count && frames[leaf].kind != FRAME_PHP)
+        leaf++;
+    if (leaf == stack->frames.count || !frames[leaf].values || !frames[leaf].file.size)
+        return;
+    vector_each (native, &stack->native.frames)
+        if (php_find_jit_host(stack->space, native->pc))
+            frames[leaf].values = NULL;
+}
+
 void dump_keep_stack(struct dump *dump, const struct thread_stack *stack,
                      struct thread_dump *thread)
 {
     size_t count = stack->frames.count;
     struct frame *frames = arena_copy(&dump->arena, stack->frames.items, count * sizeof *frames);
+    drop_values_of_jit_code(stack, frames);
     for (size_t i = 0; i < count; i++) {
+        copy_values(dump, &frames[i]);
         copy_into_dump(dump, &frames[i].function);
         copy_into_dump(dump, &frames[i].file);
         copy_into_dump(dump, &frames[i].module);
@@ -25,6 +65,7 @@ void dump_keep_stack(struct dump *dump, const struct thread_stack *stack,
 
     thread->runs_php = stack->php.state != PHP_NONE;
     thread->php_idle = stack->php.state == PHP_IDLE;
+    thread->memory = stack->php.memory;
     if (stack->php.state != PHP_RUNNING)
         return;
     thread->request = stack->php.request;
@@ -32,6 +73,20 @@ void dump_keep_stack(struct dump *dump, const struct thread_stack *stack,
     copy_into_dump(dump, &thread->request.script);
     copy_into_dump(dump, &thread->request.uri);
     copy_into_dump(dump, &thread->request.path);
+}
+
+void dump_hide_session_ids(struct dump *dump, const struct php_options *options)
+{
+    if (options->show_query)
+        return;
+    vector_each (process, &dump->processes) {
+        process->command = php_hide_session_ids(process->command, &dump->arena);
+        for (size_t i = 0; i < process->thread_count; i++) {
+            struct thread_dump *thread = &process->threads[i];
+            thread->title = php_hide_session_ids(thread->title, &dump->arena);
+            thread->wait.path = php_hide_session_ids(thread->wait.path, &dump->arena);
+        }
+    }
 }
 
 struct wait dump_read_wait(struct dump *dump, struct wait_reader *reader,

@@ -17,9 +17,12 @@ struct error *dump_core(const char *path, const char *executable,
 
 /* The rest is shared by from_live.c and from_core.c. */
 
-/* Copies the frames and the PHP request of `stack` into `thread`. */
+/* Copies the frames of `stack` into `thread`, with all that PHP is working on. */
 void dump_keep_stack(struct dump *dump, const struct thread_stack *stack,
                      struct thread_dump *thread);
+
+/* Unless `options` say to show them, hides sessions' ids in the paths of a finished dump. */
+void dump_hide_session_ids(struct dump *dump, const struct php_options *options);
 
 /* Reads what `waiter` waits for; the names of its frames come from `thread`. */
 struct wait dump_read_wait(struct dump *dump, struct wait_reader *reader,

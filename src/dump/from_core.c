@@ -38,6 +38,7 @@ static struct thread_dump dump_thread(struct core_dumper *dumper, const struct c
                                  .crashed = core->signal && thread == core->threads.items};
     take_core_stack(dumper, thread);
     dump_keep_stack(dumper->dump, &dumper->stack, &result);
+    result.query = php_read_query(&dumper->stack.php, &dumper->dump->arena);
     if (thread->call.number == NOT_IN_A_SYSCALL)
         return result;
 
@@ -96,6 +97,7 @@ static void dump_opened_core(struct core_dumper *dumper, struct warnings *warnin
     if (dumper->options->frames != FRAMES_NATIVE) {
         struct error *error =
             php_open(core->space, core->memory, core->pid, &dumper->options->php, &dumper->php);
+        error = error ? error : php_check_values(dumper->php);
         if (error)
             warnings_add(warnings, "%s", error->message);
         error_free(error);
@@ -106,6 +108,7 @@ static void dump_opened_core(struct core_dumper *dumper, struct warnings *warnin
         id_map_set(&dumper->tids, (uint64_t)thread->tid, true);
     dump_process(dumper);
     dump_mark_deadlocks(dumper->dump);
+    dump_hide_session_ids(dumper->dump, &dumper->options->php);
 
     id_map_deinit(&dumper->tids);
     variables_deinit(&dumper->variables);

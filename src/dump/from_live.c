@@ -101,6 +101,8 @@ static bool dump_thread(struct dumper *dumper, struct process *process, struct t
     if (!has_stack)
         return thread->stackless && (probe->tid == probe->pid || !stat.exiting);
 
+    /* Naming can take long, and a query counts only while the thread is still in its call. */
+    result->query = php_read_query(&stack->php, &dumper->dump->arena);
     thread_stack_name(stack, &process->inspector->options);
     dump_keep_stack(dumper->dump, stack, result);
     add_wait(dumper, probe, result);
@@ -218,6 +220,7 @@ void dump_group(struct group *group, struct dump *dump)
 
     dump_mark_deadlocks(dump);
     confirm_deadlocks(&dumper);
+    dump_hide_session_ids(dump, &group->inspector.options.php);
     variables_deinit(&dumper.variables);
     wait_reader_free(dumper.waits);
     thread_stack_deinit(&dumper.stack);

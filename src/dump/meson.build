@@ -11,5 +11,6 @@ sources += files(
   'write_gstack.c',
   'write_json.c',
   'write_text.c',
+  'write_values.c',
   'write_verdict.c',
 )

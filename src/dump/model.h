@@ -17,6 +17,8 @@ struct thread_dump {
     bool crashed;        /* it took the signal that ended a core file's process */
     bool runs_php, php_idle;
     struct php_request request;
+    struct php_query query;
+    struct php_memory memory;
     const struct frame *frames; /* leaf first */
     size_t frame_count;
     struct str cut_reason; /* why the stack stops short of its root; empty if it doesn't */

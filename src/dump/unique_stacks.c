@@ -1,6 +1,7 @@
 #include "dump/unique_stacks.h"
 
 #include "base/hash.h"
+#include "dump/write.h"
 
 static void append_sized(struct buffer *key, struct str text)
 {
@@ -18,6 +19,10 @@ static void make_key(const struct thread_dump *thread, struct buffer *key)
     for (size_t i = 0; i < thread->frame_count; i++) {
         buffer_append_byte(key, (char)thread->frames[i].kind);
         append_sized(key, frame_name(&thread->frames[i], &scratch));
+        scratch.size = 0;
+        if (thread->frames[i].values)
+            describe_values(&scratch, thread->frames[i].values, 0);
+        append_sized(key, buffer_str(&scratch));
     }
     buffer_deinit(&scratch);
 }

@@ -1,4 +1,5 @@
-/* Groups the threads that have the same stack. Stacks are compared by function names. */
+/* Groups the threads that have the same stack. Stacks are compared by function names, and by
+ * their values if those were read. */
 #pragma once
 
 #include "dump/model.h"

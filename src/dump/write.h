@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/json_writer.h"
 #include "dump/unique_stacks.h"
 
 void dump_write_text(FILE *stream, const struct dump *dump, const unique_stack_list *stacks,
@@ -28,6 +29,16 @@ void describe_other_end(struct buffer *text, const struct wait *wait);
 
 /* Appends a sentence for each chain of waits: "worker 812 waits for mariadbd (pid 640)." */
 void describe_chains(struct buffer *text, const struct dump *dump);
+
+/* Appends a line for each of a frame's arguments and variables, after `indent` spaces. */
+void describe_values(struct buffer *text, const struct php_frame_values *values, int indent);
+
+/* Writes the members "args" and "locals" of a frame. */
+void write_values_as_json(struct json_writer *json, const struct php_frame_values *values);
+
+/* Appends the SQL or URL, with unprintable bytes escaped. One of more than `longest` bytes is cut.
+ */
+void describe_query(struct buffer *text, const struct php_query *query, size_t longest);
 
 /* Whether the module at this path is libc, or the part of it that has threads. */
 bool is_c_library(struct str module);

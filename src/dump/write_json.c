@@ -47,6 +47,8 @@ static void write_frame(struct json_writer *json, const struct frame *frame)
     if (frame->kind == FRAME_PHP && str_contains(frame->function, STR("{closure")))
         write_nonzero(json, "first_line", frame->first_line);
     write_if_true(json, "inlined", frame->inlined);
+    if (frame->values)
+        write_values_as_json(json, frame->values);
     jw_close(json, '}');
 }
 
@@ -87,6 +89,17 @@ static void write_request(struct json_writer *json, const struct php_request *re
     jw_close(json, '}');
 }
 
+static void write_memory(struct json_writer *json, const struct php_memory *memory)
+{
+    if (!memory->used)
+        return;
+    jw_open(jw_key(json, "memory"), '{');
+    jw_int(jw_key(json, "used"), memory->used);
+    jw_int(jw_key(json, "peak"), memory->peak);
+    jw_int(jw_key(json, "limit"), memory->limit);
+    jw_close(json, '}');
+}
+
 static void write_own_members(struct json_writer *json, const struct thread_dump *thread,
                               int64_t now_ns)
 {
@@ -97,6 +110,8 @@ static void write_own_members(struct json_writer *json, const struct thread_dump
     write_if_true(json, "crashed", thread->crashed);
     write_if_true(json, "deadlocked", thread->deadlocked);
     write_request(json, &thread->request, now_ns);
+    jw_optional(json, thread->query.is_url ? "url" : "query", thread->query.text);
+    write_memory(json, &thread->memory);
     write_if_true(json, "idle", thread->php_idle);
 }
 

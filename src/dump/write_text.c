@@ -170,6 +170,14 @@ static void describe_request(struct buffer *text, const struct thread_dump *thre
     }
 }
 
+static void describe_own_query(struct buffer *text, const struct thread_dump *thread)
+{
+    if (thread->query.text.size == 0)
+        return;
+    buffer_append(text, thread->query.is_url ? STR("fetches ") : STR("query: "));
+    describe_query(text, &thread->query, SIZE_MAX);
+}
+
 static void append_list(struct printer *printer, const struct unique_stack *stack,
                         describe_fn *describe, const char *before, const char *after)
 {
@@ -247,6 +255,35 @@ static void print_details(struct printer *printer, const struct unique_stack *st
     tally_deinit(&tally);
 }
 
+static void append_bytes(struct buffer *text, int64_t bytes)
+{
+    enum { KIB = 1 << 10, MIB = 1 << 20 };
+    if (bytes < MIB)
+        buffer_printf(text, "%.0f KiB", (double)bytes / KIB);
+    else
+        buffer_printf(text, "%.*f MiB", bytes % MIB != 0, (double)bytes / MIB);
+}
+
+/* Of several threads, the one that uses most. */
+static void print_memory(struct printer *printer, const struct unique_stack *stack)
+{
+    struct php_memory most = {0};
+    vector_each (member, &stack->members)
+        if (member->thread->memory.used > most.used)
+            most = member->thread->memory;
+    if (!most.used)
+        return;
+    struct buffer *line = &printer->line;
+    buffer_printf(line, "  memory: %s", stack->members.count > 1 ? "up to " : "");
+    append_bytes(line, most.used);
+    buffer_append(line, STR(" in use, peak "));
+    append_bytes(line, most.peak);
+    buffer_append(line, most.limit < 0 ? STR(", no limit") : STR(", limit "));
+    if (most.limit >= 0)
+        append_bytes(line, most.limit);
+    flush_line(printer);
+}
+
 static void append_location(struct printer *printer, const struct frame *frame, size_t padding)
 {
     struct buffer *line = &printer->line;
@@ -269,6 +306,13 @@ static void append_location(struct printer *printer, const struct frame *frame, 
     buffer_append(line, str_of(printer->plain));
 }
 
+static void print_values(struct printer *printer, const struct php_frame_values *values, int indent)
+{
+    describe_values(&printer->line, values, indent);
+    fputs(buffer_c_string(&printer->line), printer->stream);
+    printer->line.size = 0;
+}
+
 static void print_frames(struct printer *printer, const struct unique_stack *stack)
 {
     const struct thread_dump *thread = unique_stack_first(stack);
@@ -289,6 +333,8 @@ static void print_frames(struct printer *printer, const struct unique_stack *sta
         buffer_append(&printer->line, str_of(is_php ? printer->plain : ""));
         append_location(printer, &frame, 2 + (column > name.size ? column - name.size : 0));
         flush_line(printer);
+        if (frame.values)
+            print_values(printer, frame.values, digits + (int)strlen("  #      "));
     }
     if (thread->cut_reason.size)
         fprintf(printer->stream, "  %s[truncated: %.*s]%s\n", printer->alarm,
@@ -345,6 +391,8 @@ void dump_write_text(FILE *stream, const struct dump *dump, const unique_stack_l
             print_details(&printer, stack, describe_title);
         print_details(&printer, stack, describe_wait_and_holder);
         print_details(&printer, stack, describe_request);
+        print_details(&printer, stack, describe_own_query);
+        print_memory(&printer, stack);
         print_frames(&printer, stack);
     }
     dump_write_verdict(stream, dump);

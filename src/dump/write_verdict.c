@@ -4,9 +4,9 @@
 #include "dump/deadlock.h"
 #include "dump/write.h"
 
-enum { LISTED_QUEUES = 20 };
+enum { LISTED_QUEUES = 20, LISTED_QUERIES = 5, LONGEST_QUERY = 300 };
 
-/* The threads that wait for one lock. */
+/* The threads that wait for one lock, or for the same query. */
 struct queue {
     const struct thread_dump *first;
     size_t count;
@@ -108,6 +108,33 @@ static void append_queues(struct buffer *text, const struct dump *dump)
     vector_deinit(&queues);
 }
 
+static void append_common_queries(struct buffer *text, const struct dump *dump)
+{
+    VECTOR(struct queue) queues = {0};
+    struct string_table queries = {0};
+    vector_each (process, &dump->processes) {
+        for (size_t i = 0; i < process->thread_count; i++) {
+            const struct thread_dump *thread = &process->threads[i];
+            if (!thread->query.text.size || thread->query.in_callback)
+                continue;
+            uint32_t id = string_table_intern(&queries, thread->query.text);
+            if (id >= queues.count)
+                vector_push(&queues, (struct queue){.first = thread});
+            queues.items[id].count++;
+        }
+    }
+    vector_sort(&queues, compare_queues);
+    for (size_t i = 0; i < queues.count && i < LISTED_QUERIES && queues.items[i].count > 1; i++) {
+        const struct thread_dump *first = queues.items[i].first;
+        buffer_printf(text, "%zu %ss wait for this %s: ", queues.items[i].count,
+                      thread_noun(first, true), first->query.is_url ? "URL" : "query");
+        describe_query(text, &first->query, LONGEST_QUERY);
+        buffer_append_byte(text, '\n');
+    }
+    string_table_deinit(&queries);
+    vector_deinit(&queues);
+}
+
 static void append_deadlock(struct buffer *text, const struct dump *dump,
                             const struct thread_dump *first)
 {
@@ -131,6 +158,7 @@ void dump_write_verdict(FILE *stream, const struct dump *dump)
 {
     struct buffer text = {0};
     append_queues(&text, dump);
+    append_common_queries(&text, dump);
     describe_chains(&text, dump);
     vector_each (process, &dump->processes)
         for (size_t i = 0; i < process->thread_count; i++)

@@ -22,10 +22,11 @@ enum frame_kind { FRAME_NATIVE, FRAME_PHP, FRAME_KERNEL };
 
 struct frame {
     enum frame_kind kind;
-    struct str function; /* empty without a symbol */
-    struct str file;     /* empty when unknown */
-    uint32_t line;       /* 0 when unknown */
-    uint32_t first_line; /* where the function is declared; 0 when unknown */
+    struct str function;                   /* empty without a symbol */
+    struct str file;                       /* empty when unknown */
+    uint32_t line;                         /* 0 when unknown */
+    uint32_t first_line;                   /* where the function is declared; 0 when unknown */
+    const struct php_frame_values *values; /* NULL unless they were read */
 
     /* Native frames only. */
     uint64_t address;

@@ -25,12 +25,20 @@ static void read_copy(const struct capture *capture, struct memory *copy)
                       stack_of(capture));
 }
 
+static bool wants_values(const struct process *process)
+{
+    return php_wants_values(&process->inspector->options.php);
+}
+
 void php_frames_add_to_capture(struct process *process, struct thread *thread,
                                struct capture *capture)
 {
     thread->php_stack = (struct php_stack){.state = PHP_NONE};
-    static const struct capture_companion companion = {read_still, plan_copy, read_copy};
-    capture->companion = thread_runs_php(process, thread) ? &companion : NULL;
+    static const struct capture_companion for_frames = {read_still, plan_copy, read_copy, false};
+    static const struct capture_companion for_values = {read_still, plan_copy, read_copy, true};
+    capture->companion = NULL;
+    if (thread_runs_php(process, thread))
+        capture->companion = wants_values(process) ? &for_values : &for_frames;
     capture->context = process->php;
 }
 
@@ -38,6 +46,21 @@ static void read_moving(struct process *process, struct thread *thread, struct t
 {
     php_read(process->php, thread->probe.tid, PHP_MAY_BE_RUNNING, NULL, &thread->php_stack);
     thread_stack_add_php(stack, &thread->php_stack);
+}
+
+/* Fails unless the thread is blocked all the while. */
+static bool read_blocked(struct process *process, struct thread *thread, struct thread_stack *stack)
+{
+    struct activity activity;
+    struct blocked_call call;
+    if (!probe_activity(&thread->probe, &activity) ||
+        probe_call(&thread->probe, &call) != THREAD_BLOCKED)
+        return false;
+    php_read(process->php, thread->probe.tid, PHP_HELD_STILL, NULL, &thread->php_stack);
+    if (!probe_unmoved(&thread->probe, &activity, &call))
+        return false;
+    thread_stack_add_php(stack, &thread->php_stack);
+    return true;
 }
 
 void php_frames_add_to_stack(struct process *process, struct thread *thread,
@@ -72,7 +95,8 @@ bool php_frames_take_alone(struct process *process, struct thread *thread, bool 
         return false;
     }
     enum thread_motion motion = probe_motion(thread, stack);
-    if (stack->running || (!only_running && motion != THREAD_GONE))
+    bool is_wanted = stack->running || (!only_running && motion != THREAD_GONE);
+    if (is_wanted && !(wants_values(process) && read_blocked(process, thread, stack)))
         read_moving(process, thread, stack);
     if (stack->php.state == PHP_UNREADABLE) {
         stack->settled = false;

@@ -149,7 +149,7 @@ static void find_php(struct process *process)
     if (process->php_is_starting)
         error_free(error);
     else
-        inspector_warn_once(inspector, error);
+        inspector_warn_once(inspector, error ? error : php_check_values(process->php));
 }
 
 static bool read_maps_through(struct process *process, pid_t tid)

@@ -98,7 +98,8 @@ static void name_php(struct thread_stack *stack, size_t index, uint32_t line)
                                                .function = php->function,
                                                .file = php->file,
                                                .line = line,
-                                               .first_line = php->first_line});
+                                               .first_line = php->first_line,
+                                               .values = php->values});
 }
 
 static struct native_addresses list_addresses(struct thread_stack *stack)

@@ -89,7 +89,8 @@ static bool sizes_are_sound(const struct php_layout *layout)
         layout->executor_frame,     layout->executor_stack_page, layout->executor_stack_top,
         layout->executor_stack_end, layout->executor_active,     layout->request_context,
         layout->request_method,     layout->request_script,      layout->request_uri,
-        layout->request_started,    layout->request_time};
+        layout->request_started,    layout->request_time,        layout->heap_used,
+        layout->heap_peak,          layout->heap_limit};
     return all_within(layout->frame_size, in_frame, ARRAY_SIZE(in_frame)) &&
            all_within(PHP_LARGEST_STRUCT, in_globals, ARRAY_SIZE(in_globals)) &&
            layout->function_size <= PHP_LARGEST_STRUCT && layout->op_size > 0 &&

@@ -2,14 +2,22 @@
  * This is the only header of the folder that other folders use. */
 #pragma once
 
+#include "base/arena.h"
+#include "php/value.h"
 #include "process/copy_plan.h"
 #include "symbols/address_space.h"
 
 struct php_options {
     const char *layout_path; /* a layout that the user made; may be NULL */
-    bool show_query;         /* keep the values in a request's query string */
+    bool show_query;         /* keep the values in URLs and SQL, and sessions' ids */
     bool skip_lines;         /* leave each frame's `line` 0, which saves reads */
+    bool arguments, locals;  /* read these for each frame of a thread that is held still */
 };
+
+static inline bool php_wants_values(const struct php_options *options)
+{
+    return options->arguments || options->locals;
+}
 
 /* Fails if the user's layout can't be used. Call it before any process is read. */
 struct error *php_options_check(const struct php_options *options) MUST_USE;
@@ -26,20 +34,32 @@ struct error *php_open(struct address_space *space, struct memory *memory, pid_t
 /* NULL is allowed. */
 void php_close(struct php_process *php);
 
+/* Fails if values are wanted, and this PHP's layout doesn't describe them. Stacks can still be
+ * read. NULL is allowed. */
+struct error *php_check_values(const struct php_process *php) MUST_USE;
+
 /* Whether that thread has a PHP stack of its own. False if `php` is NULL. */
 bool php_runs_on(const struct php_process *php, pid_t tid);
 
 struct php_frame {
-    struct str function; /* as the extension names it */
-    struct str file;     /* empty for a builtin */
-    uint32_t line;       /* where it is now; 0 unless certain */
-    uint32_t first_line; /* where it is declared; 0 for a builtin */
+    struct str function;                   /* as the extension names it */
+    struct str file;                       /* empty for a builtin */
+    uint32_t line;                         /* where it is now; 0 unless certain */
+    uint32_t first_line;                   /* where it is declared; 0 for a builtin */
+    const struct php_frame_values *values; /* NULL unless they were read */
 };
 
 struct php_request {
     struct str method, script; /* empty when unknown; the command line has only a script */
     struct str uri, path;      /* as the client asked, with and without the query */
     int64_t start_ns;          /* since the epoch; 0 when unknown */
+};
+
+/* In bytes, as memory_get_usage(), memory_get_peak_usage() and memory_limit have them. */
+struct php_memory {
+    int64_t used; /* 0 when unknown */
+    int64_t peak;
+    int64_t limit; /* -1 for none */
 };
 
 enum php_state {
@@ -55,9 +75,11 @@ struct php_stack {
     const struct php_frame *frames; /* leaf first */
     size_t frame_count;
     struct php_request request;
+    struct php_memory memory;
 
-    /* Private: what `php_join` needs. */
+    /* Private. */
     struct php_process *process;
+    struct php_thread *thread;
     const struct frame_role *roles; /* one for each frame */
     uint32_t line_in_register;      /* the leaf's line, valid only if no JIT code is running it */
     uint32_t saved_line;            /* or this one, valid only while the leaf loads a file */
@@ -88,6 +110,19 @@ void php_plan_copy(struct php_process *php, pid_t tid, struct copy_plan *plan);
 /* As `php_read`, from that copy. `copy` gives live memory for all else. */
 void php_read_copy(struct php_process *php, pid_t tid, struct memory *copy,
                    const struct registers *registers, struct php_stack *stack);
+
+struct php_query {
+    struct str text; /* empty for none, and when in doubt */
+    bool is_url;
+    bool in_callback; /* the builtin that runs it has called PHP code */
+};
+
+/* The SQL or URL that the thread is waiting for, given the stack that was last read from it. The
+ * thread may be running, but must still be in that call. */
+struct php_query php_read_query(const struct php_stack *stack, struct arena *arena);
+
+/* `text` with "sess_***" for the name of each session's file in it. */
+struct str php_hide_session_ids(struct str text, struct arena *arena);
 
 /* The native frames of the same thread at the same instant. */
 struct native_addresses {

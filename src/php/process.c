@@ -20,7 +20,8 @@ struct error *php_open(struct address_space *space, struct memory *memory, pid_t
         return error;
 
     struct php_process *opened = xmalloc(sizeof *opened);
-    *opened = (struct php_process){.space = space, .build = build, .pid = pid};
+    *opened = (struct php_process){
+        .space = space, .build = build, .pid = pid, .wants_values = php_wants_values(options)};
     opened->main_thread = php_thread_new(&opened->build, build.globals, memory, options);
     *php = opened;
     return NULL;
@@ -34,6 +35,13 @@ void php_close(struct php_process *php)
     id_map_deinit(&php->code_kinds);
     vector_deinit(&php->native_kinds);
     free(php);
+}
+
+struct error *php_check_values(const struct php_process *php)
+{
+    if (!php || !php->wants_values)
+        return NULL;
+    return php_layout_require(&php->build.layout, LAYOUT_VALUES, "showing arguments or variables");
 }
 
 bool php_runs_on(const struct php_process *php, pid_t tid)
@@ -72,6 +80,11 @@ void php_read_copy(struct php_process *php, pid_t tid, struct memory *copy,
         return;
     php_thread_read_copy(php->main_thread, copy, registers, stack);
     stack->process = php;
+}
+
+struct php_query php_read_query(const struct php_stack *stack, struct arena *arena)
+{
+    return stack->frame_count ? php_thread_read_query(stack->thread, arena) : (struct php_query){0};
 }
 
 /* PHP's JIT puts its code in shared memory, which tells it from the JIT for regular expressions.

@@ -9,6 +9,7 @@ struct php_process {
     struct address_space *space;
     struct php_build build;
     pid_t pid;
+    bool wants_values;
     struct php_thread *main_thread; /* the only one that runs PHP */
 
     /* Used by `php_join`. */

@@ -86,6 +86,27 @@ static bool clip(struct time_run *run, int64_t since_ns, int64_t until_ns)
     return true;
 }
 
+/* A reading holds until the next, so a thread's last one before a part that is kept moves to the
+ * start of that part. */
+static void clip_memory(struct time_log *to, const struct time_log *from, struct stretch stretch)
+{
+    int64_t start_ns = stretch.inverted ? stretch.until_ns : stretch.since_ns;
+    size_t *moved = xcalloc(from->threads.count + 1, sizeof *moved); /* indexes, each plus one */
+    vector_each (memory, &from->memory) {
+        size_t *own = &moved[memory->thread];
+        if ((memory->time_ns >= stretch.since_ns && memory->time_ns < stretch.until_ns) !=
+            stretch.inverted) {
+            vector_push(&to->memory, *memory);
+        } else if (*own && memory->time_ns < start_ns) {
+            to->memory.items[*own - 1].bytes = memory->bytes;
+        } else if (memory->time_ns < start_ns && start_ns < TIME_LOG_LATEST_NS) {
+            vector_push(&to->memory, (struct time_memory){start_ns, memory->bytes, memory->thread});
+            *own = to->memory.count;
+        }
+    }
+    free(moved);
+}
+
 /* `to` starts as a shallow copy of `from`, and gets runs and memory of its own. */
 static void clip_log(struct time_log *to, const struct time_log *from, struct stretch stretch)
 {
@@ -100,10 +121,7 @@ static void clip_log(struct time_log *to, const struct time_log *from, struct st
         if (stretch.inverted && clip(&after, stretch.until_ns, INT64_MAX))
             vector_push(&to->runs, after);
     }
-    vector_each (memory, &from->memory)
-        if ((memory->time_ns >= stretch.since_ns && memory->time_ns < stretch.until_ns) !=
-            stretch.inverted)
-            vector_push(&to->memory, *memory);
+    clip_memory(to, from, stretch);
 }
 
 static double *weigh_samples(const struct profile *profile)

@@ -25,7 +25,7 @@ uint32_t time_log_add_thread(struct time_log *log, int32_t pid, int32_t tid, str
     uint32_t id = (uint32_t)log->threads.count;
     id_map_set(&log->thread_ids, thread_key(pid, tid), id);
     vector_push(&log->threads,
-                (struct time_thread){pid, tid, string_table_keep(&log->strings, name), NO_ID});
+                (struct time_thread){pid, tid, string_table_keep(&log->strings, name), NO_ID, 0});
     return id;
 }
 
@@ -210,7 +210,40 @@ void time_log_hold(struct time_log *log, uint32_t thread, int64_t until_ns, int6
 void time_log_add_memory(struct time_log *log, struct time_memory memory)
 {
     memory.time_ns = clamp(memory.time_ns, 0, TIME_LOG_LATEST_NS);
+    log->threads.items[memory.thread].last_memory = memory.bytes;
     vector_push(&log->memory, memory);
+}
+
+/* Of a thread's readings within one stretch of this length, the last stands for all. */
+static void blend_memory(struct time_log *log, int64_t grain_ns)
+{
+    struct time_memory *readings = log->memory.items;
+    size_t *last = xcalloc(log->threads.count, sizeof *last); /* each plus one */
+    size_t kept = 0;
+    for (size_t i = 0; i < log->memory.count; i++) {
+        size_t *own = &last[readings[i].thread];
+        if (!*own || readings[*own - 1].time_ns / grain_ns != readings[i].time_ns / grain_ns) {
+            readings[kept] = readings[i];
+            *own = ++kept;
+        }
+        readings[*own - 1].bytes = readings[i].bytes;
+    }
+    log->memory.count = kept;
+    free(last);
+}
+
+void time_log_add_sampled_memory(struct time_log *log, struct time_memory memory)
+{
+    enum { VISIBLE_PART = 256 };
+    int64_t last = log->threads.items[memory.thread].last_memory;
+    if (log->is_full || llabs(memory.bytes - last) <= last / VISIBLE_PART)
+        return;
+    time_log_add_memory(log, memory);
+    if (log->memory.count <= most_runs(log))
+        return;
+    for (int64_t grain_ns = FINEST_GRAIN_NS;
+         log->memory.count > most_runs(log) / 2 && grain_ns < TIME_LOG_LATEST_NS; grain_ns *= 2)
+        blend_memory(log, grain_ns);
 }
 
 int64_t time_log_end(const struct time_log *log)

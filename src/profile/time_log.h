@@ -12,9 +12,10 @@ enum { TIME_LOG_MOST_RUNS = 400 * 1000 };
 #define TIME_LOG_LATEST_NS (INT64_MAX / 4)
 
 struct time_thread {
-    int32_t pid, tid;  /* 0 if unknown */
-    struct str name;   /* the last that it had */
-    uint32_t last_run; /* NO_ID before the first */
+    int32_t pid, tid;    /* 0 if unknown */
+    struct str name;     /* the last that it had */
+    uint32_t last_run;   /* NO_ID before the first */
+    int64_t last_memory; /* its latest reading, in bytes */
 };
 
 /* One PHP request. Two requests for the same path are two of these. */
@@ -94,6 +95,9 @@ void time_log_add_sampled(struct time_log *log, struct time_run run);
 void time_log_hold(struct time_log *log, uint32_t thread, int64_t until_ns, int64_t most_ns);
 
 void time_log_add_memory(struct time_log *log, struct time_memory memory);
+
+/* The same for a sample. It leaves out a change that is too small to see, and makes room. */
+void time_log_add_sampled_memory(struct time_log *log, struct time_memory memory);
 
 /* NULL if the thread has none. */
 static inline const struct time_run *time_log_last_run(const struct time_log *log, uint32_t thread)

@@ -231,6 +231,9 @@ struct time_run collector_log(struct collector *collector, struct sample sample,
     run.entered = !stack->running &&
                   !label_set_value(&profile->label_sets.items[sample.label_set], LABEL_IDLE).size;
     time_log_add_sampled(log, run);
+    if (stack->php.memory.used)
+        time_log_add_sampled_memory(
+            log, (struct time_memory){run.start_ns, stack->php.memory.used, run.thread});
     return run;
 }
 

@@ -41,6 +41,8 @@ static struct str describe_activity(struct dump *dump, const struct thread_dump 
     struct str object = wait->path.size ? wait->path : wait->object;
     struct buffer text = {0};
     buffer_append(&text, thread->deadlocked ? STR("DEADLOCK: ") : STR(""));
+    if (thread->query.text.size)
+        buffer_printf(&text, "%.*s; ", STR_ARG(thread->query.text));
     if (wait->syscall.size)
         buffer_append(&text, wait->syscall);
     else if (thread->frame_count)
@@ -62,7 +64,8 @@ static int urgency(const struct thread_dump *thread)
         return 4;
     if (thread->php_idle)
         return 0;
-    if (thread->request.uri.size || thread->wait.holder || thread->state == 'D')
+    if (thread->request.uri.size || thread->query.text.size || thread->wait.holder ||
+        thread->state == 'D')
         return 3;
     return thread->state == 'R' ? 2 : 1;
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "dump/write.h"
 
-enum { NAMED_NATIVE_CALLERS = 3, NAMED_PHP_CALLERS = 2 };
+enum { NAMED_NATIVE_CALLERS = 3, NAMED_PHP_CALLERS = 2, LONGEST_QUERY = 200 };
 
 static void append_holder(struct buffer *words, const struct dump *dump,
                           const struct thread_dump *thread)
@@ -83,6 +83,10 @@ static void put_in_words(const struct profile *profile, const function_chain *ch
         named++;
     }
     vector_deinit(&picked);
+    if (thread && thread->query.text.size) {
+        buffer_append(words, STR(", for "));
+        describe_query(words, &thread->query, LONGEST_QUERY);
+    }
 }
 
 void cause_describe(const struct profile *profile, const struct stall *stall,

@@ -22,3 +22,6 @@ foreach name : [
     dependencies: [core_dependency, cmocka],
   )
 endforeach
+
+# Not a test by itself: tests/cli/php_queries.bats compares it with the extension.
+executable('hide-values', 'hide_values.c', dependencies: core_dependency)

@@ -1,13 +1,14 @@
 #include "php/stack/thread.h"
 
 #include "php/request.h"
+#include "php/stack/details.h"
 #include "php/stack/verifier.h"
 
 enum { MOST_TRIES = 32, SAME_DEPTH_TRIES = 6 };
 
 struct php_thread {
     const struct php_build *build;
-    bool show_query, skip_lines;
+    struct php_options options;
 
     struct read_cache reads;
     struct vm_copy vm;
@@ -30,6 +31,7 @@ struct php_thread {
     /* The last stack. */
     VECTOR(struct php_frame) frames;
     VECTOR(struct frame_role) roles;
+    struct arena values;
 };
 
 struct php_thread *php_thread_new(const struct php_build *build, struct php_globals globals,
@@ -38,13 +40,13 @@ struct php_thread *php_thread_new(const struct php_build *build, struct php_glob
     struct php_thread *thread = xmalloc(sizeof *thread);
     *thread = (struct php_thread){
         .build = build,
-        .show_query = options->show_query,
-        .skip_lines = options->skip_lines,
+        .options = *options,
         .reads = {.memory = memory},
         .vm = {.build = build, .globals = globals, .reads = &thread->reads},
         .functions = {.layout = &build->layout, .reads = &thread->reads},
         .verifier = {.vm = &thread->vm, .functions = &thread->functions},
     };
+    vm_copy_find_heap(&thread->vm);
     return thread;
 }
 
@@ -62,6 +64,7 @@ void php_thread_free(struct php_thread *thread)
     vector_deinit(&thread->frame_lines);
     vector_deinit(&thread->frames);
     vector_deinit(&thread->roles);
+    arena_deinit(&thread->values);
     free(thread);
 }
 
@@ -151,7 +154,7 @@ static bool late_reads_are_valid(struct php_thread *thread)
 
 static uint32_t line_of(struct php_thread *thread, const struct php_function *function, uint64_t op)
 {
-    if (thread->skip_lines || !function_has_op(function, &thread->build->layout, op))
+    if (thread->options.skip_lines || !function_has_op(function, &thread->build->layout, op))
         return 0;
     uint32_t line = read_u32(&thread->reads, op + thread->build->layout.op_line);
     return line >= function->first_line && line <= function->last_line ? line : 0;
@@ -163,7 +166,7 @@ static uint32_t recall_line(struct php_thread *thread, size_t index)
     const struct php_layout *layout = &thread->build->layout;
     const struct php_function *function = &thread->frame_functions.items[index];
     uint64_t op = thread->vm.frames.items[index].op;
-    if (index == 0 || thread->skip_lines || op < function->ops || op >= function->ops_end)
+    if (index == 0 || thread->options.skip_lines || op < function->ops || op >= function->ops_end)
         return 0;
     uint32_t line = function->stable_address ? id_map_get(&thread->lines, op) : NO_ID;
     if (line == NO_ID)
@@ -209,6 +212,7 @@ static void list_frame(struct php_thread *thread, size_t index)
                                     .builtin = function->kind == FUNCTION_BUILTIN,
                                     .entered_from_c = frame->entered_from_c && !delegated,
                                     .handler = function->handler,
+                                    .address = frame->address,
                                 });
 }
 
@@ -258,7 +262,7 @@ static bool is_in_interpreter(const struct php_build *build, const struct regist
 
 static void read_request(struct php_thread *thread)
 {
-    request_read(&thread->vm, thread->show_query, &thread->request_text, &thread->request);
+    request_read(&thread->vm, thread->options.show_query, &thread->request_text, &thread->request);
 }
 
 /* Reads the request's text as it is now, and returns a hash that is never 0. */
@@ -356,10 +360,12 @@ static enum php_state read_with_retries(struct php_thread *thread, bool may_move
     return PHP_UNREADABLE;
 }
 
-void php_thread_read(struct php_thread *thread, enum php_motion motion,
-                     const struct registers *registers, struct php_stack *stack)
+static void read_stack(struct php_thread *thread, enum php_motion motion,
+                       const struct registers *registers, struct php_stack *stack)
 {
     *stack = (struct php_stack){.state = read_with_retries(thread, motion == PHP_MAY_BE_RUNNING)};
+    if (php_stack_was_read(stack))
+        stack->memory = thread->vm.memory;
     if (stack->state != PHP_RUNNING)
         return;
     stack->line_in_register = registers ? line_in_registers(thread, registers) : 0;
@@ -371,6 +377,30 @@ void php_thread_read(struct php_thread *thread, enum php_motion motion,
     stack->roles = thread->roles.items;
     stack->frame_count = thread->frames.count;
     stack->request = thread->request;
+    stack->thread = thread;
+    vm_copy_find_heap(&thread->vm);
+}
+
+static struct listed_stack last_stack(struct php_thread *thread)
+{
+    return (struct listed_stack){&thread->vm, thread->frames.items, thread->roles.items,
+                                 thread->frames.count};
+}
+
+void php_thread_read(struct php_thread *thread, enum php_motion motion,
+                     const struct registers *registers, struct php_stack *stack)
+{
+    read_stack(thread, motion, registers, stack);
+    if (motion != PHP_HELD_STILL || !stack->frame_count || !php_wants_values(&thread->options))
+        return;
+    arena_deinit(&thread->values);
+    thread->values = (struct arena){0};
+    details_read_values(last_stack(thread), &thread->options, &thread->values);
+}
+
+struct php_query php_thread_read_query(struct php_thread *thread, struct arena *arena)
+{
+    return details_read_query(last_stack(thread), thread->options.show_query, arena);
 }
 
 void php_thread_glance(const struct php_thread *thread, struct php_stack *stack)
@@ -395,7 +425,7 @@ void php_thread_read_copy(struct php_thread *thread, struct memory *copy,
 {
     struct memory *live = thread->reads.memory;
     thread->reads.memory = copy;
-    php_thread_read(thread, PHP_HELD_STILL, registers, stack);
+    read_stack(thread, PHP_HELD_STILL, registers, stack);
     thread->reads.memory = live;
     if (stack->state != PHP_RUNNING)
         return;

@@ -1,5 +1,7 @@
 #include "php/stack/vm_copy.h"
 
+#include "php/values/allocator.h"
+
 #include "base/clock.h"
 
 enum {
@@ -8,6 +10,7 @@ enum {
     WINDOW_SLACK = 1024,
     READ_AHEAD = 32 * 1024,
     NEIGHBOUR_DISTANCE = 4096,
+    MOST_HEAP_SEARCHES = 4,
 };
 
 void vm_copy_deinit(struct vm_copy *vm)
@@ -54,6 +57,32 @@ static struct memory_span request_span(const struct vm_copy *vm, char *copy)
                                 layout->request_script,  layout->request_uri,
                                 layout->request_started, layout->request_time};
     return span_of_members(vm->globals.sapi, offsets, ARRAY_SIZE(offsets), copy);
+}
+
+static struct memory_span heap_span(const struct vm_copy *vm, char *copy)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    const uint32_t offsets[] = {layout->heap_used, layout->heap_peak, layout->heap_limit};
+    return span_of_members(vm->heap, offsets, ARRAY_SIZE(offsets), copy);
+}
+
+/* PHP raises the peak just after the amount in use. No limit is stored as a huge one. */
+static struct php_memory parse_heap(const struct php_layout *layout, const char *copy)
+{
+    uint64_t used = load_u64(copy + layout->heap_used), limit = load_u64(copy + layout->heap_limit);
+    uint64_t peak = greatest(used, load_u64(copy + layout->heap_peak));
+    if (peak >= INT64_MAX)
+        return (struct php_memory){0};
+    return (struct php_memory){(int64_t)used, (int64_t)peak,
+                               limit < INT64_MAX ? (int64_t)limit : -1};
+}
+
+void vm_copy_find_heap(struct vm_copy *vm)
+{
+    if (vm->heap || vm->heap_searches == MOST_HEAP_SEARCHES)
+        return;
+    vm->heap = allocator_find_heap(vm->reads->memory, &vm->build->layout, vm->globals.executor);
+    vm->heap_searches = vm->heap ? 0 : vm->heap_searches + 1;
 }
 
 static struct request_globals parse_request(const struct php_layout *layout, const char *copy)
@@ -156,8 +185,8 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
     vm->twice = may_move;
     choose_regions(vm);
 
-    char executor[PHP_LARGEST_STRUCT], request[PHP_LARGEST_STRUCT];
-    struct memory_span spans[2 * ARRAY_SIZE(vm->regions) + 3];
+    char executor[PHP_LARGEST_STRUCT], request[PHP_LARGEST_STRUCT], heap[PHP_LARGEST_STRUCT];
+    struct memory_span spans[2 * ARRAY_SIZE(vm->regions) + 4];
     spans[0] = executor_span(vm, executor);
     size_t count = add_regions(vm, vm->copies.data, spans, 1);
     if (may_move) {
@@ -165,17 +194,20 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
                                               sizeof vm->running_later, &vm->running_later};
         count = add_regions(vm, vm->copies.data + vm->copies.size / 2, spans, count);
     }
+    if (vm->heap)
+        spans[count++] = heap_span(vm, heap);
     /* The request is read last. If it is the same as in the previous read, it must then have lasted
      * through this whole copy. */
     spans[count++] = request_span(vm, request);
     if (!read_cache_begin(vm->reads, spans, count)) {
         vm->window = (struct region){0};
-        vm->frames.count = 0;
+        vm->frames.count = vm->heap = 0;
         return false;
     }
 
     vm->running_frame = load_u64(executor + layout->executor_frame);
     vm->request = parse_request(layout, request);
+    vm->memory = vm->heap ? parse_heap(layout, heap) : (struct php_memory){0};
     vm->in_request = executor[layout->executor_active] || request[layout->request_started];
     if (!vm->in_request || !vm->running_frame)
         return true;

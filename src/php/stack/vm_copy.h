@@ -39,6 +39,7 @@ struct vm_copy {
 
     bool in_request;
     struct request_globals request;
+    struct php_memory memory;
     uint64_t running_frame;
     VECTOR(struct vm_frame) frames; /* leaf first */
     /* How many frames, counted from the leaf, are affected by movement during the copy. */
@@ -46,6 +47,8 @@ struct vm_copy {
     size_t moving;  /* the frame is among the changed ones, or had returned by then */
 
     /* Private. */
+    uint64_t heap;
+    unsigned heap_searches; /* since the last that succeeded */
     uint64_t running_later;
     bool twice;
     struct region {
@@ -57,9 +60,13 @@ struct vm_copy {
 
 void vm_copy_deinit(struct vm_copy *vm);
 
-/* Copies the memory, which starts a pass of the read cache, and sets `in_request`, `request` and
- * `running_frame`. Fails if the memory couldn't be read, or if a running thread's stack wasn't in
- * the place that was copied. The next try then copies the right place. */
+/* Looks for the memory manager's heap, whose figures each later copy includes. There is none before
+ * the first request. It does nothing once it has succeeded, or failed a few times. */
+void vm_copy_find_heap(struct vm_copy *vm);
+
+/* Copies the memory, which starts a pass of the read cache, and sets `in_request`, `request`,
+ * `memory` and `running_frame`. Fails if the memory couldn't be read, or if a running thread's
+ * stack wasn't in the place that was copied. The next try then copies the right place. */
 bool vm_copy_take(struct vm_copy *vm, bool may_move);
 
 /* Follows the chain of frames, and sets `frames`, `changed` and `moving`. Fails unless the chain

@@ -9,3 +9,8 @@
  * where PHP runs without its memory manager (USE_ZEND_ALLOC=0). */
 uint64_t allocator_find_heap(struct memory *memory, const struct php_layout *layout,
                              uint64_t executor);
+
+/* Some builds of one version have more members after the limit than others. This finds how many
+ * bytes to add to `heap_huge_blocks` and `heap_main_chunk`. */
+bool allocator_find_shift(struct memory *memory, const struct php_layout *layout, uint64_t heap,
+                          uint32_t *shift);

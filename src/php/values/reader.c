@@ -205,7 +205,7 @@ bool zproperty_read_name(const struct value_reader *reader, uint64_t string, str
     return true;
 }
 
-static bool is_builtin(const struct value_reader *reader, uint64_t function)
+bool zfunction_is_builtin(const struct value_reader *reader, uint64_t function)
 {
     const struct php_layout *layout = reader->layout;
     return peek_u8(reader, function + layout->function_type) == layout->function_type_builtin;
@@ -224,7 +224,7 @@ bool zframe_read(const struct value_reader *reader, uint64_t address, struct zfr
         .slots = address + layout->frame_slots,
         .argument_count = peek_u32(reader, address + layout->frame_argument_count),
         .parameter_count = peek_u32(reader, function + layout->function_parameter_count),
-        .is_builtin = is_builtin(reader, function),
+        .is_builtin = zfunction_is_builtin(reader, function),
         .is_variadic = function_flags & layout->function_flag_variadic,
     };
     if (flags & layout->frame_flag_this)
@@ -266,7 +266,7 @@ bool zfunction_read_parameter_name(const struct value_reader *reader, uint64_t f
     uint64_t text = peek_u64(reader, parameters + (uint64_t)index * layout->parameter_size +
                                          layout->parameter_name);
     uint32_t flags = peek_u32(reader, function + layout->function_flags);
-    if (layout->builtin_names_are_c_strings && is_builtin(reader, function) &&
+    if (layout->builtin_names_are_c_strings && zfunction_is_builtin(reader, function) &&
         !(flags & layout->function_flag_user_parameters))
         return cstring_read(reader, text, LONGEST_NAME, name);
     return zstring_read(reader, text, LONGEST_NAME, name, NULL);

@@ -133,6 +133,8 @@ bool zframe_read(const struct value_reader *reader, uint64_t address, struct zfr
 uint64_t zframe_argument(const struct value_reader *reader, const struct zframe *frame,
                          uint32_t index);
 
+bool zfunction_is_builtin(const struct value_reader *reader, uint64_t function);
+
 /* Each appends a name, without its "$". A variadic parameter's index is `parameter_count`. */
 bool zfunction_read_variable_name(const struct value_reader *reader, uint64_t function,
                                   uint32_t index, struct buffer *name);
