@@ -10,18 +10,23 @@ setup() {
     scripts/php-layout-table | diff src/php/layout_table.inc -
 }
 
-@test "xhstack reads the stacks of PHP 8.0" {
-    XHSTACK_TEST_PHP=8.0 tests/run tests/cli/php_stacks.bats
+@test "xhstack reads the stacks and values of PHP 8.0" {
+    XHSTACK_TEST_PHP=8.0 tests/run tests/cli/php_{stacks,values}.bats
 }
 
-@test "xhstack reads the stacks of PHP 8.1" {
-    XHSTACK_TEST_PHP=8.1 tests/run tests/cli/php_stacks.bats
+@test "xhstack reads the stacks and values of PHP 8.1" {
+    XHSTACK_TEST_PHP=8.1 tests/run tests/cli/php_{stacks,values}.bats
 }
 
-@test "xhstack reads the stacks of PHP 8.4, and its requests in PHP-FPM and Apache" {
-    XHSTACK_TEST_PHP=8.4 tests/run tests/cli/php_{stacks,servers}.bats
+@test "xhstack reads the stacks and values of PHP 8.4, and its requests in PHP-FPM and Apache" {
+    XHSTACK_TEST_PHP=8.4 tests/run tests/cli/php_{stacks,values,servers}.bats
 }
 
-@test "xhstack reads the stacks of PHP 8.5" {
-    XHSTACK_TEST_PHP=8.5 tests/run tests/cli/php_stacks.bats
+@test "xhstack reads the stacks and values of PHP 8.5" {
+    XHSTACK_TEST_PHP=8.5 tests/run tests/cli/php_{stacks,values}.bats
+}
+
+@test "xhstack reads SQLite's queries and URLs from the oldest and the newest PHP" {
+    XHSTACK_TEST_PHP=8.0 bats -f 'SQLite is running|HTTP stream' tests/cli/php_queries.bats
+    XHSTACK_TEST_PHP=8.5 bats -f 'SQLite is running|HTTP stream|curl' tests/cli/php_queries.bats
 }

@@ -36,6 +36,16 @@ static void change_during_read(struct fake_php *php)
         change(php, cursor_read(&steps, struct step));
 }
 
+static void touch_variables(const struct php_variables *variables)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        touch(variables->items[i].name);
+        touch(variables->items[i].text);
+        touch(variables->items[i].detail);
+        touch_variables(&variables->items[i].properties);
+    }
+}
+
 static void read_stack(struct fake_php *php, enum action action, uint64_t value)
 {
     struct registers registers = {.known = UINT16_MAX};
@@ -55,6 +65,10 @@ static void read_stack(struct fake_php *php, enum action action, uint64_t value)
     for (size_t i = 0; i < stack.frame_count; i++) {
         touch(stack.frames[i].function);
         touch(stack.frames[i].file);
+        if (stack.frames[i].values) {
+            touch_variables(&stack.frames[i].values->arguments);
+            touch_variables(&stack.frames[i].values->locals);
+        }
     }
     touch(stack.request.method);
     touch(stack.request.script);
@@ -67,6 +81,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     void *state;
     fake_php_setup(&state);
     struct fake_php *php = state;
+    php_thread_free(php->thread);
+    php->thread = php_thread_new(&php->build, php->build.globals, &php->memory,
+                                 &(struct php_options){.arguments = true, .locals = true});
     put(php, FAKE_REQUEST + LAYOUT(request_method), fake_text(php, "GET"), 8);
     put(php, FAKE_REQUEST + LAYOUT(request_script), fake_text(php, "/srv/app/a.php"), 8);
     fake_call(php, fake_function(php, NULL, "f"));

@@ -122,6 +122,23 @@ TEST(a_stack_after_spared_rounds_stands_for_its_request_from_the_start)
     assert_int_equal(glance_stack_start(&glance, &stack, period_ns / 10), stack.time_ns);
 }
 
+TEST(endless_readings_of_memory_get_coarser_and_keep_each_threads_last_level)
+{
+    struct time_log log = {.most_runs = 100};
+    uint32_t busy = time_log_thread(&log, 1, 1, STR("")),
+             still = time_log_thread(&log, 2, 2, STR(""));
+    for (int64_t i = 0; i < 10000; i++) {
+        time_log_add_sampled_memory(&log, (struct time_memory){i * NS_PER_MS, 1000 << i % 2, busy});
+        time_log_add_sampled_memory(&log, (struct time_memory){i * NS_PER_MS, 7000 + i % 2, still});
+    }
+    assert_in_range(log.memory.count, 20, 100);
+    assert_int_equal(vector_last(&log.memory)->bytes, 2000);
+    vector_each (memory, &log.memory)
+        assert_int_equal(memory->thread == still, memory == &log.memory.items[1]);
+    assert_int_equal(log.memory.items[1].bytes, 7000);
+    time_log_deinit(&log);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +146,7 @@ int main(void)
         cmocka_unit_test(recursion_through_two_lines_keeps_the_tree_small_and_each_line_exact),
         cmocka_unit_test(a_hole_is_closed_only_if_the_thread_stayed_awake_and_in_its_call),
         cmocka_unit_test(a_stack_after_spared_rounds_stands_for_its_request_from_the_start),
+        cmocka_unit_test(endless_readings_of_memory_get_coarser_and_keep_each_threads_last_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

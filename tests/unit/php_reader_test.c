@@ -417,11 +417,53 @@ TEST(a_query_keeps_only_its_names)
     }
 }
 
+TEST(memory_in_use_is_read_in_the_same_call_as_the_stack)
+{
+    struct fake_php *php = *state;
+    enum { ADDED_MEMBERS = 16 };
+    LAYOUT(chunk_size) = 0x2000;
+    uint64_t chunk = FAKE_STACK + 4 * 0x2000, heap = chunk + 64;
+    put(php, chunk + LAYOUT(chunk_heap), heap, 8);
+    put(php, heap + LAYOUT(heap_mapped), LAYOUT(chunk_size), 8);
+    put(php, heap + LAYOUT(heap_main_chunk) + ADDED_MEMBERS, chunk, 8);
+    put(php, FAKE_STACK + LAYOUT(chunk_heap), heap, 8);
+    call_from_main(php, "f");
+    for (int i = 0; i < 3; i++)
+        assert_string_equal(read_chain(php), "main():12 f");
+
+    put(php, heap + LAYOUT(heap_used), 500, 8);
+    put(php, heap + LAYOUT(heap_peak), 400, 8);
+    put(php, heap + LAYOUT(heap_limit), UINT64_MAX, 8);
+    php->calls = 0;
+    struct php_stack stack;
+    php_thread_read(php->thread, PHP_MAY_BE_RUNNING, NULL, &stack);
+    assert_int_equal(php->calls, 1);
+    assert_int_equal(stack.memory.used, 500);
+    assert_int_equal(stack.memory.peak, 500);
+    assert_int_equal(stack.memory.limit, -1);
+}
+
+TEST(only_the_name_of_a_session_file_loses_its_id)
+{
+    static const char *const cases[][2] = {
+        {"/var/lib/php/sess_a1-B,2", "/var/lib/php/sess_***"},
+        {"/tmp/sess_a1 (deleted)", "/tmp/sess_*** (deleted)"},
+        {"flock sess_a1 cat /tmp/sess_b2", "flock sess_*** cat /tmp/sess_***"},
+        {"/app/sess_handler.php", "/app/sess_handler.php"},
+        {"/sess_files/assess_risk", "/sess_files/assess_risk"},
+    };
+    struct arena arena = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_str(php_hide_session_ids(str_of(cases[i][0]), &arena), cases[i][1]);
+    arena_deinit(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FAKE_TEST(a_worker_between_requests_is_idle),
         FAKE_TEST(a_known_stack_takes_one_call_of_few_spans),
+        FAKE_TEST(memory_in_use_is_read_in_the_same_call_as_the_stack),
         FAKE_TEST(names_follow_an_address_into_the_next_request),
         FAKE_TEST(frames_never_go_with_the_next_request),
         FAKE_TEST(a_closure_is_not_remembered_within_a_request),
@@ -439,6 +481,7 @@ int main(void)
         FAKE_TEST(a_php_that_exits_while_it_is_identified_is_no_fault),
         FAKE_TEST(a_fastcgi_request_is_checked_on_each_read),
         cmocka_unit_test(a_query_keeps_only_its_names),
+        cmocka_unit_test(only_the_name_of_a_session_file_loses_its_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

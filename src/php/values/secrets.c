@@ -66,6 +66,9 @@ static void add_value(struct secrets *secrets, const struct value_reader *reader
     vector_push(&secrets->values, value);
     if (value.type == ZVAL_STRING)
         add_string(secrets, reader, value.address);
+    else if (value.type == ZVAL_INTEGER)
+        vector_push(&secrets->strings,
+                    arena_printf(&secrets->arena, "%jd", (intmax_t)value.integer));
     else if (depth < DEEPEST && value.type == ZVAL_ARRAY)
         add_elements(secrets, reader, &table, depth + 1);
     else if (depth < DEEPEST && value.type == ZVAL_OBJECT &&

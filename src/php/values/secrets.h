@@ -9,7 +9,7 @@ enum { SECRET_START = 256 };
 
 /* All zeroes is empty. */
 struct secrets {
-    VECTOR(struct zval) values; /* numbers, arrays and objects */
+    VECTOR(struct zval) values; /* numbers, and the addresses of all else */
     VECTOR(struct str) strings;
     VECTOR(uint64_t) slots;
     bool is_full; /* some were left out, so any value may be one */

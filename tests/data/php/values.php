@@ -76,6 +76,7 @@ function keys($label, #[\SensitiveParameter] ...$keys) {
     unmarked($GLOBALS['password'], "dsn;password=$GLOBALS[password]", new Account('ann', 'SECRET-promoted'), 'shown');
 }
 function login($user, #[SensitiveParameter] $password, #[SensitiveParameter] $pin, #[SensitiveParameter] $options) {
+    $sentence = "PIN $pin";
     $inner = $options['a']['b'];
     keys('label', 'SECRET-first', 'SECRET-second', ...['named' => 'SECRET-named']);
 }
