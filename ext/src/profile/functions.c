@@ -23,8 +23,7 @@ static zval *find(const HashTable *index, const struct buffer *key)
     return zend_hash_str_find(index, key->bytes, key->length);
 }
 
-/* Finds or makes the id of the name that is in the scratch buffer. */
-static uint32_t intern(struct function_table *table)
+static uint32_t find_or_add(struct function_table *table)
 {
     name_sanitize(&table->scratch);
     zend_string *name =
@@ -38,6 +37,22 @@ static uint32_t intern(struct function_table *table)
     ZVAL_LONG(&id, table->count);
     zend_hash_add_new(&table->by_name, name, &id);
     return append(table, (struct function){.name = name, .name_id = table->count});
+}
+
+/* Finds or makes the id of the name that is in the scratch buffer. Requests meet their functions in
+ * much the same order, and a right guess saves hashing the name and several cache misses. */
+static uint32_t intern(struct function_table *table)
+{
+    uint32_t id = table->items[table->latest].successor;
+    const zend_string *guess = table->items[id].name;
+    if (!guess || ZSTR_LEN(guess) != table->scratch.length ||
+        memcmp(ZSTR_VAL(guess), table->scratch.bytes, ZSTR_LEN(guess)) != 0) {
+        id = find_or_add(table);
+        table->items[table->latest].successor = id;
+    }
+    table->latest = id;
+    __builtin_prefetch(table->items[table->items[id].successor].name);
+    return id;
 }
 
 void function_table_init(struct function_table *table, const struct slots *slots)
@@ -56,6 +71,7 @@ void function_table_reuse(struct function_table *table, const struct slots *slot
 {
     table->base = slots->used_ids + 1;
     table->slots = *slots;
+    table->latest = FUNCTION_ROOT;
     memset(table->depths, 0, table->count * sizeof *table->depths);
 }
 

@@ -19,6 +19,8 @@ struct function {
     /* The id of the first entry with this name. Edges use only that id. Call paths use each
      * function's own, which tells apart two closures, for example. */
     uint32_t name_id;
+    /* The name that was looked up after this one, the last time, or FUNCTION_SKIPPED. */
+    uint32_t successor;
     /* Kept only with call paths. */
     zend_string *file;
     uint32_t line;
@@ -42,6 +44,8 @@ struct function_table {
     struct string_pool strings;
     HashTable by_name, by_definition;
     struct buffer scratch;
+    /* The name that was looked up last. */
+    uint32_t latest;
     /* How many names have a query or a URL in them, and how many an argument. */
     uint32_t detailed_count, argument_count;
 
