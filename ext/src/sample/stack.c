@@ -335,7 +335,7 @@ void stack_read_copied(struct stack_reader *reader, struct checkpoint at, struct
             collection = NULL;
         }
         if (is_live_builtin(&frames[i], at.frame)) {
-            push_call(reader, at.frame, NULL);
+            push_call(reader, at.frame, at.frame->opline);
         } else if (is_copied_bottom_of_fiber(function)) {
             count_recursion(reader, fiber_start);
             fiber_start = entry_count(reader);
