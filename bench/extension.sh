@@ -71,7 +71,7 @@ play_on_new_servers() {
 # play ROUNDS PROFILER.MODE...: writes each player's seconds in each round to a file of its name.
 play() {
     local left
-    (cd "$SCRATCH" && rm -f "${@:2}")
+    rm -f "$SCRATCH"/*.{off,wall,full,sample,net}
     for ((left = $1; left > 0; left -= rounds_per_server)); do
         play_on_new_servers $((left < rounds_per_server ? left : rounds_per_server)) "${@:2}"
     done
@@ -105,22 +105,30 @@ row() {
 
 percent='100 * (a / b - 1)' added='1000 * (a - b)' share='(a - c) / (b - c)'
 
+# Tideways calibrates its clock in every request, which would swamp a short workload. So tracing is
+# compared without what an empty request takes, and on MediaWiki with it too.
+# compare_tracers WHAT MODE TARGET
+compare_tracers() {
+    row "$1" ms '' "$added" "ours.$2.net" none.off.net
+    row '  Tideways' ms '' "$added" "tideways.$2.net" none.off.net
+    row '  as a ratio' '' "$3" "$share" {ours,tideways}."$2.net" none.off.net
+    [[ $workload != mediawiki ]] ||
+        row "  with each request's fixed costs" '' "$3" "$share" {ours,tideways}."$2" none.off
+}
+
 measure_tracing() {
     local target='<= 1/2'
     [[ $workload != mediawiki ]] || target='<= 1/4'
     play $(((rounds + 2) / 3)) none.off {ours,tideways}.wall
     row 'PHP alone' ms '' '1000 * a' none.off
-    row tracing ms '' "$added" ours.wall none.off
-    row '  Tideways' ms '' "$added" tideways.wall none.off
-    row '  as a ratio' '' "$target" "$share" {ours,tideways}.wall none.off
+    row 'an empty request with Tideways' ms '' "$added" tideways.wall{,.net}
+    compare_tracers tracing wall "$target"
 }
 
 # Tideways is slow here, and few rounds are enough.
 measure_metered() {
     play $(((rounds + 9) / 10)) none.off {ours,tideways}.full
-    row 'tracing with CPU and memory' ms '' "$added" ours.full none.off
-    row '  Tideways' ms '' "$added" tideways.full none.off
-    row '  as a ratio' '' '<= 1/20' "$share" {ours,tideways}.full none.off
+    compare_tracers 'tracing with CPU and memory' full '<= 1/20'
 }
 
 measure_idle() {
