@@ -10,6 +10,7 @@ sources += files(
   'loop.c',
   'reattach.c',
   'recorder.c',
+  'sampled_thread.c',
   'sampler.c',
   'schedule.c',
   'source_files.c',

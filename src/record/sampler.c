@@ -1,53 +1,18 @@
 #include "record/sampler.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "inspect/take_stack.h"
-#include "process/task.h"
 #include "profile/stretch.h"
-#include "record/busy_streak.h"
-#include "record/glance.h"
-#include "record/idle.h"
+#include "record/sampled_thread.h"
 
 enum {
-    NAME_CHECK_EVERY = 64, /* stacks; sooner in a thread's youth, when it names itself */
-    YOUTH_S = 2,
     PREFETCH_DISTANCE = 8, /* threads; among thousands, a round is mostly cache misses */
     SOME_THREADS = 32,     /* each gets a perf buffer at once; beyond that, only those that run */
     MANY_THREADS = 64,     /* with fewer, asking /proc about each costs little */
     SLEEP_WATCHES_A_ROUND = 256,
     THOROUGH_EVERY = 10, /* rounds */
-};
-
-/* What a stack counted as. */
-struct counted_stack {
-    struct sample sample;
-    struct time_run run; /* its count is 0 if it isn't in the time log */
-    bool idle, cut, php_failed;
-};
-
-struct sampled_thread {
-    uint64_t serial;
-    uint64_t last_round; /* in which the thread was still there */
-
-    /* While it sleeps, its last stack counts again. */
-    struct sleep_watch sleep;
-    struct counted_stack last;
-    uint64_t generation; /* of the profile that `last` belongs to */
-
-    struct glance glance;
-    struct busy_streak streak;
-
-    uint64_t stacks_seen;
-    struct task_stat stat;
-    int64_t named_at_s;    /* since boot */
-    uint64_t code_changes; /* the process's, when `stat` was read */
-
-    struct thread_buffer *buffer;
-    uint64_t run_ns;  /* in the last round */
-    bool avoids_perf; /* in cpu mode, the rounds sample it themselves */
 };
 
 void sampler_init(struct sampler *sampler, const struct record_options *options, int64_t period_ns,
@@ -84,11 +49,6 @@ void sampler_take(struct sampler *sampler, struct profile *profile)
     sampler->generation++;
 }
 
-static bool is_in_log(const struct sampler *sampler, const struct sampled_thread *sampled)
-{
-    return sampled->generation == sampler->generation && sampled->last.run.count;
-}
-
 /* A sleeping thread goes on in its last run, or its one wait would look like two. */
 static void carry_over(struct sampled_thread *sampled, const struct time_log *old,
                        const struct profile *rest)
@@ -117,7 +77,7 @@ void sampler_forget(struct sampler *sampler, int64_t until_ns)
     error_free(profile_cut(&all, (struct stretch){.since_ns = until_ns}, &collector->profile));
     vector_each (sampled, &sampler->threads) {
         sampled->streak = (struct busy_streak){0};
-        if (is_in_log(sampler, sampled))
+        if (sampled_thread_is_in_log(sampler, sampled))
             carry_over(sampled, &all.log, &collector->profile);
     }
     profile_deinit(&all);
@@ -160,133 +120,6 @@ static void forget_ended_threads(struct sampler *sampler)
     sampler->threads.count = kept;
 }
 
-/* Counting. */
-
-static void count(struct sampler *sampler, const struct counted_stack *counted)
-{
-    struct record_counts *counts = &sampler->counts;
-    if (counted->idle) {
-        counts->idle_stacks++;
-        return;
-    }
-    counts->stacks++;
-    counts->cut_stacks += counted->cut;
-    counts->php_failures += counted->php_failed;
-}
-
-static struct counted_stack classify_stack(struct sampler *sampler, const struct probe *thread,
-                                           struct str thread_name)
-{
-    struct thread_stack *stack = &sampler->stack;
-    struct inspect_options naming = sampler->options->inspect;
-    naming.names_only = true; /* the line finder adds the rest */
-    thread_stack_name(stack, &naming);
-    struct counted_stack counted = {.php_failed = stack->php.state == PHP_UNREADABLE};
-    counted.cut = stack->cut_reason && !counted.php_failed;
-    counted.idle = sampler->options->skip_idle && thread_stack_is_idle(stack);
-    if (!counted.idle)
-        counted.sample = collector_classify(&sampler->collector, stack, thread, thread_name);
-    return counted;
-}
-
-static void count_new_stack(struct sampler *sampler, struct counted_stack *counted,
-                            const struct probe *thread, struct str thread_name)
-{
-    struct collector *collector = &sampler->collector;
-    count(sampler, counted);
-    if (counted->idle)
-        return;
-    if (sampler->options->sums_only)
-        collector_count(collector, counted->sample);
-    else
-        counted->run =
-            collector_log(collector, counted->sample, &sampler->stack, thread, thread_name);
-}
-
-static void count_again(struct sampler *sampler, const struct counted_stack *counted)
-{
-    count(sampler, counted);
-    if (counted->run.count)
-        collector_repeat(&sampler->collector, counted->run, sampler->round_ns);
-    else if (!counted->idle)
-        collector_count(&sampler->collector, counted->sample);
-}
-
-/* Stacks that the round takes itself. */
-
-/* By its age when its name was last read. */
-static bool is_young(const struct sampled_thread *sampled)
-{
-    return sampled->named_at_s < (int64_t)sampled->stat.started / sysconf(_SC_CLK_TCK) + YOUTH_S;
-}
-
-static struct str current_name(const struct process *process, const struct probe *probe,
-                               struct sampled_thread *sampled)
-{
-    /* An exec renames the thread, and begins another youth. */
-    if (sampled->code_changes != process->code_changes)
-        sampled->stacks_seen = 0;
-    sampled->code_changes = process->code_changes;
-    uint64_t seen = sampled->stacks_seen++;
-    if (seen % NAME_CHECK_EVERY == 0 || ((seen & (seen - 1)) == 0 && is_young(sampled))) {
-        task_read_stat(probe->pid, probe->tid, &sampled->stat);
-        sampled->named_at_s = clock_ns(CLOCK_BOOTTIME) / NS_PER_SECOND;
-    }
-    return str_of(sampled->stat.name);
-}
-
-static bool still_sleeps(struct sampler *sampler, struct thread *thread,
-                         struct sampled_thread *sampled)
-{
-    return !thread->frozen &&
-           sleep_watch_holds(&sampler->sleep_watches, &sampled->sleep, &thread->probe);
-}
-
-/* Accounts for the time between the thread's last stack and the new one, whose node is given. */
-static void fill_gap(struct sampler *sampler, struct sampled_thread *sampled, pid_t tid,
-                     uint32_t node)
-{
-    struct collector *collector = &sampler->collector;
-    struct thread_stack *stack = &sampler->stack;
-    if (sampled->glance.was_spared) {
-        profile_add_note(&collector->profile,
-                         STR("between PHP requests, and in each one's first sampling period, "
-                             "only one round in ten took a stack"));
-        stack->time_ns = glance_stack_start(&sampled->glance, stack, sampler->period_ns);
-    }
-    if (sampled->glance.was_spared || !is_in_log(sampler, sampled))
-        sampled->streak = (struct busy_streak){0};
-    else if (!collector_bridge(collector, sampled->last.run, stack->time_ns) &&
-             busy_streak_goes_on(&sampled->streak, &collector->profile, tid, stack, node))
-        collector_hold(collector, sampled->last.run, stack->time_ns);
-    busy_streak_add(&sampled->streak, tid, stack, node);
-}
-
-static void poll_thread(struct sampler *sampler, struct process *process, struct thread *thread,
-                        struct sampled_thread *sampled)
-{
-    struct thread_stack *stack = &sampler->stack;
-    sampled->sleep.is_asleep = false;
-    /* A main thread's event may have died, and its id gone to a thread that called exec. */
-    thread->sleep_event =
-        thread->probe.tid == process->pid ? NULL : sleep_watch_event(&sampled->sleep);
-    bool has_stack = take_stack(process, thread, sampler->options->mode == RECORD_CPU, stack);
-    thread->sleep_event = NULL;
-    if (!has_stack)
-        return;
-    struct str name = current_name(process, &thread->probe, sampled);
-    struct counted_stack counted = classify_stack(sampler, &thread->probe, name);
-    if (sampler->options->mode == RECORD_WALL)
-        fill_gap(sampler, sampled, thread->probe.tid, counted.sample.node);
-    count_new_stack(sampler, &counted, &thread->probe, name);
-    if (sampler->options->only_stalls_matter)
-        glance_note_stack(&sampled->glance, stack, sampler->period_ns);
-    sampled->last = counted;
-    sampled->generation = sampler->generation;
-    if (stack->settled)
-        sleep_watch_start(&sampled->sleep, &stack->activity);
-}
-
 static bool is_thorough(const struct sampler *sampler, uint64_t round)
 {
     return !sampler->options->only_stalls_matter || round % THOROUGH_EVERY == 1;
@@ -301,12 +134,13 @@ static void sample_wall(struct sampler *sampler, struct process *process, struct
                         struct sampled_thread *sampled)
 {
     sampler->polled = true;
-    if (sampled->generation == sampler->generation && still_sleeps(sampler, thread, sampled))
-        count_again(sampler, &sampled->last);
+    if (sampled->generation == sampler->generation &&
+        sampled_thread_still_sleeps(sampler, thread, sampled))
+        sampled_thread_repeat(sampler, sampled);
     else if (is_thorough(sampler, sampler->round) || thread->frozen ||
              !glance_spares_stack(&sampled->glance, process->php, thread->probe.tid,
                                   sampler->period_ns))
-        poll_thread(sampler, process, thread, sampled);
+        sampled_thread_poll(sampler, process, thread, sampled);
 }
 
 /* Stacks that perf events take, in cpu mode. */
@@ -322,9 +156,7 @@ static void count_cpu_samples(struct sampler *sampler, struct inspector *inspect
         if (!cpu_samples_take_stack(sampler->cpu, &sampler->stack) &&
             capture_can_go_deep(&inspector->sources))
             id_map_set(&sampler->deep_tids, (uint64_t)sample.tid, 0);
-        struct probe thread = {.pid = sample.pid, .tid = sample.tid};
-        struct counted_stack counted = classify_stack(sampler, &thread, sample.thread_name);
-        count_new_stack(sampler, &counted, &thread, sample.thread_name);
+        sampled_thread_count_perf_stack(sampler, &sample);
     }
 }
 
@@ -373,7 +205,7 @@ static void sample_cpu(struct sampler *sampler, struct process *process, struct 
         sampler->polled = true;
     }
     bool has_run = sampled->sleep.is_asleep;
-    if (still_sleeps(sampler, thread, sampled))
+    if (sampled_thread_still_sleeps(sampler, thread, sampled))
         return;
 
     struct activity activity = {0};
@@ -399,7 +231,7 @@ static void sample_cpu(struct sampler *sampler, struct process *process, struct 
         start_cpu_samples(sampler, process, thread, sampled);
     if ((!uses_perf || sampled->avoids_perf) && (motion == THREAD_RUNNING || thread->frozen)) {
         sampler->polled = true;
-        poll_thread(sampler, process, thread, sampled);
+        sampled_thread_poll(sampler, process, thread, sampled);
     }
 }
 

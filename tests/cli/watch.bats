@@ -108,8 +108,7 @@ longest_stall() {
 
 @test "a slow request among quick ones is saved from the start that PHP noted" {
   watch_pool --format json
-  local i
-  for i in {1..30}; do fetch /quick "$SLOW_SITE"; done
+  for _ in {1..30}; do fetch /quick "$SLOW_SITE"; done
   fetch /timed "$SLOW_SITE"
   await_line '"/timed"|GET /timed'
   end_watch
