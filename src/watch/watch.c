@@ -26,7 +26,8 @@
 /* For young stalls, even if none seems to have begun. */
 #define SEARCH_EVERY_NS (500 * NS_PER_MS)
 
-/* After a job, this many times as long passes before it is done again. */
+/* After a job, this many times its CPU time passes before it is done again. Time that it spent
+ * waiting for a CPU doesn't count, or a busy machine would put the next one off for minutes. */
 enum { REST_FACTOR = 25 };
 
 enum stage {
@@ -60,6 +61,7 @@ struct watch {
     int64_t ring_start_ns;
     int64_t settled_ns; /* stalls that ended before this have been dealt with */
     int64_t next_look_ns, next_search_ns, next_dump_ns, next_review_ns;
+    int64_t job_cpu_ns;      /* our CPU time as the last job began */
     int64_t lines_wanted_ns; /* since when a saving has waited for lines; 0 if none does */
     bool may_trim, is_ending;
 };
@@ -85,10 +87,17 @@ static int64_t epoch_time(const struct watch *watch, int64_t time_ns)
     return clock_ns(CLOCK_REALTIME) - (now(watch) - time_ns);
 }
 
-/* When to repeat a job that began at `start_ns`. */
+static int64_t begin_job(struct watch *watch)
+{
+    watch->job_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return now(watch);
+}
+
+/* When to repeat the last job, which began at `start_ns`. */
 static int64_t next_time(const struct watch *watch, int64_t start_ns, int64_t interval_ns)
 {
-    return start_ns + later(interval_ns, (now(watch) - start_ns) * REST_FACTOR);
+    int64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - watch->job_cpu_ns;
+    return start_ns + later(interval_ns, now(watch) - start_ns + used_ns * REST_FACTOR);
 }
 
 static int64_t stall_end(const struct stall *stall)
@@ -139,7 +148,7 @@ static bool needs_dump(const struct watch *watch, const struct profile *ring,
 
 static void look_for_young_stalls(struct watch *watch)
 {
-    int64_t start_ns = now(watch), limit_ns = watch->options.slower_than_ns;
+    int64_t start_ns = begin_job(watch), limit_ns = watch->options.slower_than_ns;
     const struct profile *ring = recorder_profile_by_symbol(watch->recorder);
     int64_t young_ns = start_ns - limit_ns / 2 + ring->period_ns;
     bool wanted = false;
@@ -153,7 +162,7 @@ static void look_for_young_stalls(struct watch *watch)
     watch->next_look_ns = next_time(watch, start_ns, earlier(limit_ns / 4, REVIEW_EVERY_NS));
     if (!wanted || start_ns < watch->next_dump_ns)
         return;
-    start_ns = now(watch);
+    start_ns = begin_job(watch);
     snapshots_take(&watch->snapshots, watch->recorder);
     watch->next_dump_ns = next_time(watch, start_ns, 0);
 }
@@ -297,7 +306,7 @@ static void follow_by_anchor(struct watch *watch, const struct profile *ring,
 
 static void review(struct watch *watch)
 {
-    int64_t start_ns = now(watch);
+    int64_t start_ns = begin_job(watch);
     const struct profile *ring = recorder_profile_by_symbol(watch->recorder);
     profile_find_stalls(ring, watch->options.slower_than_ns, &watch->stalls);
     watch->next_review_ns = next_time(watch, start_ns, REVIEW_EVERY_NS);
