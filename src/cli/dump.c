@@ -112,7 +112,7 @@ static void warn_of_missing_values(const struct dump *dump)
     if (count)
         warnings_add(&cli_warnings,
                      "the values of %zu running thread%s are left out: they can be read only "
-                     "during a stop (--stop), and not in JIT code",
+                     "during a stop (--stop)",
                      count, plural(count));
 }
 

@@ -1,5 +1,7 @@
 #include "dump/dump.h"
 
+#include "symbols/code.h"
+
 /* How many of the innermost frames help to tell what kind of wait it is. */
 enum { WAIT_EVIDENCE_FRAMES = 8 };
 
@@ -8,7 +10,7 @@ static void copy_into_dump(struct dump *dump, struct str *text)
     *text = text->size ? arena_str(&dump->arena, *text) : STR("");
 }
 
-static void copy_variables(struct dump *dump, struct php_variables *variables)
+static void copy_variables(struct dump *dump, struct php_variables *variables, bool in_jit)
 {
     if (variables->count == 0)
         return;
@@ -18,32 +20,35 @@ static void copy_variables(struct dump *dump, struct php_variables *variables)
         copy_into_dump(dump, &items[i].name);
         copy_into_dump(dump, &items[i].text);
         copy_into_dump(dump, &items[i].detail);
-        copy_variables(dump, &items[i].properties);
+        copy_variables(dump, &items[i].properties, false);
+        if (in_jit && items[i].type < PHP_STRING)
+            items[i].type = PHP_IN_JIT;
     }
     variables->items = items;
 }
 
-static void copy_values(struct dump *dump, struct frame *frame)
+static void copy_values(struct dump *dump, struct frame *frame, bool in_jit)
 {
-    if (!frame->values)
-        return;
     struct php_frame_values *values = arena_copy(&dump->arena, frame->values, sizeof *values);
-    copy_variables(dump, &values->arguments);
-    copy_variables(dump, &values->locals);
+    copy_variables(dump, &values->arguments, in_jit);
+    copy_variables(dump, &values->locals, in_jit);
     frame->values = values;
 }
 
-/* Code from the JIT keeps variables in registers, so what its frame holds may be long past. */
-static void drop_values_of_jit_code(const struct thread_stack *stack, struct frame *frames)
+/* PHP's JIT keeps scalars in registers, even across calls, and leaves old values in the frames.
+ * Only native frames can show that none of its code is running, and those of a Fiber's resumer are
+ * missing. */
+static bool may_run_jit_code(const struct thread_stack *stack)
 {
-    size_t leaf = 0;
-    while (leaf < stack->frames.count && frames[leaf].kind != FRAME_PHP)
-        leaf++;
-    if (leaf == stack->frames.count || !frames[leaf].values || !frames[leaf].file.size)
-        return;
+    if (!address_space_has_shared_code(stack->space))
+        return false;
     vector_each (native, &stack->native.frames)
         if (php_find_jit_host(stack->space, native->pc))
-            frames[leaf].values = NULL;
+            return true;
+    vector_each (frame, &stack->frames)
+        if (str_starts_with(frame->function, STR("Fiber::")))
+            return true;
+    return stack->native.frames.count == 0 || stack->cut_reason;
 }
 
 void dump_keep_stack(struct dump *dump, const struct thread_stack *stack,
@@ -51,9 +56,10 @@ void dump_keep_stack(struct dump *dump, const struct thread_stack *stack,
 {
     size_t count = stack->frames.count;
     struct frame *frames = arena_copy(&dump->arena, stack->frames.items, count * sizeof *frames);
-    drop_values_of_jit_code(stack, frames);
+    bool in_jit = stack->php.frame_count && stack->php.frames[0].values && may_run_jit_code(stack);
     for (size_t i = 0; i < count; i++) {
-        copy_values(dump, &frames[i]);
+        if (frames[i].values)
+            copy_values(dump, &frames[i], in_jit && frames[i].file.size);
         copy_into_dump(dump, &frames[i].function);
         copy_into_dump(dump, &frames[i].file);
         copy_into_dump(dump, &frames[i].module);

@@ -102,6 +102,9 @@ static void append_value(struct buffer *text, const struct php_variable *variabl
     case PHP_SENSITIVE:
         buffer_append(text, STR("(sensitive)"));
         break;
+    case PHP_IN_JIT:
+        buffer_append(text, STR("(unknown in JIT code)"));
+        break;
     case PHP_UNKNOWN:
         buffer_append(text, STR("(unreadable)"));
         break;
@@ -158,9 +161,9 @@ static void write_tagged(struct json_writer *json, const struct php_variable *va
                          struct buffer *scratch)
 {
     static const char *const types[] = {
-        [PHP_FLOAT] = "float",         [PHP_ARRAY] = "array",       [PHP_OBJECT] = "object",
-        [PHP_ENUM] = "enum",           [PHP_CLOSURE] = "closure",   [PHP_RESOURCE] = "resource",
-        [PHP_SENSITIVE] = "sensitive", [PHP_UNKNOWN] = "unreadable"};
+        [PHP_FLOAT] = "float",         [PHP_ARRAY] = "array",     [PHP_OBJECT] = "object",
+        [PHP_ENUM] = "enum",           [PHP_CLOSURE] = "closure", [PHP_RESOURCE] = "resource",
+        [PHP_SENSITIVE] = "sensitive", [PHP_IN_JIT] = "jit",      [PHP_UNKNOWN] = "unreadable"};
     enum php_type type = variable->type;
     jw_open(json, '{');
     jw_string(jw_key(json, "type"), str_of(types[type]));

@@ -9,6 +9,7 @@ struct php_variables {
     size_t omitted; /* how many more there are */
 };
 
+/* The scalars come first. */
 enum php_type {
     PHP_NULL,
     PHP_BOOL,
@@ -21,6 +22,7 @@ enum php_type {
     PHP_CLOSURE,
     PHP_RESOURCE,
     PHP_SENSITIVE,
+    PHP_IN_JIT,  /* a scalar of which JIT code may have a newer value in a register */
     PHP_UNKNOWN, /* its memory could not be read */
 };
 

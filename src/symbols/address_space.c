@@ -260,6 +260,14 @@ const struct code *address_space_code(struct address_space *space, uint64_t addr
     return region ? &region->code : NULL;
 }
 
+bool address_space_has_shared_code(const struct address_space *space)
+{
+    vector_each (region, &space->regions)
+        if (region->code.shared)
+            return true;
+    return false;
+}
+
 size_t address_space_read_code(struct address_space *space, uint64_t address, size_t size,
                                void *bytes)
 {

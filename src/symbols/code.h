@@ -12,6 +12,9 @@ struct code {
 /* NULL if nothing executable is mapped there. Lasts until the next update. */
 const struct code *address_space_code(struct address_space *space, uint64_t address);
 
+/* Whether any of its code is `shared`. */
+bool address_space_has_shared_code(const struct address_space *space);
+
 /* Copies machine code, and returns how many bytes could be read. */
 size_t address_space_read_code(struct address_space *space, uint64_t address, size_t size,
                                void *bytes);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The query or URL that a PHP thread waits for, read from outside.
-# shellcheck disable=SC2016 # SQL's own dollars
+# shellcheck disable=SC2016,SC2030,SC2031 # inner shells' dollars; each test sets its own ADDRESS
 
 load lib/common
 load lib/php

@@ -46,6 +46,7 @@ IMPORT='{"file":"big.csv","batch":500,"ratio":0.1,"dry":false,"none":null,"rows"
   gdb -batch -p "$PID" -ex 'set use-coredump-filter off' -ex 'gcore php.core' >/dev/null 2>&1
   local core=(--core php.core --exe "/proc/$PID/root$(readlink "/proc/$PID/exe")")
   assert_equal "$(of import .args "${core[@]}")" "$IMPORT"
+  assert_equal "$(of import .args "$PID" --frames php)" "$IMPORT"
   assert_equal "$(thread .memory.used "${core[@]}")" "$(thread '.memory.used // "none"' "$PID")"
 }
 
@@ -124,6 +125,14 @@ IMPORT='{"file":"big.csv","batch":500,"ratio":0.1,"dry":false,"none":null,"rows"
   assert_contains "$stderr" 'the values of 1 running thread are left out'
   run -0 xhstack dump "$PID" --args --no-stop
   assert_lacks "$output" busy
+}
+
+@test "a number that PHP's JIT may hold in a register is not shown with an old value" {
+  start_php "${OPCACHE[@]}" -d opcache.jit=tracing -d opcache.jit_buffer_size=16M "$SCRIPTS/values.php" hot
+  sleeps_long() { [[ $(of time_nanosleep .args.seconds) == 600 ]]; }
+  eventually sleeps_long
+  assert_matches "$(of counting .locals)" '^\{"label":"text","i":(256|\{"type":"jit"\})\}$'
+  assert_equal "$(of counting .locals.i "$PID" --frames php)" '{"type":"jit"}'
 }
 
 @test "--unique keeps threads apart whose PHP values differ" {

@@ -99,6 +99,14 @@ function spin($text) {
 }
 function spinning() { spin('busy'); }
 
+function counting($label) {
+    echo "ready\n";
+    for ($i = 0; ; $i++) {
+        time_nanosleep(($i >> 8) * 600, 0);
+    }
+}
+function hot() { counting('text'); }
+
 function memory() {
     $kept = str_repeat('x', 5 << 20);
     strlen(str_repeat('y', 9 << 20) . $kept);
