@@ -6,7 +6,7 @@ import { CALLS, IDLE_LABEL, page } from './model/data.js';
 import { commonLabels } from './model/labels.js';
 import { address } from './route.js';
 import { counted, metricTitle, showCount, showDuration, showSampledTime } from './units.js';
-import { showBytes, showShare, showValue } from './units.js';
+import { isNetMemory, showBytes, showShare, showValue } from './units.js';
 import { showInterval, verdictElement } from './views/change.js';
 import { trailSummary } from './views/changes.js';
 import { filterNotices } from './views/filters.js';
@@ -20,6 +20,11 @@ import { openedRunNotice } from './views/runs.js';
 
 const UNPROVEN_NOTE = 'With one run on a side, times are unproven: they may be noise. '
   + 'Give a folder of several runs for each side.';
+
+const NET_MEMORY_NOTE = 'Memory here is what was allocated less what was freed, so it has no '
+  + 'shares, and a function can lead with memory that another soon frees. Peak memory (pmu) shows '
+  + 'who raised the peak, xhstack run --allocations who made what is still live, and xhstack heap '
+  + 'who holds it.';
 
 /** @param {Fact[]} facts */
 function factList(facts) {
@@ -109,7 +114,11 @@ export function pageHeader(choice) {
   const title = page.title || (page.diff ? 'Diff' : 'Profile');
   document.title = `${title} · xhstack`;
   const [first, second] = page.profiles;
-  const notes = page.diff?.hasIntervals === false ? [UNPROVEN_NOTE, ...page.notes] : page.notes;
+  const notes = [
+    ...(page.diff?.hasIntervals === false ? [UNPROVEN_NOTE] : []),
+    ...page.notes,
+    ...(choice && isNetMemory(choice.metric) ? [NET_MEMORY_NOTE] : []),
+  ];
   /** @param {ProfileData} profile */
   const runsOf = ({ runs }) => counted(runs, 'run');
   return [

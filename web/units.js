@@ -7,6 +7,8 @@ const METRIC_TITLES = new Map([
   ['cpu', 'CPU time'],
   ['mu', 'Memory'],
   ['pmu', 'Peak memory'],
+  ['live', 'Live memory'],
+  ['allocated', 'Allocated'],
   ['ct', 'Calls'],
 ]);
 
@@ -93,6 +95,34 @@ export function showSampledTime(value, metric, { periodNs }) {
 export function showShare(share) {
   if (!Number.isFinite(share)) return '–';
   return `${(Math.abs(share) < 0.0005 ? 0 : share * 100).toFixed(1)}%`;
+}
+
+/**
+ * Whether it is `mu`: what was allocated, less what was freed. Its total can be a small difference
+ * of large numbers, so no share of it means anything, and none is shown.
+ * @param {number} metric
+ */
+export function isNetMemory(metric) {
+  return page.metrics[metric].name === 'mu';
+}
+
+/**
+ * A value, and its share of a whole if the metric has shares.
+ * @param {number} value
+ * @param {number} whole
+ * @param {number} metric
+ */
+export function showWithShare(value, whole, metric) {
+  return showValue(value, metric) + (isNetMemory(metric) ? '' : ` · ${showShare(value / whole)}`);
+}
+
+/**
+ * A share in brackets, to follow a text; empty if the metric has no shares.
+ * @param {number} share
+ * @param {number} metric
+ */
+export function shareInBrackets(share, metric) {
+  return isNetMemory(metric) ? '' : ` (${showShare(share)})`;
 }
 
 /**

@@ -86,7 +86,7 @@ static void write_share(const struct dot *dot, const char *what, int64_t value)
     int64_t total = dot->summary.totals[dot->metric];
     fprintf(dot->stream, "\\n%s ", what);
     write_value(dot, value);
-    if (total)
+    if (total && !metric_is_net_memory(&dot->profile->metrics[dot->metric]))
         fprintf(dot->stream, " (%.1f%%)", 100 * (double)value / (double)total);
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "profile/metric.h"
+
 enum { MOST_BRANCHES = 4, MOST_STEPS = 400 };
 
 static const double least_share = 0.1; /* of the total's change, for a call to be on the trail */
@@ -84,6 +86,7 @@ trail trail_find(const struct diff *diff, size_t metric)
 {
     struct search search = {diff, metric, .total = change_difference(&diff->totals[metric])};
     if (diff->in_shares || (int)metric == diff->calls_metric || search.total == 0 ||
+        metric_is_net_memory(&diff->metrics[metric]) ||
         diff->totals[metric].verdict == VERDICT_NOISE)
         return search.steps;
     search.explained = xcalloc(diff->functions.count, sizeof *search.explained);

@@ -18,7 +18,7 @@ struct trail_step {
 typedef VECTOR(struct trail_step) trail;
 
 /* It is empty if the total's change is noise, for calls, which don't add up along a chain, and for
- * a diff in shares, whose total says nothing of its functions. */
+ * "mu" or a diff in shares, whose totals say nothing of their functions. */
 trail trail_find(const struct diff *diff, size_t metric);
 
 /* "proven", "likely" or "unproven". */

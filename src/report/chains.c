@@ -183,8 +183,11 @@ static void print_chain(const struct chains *chains, const struct view *view, si
         print_on_one_line(chains, view, chain.leaf, &arena);
     } else {
         double total = (double)report->summary.totals[report->metric];
-        struct str figures = arena_printf(&arena, "%*s  %*s  ", width, value.text, SHARE_WIDTH,
-                                          figure_share((double)chain.value, total).text);
+        struct str figures =
+            (int)report->metric == report->without_shares
+                ? arena_printf(&arena, "%*s  ", width, value.text)
+                : arena_printf(&arena, "%*s  %*s  ", width, value.text, SHARE_WIDTH,
+                               figure_share((double)chain.value, total).text);
         fputs(index ? "\n" : "", view->stream);
         view_print(view, TINT_STRONG, figures);
         print_frames(chains, view, chain.leaf, figures.size, &arena);

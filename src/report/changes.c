@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "profile/metric.h"
 #include "profile/trail.h"
 #include "report/change_rows.h"
 #include "report/parts.h"
@@ -342,6 +343,8 @@ void changes_text(const struct diff *diff, const struct changes_options *options
     struct listing listing = {diff, options, view};
     bool also_calls = diff->calls_metric >= 0 && diff->calls_metric != (int)options->metric;
     print_heading(diff, view);
+    if (metric_is_net_memory(&diff->metrics[options->metric]))
+        view_paragraph(view, TINT_WARNING, "Note: " NET_MEMORY_NOTE);
     print_totals(diff, view);
     print_trail(&listing);
     print_paths(&listing);

@@ -142,6 +142,8 @@ void changes_json(const struct diff *diff, const struct changes_options *options
     jw_open(jw_key(json, "notes"), '[');
     vector_each (note, &diff->notes)
         jw_string(json, *note);
+    if (metric_is_net_memory(&diff->metrics[options->metric]))
+        jw_string(json, STR(NET_MEMORY_NOTE));
     jw_close(json, ']');
 
     change_row_list rows = change_rows(diff, options->metric, options->inclusive);

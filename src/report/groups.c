@@ -89,7 +89,9 @@ static void print_overview(struct str key, const group_total_list *list, const s
     struct table table = {0};
     table.name_title = arena_str(&table.arena, key).data;
     table_add_column(&table, RANK_ESSENTIAL, "%.*s", STR_ARG(list->items[0].metric.name));
-    table_add_column(&table, 1, "%%");
+    bool with_shares = !metric_is_net_memory(&list->items[0].metric);
+    if (with_shares)
+        table_add_column(&table, 1, "%%");
     bool with_activity = all_tell_activity(list);
     if (with_activity) {
         table_add_column(&table, 3, "time");
@@ -103,7 +105,8 @@ static void print_overview(struct str key, const group_total_list *list, const s
     vector_each (group_total, list) {
         double total = (double)group_total->total, runs = (double)group_total->group->profile.runs;
         table_add_figure(&table, figure_of(total, group_total->metric.unit));
-        table_add_figure(&table, figure_share(total, all));
+        if (with_shares)
+            table_add_figure(&table, figure_share(total, all));
         if (with_activity)
             add_activity(&table, &group_total->group->profile, total);
         if (several_runs) {

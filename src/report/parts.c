@@ -104,7 +104,8 @@ static void add_value_columns(const struct report *report, struct table *table, 
     const struct profile *profile = report->profile;
     struct str name = profile->metric_count > 1 ? profile->metrics[metric].name : STR("");
     table_add_column(table, rank, "%.*s%s%s", STR_ARG(name), name.size ? " " : "", which);
-    table_add_column(table, rank < RANK_FURTHER_METRIC ? RANK_SHARE : RANK_FURTHER_SHARE, "%%");
+    if ((int)metric != report->without_shares)
+        table_add_column(table, rank < RANK_FURTHER_METRIC ? RANK_SHARE : RANK_FURTHER_SHARE, "%%");
     if (has_time_column(report, metric))
         table_add_column(table, rank == RANK_ESSENTIAL ? RANK_TIME : RANK_OTHER_TIME, "%s time",
                          which);
@@ -140,7 +141,8 @@ static void add_values(const struct report *report, struct table *table, size_t 
     struct figure blank = {""};
     double total = (double)report->summary.totals[metric];
     table_add_figure(table, values ? report_figure(report, metric, values[metric]) : blank);
-    table_add_figure(table, values ? figure_share((double)values[metric], total) : blank);
+    if ((int)metric != report->without_shares)
+        table_add_figure(table, values ? figure_share((double)values[metric], total) : blank);
     if (has_time_column(report, metric))
         table_add_figure(table, values ? report_time(report, values[metric]) : blank);
 }

@@ -25,6 +25,7 @@ struct report {
     const struct profile *profile; /* a tree for REPORT_CHAINS */
     struct summary summary;
     size_t metric;
+    int without_shares; /* the metric whose total is a small difference of large numbers, or -1 */
     const struct str *titles; /* by function: see `profile_titles` */
     entry_list chosen;        /* the functions that the options name */
     struct line_table lines;  /* only if the options ask for lines */

@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "profile/metric.h"
 #include "profile/namesakes.h"
@@ -104,6 +106,21 @@ static void find_activity(struct report *report)
         report->running = tree_running_samples(profile);
 }
 
+/* Finds "mu" if its gains and losses cancel out by more than a tenth of its total. */
+static int find_metric_without_shares(const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->profile->metric_count; i++) {
+        if (!metric_is_net_memory(&summary->profile->metrics[i]))
+            continue;
+        double total = fabs((double)summary->totals[i]), moved = 0;
+        vector_each (function, &summary->functions)
+            moved += fabs((double)summary_self(summary, *function)[i]);
+        if ((moved - total) / 2 > total / 10)
+            return (int)i;
+    }
+    return -1;
+}
+
 /* Initialises `report`, also on failure. It can't be moved afterwards. */
 static struct error *report_init(struct report *report, const struct profile *profile,
                                  const struct report_options *options)
@@ -120,6 +137,7 @@ static struct error *report_init(struct report *report, const struct profile *pr
     if (error)
         return error;
     report->titles = profile_titles(report->profile, &report->arena);
+    report->without_shares = find_metric_without_shares(&report->summary);
     find_activity(report);
     if (kind == REPORT_LINES || kind == REPORT_SOURCE || options->call_lines)
         error = find_lines(report);
@@ -189,6 +207,14 @@ static bool exceeds_total(const struct summary *summary)
     return false;
 }
 
+/* Whether the reader has asked for "mu", or is shown it without shares. */
+static bool needs_memory_note(const struct report *report)
+{
+    bool shows_all = !report->options->one_metric && report->options->kind != REPORT_CHAINS;
+    return metric_is_net_memory(&report->profile->metrics[report->metric]) ||
+           (shows_all && report->without_shares >= 0);
+}
+
 static void print_heading(const struct report *report, const struct view *view)
 {
     const struct profile *profile = report->profile;
@@ -207,6 +233,8 @@ static void print_heading(const struct report *report, const struct view *view)
                        "--debug-dir can add, and folded stacks never have lines");
     vector_each (note, &profile->notes)
         view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
+    if (needs_memory_note(report))
+        view_paragraph(view, TINT_WARNING, "Note: " NET_MEMORY_NOTE);
     if (profile->shape == PROFILE_GRAPH && exceeds_total(&report->summary))
         view_paragraph(view, TINT_WARNING,
                        "Note: some inclusive times exceed the total; where functions call each "
@@ -253,11 +281,14 @@ static void write_caveats(const struct report *report, struct json_writer *json)
         jw_bool(jw_key(json, "estimated"), true);
     if (report->options->average)
         jw_int(jw_key(json, "averaged_over"), (int64_t)profile->runs);
-    if (profile->notes.count == 0)
+    bool has_memory_note = needs_memory_note(report);
+    if (profile->notes.count == 0 && !has_memory_note)
         return;
     jw_open(jw_key(json, "notes"), '[');
     vector_each (note, &profile->notes)
         jw_string(json, *note);
+    if (has_memory_note)
+        jw_string(json, STR(NET_MEMORY_NOTE));
     jw_close(json, ']');
 }
 

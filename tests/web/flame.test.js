@@ -83,6 +83,17 @@ pageTest('freed memory has a width in the flame graph, and a negative value', as
   assert.match(await visit.text('.caption'), /Negative values/);
 });
 
+pageTest('changes in memory use have no shares, and point to better tools', async (visit) => {
+  await visit.show(TRACE);
+  await visit.follow('Memory');
+  assert.doesNotMatch(await visit.frameAt(2, 0.56), /%/);
+  assert.match(await visit.text('.notes'), /pmu.*run --allocations.*xhstack heap/);
+  await visit.follow('Functions');
+  await visit.page.locator('table').waitFor();
+  assert.match(await visit.text('table'), /4.00 KiB/);
+  assert.doesNotMatch(await visit.text('table'), /%/);
+});
+
 pageTest('a stack 20,000 frames deep can be followed to its end', async (visit) => {
   const frames = Array.from({ length: 20_000 }, (_, depth) => `f${depth % 7}`);
   await visit.show(`${frames.join(';')};bottom 3\n`);

@@ -39,7 +39,7 @@ pageTest('SVG: a trace keeps its total, and is called estimated', async (visit) 
   visit.xhstack('convert', 'profile', '--metric', 'mu', '-o', 'memory.svg');
   await visit.open('memory.svg');
   assert.deepEqual((await framesOf(visit)).find(([title]) => title.startsWith('flush')),
-    ['flush (-3,072 bytes, -300.00%)', 2, 57, 100]);
+    ['flush (-3,072 bytes)', 2, 57, 100]);
 });
 
 pageTest('SVG: names are never markup, and labels fit in their frames', async (visit) => {

@@ -4,7 +4,7 @@ import { changeOf, isProven, readChange } from '../model/changes.js';
 import { CALLS, nameOf, page } from '../model/data.js';
 import { NONE } from '../model/stacks.js';
 import { family } from '../names.js';
-import { metricTitle, showShare, showValue } from '../units.js';
+import { metricTitle, showWithShare } from '../units.js';
 import { showCallChange } from '../views/change.js';
 
 /** @import { Change } from '../model/changes.js' */
@@ -49,7 +49,7 @@ export function appearanceOf({ fn, value }, { metric, measured, basis, measure, 
   // A mark for calls must not stand beside a time, which it says nothing of.
   const figure = () => (change && metric === CALLS
     ? `calls ${showCallChange(change)}`
-    : `${showValue(value, measured)} · ${showShare(value / measure.total)}`);
+    : showWithShare(value, measure.total, measured));
   if (fn === NONE) {
     const appearance = change ? changeAppearance(change) : { colour: '--frame-plain' };
     return { name: 'all', figure, ...appearance };

@@ -6,7 +6,7 @@ import { openedProfile } from '../model/runs.js';
 import { clip } from '../names.js';
 import { LABEL_PREFIX, address, go, labelFilters, setting } from '../route.js';
 import { pickedStretch } from '../timeline/stretch.js';
-import { showShare } from '../units.js';
+import { shareInBrackets } from '../units.js';
 import { emptyNotice } from './parts.js';
 
 /** @import { Choice } from '../model/choice.js' */
@@ -34,14 +34,15 @@ export function labelMenu(key, { measured, filters, measure }) {
   const chosen = setting(LABEL_PREFIX + key);
   /** @param {string} value */
   const title = (value) => clip(value, 80) || `No ${key}`;
-  const entries = totals.map(([value, total]) => [value, showShare(total / whole)]);
+  const entries = totals.map(([value, total]) => [value, shareInBrackets(total / whole, measured)]);
   if (chosen !== null && !totals.some(([value]) => value === chosen)) {
-    entries.push([chosen, stretch ? 'not in this stretch' : 'not found']);
+    entries.push([chosen, stretch ? ' (not in this stretch)' : ' (not found)']);
   }
   const menu = html('select', { id: LABEL_PREFIX + key, 'aria-label': key },
     html('option', {}, `Any ${key}`),
-    ...entries.map(([value, share]) => html('option', {}, `${title(value)} (${share})`)),
-    rest !== 0 && html('option', { disabled: 'disabled' }, `Others (${showShare(rest / whole)})`));
+    ...entries.map(([value, share]) => html('option', {}, title(value) + share)),
+    rest !== 0 && html('option', { disabled: 'disabled' },
+      `Others${shareInBrackets(rest / whole, measured)}`));
   menu.selectedIndex = 1 + entries.findIndex(([value]) => value === chosen);
   menu.addEventListener('change', () => {
     go(labelChanges(key, entries[menu.selectedIndex - 1]?.[0] ?? null));

@@ -9,7 +9,7 @@ import { nameOf, page } from '../model/data.js';
 import { NONE } from '../model/stacks.js';
 import { nameElement } from '../names.js';
 import { address, functionAddress, go, setting } from '../route.js';
-import { counted, showShare, showValue } from '../units.js';
+import { counted, shareInBrackets, showValue } from '../units.js';
 import { changeFigures } from './change.js';
 import { caption, emptyNotice, estimatedBadge, placeElement, shareFigure } from './parts.js';
 import { stacksCaveat } from './parts.js';
@@ -49,7 +49,7 @@ function searchResult({ measure, measured, search }) {
   const value = own.reduce((sum, each, node) => sum + each * matching[node], 0);
   const found = [...measure.functions.keys()].filter(search.matches).length;
   const text = `${counted(found, 'function')} found, on stacks worth `
-    + `${showValue(value, measured)} (${showShare(value / total)})`;
+    + showValue(value, measured) + shareInBrackets(value / total, measured);
   return html('strong', { role: 'status' },
     found ? legendEntry(text, ...(page.diff ? [] : ['--frame-match'])) : 'No function matches.');
 }

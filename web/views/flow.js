@@ -6,7 +6,7 @@ import { html, svg } from '../dom.js';
 import { nameOf } from '../model/data.js';
 import { nameElement, shortName } from '../names.js';
 import { functionAddress } from '../route.js';
-import { showCount, showShare, showValue } from '../units.js';
+import { showCount, showValue, showWithShare } from '../units.js';
 
 /** @import { Direction, FunctionSums, Neighbour } from '../model/measure.js' */
 
@@ -91,7 +91,7 @@ function fan(direction, branches, describe) {
  */
 export function flowPicture({ fn, self, inclusive }, { callers, callees }, metric) {
   /** @param {number} value */
-  const describe = (value) => `${showValue(value, metric)} · ${showShare(value / inclusive)}`;
+  const describe = (value) => showWithShare(value, inclusive, metric);
   const own = { label: html('span', {}, 'its own code'), value: self, own: true };
   return html('div', { class: 'flow', role: 'group', 'aria-label': 'Callers and callees, drawn' },
     callers.length ? fan('callers', branchesOf(callers), describe) : html('div'),

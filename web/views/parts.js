@@ -3,7 +3,7 @@ import { html } from '../dom.js';
 import { nameOf, placeOf } from '../model/data.js';
 import { nameElement } from '../names.js';
 import { functionAddress } from '../route.js';
-import { showSampledTime, showShare, showValue } from '../units.js';
+import { isNetMemory, shareInBrackets, showSampledTime, showShare, showValue } from '../units.js';
 
 /** @import { Child } from '../dom.js' */
 /** @import { Choice } from '../model/choice.js' */
@@ -60,6 +60,7 @@ export function placeElement(fn) {
  * @param {number} metric
  */
 export function valueWithBar(value, whole, metric) {
+  if (isNetMemory(metric)) return html('span', {}, showValue(value, metric));
   const filled = Math.min(Math.abs(value / whole) || 0, 1) * 100;
   return html('span', {}, showValue(value, metric),
     html('span', { class: 'share', style: `--share: ${filled}%` }, showShare(value / whole)));
@@ -80,8 +81,8 @@ export function figure(label, ...children) {
  * @param {Choice} choice
  */
 export function shareFigure(label, value, { measure, measured }) {
-  const share = showShare(value / measure.total);
+  const share = value / measure.total;
   const time = value && showSampledTime(value, measured, measure.profile);
   return figure(label, html('b', {}, showValue(value, measured)),
-    time ? ` (${share}, ${time})` : ` (${share})`);
+    time ? ` (${showShare(share)}, ${time})` : shareInBrackets(share, measured));
 }

@@ -117,7 +117,7 @@ static void draw_frame(struct picture *picture, const struct flame_frame *frame,
     put_text(picture, name, SIZE_MAX);
     fputs(" (", stream);
     put_value(picture, frame->value);
-    if (picture->flame.total)
+    if (picture->flame.total && !metric_is_net_memory(&picture->metric))
         fprintf(stream, ", %.2f%%", 100 * (double)frame->value / (double)picture->flame.total);
     fprintf(stream, ")</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" rx=\"2\" ", x,
             y, width > 2 ? width - 0.7 : width, ROW_HEIGHT - 1);
