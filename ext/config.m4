@@ -17,6 +17,11 @@ if test "$PHP_XHPROF" != "no"; then
       src/settings.c
       src/signals.c
       src/xhprof.c
+      src/alloc/heap.c
+      src/alloc/live_blocks.c
+      src/alloc/site.c
+      src/alloc/strata.c
+      src/alloc/tracker.c
       src/base/buffer.c
       src/base/builtins.c
       src/base/clock.c
@@ -63,6 +68,7 @@ if test "$PHP_XHPROF" != "no"; then
     [-std=gnu11 -D_GNU_SOURCE -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 -fvisibility=hidden])
   PHP_ADD_INCLUDE([$ext_srcdir/src])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/alloc])
   PHP_ADD_BUILD_DIR([$ext_builddir/src/base])
   PHP_ADD_BUILD_DIR([$ext_builddir/src/details])
   PHP_ADD_BUILD_DIR([$ext_builddir/src/profile])

@@ -38,18 +38,24 @@ static bool is_drawn(const struct settings *settings)
            (double)(random_bits() >> 11) < settings->auto_share * 0x1p53;
 }
 
-static bool should_sample(const struct settings *settings, bool has_token)
+static enum auto_mode choose_mode(const struct settings *settings, bool has_token)
 {
+    enum auto_mode wanted = settings_parse_mode(has_token ? request_wanted_mode() : NULL);
     /* Where PHP can't trace, a request that asks for a trace gets what the others get. */
-    const char *mode = has_token && settings->tracing ? request_wanted_mode() : NULL;
-    if (!mode || (strcmp(mode, "trace") != 0 && strcmp(mode, "sample") != 0))
-        mode = settings->auto_mode;
-    return strcmp(mode, "sample") == 0;
+    if (wanted == MODE_UNKNOWN || (wanted == MODE_TRACE && !settings->tracing))
+        return settings_parse_mode(settings->auto_mode);
+    return wanted;
 }
 
 static bool start(const struct settings *settings)
 {
-    if (XHPROF_G(automatic).samples) {
+    if (XHPROF_G(automatic).mode == MODE_ALLOCATIONS) {
+        const char *failure = control_start_tracking();
+        if (failure)
+            log_sparingly("cannot track allocations: %s", failure);
+        return !failure;
+    }
+    if (XHPROF_G(automatic).mode == MODE_SAMPLE) {
         struct sampling sampling = settings_sampling(settings, log_sparingly);
         /* A run file needs every stack to start at main(). */
         sampling.max_depth = INT32_MAX;
@@ -75,16 +81,26 @@ static bool start(const struct settings *settings)
     return true;
 }
 
-/* Stops the run, and saves it unless it was too short. */
+static bool is_worth_saving(const struct profile *profile)
+{
+    const struct settings *settings = &XHPROF_G(settings);
+    const struct automatic *automatic = &XHPROF_G(automatic);
+    if (automatic->has_token)
+        return true;
+    return profile->duration_ns / (NS_PER_S / 1000) >= settings->auto_min_ms &&
+           (automatic->ran_out_of_memory || !settings->auto_oom_only);
+}
+
+/* Stops the run, and saves it unless the settings leave it out. */
 static void save(const zend_execute_data *frame, struct outcome outcome)
 {
     const struct settings *settings = &XHPROF_G(settings);
     const struct automatic *automatic = &XHPROF_G(automatic);
     struct run *run = settings_run();
     control_stop(run, frame);
-    if (!automatic->has_token &&
-        run->profile.duration_ns / (NS_PER_S / 1000) < settings->auto_min_ms)
+    if (!is_worth_saving(&run->profile))
         return;
+    outcome.is_out_of_memory = automatic->ran_out_of_memory;
     outcome.is_fatal |= automatic->saw_fatal_error ||
                         (automatic->saw_user_error && EG(exit_status) == FATAL_EXIT_STATUS);
     store_save(&XHPROF_G(store), &run->profile,
@@ -127,7 +143,7 @@ static void begin(const zend_string *job)
     XHPROF_G(automatic) = (struct automatic){
         .is_job = job,
         .has_token = has_token,
-        .samples = should_sample(settings, has_token),
+        .mode = choose_mode(settings, has_token),
     };
     if (!has_token && !is_drawn(settings))
         return;
@@ -211,10 +227,31 @@ static void on_handler_change(void)
         signals_catch(save_before_death);
 }
 
+static bool starts_with(const zend_string *text, const char *start)
+{
+    return strncmp(ZSTR_VAL(text), start, strlen(start)) == 0;
+}
+
+static bool says_out_of_memory(const zend_string *message)
+{
+    return starts_with(message, "Allowed memory size of ") ||
+           starts_with(message, "Out of memory (allocated ");
+}
+
+/* The run is saved when the request ends, with the status and the labels that it has by then. */
+static void note_out_of_memory(void)
+{
+    if (!XHPROF_G(automatic).ran_out_of_memory && settings_run()->state == RUN_TRACKING_ALLOCATIONS)
+        tracker_tally(&settings_run()->tracker);
+    XHPROF_G(automatic).ran_out_of_memory = true;
+}
+
 /* PHP tells of an error before the program's handler sees it, and that may handle E_USER_ERROR. */
 static void on_error(COMPAT_ERROR_PARAMETERS)
 {
-    (void)file, (void)line, (void)message;
+    (void)file, (void)line;
+    if ((type & E_ERROR) && says_out_of_memory(message))
+        note_out_of_memory();
     if (type & (E_ERROR | E_CORE_ERROR | E_COMPILE_ERROR | E_PARSE))
         XHPROF_G(automatic).saw_fatal_error = true;
     else if (type & (E_USER_ERROR | E_RECOVERABLE_ERROR))

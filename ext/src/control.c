@@ -1,5 +1,6 @@
 #include "control.h"
 
+#include "alloc/heap.h"
 #include "globals.h"
 #include "hooks.h"
 
@@ -21,7 +22,6 @@ static struct run *prepare(enum run_owner owner, unsigned flags, bool has_paths,
 {
     struct run *run = &XHPROF_G(runs)[owner];
     control_discard(run);
-    hooks_observe_all();
     slots_prepare(&run->slots, slot_of_owner[owner]);
     profile_init(&run->profile, &run->slots, uses_memo ? &run->memo : NULL, flags, has_paths);
     run->profile.functions.skip_builtins = flags & FLAG_NO_BUILTINS;
@@ -47,6 +47,7 @@ static void ignore(struct function_table *functions, zval *names)
 
 void control_start_tracing(enum run_owner owner, struct trace_options options)
 {
+    hooks_observe_all();
     struct run *run =
         prepare(owner, options.flags, options.call_paths, !options.call_paths && !options.ignored);
     run->profile.functions.keep_definitions = options.call_paths;
@@ -59,6 +60,7 @@ void control_start_tracing(enum run_owner owner, struct trace_options options)
 
 int control_start_sampling(enum run_owner owner, struct sampling settings)
 {
+    hooks_observe_all();
     struct run *run = prepare(owner, 0, true, false);
     int error = sampler_start(&run->sampler, &run->profile, settings);
     if (error)
@@ -68,12 +70,32 @@ int control_start_sampling(enum run_owner owner, struct sampling settings)
     return error;
 }
 
+const char *control_start_tracking(void)
+{
+    struct run *run = prepare(OWNER_SETTINGS, 0, true, false);
+    tracker_start(&run->tracker, &run->profile);
+    set_state(run, RUN_TRACKING_ALLOCATIONS);
+    const char *failure = heap_watch(&run->tracker);
+    if (failure)
+        control_discard(run);
+    return failure;
+}
+
+static void stop_tracking(struct run *run)
+{
+    if (!heap_unwatch())
+        log_line("allocations may be missing from a run: another extension hooked PHP's heap");
+    tracker_stop(&run->tracker);
+}
+
 void control_stop(struct run *run, const zend_execute_data *frame)
 {
     if (run->state == RUN_TRACING)
         tracer_stop(&run->tracer);
-    else
+    else if (run->state == RUN_SAMPLING)
         sampler_stop(&run->sampler, frame);
+    else
+        stop_tracking(run);
     profile_retire(&run->profile, &run->slots);
     set_state(run, RUN_STOPPED);
 }

@@ -20,6 +20,9 @@ void control_startup(void);
 void control_start_tracing(enum run_owner owner, struct trace_options options);
 int control_start_sampling(enum run_owner owner, struct sampling settings);
 
+/* Likewise, for the settings' run. Returns NULL, or why it could not start. */
+const char *control_start_tracking(void);
+
 /* Leaves the profile to be read. A sampler takes its last sample of the stack that ends in `frame`.
  */
 void control_stop(struct run *run, const zend_execute_data *frame);

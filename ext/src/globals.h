@@ -24,8 +24,9 @@ enum route {
 
 /* What automatic profiling knows of the current request or job. */
 struct automatic {
-    bool is_job, has_token, samples;
-    bool saw_fatal_error, saw_user_error;
+    enum auto_mode mode;
+    bool is_job, has_token;
+    bool saw_fatal_error, saw_user_error, ran_out_of_memory;
 };
 
 ZEND_BEGIN_MODULE_GLOBALS(xhprof)

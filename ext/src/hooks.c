@@ -51,7 +51,7 @@ void hooks_reroute(void)
     enum route route = ROUTE_NOWHERE;
     for_each_run(run)
     {
-        if (run_is_active(run)) {
+        if (run_follows_calls(run)) {
             route = route == ROUTE_NOWHERE ? route_to(run) : ROUTE_EVERY_RUN;
             XHPROF_G(only_run) = run;
         }
@@ -177,7 +177,7 @@ static zend_observer_fcall_handlers choose_handlers(zend_execute_data *frame)
 {
     if (compat_is_get_hook(frame->func))
         return (zend_observer_fcall_handlers){get_hook_begin, call_end};
-    bool is_idle = !run_is_active(program_run()) && !run_is_active(settings_run());
+    bool is_idle = !run_follows_calls(program_run()) && !run_follows_calls(settings_run());
     if (!is_idle || !compat_can_observe_later(frame->func))
         return handlers_for(frame->func);
     buffer_append(&XHPROF_G(unobserved), &frame->func, sizeof frame->func);

@@ -71,9 +71,8 @@ static PHP_INI_MH(update_size)
 
 static PHP_INI_MH(update_mode)
 {
-    if (!zend_string_equals_literal(new_value, "trace") &&
-        !zend_string_equals_literal(new_value, "sample"))
-        return refuse(entry, new_value, "trace or sample");
+    if (settings_parse_mode(ZSTR_VAL(new_value)) == MODE_UNKNOWN)
+        return refuse(entry, new_value, "trace, sample or allocations");
     return STORE_WITH(OnUpdateString);
 }
 
@@ -133,6 +132,7 @@ PHP_INI_BEGIN()
     SETTING(auto_timeline_us, "0", BEFORE_REQUEST, update_microseconds)
     SETTING(auto_timeline_limit, "100000", BEFORE_REQUEST, update_count)
     SETTING(auto_min_ms, "0", BEFORE_REQUEST, update_milliseconds)
+    SWITCH(auto_oom_only, "0", BEFORE_REQUEST)
     SETTING(auto_namespace, "xhprof", BEFORE_REQUEST, update_namespace)
     SETTING(output_limit, "1G", BEFORE_REQUEST, update_size)
     SWITCH(output_rotate, "0", BEFORE_REQUEST)

@@ -2,6 +2,17 @@
 
 enum { MIN_INTERVAL_US = 100, MAX_INTERVAL_US = INT32_MAX };
 
+enum auto_mode settings_parse_mode(const char *name)
+{
+    static const char *const names[] = {
+        [MODE_TRACE] = "trace", [MODE_SAMPLE] = "sample", [MODE_ALLOCATIONS] = "allocations"};
+    for (enum auto_mode mode = MODE_TRACE; name && mode <= MODE_ALLOCATIONS; mode++) {
+        if (strcmp(name, names[mode]) == 0)
+            return mode;
+    }
+    return MODE_UNKNOWN;
+}
+
 struct sampling settings_sampling(const struct settings *settings, warn_function *warn)
 {
     struct sampling sampling = {

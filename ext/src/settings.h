@@ -13,8 +13,13 @@ struct settings {
     char *auto_mode, *auto_token, *auto_namespace;
     double auto_share;
     zend_long auto_flags, auto_min_ms, auto_timeline_us, auto_timeline_limit, output_limit;
-    bool auto_call_paths, auto_sample_paths, output_rotate;
+    bool auto_call_paths, auto_sample_paths, auto_oom_only, output_rotate;
 };
+
+enum auto_mode { MODE_UNKNOWN, MODE_TRACE, MODE_SAMPLE, MODE_ALLOCATIONS };
+
+/* The mode that a value of xhprof.auto_mode names. `name` may be NULL. */
+enum auto_mode settings_parse_mode(const char *name);
 
 /* The settings that come from PECL's xhprof accept any value there, so here they are checked only
  * when they are used. These functions warn of each value that is out of range, and the run goes on

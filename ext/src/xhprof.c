@@ -1,4 +1,5 @@
 /* The module: what happens when PHP, and each of its requests, starts and ends. */
+#include "alloc/heap.h"
 #include "api.h"
 #include "automatic.h"
 #include "control.h"
@@ -26,6 +27,7 @@ static PHP_MINIT_FUNCTION(xhprof)
     clock_startup(XHPROF_G(settings).use_tsc);
     control_startup();
     hooks_install();
+    heap_startup();
     automatic_startup();
     return SUCCESS;
 }
@@ -58,6 +60,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(xhprof)
 {
     control_discard(program_run());
     automatic_end();
+    heap_unwatch();
     hooks_end_request();
     memo_end_request(&program_run()->memo);
     statements_forget(&XHPROF_G(details).statements);

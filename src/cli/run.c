@@ -18,6 +18,7 @@ enum {
     OPTION_QUERIES,
     OPTION_GC,
     OPTION_SAMPLE,
+    OPTION_ALLOCATIONS,
     OPTION_TIMELINE,
     OPTION_THRESHOLD,
     OPTION_MAX_CALLS,
@@ -62,6 +63,9 @@ static void read_option(struct request *request, const struct options *options)
         break;
     case OPTION_SAMPLE:
         request->sample = true;
+        break;
+    case OPTION_ALLOCATIONS:
+        request->run.allocations = true;
         break;
     case OPTION_TIMELINE:
         request->timeline = true;
@@ -109,6 +113,10 @@ static void read_request(struct request *request, struct options *options)
 {
     while (options_next(options))
         read_option(request, options);
+    if (request->run.allocations && (request->sample || request->timeline || request->run.queries ||
+                                     (request->run.flags & (RUN_CPU | RUN_MEMORY))))
+        options_fail(options, "--allocations can't go with --sample, --timeline, --cpu, --memory "
+                              "or --queries; run the script once for each");
     settle_timeline(request, options);
     if (request->rate && !request->sample)
         options_fail(options, "--rate is for --sample");
@@ -127,6 +135,34 @@ static bool saves_times(const struct request *request)
 {
     return request->output &&
            str_is_one_of(str_of(request->format->name), "pprof html perfetto speedscope");
+}
+
+/* Who holds memory, who churns it, and through which calls the most of it came. */
+static struct error *print_allocations(const struct profile *profile, const struct view *view)
+{
+    static const struct {
+        const char *title;
+        struct report_options options;
+    } parts[] = {
+        {NULL, {.kind = REPORT_LINES, .limit = 10, .one_metric = true}},
+        {"The calls that led to the most live memory:",
+         {.kind = REPORT_CHAINS, .limit = 2, .call_lines = true, .no_heading = true}},
+        {"Allocated in all, freed or not:",
+         {.kind = REPORT_LINES,
+          .metric = STR_INIT("allocated"),
+          .limit = 10,
+          .one_metric = true,
+          .no_heading = true}},
+    };
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < ARRAY_SIZE(parts); i++) {
+        if (parts[i].title) {
+            fputc('\n', view->stream);
+            view_paragraph(view, TINT_STRONG, "%s", parts[i].title);
+        }
+        error = report_text(profile, &parts[i].options, view);
+    }
+    return error;
 }
 
 static struct error *deliver(const struct request *request, const struct profile *profile)
@@ -149,7 +185,9 @@ static struct error *deliver(const struct request *request, const struct profile
         return error;
     struct view view = {out.stream, cli_columns(out.stream), cli_colour(out.stream)};
     /* Counts of samples would only repeat their times. */
-    error = report_text(profile, &(struct report_options){.one_metric = request->sample}, &view);
+    struct report_options options = {.one_metric = request->sample};
+    error = request->run.allocations ? print_allocations(profile, &view)
+                                     : report_text(profile, &options, &view);
     if (!error)
         return output_file_commit(&out);
     output_file_discard(&out);
@@ -225,12 +263,16 @@ const struct command run_command = {
     .summary = "count and time every call of a PHP script, or sample it",
     .usage = "[--cpu] [--memory] [--paths] [--children] [-o FILE] -- COMMAND...\n"
              "--timeline [--threshold TIME] [--children] -o FILE -- COMMAND...\n"
-             "--sample [-r HZ] [--children] [-o FILE] -- COMMAND...",
+             "--sample [-r HZ] [--children] [-o FILE] -- COMMAND...\n"
+             "--allocations [--children] [-o FILE] -- COMMAND...",
     .description =
         "Runs a PHP script under the xhprof extension, with no edit to code or ini files,\n"
         "and prints the functions that cost most, also if the script exits, dies or is\n"
         "ended by a signal. COMMAND is php SCRIPT, or a script that starts with #!, and\n"
-        "may follow env NAME=VALUE. The exit status is the script's.",
+        "may follow env NAME=VALUE. The exit status is the script's.\n"
+        "\n"
+        "--allocations gives two estimates in bytes: all that each line allocated, and\n"
+        "what of that was live when the script ended or reached its memory_limit.",
     .options =
         (const struct cli_option[]){
             {OPTION_CPU, "cpu", NULL, "measure CPU time too"},
@@ -245,6 +287,8 @@ const struct command run_command = {
             {OPTION_MAX_CALLS, "max-calls", "N", "how many it keeps; 100000 unless told"},
             {OPTION_SAMPLE, "sample", NULL, "take samples, which hardly slows the script"},
             {'r', "rate", "HZ", "samples a second; 1000 unless told"},
+            {OPTION_ALLOCATIONS, "allocations", NULL,
+             "find the lines that allocate and leak memory"},
             {OPTION_CHILDREN, "children", NULL, "add its forks, and each PHP that it starts"},
             {OPTION_EXTENSION, "extension", "FILE", "the xhprof.so that was built for this PHP"},
             {'o', "output", "FILE", "write a file instead: report.html, run.xhprof"},
@@ -253,6 +297,7 @@ const struct command run_command = {
     .examples = "xhstack run -- php import.php data.csv\n"
                 "xhstack run --paths --children -o report.html -- vendor/bin/phpunit\n"
                 "xhstack run --timeline -o report.html -- php import.php data.csv\n"
+                "xhstack run --allocations -- php -d memory_limit=64M export.php\n"
                 "# a minute of a worker that never ends\n"
                 "timeout 60 xhstack run --sample -- env APP_ENV=prod ./worker",
     .runs_a_program = true,

@@ -12,8 +12,16 @@
 
 enum { MOST_VALUES_LISTED = 8 };
 
-/* Traced and sampled runs can't be added, so of files that have both, one kind is left out. */
-enum run_kind { KIND_NONE, KIND_TRACED, KIND_SAMPLED, KIND_COUNT };
+/* Runs of different kinds can't be added, so of files that have several, one kind is used. */
+enum run_kind { KIND_NONE, KIND_TRACED, KIND_SAMPLED, KIND_ALLOCATIONS, KIND_COUNT };
+
+static const struct {
+    const char *adjective, *measured;
+} kinds[] = {
+    [KIND_TRACED] = {"traced", "calls"},
+    [KIND_SAMPLED] = {"sampled", "samples"},
+    [KIND_ALLOCATIONS] = {"allocation", "allocations"},
+};
 
 typedef struct error *profile_callback(void *context, const struct profile *profile);
 
@@ -25,8 +33,8 @@ struct loader {
     profile_callback *take;
     void *context;
     struct run_list *runs; /* if not NULL, is given each run that passes the filter */
-    enum run_kind unwanted;
-    size_t left_out;
+    enum run_kind wanted;  /* KIND_NONE takes all */
+    size_t left_out[KIND_COUNT];
     bool by_functions;               /* apply --focus and --ignore too, not only the labels */
     bool needs_all;                  /* a bad run is an error */
     bool has_labelled;               /* something had the labels that the filter asks for */
@@ -63,14 +71,17 @@ static enum run_kind kind_of(const struct profile *profile)
 {
     if (profile_is_sampled_run(profile))
         return KIND_SAMPLED;
+    if (str_equal(profile_fact(profile, FACT_MEASURED), str_of(kinds[KIND_ALLOCATIONS].measured)))
+        return KIND_ALLOCATIONS;
     return profile_find_metric(profile, METRIC_SAMPLES) < 0 ? KIND_TRACED : KIND_NONE;
 }
 
 static struct error *take_labelled(struct loader *loader, const struct profile *profile)
 {
     loader->has_labelled = true;
-    if (loader->unwanted && kind_of(profile) == loader->unwanted) {
-        loader->left_out++;
+    enum run_kind kind = kind_of(profile);
+    if (loader->wanted && kind && kind != loader->wanted) {
+        loader->left_out[kind]++;
         return NULL;
     }
     if (!loader->by_functions)
@@ -134,13 +145,16 @@ static struct error *reject_functions(void)
 
 static void say_left_out(struct file_set files, const struct loader *loader)
 {
-    bool is_traced = loader->unwanted == KIND_TRACED, is_one = loader->left_out == 1;
-    warnings_add(files.warnings,
-                 "using the %s runs, and leaving out %zu %s %s, as the two kinds can't be added; "
-                 "--label measured=%s shows %s",
-                 is_traced ? "sampled" : "traced", loader->left_out,
-                 is_traced ? "traced" : "sampled", is_one ? "run" : "runs",
-                 is_traced ? "calls" : "samples", is_one ? "it" : "them");
+    for (enum run_kind kind = KIND_TRACED; kind < KIND_COUNT; kind++) {
+        size_t count = loader->left_out[kind];
+        if (count)
+            warnings_add(
+                files.warnings,
+                "using the %s runs, and leaving out %zu %s %s, as the two kinds can't be added; "
+                "--label measured=%s shows %s",
+                kinds[loader->wanted].adjective, count, kinds[kind].adjective,
+                count == 1 ? "run" : "runs", kinds[kind].measured, count == 1 ? "it" : "them");
+    }
 }
 
 static struct error *read_all(struct file_set files, struct loader loader)
@@ -163,7 +177,7 @@ static struct error *read_all(struct file_set files, struct loader loader)
                                     : error_new("%s holds no profile", files.paths[0]);
     if (!error && loader.needs_all && loader.sink.bad_runs)
         error = error_new("a budget must hold in each run, and not all of them can be read");
-    if (!error && loader.left_out)
+    if (!error)
         say_left_out(files, &loader);
     string_table_deinit(&loader.labels_seen);
     namer_free(loader.namer);
@@ -172,7 +186,11 @@ static struct error *read_all(struct file_set files, struct loader loader)
 
 static void note_name(const char *name, bool seen[KIND_COUNT])
 {
-    if (name[0] != '.' && !str_ends_with(str_of(name), STR(".meta")))
+    if (name[0] == '.' || str_ends_with(str_of(name), STR(".meta")))
+        return;
+    if (strstr(name, "-allocations."))
+        seen[KIND_ALLOCATIONS] = true;
+    else
         seen[strstr(name, "-sampled.") ? KIND_SAMPLED : KIND_TRACED] = true;
 }
 
@@ -203,36 +221,39 @@ static struct error *count_kind(void *counts, const struct profile *profile)
 }
 
 /* Keeps the kind that has most runs in the set that has fewest, and traces if that is a tie. */
-static enum run_kind kind_to_leave_out(const struct file_set *sets, int set_count)
+static enum run_kind kind_to_keep(const struct file_set *sets, int set_count)
 {
     bool seen[KIND_COUNT] = {0};
     for (int i = 0; i < set_count; i++)
         if (!note_names(sets[i], seen))
             return KIND_NONE;
-    if (!seen[KIND_TRACED] || !seen[KIND_SAMPLED])
+    if (seen[KIND_TRACED] + seen[KIND_SAMPLED] + seen[KIND_ALLOCATIONS] < 2)
         return KIND_NONE;
-    size_t traced = SIZE_MAX, sampled = SIZE_MAX;
+    size_t fewest[KIND_COUNT] = {0};
     for (int i = 0; i < set_count; i++) {
         size_t counts[KIND_COUNT] = {0};
         struct file_set quiet = sets[i];
         quiet.warnings = NULL;
         /* The real reading meets the same error, and reports it. */
         error_free(read_all(quiet, (struct loader){.take = count_kind, .context = counts}));
-        traced = counts[KIND_TRACED] < traced ? counts[KIND_TRACED] : traced;
-        sampled = counts[KIND_SAMPLED] < sampled ? counts[KIND_SAMPLED] : sampled;
+        for (enum run_kind kind = KIND_TRACED; kind < KIND_COUNT; kind++)
+            if (i == 0 || counts[kind] < fewest[kind])
+                fewest[kind] = counts[kind];
     }
-    if (sampled > traced)
-        return KIND_TRACED;
-    return traced ? KIND_SAMPLED : KIND_NONE;
+    enum run_kind kept = KIND_NONE;
+    for (enum run_kind kind = KIND_TRACED; kind < KIND_COUNT; kind++)
+        if (fewest[kind] > fewest[kept])
+            kept = kind;
+    return kept;
 }
 
 /* Gives `take` what the filter leaves of each profile in turn. */
-static struct error *for_each_profile(struct file_set files, enum run_kind unwanted,
+static struct error *for_each_profile(struct file_set files, enum run_kind wanted,
                                       profile_callback *take, void *context)
 {
     return read_all(files, (struct loader){.take = take,
                                            .context = context,
-                                           .unwanted = unwanted,
+                                           .wanted = wanted,
                                            .by_functions = filter_has_functions(files.filter)});
 }
 
@@ -248,8 +269,8 @@ struct error *file_set_merge_and_list(struct file_set files, struct run_list *ru
 {
     profile_init(sum, PROFILE_TREE);
     struct loader loader = {.take = merge_into, .context = sum, .runs = runs};
-    loader.unwanted = kind_to_leave_out(&files, 1);
-    loader.sink.sum = files.filter->labels.count || loader.unwanted == KIND_TRACED ? NULL : sum;
+    loader.wanted = kind_to_keep(&files, 1);
+    loader.sink.sum = files.filter->labels.count || loader.wanted > KIND_TRACED ? NULL : sum;
     struct error *error = read_all(files, loader);
     if (error || !filter_has_functions(files.filter))
         return error;
@@ -278,9 +299,9 @@ static struct error *add_to_groups(void *groups, const struct profile *profile)
 
 struct error *file_set_group(struct file_set files, struct groups *groups)
 {
-    enum run_kind unwanted =
-        str_equal(groups->key, FACT_MEASURED) ? KIND_NONE : kind_to_leave_out(&files, 1);
-    struct error *error = for_each_profile(files, unwanted, add_to_groups, groups);
+    enum run_kind wanted =
+        str_equal(groups->key, FACT_MEASURED) ? KIND_NONE : kind_to_keep(&files, 1);
+    struct error *error = for_each_profile(files, wanted, add_to_groups, groups);
     if (error)
         return error;
     size_t count = groups->list.count;
@@ -334,13 +355,12 @@ static struct error *add_to_side(void *context, const struct profile *run)
 
 struct error *file_set_diff(const struct file_set sides[2], struct str metric, struct diff *diff)
 {
-    enum run_kind unwanted = kind_to_leave_out(sides, 2);
+    enum run_kind wanted = kind_to_keep(sides, 2);
     struct error *error = NULL;
     for (enum side side = BEFORE; !error && side <= AFTER; side++) {
         struct diff_side to = {diff, side, sides[side].filter};
-        error =
-            read_all(sides[side],
-                     (struct loader){.take = add_to_side, .context = &to, .unwanted = unwanted});
+        error = read_all(sides[side],
+                         (struct loader){.take = add_to_side, .context = &to, .wanted = wanted});
     }
     /* What only one side has is a change from zero. */
     if (!error && filter_chooses_chains(sides->filter) &&

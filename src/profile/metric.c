@@ -51,9 +51,9 @@ struct error *profile_check_units(const struct profile *earlier, const struct pr
     struct str ours = profile_fact(earlier, FACT_MEASURED),
                theirs = profile_fact(later, FACT_MEASURED);
     if (ours.size && theirs.size && !str_equal(ours, theirs))
-        return error_new("the units don't match: traced and sampled runs can't be added or "
-                         "compared; choose with --label "
-                         "measured=calls or --label measured=samples");
+        return error_new("the units don't match: runs that measured %.*s and %.*s can't be added "
+                         "or compared; choose with --label measured=%.*s or --label measured=%.*s",
+                         STR_ARG(ours), STR_ARG(theirs), STR_ARG(ours), STR_ARG(theirs));
     if (profile_find_metric(later, earlier->metrics[0].name) < 0 ||
         profile_find_metric(earlier, later->metrics[0].name) < 0)
         return mismatch(&earlier->metrics[0], &later->metrics[0]);

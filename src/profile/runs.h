@@ -6,12 +6,13 @@
 
 /* A run's facts are "method", "path", "host", "script" and "pid", the labels that the program gave,
  * such as "job", and these. Any may be absent. */
-#define FACT_STATUS STR("status")           /* of the response, or the exit status */
-#define FACT_PEAK_MEMORY STR("peak_memory") /* in bytes */
-#define FACT_FATAL STR("fatal")             /* "true" if a fatal error ended it */
-#define FACT_SIGNAL STR("signal")           /* the number of the signal that ended it */
-#define FACT_QUERY_KEYS STR("query_keys")   /* of the URL's query string, joined by '&' */
-#define FACT_MEASURED STR("measured")       /* "calls" or "samples" */
+#define FACT_STATUS STR("status")               /* of the response, or the exit status */
+#define FACT_PEAK_MEMORY STR("peak_memory")     /* in bytes */
+#define FACT_FATAL STR("fatal")                 /* "true" if a fatal error ended it */
+#define FACT_SIGNAL STR("signal")               /* the number of the signal that ended it */
+#define FACT_QUERY_KEYS STR("query_keys")       /* of the URL's query string, joined by '&' */
+#define FACT_MEASURED STR("measured")           /* "calls", "samples" or "allocations" */
+#define FACT_OUT_OF_MEMORY STR("out_of_memory") /* "true" if it died at its memory_limit */
 
 /* Whether the profile is of sampled requests. Unlike a recording, it covers whole pieces of work,
  * so its sums can be compared with those of another. */

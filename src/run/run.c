@@ -21,23 +21,31 @@ static void set_number(struct php_command *php, const char *name, unsigned numbe
     php_command_set(php, name, text);
 }
 
+static const char *mode_of(const struct run_options *options)
+{
+    if (options->allocations)
+        return "allocations";
+    return options->interval_us ? "sample" : "trace";
+}
+
 static void apply_settings(const struct run *run, struct php_command *php)
 {
     const struct run_options *options = run->options;
-    php_command_set(php, "xhprof.auto_mode", options->interval_us ? "sample" : "trace");
+    php_command_set(php, "xhprof.auto_mode", mode_of(options));
     php_command_set(php, "xhprof.auto_namespace", "run");
     php_command_set(php, "xhprof.output_dir", run->runs_folder);
     set_number(php, "xhprof.output_limit", 0);
     set_number(php, "xhprof.output_rotate", 0);
     set_number(php, "xhprof.auto_share", 1);
     set_number(php, "xhprof.auto_min_ms", 0);
+    set_number(php, "xhprof.auto_oom_only", 0);
     set_number(php, "xhprof.auto_flags", options->flags);
     set_number(php, "xhprof.auto_call_paths", options->paths);
     set_number(php, "xhprof.auto_sample_paths", 1);
     if (options->interval_us) {
         set_number(php, "xhprof.sampling_interval", options->interval_us);
         set_number(php, "xhprof.sampling_limit", INT32_MAX);
-    } else {
+    } else if (!options->allocations) {
         set_number(php, "xhprof.tracing", 1);
     }
     set_number(php, "xhprof.auto_timeline_us", options->timeline_us);
@@ -80,8 +88,11 @@ struct error *run_prepare(struct run *run, const struct run_options *options,
     error_free(error);
     apply_settings(run, php);
     /* Under the JIT, only the hooks that tracing uses give samples their names by argument. */
-    if (options->interval_us && !php->has_jit)
+    if (options->allocations || (options->interval_us && !php->has_jit))
         php_command_suggest(php, "xhprof.tracing", "0");
+    if (options->allocations && php->has_jit)
+        warnings_add(options->warnings, "JIT code doesn't say which line allocates, only which "
+                                        "function; php -d opcache.jit=disable gives the lines");
     return NULL;
 }
 
@@ -177,7 +188,7 @@ struct error *run_collect(struct run *run, struct profile *profile)
                                  .filter = &everything,
                                  .warnings = run->options->warnings};
         error = file_set_merge(files, profile);
-        if (!error && profile_row_count(profile) == 0)
+        if (!error && profile_row_count(profile) == 0 && !run->options->allocations)
             warnings_add(run->options->warnings,
                          "the script ended before the first sample; trace it instead");
     }

@@ -15,6 +15,7 @@ struct run_options {
     unsigned interval_us; /* between samples; 0 traces every call instead */
     /* Calls that take this long go in the timeline, up to so many. 0 is for no timeline. */
     unsigned timeline_us, timeline_limit;
+    bool allocations; /* track these instead */
     bool paths, queries, gc_frame, children;
     const char *extension; /* NULL to look in the usual places */
     struct warnings *warnings;

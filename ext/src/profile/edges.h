@@ -14,7 +14,13 @@ struct edge {
     uint32_t rank;
     /* The number of its key in a memo, from 1, or 0. */
     uint32_t key;
-    struct metrics total;
+    union {
+        struct metrics total;
+        /* In a profile of allocations. Unlike the totals, these leave out the callees. */
+        struct {
+            int64_t allocated, live;
+        } bytes;
+    };
 };
 
 struct edge_table {

@@ -15,6 +15,8 @@ struct profile {
      * in a sampled profile that keeps no definitions. */
     struct edge_table paths;
     bool has_paths;
+    /* The paths count bytes, and there is no call graph. */
+    bool has_allocations;
     unsigned flags;
     /* Where `functions` and `edges` go in the end, or NULL, and whether they came from there. If
      * so, they also hold what only earlier runs saw: edges without a rank. */

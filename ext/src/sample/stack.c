@@ -90,10 +90,7 @@ static bool has_instruction(const zend_function *function, const zend_op *instru
 
 static uint32_t line_of(const zend_function *function, const zend_op *instruction)
 {
-    if (!function || !ZEND_USER_CODE(function->type))
-        return 0;
-    return has_instruction(function, instruction) ? instruction->lineno
-                                                  : function->op_array.line_start;
+    return function && has_instruction(function, instruction) ? instruction->lineno : 0;
 }
 
 /* PHP notes where it is only at instructions that may call or fail. So an innermost frame that

@@ -114,6 +114,15 @@ static void put_outcome(struct buffer *json, bool is_web, struct outcome outcome
     if (outcome.signal)
         put_number(json, "signal", outcome.signal);
     put_member(json, "fatal", outcome.is_fatal ? "true" : "false");
+    if (outcome.is_out_of_memory)
+        put_member(json, "out_of_memory", "true");
+}
+
+static const char *quoted_mode(const struct profile *profile)
+{
+    if (profile->has_allocations)
+        return "\"allocations\"";
+    return profile->interval_ns ? "\"sample\"" : "\"trace\"";
 }
 
 void meta_encode(const struct meta *meta, const struct profile *profile, struct outcome outcome,
@@ -121,7 +130,7 @@ void meta_encode(const struct meta *meta, const struct profile *profile, struct 
 {
     buffer_append_byte(json, '{');
     put_labels(json, &meta->request);
-    put_member(json, "mode", profile->interval_ns ? "\"sample\"" : "\"trace\"");
+    put_member(json, "mode", quoted_mode(profile));
     if (profile->interval_ns)
         put_number(json, "sampling_interval_us", profile->interval_ns / NS_PER_US);
 

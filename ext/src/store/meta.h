@@ -19,7 +19,7 @@ struct meta {
 struct outcome {
     /* The signal that is killing the process, or 0. */
     int signal;
-    bool is_fatal;
+    bool is_fatal, is_out_of_memory;
     /* The process is being killed, so a response that hasn't begun will never be sent. */
     bool is_killed;
     /* A job has ended and the program goes on, so there is no exit status. */

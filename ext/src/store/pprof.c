@@ -83,10 +83,14 @@ static uint64_t put_type(struct writer *writer, const char *name, const char *un
     return put_type_as(writer, PROFILE_SAMPLE_TYPE, name, unit);
 }
 
-static void put_header(struct writer *writer)
+static void put_types(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    put_string(writer, "", 0);
+    if (profile->has_allocations) {
+        put_number(&writer->file, PROFILE_DEFAULT_TYPE, put_type(writer, "live", "bytes"));
+        put_type(writer, "allocated", "bytes");
+        return;
+    }
     put_number(&writer->file, PROFILE_DEFAULT_TYPE, put_type(writer, "wt", "microseconds"));
     put_type(writer, profile->interval_ns ? "samples" : "ct", "count");
     if (profile->interval_ns) {
@@ -99,6 +103,13 @@ static void put_header(struct writer *writer)
         put_type(writer, "mu", "bytes");
         put_type(writer, "pmu", "bytes");
     }
+}
+
+static void put_header(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    put_string(writer, "", 0);
+    put_types(writer);
     put_number(&writer->file, PROFILE_TIME, profile->start_ns);
     put_number(&writer->file, PROFILE_DURATION, profile->duration_ns);
 }
@@ -146,8 +157,9 @@ static void put_location(struct writer *writer, uint32_t id, uint64_t location)
 {
     uint32_t function = location_function(location), line = location_line(location);
     put_number(&writer->part, LINE_FUNCTION, function_at(writer, location));
-    put_number(&writer->part, LINE_NUMBER,
-               line ? line : writer->profile->functions.items[function].line);
+    if (!line && !writer->profile->has_allocations)
+        line = writer->profile->functions.items[function].line;
+    put_number(&writer->part, LINE_NUMBER, line);
     put_number(&writer->message, LOCATION_ID, id);
     put_nested(&writer->message, LOCATION_LINE, &writer->part);
     put_nested(&writer->file, PROFILE_LOCATION, &writer->message);
@@ -243,6 +255,19 @@ static void put_timeline(struct writer *writer)
     }
 }
 
+static void put_allocations(struct writer *writer, const struct edge **paths)
+{
+    for (size_t i = 0; i < writer->profile->paths.count; i++) {
+        if (!paths[i]->bytes.live && !paths[i]->bytes.allocated)
+            continue;
+        put_stack(writer, paths[i]);
+        encode_varint(&writer->part, paths[i]->bytes.live);
+        encode_varint(&writer->part, paths[i]->bytes.allocated);
+        put_nested(&writer->message, SAMPLE_VALUES, &writer->part);
+        put_nested(&writer->file, PROFILE_SAMPLE, &writer->message);
+    }
+}
+
 bool pprof_encode(const struct profile *profile, size_t max_size, struct buffer *out)
 {
     struct writer writer = {.profile = profile, .root = find_root(&profile->functions)};
@@ -251,7 +276,9 @@ bool pprof_encode(const struct profile *profile, size_t max_size, struct buffer 
     const struct edge **paths = edge_table_ranked(&profile->paths);
     put_header(&writer);
     put_functions_and_locations(&writer, paths);
-    if (profile->interval_ns)
+    if (profile->has_allocations)
+        put_allocations(&writer, paths);
+    else if (profile->interval_ns)
         put_timeline(&writer);
     else
         put_traced_paths(&writer, paths);

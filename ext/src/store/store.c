@@ -45,13 +45,20 @@ static const char *encode(const struct profile *profile, warn_function *warn, st
     return "xhprof";
 }
 
+static const char *kind_in_name(const struct profile *profile)
+{
+    if (profile->has_allocations)
+        return "-allocations";
+    return profile->interval_ns ? "-sampled" : "";
+}
+
 void store_save(struct store *store, const struct profile *profile, struct store_options options)
 {
     struct buffer content = {0}, meta = {0};
     const char *suffix = encode(profile, options.warn, &content);
     char name[128];
-    snprintf(name, sizeof name, "%s.%s%s.%s", store->id, options.namespace,
-             profile->interval_ns ? "-sampled" : "", suffix);
+    snprintf(name, sizeof name, "%s.%s%s.%s", store->id, options.namespace, kind_in_name(profile),
+             suffix);
     meta_encode(&store->meta, profile, options.outcome, &meta);
     const char *failure =
         folder_save(&store->usage, store->folder, options.limit, name, &content, &meta);

@@ -54,7 +54,8 @@ static void apply_labels(json_t *labels, struct profile *profile)
     void *at = json_object_iter(labels);
     for (int i = 0; at && i < MOST_LABELS; i++, at = json_object_iter_next(labels, at)) {
         struct str key = {json_object_iter_key(at), json_object_iter_key_len(at)};
-        bool is_ours = str_is_one_of(key, "mode rounds measured peak_memory fatal signal");
+        bool is_ours =
+            str_is_one_of(key, "mode rounds measured peak_memory fatal signal out_of_memory");
         if (key.size && !is_ours)
             set_fact(profile, key, json_text(json_object_iter_value(at)));
     }
@@ -68,6 +69,8 @@ static void apply_outcome(const json_t *meta, struct profile *profile)
     set_count(profile, meta, FACT_PEAK_MEMORY);
     if (json_is_true(json_object_get(meta, "fatal")))
         set_fact(profile, FACT_FATAL, STR("true"));
+    if (json_is_true(json_object_get(meta, "out_of_memory")))
+        set_fact(profile, FACT_OUT_OF_MEMORY, STR("true"));
 
     const json_t *keys = json_object_get(meta, "query_keys");
     struct buffer joined = {0};
@@ -204,7 +207,9 @@ void xhprof_meta_finish(const json_t *meta, const struct input_file *input, stru
         profile->period_ns = stated_period_ns(meta);
     if (may_be_sampled && profile->shape == PROFILE_GRAPH)
         turn_calls_into_samples(profile);
-    if (profile_find_metric(profile, METRIC_SAMPLES) < 0)
+    if (str_equal(json_member_text(meta, "mode"), STR("allocations")))
+        set_fact(profile, FACT_MEASURED, STR("allocations"));
+    else if (profile_find_metric(profile, METRIC_SAMPLES) < 0)
         set_fact(profile, FACT_MEASURED, json_is_object(meta) ? STR("calls") : STR(""));
     else if (may_be_sampled && profile_find_metric(profile, METRIC_WALL_TIME) >= 0)
         set_fact(profile, FACT_MEASURED, STR("samples"));
