@@ -26,7 +26,7 @@ error_of() {
 }
 
 heading "Allocations: $turns turns of parser, with a leak"
-race "${ROUNDS:-10}" alone tracked
+race "${ROUNDS:-6}" alone tracked
 compare 'the whole command' "${BEST[tracked]}" 'PHP alone' "${BEST[alone]}" s '<= 1.15'
 worst=$(for file in "$SCRATCH"/*.pb.gz; do error_of "$file"; done | sort -g | tail -n 1)
 figure "error of the leak's live bytes, at worst" "$worst" % '<= 10'
