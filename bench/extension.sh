@@ -77,51 +77,25 @@ play() {
     done
 }
 
-# paired EXPRESSION PLAYER...: works out an awk expression for each round, in which a, b and c are the
-# players' seconds. Sets `median` and `noise`.
-paired() {
-    local files=("${@:2}")
-    read -r median noise < <(
-        paste "${files[@]/#/$SCRATCH/}" |
-            awk "{ a = \$1; b = \$2; c = \$3; print $1 }" | sort -g |
-            awk '{ value[NR] = $1 } END {
-                outside = int((NR - 1.96 * sqrt(NR)) / 2)
-                if (outside < 1) outside = 1
-                print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2,
-                    (value[NR + 1 - outside] - value[outside]) / 2
-            }'
-    )
-}
-
-# row WHAT UNIT TARGET EXPRESSION PLAYER...: a target that lies within the noise is neither met nor missed.
-row() {
-    local median noise best worst
-    paired "${@:4}"
-    best=$(verdict "$median - $noise" "$3")
-    worst=$(verdict "$median + $noise" "$3")
-    [[ $best == "$worst" ]] || worst='within the noise'
-    print_row "$1" "$(show_amount "$median" "$2")" "+/- $(show_amount "$noise" "$2")" '' "$3" "$worst"
-}
-
 percent='100 * (a / b - 1)' added='1000 * (a - b)' share='(a - c) / (b - c)'
 
 # Tideways calibrates its clock in every request, which would swamp a short workload. So tracing is
 # compared without what an empty request takes, and on MediaWiki with it too.
 # compare_tracers WHAT MODE TARGET
 compare_tracers() {
-    row "$1" ms '' "$added" "ours.$2.net" none.off.net
-    row '  Tideways' ms '' "$added" "tideways.$2.net" none.off.net
-    row '  as a ratio' '' "$3" "$share" {ours,tideways}."$2.net" none.off.net
+    paired_row "$1" ms '' "$added" "ours.$2.net" none.off.net
+    paired_row '  Tideways' ms '' "$added" "tideways.$2.net" none.off.net
+    paired_row '  as a ratio' '' "$3" "$share" {ours,tideways}."$2.net" none.off.net
     [[ $workload != mediawiki ]] ||
-        row "  with each request's fixed costs" '' "$3" "$share" {ours,tideways}."$2" none.off
+        paired_row "  with each request's fixed costs" '' "$3" "$share" {ours,tideways}."$2" none.off
 }
 
 measure_tracing() {
     local target='<= 1/2'
     [[ $workload != mediawiki ]] || target='<= 1/4'
     play $(((rounds + 2) / 3)) none.off {ours,tideways}.wall
-    row 'PHP alone' ms '' '1000 * a' none.off
-    row 'an empty request with Tideways' ms '' "$added" tideways.wall{,.net}
+    paired_row 'PHP alone' ms '' '1000 * a' none.off
+    paired_row 'an empty request with Tideways' ms '' "$added" tideways.wall{,.net}
     compare_tracers tracing wall "$target"
 }
 
@@ -133,23 +107,23 @@ measure_metered() {
 
 measure_idle() {
     play "$rounds" {none,again,ours,sampler}.off
-    row 'PHP alone a second time' % '' "$percent" again.off none.off
-    row idle % '' "$percent" ours.off none.off
-    row 'idle, xhprof.tracing = 0' % '<= 1' "$percent" sampler.off none.off
+    paired_row 'PHP alone a second time' % '' "$percent" again.off none.off
+    paired_row idle % '' "$percent" ours.off none.off
+    paired_row 'idle, xhprof.tracing = 0' % '<= 1' "$percent" sampler.off none.off
     play "$rounds" {none,ours,sampler}-jit.off
-    row 'idle, JIT' % '' "$percent" ours-jit.off none-jit.off
-    row 'idle, xhprof.tracing = 0, JIT' % '<= 1' "$percent" sampler-jit.off none-jit.off
+    paired_row 'idle, JIT' % '' "$percent" ours-jit.off none-jit.off
+    paired_row 'idle, xhprof.tracing = 0, JIT' % '<= 1' "$percent" sampler-jit.off none-jit.off
 }
 
 measure_sampling() {
     [[ $workload == parser || $workload == mediawiki ]] || return 0
     play "$rounds" none.off {ours,sampler,excimer}.sample
-    row 'sampling at 1 ms' % '' "$percent" ours.sample none.off
-    row 'sampling at 1 ms, xhprof.tracing = 0' % '' "$percent" sampler.sample none.off
-    row '  Excimer' % '' "$percent" excimer.sample none.off
-    row '  more than Excimer' points '<= 1' '100 * (a - b) / c' {sampler,excimer}.sample none.off
+    paired_row 'sampling at 1 ms' % '' "$percent" ours.sample none.off
+    paired_row 'sampling at 1 ms, xhprof.tracing = 0' % '' "$percent" sampler.sample none.off
+    paired_row '  Excimer' % '' "$percent" excimer.sample none.off
+    paired_row '  more than Excimer' points '<= 1' '100 * (a - b) / c' {sampler,excimer}.sample none.off
     play $(((rounds + 2) / 3)) none-jit.off sampler-jit.sample
-    row 'sampling, xhprof.tracing = 0, JIT' % '' "$percent" sampler-jit.sample none-jit.off
+    paired_row 'sampling, xhprof.tracing = 0, JIT' % '' "$percent" sampler-jit.sample none-jit.off
 }
 
 # instructions PROFILER TIMES: prints how many PHP executes to start, and to run $workload so often.

@@ -106,6 +106,35 @@ figure() {
     print_row "$1" "$(show_amount "$2" "$3")" '' '' "${4-}" "$(verdict "$2" "${4-}")"
 }
 
+# paired EXPRESSION PLAYER...
+# A PLAYER is a file in $SCRATCH, with a line of seconds for each round. This works out an awk expression
+# for each round, in which a, b and c are the players' seconds. It sets `median`, and `noise` to half
+# the width of the median's 95 % confidence interval.
+paired() {
+    local files=("${@:2}")
+    read -r median noise < <(
+        paste "${files[@]/#/$SCRATCH/}" |
+            awk "{ a = \$1; b = \$2; c = \$3; print $1 }" | sort -g |
+            awk '{ value[NR] = $1 } END {
+                outside = int((NR - 1.96 * sqrt(NR)) / 2)
+                if (outside < 1) outside = 1
+                print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2,
+                    (value[NR + 1 - outside] - value[outside]) / 2
+            }'
+    )
+}
+
+# paired_row WHAT UNIT TARGET EXPRESSION PLAYER...
+# A target that lies within the noise is neither met nor missed.
+paired_row() {
+    local median noise best worst
+    paired "${@:4}"
+    best=$(verdict "$median - $noise" "$3")
+    worst=$(verdict "$median + $noise" "$3")
+    [[ $best == "$worst" ]] || worst='within the noise'
+    print_row "$1" "$(show_amount "$median" "$2")" "+/- $(show_amount "$noise" "$2")" '' "$3" "$worst"
+}
+
 verdict() {
     [[ $2 ]] || return 0
     if holds "($1) $2"; then echo met; else echo MISSED; fi
