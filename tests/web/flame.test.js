@@ -77,7 +77,7 @@ pageTest('the page can be navigated, zoomed and searched by keyboard alone', asy
 pageTest('freed memory has a width in the flame graph, and a negative value', async (visit) => {
   await visit.show(TRACE);
   await visit.follow('Memory');
-  assert.match(await visit.frameAt(0, 0.5), /^all Total 1.00 KiB /);
+  assert.match(await visit.frameAt(0, 0.5), /^all Total 1.00 KiB$/);
   assert.match(await visit.frameAt(2, 0.56), /Cart::load Total 4.00 KiB /);
   assert.match(await visit.frameAt(2, 0.58), /^flush Total -3.00 KiB /);
   assert.match(await visit.text('.caption'), /Negative values/);
