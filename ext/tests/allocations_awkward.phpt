@@ -24,7 +24,8 @@ for ($i = $count = 0; $i < 1000; $i++) {
     foreach (outer(3) as $made) $count++;
     eval('make();');
     array_map('make', [1]);
-    (new ReflectionFunction('folded'))->getAttributes()[0]->newInstance();
+    // PHP 8.0 crashes here if any extension observes calls.
+    PHP_VERSION_ID < 80100 ? make() : (new ReflectionFunction('folded'))->getAttributes()[0]->newInstance();
     try { (function () { $local = new Magic; throw new Exception; })(); } catch (Exception $e) {}
     class_exists('Fiber') ? (new Fiber('make'))->start() : make();
 }

@@ -21,7 +21,13 @@ for ($i = 0; $i < 20000; $i++) work(str_repeat('a', 100 + $i % 2), str_repeat('b
 PHP, ['xhprof.tracing' => 0]);
 // The first call also allocates the function's caches.
 $lines = array_filter(by_line($run, 'allocated', 'work'), fn ($bytes) => $bytes > 100000);
-same('lines', has_jit() ? [0, 11] : [4, 6, 8, 10, 11, 12], array_keys($lines));
+if (has_jit() || PHP_VERSION_ID >= 80200) {
+    same('lines', has_jit() ? [0, 11] : [4, 6, 8, 10, 11, 12], array_keys($lines));
+} else {
+    // Beside a closure, these versions may leave a line unknown.
+    same('wrong lines', [], array_values(array_diff(array_keys($lines), [0, 4, 6, 8, 10, 11, 12])));
+    same('missing lines', [], array_values(array_diff([4, 6, 11], array_keys($lines))));
+}
 echo "done\n";
 --EXPECT--
 done

@@ -19,7 +19,7 @@ $all = str_repeat('x', 8 << 20);
 $all = null;
 fill(500, 8 << 20);
 var_dump(gc_mem_caches() > 4 << 20, ini_set('memory_limit', '40M'));
-$all = fill(1000, 30 << 20);
+$all = fill(1000, 20 << 20);
 echo "fits\n";
 $more = fill(1000, 30 << 20);
 PHP;

@@ -19,6 +19,16 @@ static bool has_instruction(const zend_op_array *code, const zend_op *instructio
     return offset < code->last * sizeof(zend_op) && offset % sizeof(zend_op) == 0;
 }
 
+/* Before PHP 8.2, the VM makes a closure without noting its place. */
+static bool may_be_at_unnoted_closure(const zend_op_array *code)
+{
+    for (uint32_t i = 0; PHP_VERSION_ID < 80200 && i < code->last; i++) {
+        if (code->opcodes[i].opcode == ZEND_DECLARE_LAMBDA_FUNCTION)
+            return true;
+    }
+    return false;
+}
+
 /* The line that a frame of user code is running, or 0. */
 static uint32_t running_line(const zend_execute_data *frame, const zend_op *in_register)
 {
@@ -30,6 +40,8 @@ static uint32_t running_line(const zend_execute_data *frame, const zend_op *in_r
         return 0;
     if (has_instruction(code, in_register))
         return in_register->lineno;
+    if (may_be_at_unnoted_closure(code))
+        return 0;
     /* A function that needs so many registers may also fail, so the VM has noted its place. */
     return has_instruction(code, frame->opline) ? frame->opline->lineno : 0;
 }
