@@ -155,6 +155,42 @@
     X(heap_huge_blocks)      \
     X(heap_main_chunk)
 
+/* Where a walk of the heap starts. */
+#define PHP_ROOT_FIELDS(X)         \
+    X(executor_objects)            \
+    X(executor_object_count)       \
+    X(executor_functions)          \
+    X(executor_classes)            \
+    X(executor_constants)          \
+    X(executor_resources)          \
+    X(executor_error_handler)      \
+    X(executor_error_handlers)     \
+    X(executor_exception_handler)  \
+    X(executor_exception_handlers) \
+    X(compiler_arena)              \
+    X(compiler_strings)            \
+    X(compiler_map)                \
+    X(compiler_map_count)          \
+    X(map_pointers_are_direct)     \
+    X(basic_shutdown_functions)    \
+    X(output_handlers)             \
+    X(arena_previous)              \
+    X(stack_page_previous)         \
+    X(string_flag_interned)        \
+    X(class_size)                  \
+    X(class_methods)               \
+    X(class_constants)             \
+    X(class_statics)               \
+    X(function_statics)            \
+    X(function_own_cache)          \
+    X(function_flag_fake_closure)  \
+    X(frame_pending_call)          \
+    X(frame_flag_owns_this)        \
+    X(frame_flag_closure)          \
+    X(class_mutable_data)          \
+    X(mutable_data_constants)      \
+    X(fiber_frame)
+
 #define PHP_PDO_FIELDS(X)       \
     X(pdo_statement_object)     \
     X(pdo_statement_connection) \
@@ -171,6 +207,7 @@
     GROUP(LAYOUT_STACKS, PHP_STACK_FIELDS)  \
     GROUP(LAYOUT_VALUES, PHP_VALUE_FIELDS)  \
     GROUP(LAYOUT_MEMORY, PHP_MEMORY_FIELDS) \
+    GROUP(LAYOUT_ROOTS, PHP_ROOT_FIELDS)    \
     GROUP(LAYOUT_PDO, PHP_PDO_FIELDS)
 
 enum layout_group {
