@@ -6,6 +6,7 @@ command_sources = files(
   'dump.c',
   'files.c',
   'gstack.c',
+  'heap.c',
   'main.c',
   'options.c',
   'progress.c',

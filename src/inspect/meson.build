@@ -5,6 +5,7 @@ sources += files(
   'current_frames.c',
   'freeze.c',
   'group.c',
+  'heap.c',
   'inspector.c',
   'php_frames.c',
   'process.c',

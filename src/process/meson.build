@@ -6,6 +6,7 @@ sources += files(
   'maps.c',
   'maps_check.c',
   'probe.c',
+  'spare_memory.c',
   'task.c',
   'thread_pointer.c',
   'wait/descriptor.c',

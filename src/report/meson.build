@@ -8,6 +8,7 @@ sources += files(
   'figure.c',
   'functions.c',
   'groups.c',
+  'heap.c',
   'lines.c',
   'neighbours.c',
   'parts.c',

@@ -3,7 +3,7 @@
 
 load lib/common
 
-SUBCOMMANDS=(dump record top watch run report diff convert push)
+SUBCOMMANDS=(dump record top watch heap run report diff convert push)
 
 # Prints the long options in a subcommand's help, and fails if there are none.
 options_of() {
