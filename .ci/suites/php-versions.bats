@@ -30,3 +30,9 @@ setup() {
     XHSTACK_TEST_PHP=8.0 bats -f 'SQLite is running|HTTP stream' tests/cli/php_queries.bats
     XHSTACK_TEST_PHP=8.5 bats -f 'SQLite is running|HTTP stream|curl' tests/cli/php_queries.bats
 }
+
+@test "xhstack explains the heaps of PHP 8.0, 8.1, 8.4 and 8.5" {
+    for version in 8.0 8.1 8.4 8.5; do
+        XHSTACK_TEST_PHP=$version bats --filter 'heap (names|finds|charges)' tests/cli/heap.bats
+    done
+}

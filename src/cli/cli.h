@@ -35,8 +35,8 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 };
 
-extern const struct command dump_command, record_command, top_command, watch_command, heap_command, run_command,
-    report_command, diff_command, convert_command, push_command;
+extern const struct command dump_command, record_command, top_command, watch_command, heap_command,
+    run_command, report_command, diff_command, convert_command, push_command;
 
 /* "xhstack: <message>" on standard error, with control characters spelled out. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1);

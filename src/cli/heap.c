@@ -159,7 +159,8 @@ const struct command heap_command = {
             {OPTION_STOP, "stop", NULL, "stop it even where it may notice"},
             {OPTION_CORE, "core", "FILE", "read a core file instead of a live process"},
             {OPTION_EXE, "exe", "FILE", "the core's program, if it has moved"},
-            {OPTION_PHP_LAYOUT, "php-layout", "FILE", "struct layouts for a PHP that isn't built in"},
+            {OPTION_PHP_LAYOUT, "php-layout", "FILE",
+             "struct layouts for a PHP that isn't built in"},
             {0},
         },
     .examples = "xhstack heap 812\n"

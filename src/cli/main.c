@@ -11,8 +11,8 @@
 #include "cli/options.h"
 
 static const struct command *const commands[] = {
-    &dump_command,   &record_command, &top_command,     &watch_command, &heap_command, &run_command,
-    &report_command, &diff_command,   &convert_command, &push_command,
+    &dump_command, &record_command, &top_command,  &watch_command,   &heap_command,
+    &run_command,  &report_command, &diff_command, &convert_command, &push_command,
 };
 
 enum { MOST_TYPO_EDITS = 2 };

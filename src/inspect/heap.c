@@ -142,7 +142,8 @@ struct error *heap_from_process(pid_t pid, const struct inspect_options *options
     inspector_init(&inspector, options, warnings);
     struct error *error = process_open(&inspector, pid, false, &process);
     if (!error) {
-        error = error_context(take_live(process, snapshot), "cannot read the heap of process %d", pid);
+        error =
+            error_context(take_live(process, snapshot), "cannot read the heap of process %d", pid);
         process_close(process);
     }
     inspector_deinit(&inspector);

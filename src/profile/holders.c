@@ -87,7 +87,8 @@ static void subtract(const struct profile *heap, const struct profile *before,
                 str_equal(path_of(before, node), HOLDER_SMALL))
                 continue;
             branches[largest[function]].own_bytes -= profile_values(before, i)[0];
-            branches[largest[function]].holder.count -= node == own ? profile_values(before, i)[1] : 0;
+            branches[largest[function]].holder.count -=
+                node == own ? profile_values(before, i)[1] : 0;
             break;
         }
     }
@@ -161,7 +162,8 @@ static void choose(const struct profile *heap, struct branch *branches, struct h
             str_equal(path, HOLDER_UNEXPLAINED))
             continue;
         if (parent != NO_ID && str_equal(branches[parent].holder.path, HOLDER_ENGINE)) {
-            vector_push(&holders->engine, (struct holder){.path = path, .bytes = branch->holder.bytes});
+            vector_push(&holders->engine,
+                        (struct holder){.path = path, .bytes = branch->holder.bytes});
             continue;
         }
         if (str_equal(path, HOLDER_GARBAGE))

@@ -44,9 +44,9 @@ static void print_list(const struct heap_report *report, const struct holders *h
     struct table table = {.name_title = title, .whole_names = true, .indent = 2};
     struct arena names = {0};
     table_add_column(&table, RANK_ESSENTIAL, "%s",
-                     report->before                ? "growth"
+                     report->before              ? "growth"
                      : list == &holders->program ? "retained"
-                                                   : "size");
+                                                 : "size");
     if (is_classes || has_shares)
         table_add_column(&table, 1, "%s", is_classes ? "objects" : "share");
     size_t count = row_count(report, list, TEXT_ROWS);
@@ -84,9 +84,10 @@ void report_heap_text(const struct heap_report *report, const struct view *view)
     vector_each (note, &report->heap->notes)
         view_paragraph(view, TINT_WARNING, "Note: %.*s", STR_ARG(*note));
     if (holders.garbage > 0)
-        view_paragraph(view, TINT_NONE,
-                       "%s is in cycles that wait for the collector; gc_collect_cycles() frees them",
-                       amount(report, holders.garbage, UNIT_BYTES).text);
+        view_paragraph(
+            view, TINT_NONE,
+            "%s is in cycles that wait for the collector; gc_collect_cycles() frees them",
+            amount(report, holders.garbage, UNIT_BYTES).text);
     print_list(report, &holders, &holders.program, "holder", view);
     print_list(report, &holders, &holders.engine, "PHP itself", view);
     print_list(report, &holders, &holders.classes, "class", view);

@@ -121,7 +121,8 @@ static void search_temporaries(struct walk *walk, uint32_t holder, uint64_t addr
 {
     const struct value_reader *reader = &walk->reader;
     const struct php_layout *layout = reader->layout;
-    uint32_t text = variable_text(walk, holder, prefix, holder ? STR("temporary") : STR("{temporary}"));
+    uint32_t text =
+        variable_text(walk, holder, prefix, holder ? STR("temporary") : STR("{temporary}"));
     struct search_area area = {frame->slots + (uint64_t)frame->variable_count * layout->value_size,
                                (uint64_t)frame->temporary_count * layout->value_size,
                                walk_add_variable(walk, holder, ROOT_FRAME, text), NO_ID,

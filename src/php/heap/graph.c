@@ -48,7 +48,8 @@ void graph_reach(struct graph *graph, size_t position, const bool *closed)
 {
     for (; position < graph->order.count; position++) {
         uint32_t from = graph->order.items[position];
-        graph_each_arc (arc, graph, from) {
+        graph_each_arc(arc, graph, from)
+        {
             uint32_t to = graph->arcs.items[arc].to;
             if (closed && closed[to]) {
                 graph->arcs.items[arc].to = NO_ID;

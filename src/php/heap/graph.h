@@ -43,7 +43,7 @@ struct graph {
     VECTOR(uint32_t) order; /* the reached vertices, each after the one it is reached from */
 };
 
-#define graph_each_arc(arc, graph, vertex)                                   \
+#define graph_each_arc(arc, graph, vertex)                                         \
     for (uint32_t arc = (graph)->vertices.items[vertex].first_arc; (arc) != NO_ID; \
          (arc) = (graph)->arcs.items[arc].next)
 

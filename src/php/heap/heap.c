@@ -25,12 +25,13 @@ static bool find_globals(struct php_process *php, struct memory *memory,
     start -= start % PAGE_BYTES;
     end -= end % PAGE_BYTES;
     char byte;
-    for (uint64_t limit = start - MARGIN; start > limit && memory_read(memory, start - 1, 1, &byte);)
+    for (uint64_t limit = start - MARGIN;
+         start > limit && memory_read(memory, start - 1, 1, &byte);)
         start -= PAGE_BYTES;
     for (uint64_t limit = end + MARGIN / 4; end < limit && memory_read(memory, end, 1, &byte);)
         end += PAGE_BYTES;
-    *globals = (struct heap_globals){executor,       compiler.address, basic.address,
-                                     output.address, start,            end - start};
+    *globals = (struct heap_globals){executor, compiler.address, basic.address, output.address,
+                                     start,    end - start};
     return true;
 }
 

@@ -146,7 +146,8 @@ static uint32_t find_holding(struct namer *namer, uint32_t parent, uint32_t path
     uint32_t fresh = (uint32_t)namer->holdings.count;
     uint32_t id = id_map_intern(&namer->known_holdings, id_pair(parent, path), fresh);
     if (id == fresh)
-        vector_push(&namer->holdings, (struct holding){.parent = parent, .path = path, .other_path = NO_ID});
+        vector_push(&namer->holdings,
+                    (struct holding){.parent = parent, .path = path, .other_path = NO_ID});
     return id;
 }
 
@@ -192,7 +193,8 @@ static void find_other_holders(struct namer *namer)
 {
     const struct graph *graph = namer->graph;
     vector_each (from, &graph->order) {
-        graph_each_arc (arc, graph, *from) {
+        graph_each_arc(arc, graph, *from)
+        {
             uint32_t to = graph->arcs.items[arc].to, path = namer->path_ids[*from];
             if (to == NO_ID || graph->arrivals[to].arc == arc ||
                 graph->arrivals[to].from == namer->dominators[to])
@@ -235,10 +237,11 @@ static void add_nodes(struct namer *namer, struct profile *profile)
     for (size_t i = 1; i < namer->holdings.count; i++) {
         struct holding *holding = &namer->holdings.items[i];
         const struct holding *parent = &namer->holdings.items[holding->parent];
-        holding->is_small = holding->bytes < SMALLEST_HOLDER &&
-                            (holding->parent || !holder_is_special(spell(namer, holding->path, NO_ID)));
-        struct function function = {
-            .name = holding->is_small ? HOLDER_SMALL : spell(namer, holding->path, NO_ID)};
+        holding->is_small =
+            holding->bytes < SMALLEST_HOLDER &&
+            (holding->parent || !holder_is_special(spell(namer, holding->path, NO_ID)));
+        struct function function = {.name = holding->is_small ? HOLDER_SMALL
+                                                              : spell(namer, holding->path, NO_ID)};
         holding->node = parent->is_small ? parent->node
                                          : profile_node(profile, parent->node,
                                                         profile_add_function(profile, &function));
@@ -253,7 +256,8 @@ static void add_sample(struct namer *namer, const struct tally *tally, struct pr
     struct label labels[2] = {0};
     size_t count = 0;
     if (tally->class != NO_ID)
-        labels[count++] = (struct label){LABEL_CLASS, namer->graph->texts.strings.items[tally->class]};
+        labels[count++] =
+            (struct label){LABEL_CLASS, namer->graph->texts.strings.items[tally->class]};
     if (!holding->is_small && holding->other_path != NO_ID &&
         holding->shared_bytes > holding->bytes / 2)
         labels[count++] = (struct label){LABEL_SHARED_WITH,

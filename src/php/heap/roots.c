@@ -111,7 +111,8 @@ static void walk_classes(struct walk *walk, uint64_t table, uint32_t owner)
         uint64_t own = layout->class_mutable_data
                            ? walk_map_pointer(walk, address + layout->class_mutable_data)
                            : 0;
-        uint64_t constants = own ? peek_u64(&walk->reader, own + layout->mutable_data_constants) : 0;
+        uint64_t constants =
+            own ? peek_u64(&walk->reader, own + layout->mutable_data_constants) : 0;
         walk_constants(walk, address, constants ? constants : address + layout->class_constants);
         walk_functions(walk, address + layout->class_methods);
     }
@@ -137,7 +138,8 @@ static void walk_interned_strings(struct walk *walk, uint64_t address)
     if (!walk_claim_table(walk, walk->interned_strings, address, &table))
         return;
     for (uint32_t slot = 0; slot < table.used; slot++)
-        if (ztable_read_entry(&walk->reader, &table, slot, &entry) && entry.value.type == ZVAL_STRING)
+        if (ztable_read_entry(&walk->reader, &table, slot, &entry) &&
+            entry.value.type == ZVAL_STRING)
             walk_claim(walk, walk->interned_strings, entry.value.address);
 }
 
@@ -190,14 +192,15 @@ static void walk_handlers(struct walk *walk, const struct heap_globals *globals)
 {
     const struct php_layout *layout = walk->reader.layout;
     uint64_t executor = globals->executor;
-    walk_hold_at(walk,
-                 search_handlers(walk, "(error handlers)", executor + layout->executor_error_handlers),
-                 text_step(NO_ID), executor + layout->executor_error_handler);
+    walk_hold_at(
+        walk, search_handlers(walk, "(error handlers)", executor + layout->executor_error_handlers),
+        text_step(NO_ID), executor + layout->executor_error_handler);
     walk_hold_at(walk,
                  search_handlers(walk, "(exception handlers)",
                                  executor + layout->executor_exception_handlers),
                  text_step(NO_ID), executor + layout->executor_exception_handler);
-    search_handlers(walk, "(shutdown functions)", globals->basic + layout->basic_shutdown_functions);
+    search_handlers(walk, "(shutdown functions)",
+                    globals->basic + layout->basic_shutdown_functions);
     search_handlers(walk, "(output buffers)", globals->output + layout->output_handlers);
     for (uint64_t word = globals->data; word < globals->data + globals->data_size; word += WORD)
         if (is_table_of_autoloaders(walk, peek_u64(&walk->reader, word)))

@@ -44,7 +44,7 @@ struct walk {
     struct value_reader reader;
     struct blocks blocks;
     struct graph graph;
-    uint32_t code, interned_strings; /* the vertices that own those */
+    uint32_t code, interned_strings;      /* the vertices that own those */
     uint32_t any_element, keys, internal; /* texts */
 
     VECTOR(struct root) roots;
