@@ -25,7 +25,8 @@ static struct str describe(const struct holder *holder, struct arena *arena)
     struct buffer text = {0};
     buffer_append(&text, holder->path);
     if (holder->type.size && holder->count > 1)
-        buffer_printf(&text, "  (%s of %.*s)", grouped(holder->count).text, STR_ARG(holder->type));
+        buffer_printf(&text, "  (%s values, mostly %.*s)", grouped(holder->count).text,
+                      STR_ARG(holder->type));
     else if (holder->type.size)
         buffer_printf(&text, "  (%.*s)", STR_ARG(holder->type));
     if (holder->shared_with.size)

@@ -52,7 +52,7 @@ save_core() {
   assert_first pending 'plant()::{temporary}'
   assert_first generator '$held->{produce()::$rows}'
   if php_is_at_least 8.1; then
-    assert_first fiber '$held->{{closure}()::$rows}'
+    assert_first fiber '$held->{suspend()::$rows}'
   fi
 }
 

@@ -2,6 +2,7 @@ foreach name : [
   'base_test',
   'collector_test',
   'diff_test',
+  'dominators_test',
   'match_test',
   'merge_test',
   'package_test',

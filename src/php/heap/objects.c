@@ -9,8 +9,8 @@ static enum class_kind kind_of_builtin(struct str name)
         [CLASS_CLOSURE] = "Closure",
         [CLASS_GENERATOR] = "Generator",
         [CLASS_FIBER] = "Fiber",
-        [CLASS_CONTAINER] = "ArrayObject ArrayIterator SplObjectStorage SplDoublyLinkedList "
-                            "SplHeap SplPriorityQueue SplFixedArray WeakMap",
+        [CLASS_CONTAINER] = ("ArrayObject ArrayIterator SplObjectStorage SplDoublyLinkedList "
+                             "SplHeap SplPriorityQueue SplFixedArray WeakMap"),
         [CLASS_WEAK_REFERENCE] = "WeakReference",
     };
     for (size_t kind = CLASS_CLOSURE; kind < ARRAY_SIZE(names); kind++)

@@ -15,7 +15,7 @@ for ($i = 0; $i < $header['count']; $i++) {
         for ($left = 30 << $argv[2]; $left--;) {
             $at = $used[mt_rand(0, count($used) - 1)];
             // Without the heap's own struct there would be nothing to walk.
-            if ($at >= 64) $words[$at] = mt_rand(0, 3) ? $words[$used[mt_rand(0, count($used) - 1)]] : mt_rand() << mt_rand(0, 33);
+            if ($at >= 80) $words[$at] = mt_rand(0, 3) ? $words[$used[mt_rand(0, count($used) - 1)]] : mt_rand() << mt_rand(0, 33);
         }
         fseek($core, $segment['offset'] + $skip);
         fwrite($core, pack('P*', ...$words));

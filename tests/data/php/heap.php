@@ -11,6 +11,7 @@ function secret($id, $size = 2000) { return str_pad("hunter$id", $size, 'x'); }
 function orders($count) { for ($all = []; $count--;) $all[] = new Order($count); return $all; }
 function remember($count) { static $memo; $memo = orders($count); }
 function produce($count) { $rows = orders($count); yield 1; }
+function suspend($count) { $rows = orders($count); Fiber::suspend(); }
 function holding($count) { $rows = orders($count); return function () use ($rows) {}; }
 function fill($into, $add, $count) { foreach (orders($count) as $i => $order) $add($into, $order, $i); return $into; }
 
@@ -43,7 +44,7 @@ function plant($scenario, $count) {
         case 'temporary': foreach (orders($count) as $order) wait();
         case 'pending': max(orders($count), wait());
         case 'generator': $held = produce($count); $held->current(); break;
-        case 'fiber': $held = new Fiber(function () use ($count) { $rows = orders($count); Fiber::suspend(); }); $held->start(); break;
+        case 'fiber': $held = new Fiber('suspend'); $held->start($count); break;
         case 'error': set_error_handler(holding($count)); break;
         case 'exception': set_exception_handler(holding($count)); break;
         case 'shutdown': register_shutdown_function(holding($count)); break;
@@ -54,7 +55,7 @@ function plant($scenario, $count) {
         case 'SplQueue': $held = fill(new SplQueue, fn ($queue, $order) => $queue->push($order), $count); break;
         case 'SplMinHeap': $held = fill(new SplMinHeap, fn ($heap, $order) => $heap->insert($order), $count); break;
         case 'SplObjectStorage': $held = fill(new SplObjectStorage, fn ($set, $order) => $set[$order] = 1, $count); break;
-        case 'WeakMap': $held = new WeakMap; $held[$container] = orders($count); break;
+        case 'WeakMap': $held = new WeakMap; $held->offsetSet($container, orders($count)); break;
     }
 }
 
