@@ -5,7 +5,9 @@
 #include "inspect/thread_stack.h"
 #include "profile/profile.h"
 
-enum { BUSY_STREAK_NODES = 8 };
+/* The fewest samples that make a stall. With more, a stall that had just begun would share only the
+ * thread's loop with them, and be taken to fill a hole in which it ended. */
+enum { BUSY_STREAK_NODES = 3 };
 
 /* A thread's latest samples in a row that were all running. All zeroes is none. */
 struct busy_streak {

@@ -95,8 +95,9 @@ TEST(a_hole_is_closed_only_if_the_thread_stayed_awake_and_in_its_call)
         assert_in_range(tries, 0, 100);
         streak = (struct busy_streak){0};
         assert_false(busy_streak_goes_on(&streak, &profile, tid, &stack, job));
+        /* The job began only three samples ago. */
         for (int i = 0; i < 6; i++)
-            busy_streak_add(&streak, tid, &stack, i % 2 ? job : step);
+            busy_streak_add(&streak, tid, &stack, i < 3 ? loop : i % 2 ? job : step);
         if (busy_streak_goes_on(&streak, &profile, tid, &stack, step))
             break;
     }

@@ -5,6 +5,7 @@ foreach name : [
   'dominators_test',
   'match_test',
   'merge_test',
+  'onset_test',
   'package_test',
   'php_reader_test',
   'process_test',
