@@ -234,7 +234,12 @@ needs_perf() {
 }
 
 @test "record --frames php ends when its command does, even if that isn't PHP" {
-  run -0 timeout 20 xhstack record --frames php -- sleep 0.3
+  # The command lasts until xhstack, its parent, has slept between some rounds.
+  # shellcheck disable=SC2016 # the inner shell's variables
+  run -0 timeout 60 xhstack record --frames php -- sh -c '
+    sleeps() { sed -n "s/^voluntary_ctxt_switches:\s*//p" "/proc/$PPID/status"; }
+    enough=$(($(sleeps) + 30))
+    until [ "$(sleeps)" -ge "$enough" ]; do sleep 0.02; done'
   assert_contains "$output" 'found no PHP'
 }
 

@@ -41,6 +41,13 @@ await_line() {
   FILE=$(grep -o 'stalls/stall-[^ ]*\.pb\.gz' <<<"$LINE" || true)
 }
 
+# Stalls Redis until a line says so, since a watch that gets no CPU can miss a whole stall.
+stall_until_seen() {
+  stall_is_seen() { redis debug sleep 0.6 && grep -q debugCommand lines; }
+  eventually stall_is_seen
+  await_line debugCommand
+}
+
 has_lines() {
   (($(grep -Ec "$2" lines) >= $1))
 }
@@ -186,8 +193,7 @@ longest_stall() {
   truncate -s 600K $old.dump.txt $newer.pb.gz stalls/mine.pb.gz $old-keep.pb.gz
   touch $old.pb.gz
   watch_redis --max-disk 1
-  redis debug sleep 0.6
-  await_line 'debugCommand'
+  stall_until_seen
   end_watch
   [[ -s $FILE && -e $newer.pb.gz && -e stalls/mine.pb.gz && ! -e $old.pb.gz && ! -e $old.dump.txt ]]
   [[ -e $old-keep.pb.gz ]]
@@ -199,8 +205,7 @@ longest_stall() {
   local old=stalls/stall-20200101T000000.000Z-1 newer=stalls/stall-20210101T000000.000Z-1
   truncate -s 600K $old.dump.txt $newer.pb.gz
   watch_redis --max-disk 1
-  redis debug sleep 0.6
-  await_line 'debugCommand'
+  stall_until_seen
   end_watch
   [[ ! -e $old.dump.txt && -e $newer.pb.gz ]]
 }
