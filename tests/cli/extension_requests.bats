@@ -88,6 +88,22 @@ run_page() {
 [500,true,false,["user_error"],{}]'
 }
 
+@test "a request that dies at memory_limit leaves its allocations, and the worker goes on as it would have" {
+  POOL=('php_admin_value[xhprof.auto_mode] = allocations' 'php_admin_value[xhprof.auto_oom_only] = 1')
+  serve xhprof.auto_share=1 memory_limit=16M
+  for _ in 1 2; do
+    assert_contains "$(response '/?die')" 'Status: 500'
+    assert_equal "$(visit /)" served
+  done
+  assert_equal "$(from_meta .mode | xargs)" 'allocations allocations'
+  assert_equal "$(from_meta .pid | uniq)" "$(children_of "$MASTER" | xargs)"
+  for file in runs/*.pb.gz; do
+    assert_equal "$(xhstack report "$file" --lines --format json |
+      jq -c '.lines[0] | [.line, .live.self > 11e6 and .live.self < 19e6]')" \
+      "[$(grep -n hoard "$PAGE" | cut -d: -f1),true]"
+  done
+}
+
 @test "Composer takes the extension for xhprof 2.3, and php --ri shows xhstack's own version" {
   echo '{"require": {"ext-xhprof": "^2.3"}, "repositories": [{"packagist.org": false}]}' >composer.json
   COMPOSER_HOME=$PWD COMPOSER_DISABLE_NETWORK=1 COMPOSER_ALLOW_SUPERUSER=1 \

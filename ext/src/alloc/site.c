@@ -59,7 +59,8 @@ uint64_t site_hash(const zend_op *in_register)
     return hash;
 }
 
-/* Opcache's optimizer calls builtins from a made-up frame, of code that it is rewriting. */
+/* Opcache makes up a frame for code that it is caching, and its optimizer calls builtins from one.
+ */
 static bool is_made_up(const zend_execute_data *frame)
 {
     return frame && frame->func && !frame->prev_execute_data && ZEND_USER_CODE(frame->func->type) &&
@@ -69,7 +70,7 @@ static bool is_made_up(const zend_execute_data *frame)
 static const zend_execute_data *innermost_frame(void)
 {
     const zend_execute_data *frame = EG(current_execute_data);
-    if (frame && is_made_up(frame->prev_execute_data))
+    if (frame && (is_made_up(frame) || is_made_up(frame->prev_execute_data)))
         return NULL;
     /* While PHP packs the arguments for __call(), the frame's function is only a stand-in. */
     if (frame && frame->func && (frame->func->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE))
