@@ -7,7 +7,7 @@ enum { MAX_DEPTH = 8192, MAX_ATTEMPTS = 4, MAX_NAME_BYTES = 4096 };
 /* One walk over the frames, innermost first. */
 struct walk {
     size_t depth;
-    bool is_too_deep;
+    bool is_too_deep, bottom_has_cache;
     struct glimpsed_frame frames[MAX_DEPTH];
 };
 
@@ -101,6 +101,7 @@ static void walk_stack(const struct glimpses *glimpses, struct walk *walk)
             walk->depth = 0;
             return;
         }
+        walk->bottom_has_cache = copy.run_time_cache;
     }
 }
 
@@ -201,6 +202,9 @@ static size_t fill(struct stack_copy *copy, const struct stack_copy *last,
             memcmp(&old->function, &frame->function, sizeof frame->function) == 0)
             same++;
     }
+    /* Opcache makes up a frame without callers or a cache for code that it is compiling. */
+    if (copy->depth > 0 && copy->frames[0].function.file && !walks[0].bottom_has_cache)
+        copy->depth = same = 0;
     /* What was read of a transient function holds only if it is still running. */
     if (same < copy->depth)
         walk_stack(glimpses, &walks[1]);

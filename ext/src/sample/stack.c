@@ -285,7 +285,9 @@ static size_t count_old_copied_calls(struct stack_reader *reader, const struct s
         const struct glimpsed_frame *seen = &copy->frames[count].seen;
         if (seen->address != old[count].frame || seen->function != old[count].function ||
             (old[count].site && copy->frames[count - 1].seen.instruction != old[count].site)) {
-            reader->old_calls.length = count * sizeof *old;
+            /* A copy with another bottom may only lack its callers, and so proves nothing. */
+            if (count > 0)
+                reader->old_calls.length = count * sizeof *old;
             break;
         }
     }
