@@ -52,12 +52,45 @@ function show(array $profile, string $only = '/==>/'): void
     echo implode('', $lines);
 }
 
+/** Prints, sorted, the different stacks that match $only among those that $sample returns. A busy
+ * machine may keep the sampler's timer from running for the whole of a call, so this samples again
+ * until it has seen $count of them. A wrong stack is printed whichever try it came from. */
+function show_stacks(int $count, string $only, callable $sample): void
+{
+    for ($stacks = [], $try = 0; count($stacks) < $count && $try < 20; $try++) {
+        $stacks = array_unique([...$stacks, ...array_values(preg_grep($only, $sample()))]);
+    }
+    sort($stacks, SORT_STRING);
+    echo implode("\n", $stacks), "\n";
+}
+
+/** The stacks that were sampled at least so many times. A rank or a share would not be steady: a busy
+ * machine may hold PHP up anywhere, and for longer than any of the test's calls take. */
+function frequent(int $times, array $samples): array
+{
+    return array_keys(array_filter(array_count_values($samples), fn ($count) => $count >= $times));
+}
+
 /** Uses this much CPU time, however busy the machine is. */
 function burn(int $microseconds): void
 {
     for ($end = cpu_used() + $microseconds; cpu_used() < $end;) {
         for ($i = 0; $i < 10000; $i++);
     }
+}
+
+/** Sleeps in usleep() until the sampler's timer, the only other thread, has had a few ticks. */
+function nap_through_ticks(): void
+{
+    $ticks = function (): int {
+        $timer = current(array_diff(scandir('/proc/self/task'), ['.', '..', getmypid()]));
+        preg_match('/^voluntary_ctxt_switches:\s*(\d+)/m', file_get_contents("/proc/self/task/$timer/status"), $match);
+        return $match[1];
+    };
+    do {
+        $before = $ticks();
+        usleep(50000);
+    } while ($ticks() < $before + 10);
 }
 
 function cpu_used(): int

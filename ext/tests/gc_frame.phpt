@@ -26,9 +26,11 @@ litter();
 show(xhprof_disable(), '/garbage|==>Slow/');
 echo implode("\n", preg_grep('/usleep/', array_keys(read_pprof(xhprof_pprof())[0]))), "\n";
 
-xhprof_sample_enable();
-litter();
-echo implode("\n", array_unique(preg_grep('/usleep/', xhprof_sample_disable()))), "\n";
+show_stacks(1, '/usleep/', function () {
+    xhprof_sample_enable();
+    litter();
+    return xhprof_sample_disable();
+});
 --EXPECT--
 litter==>Slow::__destruct 1
 (garbage collector)==>Slow::__destruct 1

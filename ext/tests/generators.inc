@@ -7,11 +7,13 @@ function top() { yield from middle(); }
 function other($shared) { yield from $shared; }
 function consume() { foreach (top() as $_); }
 
-xhprof_sample_enable();
-foreach (top() as $_);
-consume();
-$shared = leaf();
-[$first, $second] = [other($shared), other($shared)];
-$first->current();
-foreach ($second as $_);
-echo implode("\n", array_unique(preg_grep('/usleep/', xhprof_sample_disable()))), "\n";
+show_stacks(3, '/usleep/', function () {
+    xhprof_sample_enable();
+    foreach (top() as $_);
+    consume();
+    $shared = leaf();
+    [$first, $second] = [other($shared), other($shared)];
+    $first->current();
+    foreach ($second as $_);
+    return xhprof_sample_disable();
+});

@@ -7,10 +7,12 @@ xhprof.sampling_interval=1000
 <?php
 require __DIR__ . '/check.inc';
 function hook($name, $inner = null) { $inner ? hook($inner) : usleep(30000); }
-xhprof_sample_enable();
-hook('first');
-hook('second', 'third');
-echo implode("\n", preg_grep('/usleep/', array_unique(xhprof_sample_disable())));
+show_stacks(2, '/usleep/', function () {
+    xhprof_sample_enable();
+    hook('first');
+    hook('second', 'third');
+    return xhprof_sample_disable();
+});
 --EXPECT--
 main()==>hook#first==>usleep
 main()==>hook#second==>hook#third==>usleep

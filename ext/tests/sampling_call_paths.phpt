@@ -22,7 +22,7 @@ file_put_contents("$folder/page.php", '<?php
     (new SQLite3(":memory:"))->querySingle(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 500000) SELECT sum(i) FROM n");');
 
-foreach ([1, 0] as $tracing) {
+function sample(string $folder, int $tracing): array {
     echo run_php("$folder/page.php", [
         'xhprof.tracing' => $tracing, 'xhprof.output_dir' => $folder, 'xhprof.auto_share' => 1,
         'xhprof.auto_mode' => 'sample', 'xhprof.auto_sample_paths' => 1, 'opcache.jit' => 'off',
@@ -33,7 +33,7 @@ foreach ([1, 0] as $tracing) {
     unlink($file);
     $time = $samples[0]['labels']['time'];
     between('the first time', 1, 1000000, $time);
-    [$counts, $previous] = [[], null];
+    [$paths, $previous] = [[], null];
     foreach ($samples as ['stack' => $stack, 'values' => $values, 'labels' => $labels]) {
         same('time', $time, $labels['time']);
         same('wt', $values['samples'] * 1000, $values['wt']);
@@ -42,14 +42,13 @@ foreach ([1, 0] as $tracing) {
         $path = implode(';', array_map(
             fn ($frame) => substr($frame['name'], 0, 35) . ($frame['file'] ? '@' . basename($frame['file']) . ":$frame[line]" : ''),
             $stack));
-        $counts[$path] = ($counts[$path] ?? 0) + $values['samples'];
+        array_push($paths, ...array_fill(0, $values['samples'], $path));
     }
-    // On a busy machine, opening the database may take as long as a nap.
-    $counts = array_filter($counts, fn ($path) => !str_contains($path, '__construct'), ARRAY_FILTER_USE_KEY);
-    arsort($counts);
-    $top = array_keys(array_slice($counts, 0, 4));
-    sort($top);
-    echo implode("\n", $top), "\n";
+    return frequent(20, $paths);
+}
+
+foreach ([1, 0] as $tracing) {
+    show_stacks(4, '/usleep$|spin@page.php:8$|querySingle#/', fn () => sample($folder, $tracing));
 }
 --EXPECTF--
 main()@page.php:11;nap@page.php:3;nap@page.php:4;usleep

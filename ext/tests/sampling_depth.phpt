@@ -9,11 +9,11 @@ function down($n) { $n ? down($n - 1) : usleep(50000); }
 function sample() {
     xhprof_sample_enable();
     down(10000);
-    return current(preg_grep('/usleep$/', xhprof_sample_disable()));
+    return preg_grep('/usleep$/', xhprof_sample_disable());
 }
-echo substr_count(sample(), '==>'), "\n";
+show_stacks(1, '//', fn () => array_map(fn ($stack) => substr_count($stack, '==>'), sample()));
 ini_set('xhprof.sampling_depth', '2');
-echo sample(), "\n";
+show_stacks(1, '//', 'sample');
 --EXPECT--
 10002
 down@10000==>usleep

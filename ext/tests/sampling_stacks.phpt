@@ -15,16 +15,11 @@ function run() {
             $function(2);
         }
     }
-    return xhprof_sample_disable();
+    $samples = xhprof_sample_disable();
+    between('samples', 300, PHP_INT_MAX, count($samples));
+    return frequent(70, $samples);
 }
-$samples = run();
-between('samples', 300, PHP_INT_MAX, count($samples));
-$counts = array_count_values($samples);
-arsort($counts);
-$top = array_slice($counts, 0, 3);
-between('share of the top three', 0.7, 1, array_sum($top) / count($samples));
-ksort($top);
-echo implode("\n", array_keys($top)), "\n";
+show_stacks(3, '/(spin|pbkdf2|usleep)$/', 'run');
 --EXPECT--
 main()==>digest==>hash_pbkdf2
 main()==>down==>down@1==>down@2==>usleep

@@ -28,15 +28,11 @@ function run() {
             $function(2);
         }
     }
-    return xhprof_sample_disable();
+    $samples = xhprof_sample_disable();
+    between('samples', 500, PHP_INT_MAX, count($samples));
+    return frequent(70, $samples);
 }
-$counts = array_count_values(run());
-between('samples', 500, PHP_INT_MAX, array_sum($counts));
-arsort($counts);
-$top = array_slice($counts, 0, 5);
-between('share of the top five', 0.8, 1, array_sum($top) / array_sum($counts));
-ksort($top);
-echo implode("\n", array_keys($top)), "\n";
+show_stacks(5, '/(spin|pbkdf2|sleep|select)$/', 'run');
 require __DIR__ . '/generators.inc';
 --EXPECTF--
 Warning: xhprof_enable(): Cannot trace, because xhprof.tracing is 0; set it to 1 in php.ini, or sample instead in %s
@@ -46,6 +42,6 @@ main()==>digest==>hash_pbkdf2
 main()==>down==>down@1==>down@2==>usleep
 main()==>spin
 main()==>wait==>stream_select
-main()==>top==>middle==>leaf==>usleep
 main()==>consume==>top==>middle==>leaf==>usleep
 main()==>other==>leaf==>usleep
+main()==>top==>middle==>leaf==>usleep

@@ -39,8 +39,10 @@ $possible = '/^main\(\)(==>\{closure[^=]*){0,2}(==>(left(==>only_left(==>crc32)?
 same('impossible stacks', [], array_unique(preg_grep($possible, $samples, PREG_GREP_INVERT)));
 
 ini_set('xhprof.sampling_depth', '2');
-xhprof_sample_enable();
-deep(5000);
-echo current(preg_grep('/usleep/', xhprof_sample_disable())), "\n";
+show_stacks(1, '/usleep/', function () {
+    xhprof_sample_enable();
+    deep(5000);
+    return xhprof_sample_disable();
+});
 --EXPECT--
 deep@5000==>usleep

@@ -11,10 +11,12 @@ xhprof.sampling_interval=1000
 require __DIR__ . '/check.inc';
 function numbers() { usleep(50000); yield 1; }
 function task($fiber) { if ($fiber) { $fiber->resume(); } else { Fiber::suspend(); foreach (numbers() as $n); } }
-$fiber = new Fiber('task');
-xhprof_sample_enable();
-$fiber->start(null);
-task($fiber);
-echo current(preg_grep('/usleep$/', xhprof_sample_disable())), "\n";
+show_stacks(1, '/usleep$/', function () {
+    $fiber = new Fiber('task');
+    xhprof_sample_enable();
+    $fiber->start(null);
+    task($fiber);
+    return xhprof_sample_disable();
+});
 --EXPECT--
 main()==>task==>Fiber::resume==>task==>numbers==>usleep

@@ -21,7 +21,8 @@ file_put_contents("$folder/loop.php", '<?php
     $stacks = array_unique(preg_replace(["/\{closure[^=]*/", "/::[^:]*nap.php/"], ["{closure}", "::nap.php"], start()));
     echo implode("\n", preg_grep("/(sum|usleep)$/", $stacks)), "\n";');
 foreach (['tracing', 'function'] as $mode) {
-    echo run_php("$folder/loop.php", ['opcache.jit' => $mode, 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200]);
+    $settings = ['opcache.jit' => $mode, 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200];
+    show_stacks(3, '/./', fn () => explode("\n", run_php("$folder/loop.php", $settings)));
 }
 file_put_contents("$folder/switch.php", '<?php xhprof_sample_enable(); ini_set("opcache.jit", "1205");
     xhprof_sample_disable();');
@@ -30,8 +31,8 @@ $output = run_php("$folder/switch.php", ['opcache.jit' => 'off', 'xhprof.tracing
 same($output, 1, preg_match('/sampling stopped: the JIT was turned on|Cannot change opcache.jit/', $output));
 --EXPECT--
 799999900000025
-main()==>sum
 main()==>Shop::wait==>Shop::{closure}==>run_init::nap.php==>usleep
+main()==>sum
 799999900000025
-main()==>sum
 main()==>Shop::wait==>Shop::{closure}==>run_init::nap.php==>usleep
+main()==>sum

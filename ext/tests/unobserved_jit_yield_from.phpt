@@ -19,10 +19,11 @@ file_put_contents($script, '<?php
     show();
     foreach (top("sample_inside") as $_);');
 foreach (['tracing', 'function'] as $mode) {
-    echo run_php($script, ['opcache.jit' => $mode, 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 1000]);
+    $settings = ['opcache.jit' => $mode, 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 1000];
+    show_stacks(2, '/./', fn () => explode("\n", run_php($script, $settings)));
 }
 --EXPECT--
-main()==>top==>upper==>lower==>leaf==>nap==>usleep
 main()==>nap==>usleep
 main()==>top==>upper==>lower==>leaf==>nap==>usleep
 main()==>nap==>usleep
+main()==>top==>upper==>lower==>leaf==>nap==>usleep

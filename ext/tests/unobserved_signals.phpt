@@ -18,9 +18,9 @@ pcntl_signal_dispatch();
 pcntl_async_signals(true);
 posix_kill(getmypid(), SIGUSR1);
 $child = pcntl_fork();
-usleep(50000);
+nap_through_ticks();
 $child && pcntl_waitpid($child, $status);
-between('samples after the fork', 10, PHP_INT_MAX, array_count_values(xhprof_sample_disable())['main()==>usleep'] ?? 0);
+between('samples after the fork', 10, PHP_INT_MAX, array_count_values(xhprof_sample_disable())['main()==>nap_through_ticks==>usleep'] ?? 0);
 echo $child ? "parent\n" : "child\n";
 --EXPECT--
 dispatching
