@@ -22,8 +22,9 @@ clang = find_program('clang', required: get_option('bpf'), native: true)
 if libbpf.found() and clang.found()
   sources += files('bpf/program.c')
   libraries += libbpf.partial_dependency(compile_args: true)
-  # Debian keeps the kernel's asm/ headers in a folder for each CPU.
-  multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+  # Debian keeps the kernel's asm/ headers in a folder for each CPU. Any will do for BPF.
+  native_cc = meson.get_compiler('c', native: true)
+  multiarch = run_command(native_cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
   foreach name : ['registers', 'copy']
     sources += custom_target(
       input: 'bpf' / name + '.bpf.c',
