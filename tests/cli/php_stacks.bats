@@ -12,6 +12,14 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
     "^\[_start\]$C* \[php_execute_script[_ex]*\]$C* main\(\) in_flock array_map Cache::lock flock$C* \[flock\]$"
 }
 
+@test "PHP frames stand in their places beside Xdebug, which comes between all calls" {
+  # With an observer too, calls are made from the part of the interpreter loop that has no name.
+  start_ready php -n -d zend_extension=xdebug -d "extension=$BUILD/xhprof.so" "$SCRIPTS/stacks.php" in_flock
+  eventually waits_in "$PID" flock
+  assert_matches "$(mixed_chain "$PID")" \
+    "^\[_start\]$C* main\(\)$C* in_flock$C* array_map$C* Cache::lock$C* flock$C* \[flock\]$"
+}
+
 @test "each PHP frame of a blocked script has its file and line" {
   start_scenario in_flock
   local lines

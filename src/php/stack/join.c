@@ -111,6 +111,30 @@ static size_t count_loops(const struct joiner *joiner)
     return count;
 }
 
+static bool same_function(const struct location *a, const struct location *b)
+{
+    return a->function_offset == b->function_offset && str_equal(a->module, b->module);
+}
+
+/* An extension such as Xdebug puts a function of its own before the loop, and PHP then enters that
+ * for every call, with no launcher. So each frame of what it first called is a loop. */
+static void find_hooked_loops(struct joiner *joiner)
+{
+    size_t launcher = joiner->left;
+    while (launcher > 0 && joiner->kinds[--launcher] != CODE_LAUNCHER)
+        continue;
+    size_t hook = launcher;
+    while (hook > 0 && !str_equal(locate(joiner->php, joiner->addresses[hook - 1])->module,
+                                  joiner->php->build.execute_ex.module))
+        hook--;
+    if (hook == launcher || hook == 0 || joiner->kinds[hook - 1] != CODE_NAMELESS)
+        return;
+    const struct location *loop = locate(joiner->php, joiner->addresses[hook - 1]);
+    for (size_t i = 0; i < hook; i++)
+        if (same_function(loop, locate(joiner->php, joiner->addresses[i])))
+            joiner->kinds[i] = CODE_LOOP;
+}
+
 /* The compiler moves the interpreter loop's rare paths, such as those that raise warnings, into a
  * separate function, which has no name in a stripped PHP. So if the PHP frames need more loops than
  * were found, a nameless function that a launcher called is taken for one. */
@@ -123,11 +147,6 @@ static void find_nameless_loops(struct joiner *joiner, size_t missing)
             missing--;
         }
     }
-}
-
-static bool same_function(const struct location *a, const struct location *b)
-{
-    return a->function_offset == b->function_offset && str_equal(a->module, b->module);
 }
 
 /* The outermost frame still to be placed, outside any further loop, that runs `handler`. */
@@ -152,6 +171,8 @@ static size_t count_joinable(struct joiner *joiner, bool whole)
     while (count < joiner->stack->frame_count && !(count && roles[count - 1].starts_fiber))
         needed += needs_loop(&roles[count++]);
 
+    if (needed > count_loops(joiner))
+        find_hooked_loops(joiner);
     size_t loops = count_loops(joiner);
     if (needed > loops)
         find_nameless_loops(joiner, needed - loops);
