@@ -4,6 +4,9 @@
 #include "base/buffer.h"
 #include "php/php.h"
 
+enum { SHORTEST_USUAL_ID = 22 };
+
+/* A short word in a longer name, as in sess_handler.php, is none. */
 static size_t id_length(struct str text)
 {
     size_t length = 0;
@@ -11,7 +14,7 @@ static size_t id_length(struct str text)
                                   text.data[length] == ',' || text.data[length] == '-'))
         length++;
     bool name_goes_on = length < text.size && text.data[length] && strchr("._/", text.data[length]);
-    return name_goes_on ? 0 : length;
+    return name_goes_on && length < SHORTEST_USUAL_ID ? 0 : length;
 }
 
 struct str php_hide_session_ids(struct str text, struct arena *arena)

@@ -449,6 +449,7 @@ TEST(only_the_name_of_a_session_file_loses_its_id)
         {"/var/lib/php/sess_a1-B,2", "/var/lib/php/sess_***"},
         {"/tmp/sess_a1 (deleted)", "/tmp/sess_*** (deleted)"},
         {"flock sess_a1 cat /tmp/sess_b2", "flock sess_*** cat /tmp/sess_***"},
+        {"/tmp/sess_42u176skhj3bul9h3oc7chko5m.lock", "/tmp/sess_***.lock"},
         {"/app/sess_handler.php", "/app/sess_handler.php"},
         {"/sess_files/assess_risk", "/sess_files/assess_risk"},
     };
