@@ -99,8 +99,7 @@ void view_print(const struct view *view, enum tint tint, struct str text)
         fputs("\033[0m", view->stream);
 }
 
-/* Breaks at a space, unless that would waste half the line. */
-static struct str next_line(struct str *rest, size_t width)
+struct str wrap_line(struct str *rest, size_t width)
 {
     struct str line = take_columns(*rest, &width);
     size_t taken = line.size;
@@ -128,10 +127,10 @@ void view_wrap(const struct view *view, enum tint tint, struct str text, size_t 
     struct buffer printable = {0};
     text_append_printable(&printable, text);
     struct str rest = buffer_str(&printable);
-    view_print(view, tint, next_line(&rest, room_after(view, indent)));
+    view_print(view, tint, wrap_line(&rest, room_after(view, indent)));
     while (rest.size) {
         fprintf(view->stream, "\n%*s", (int)next_indent, "");
-        view_print(view, tint, next_line(&rest, room_after(view, next_indent)));
+        view_print(view, tint, wrap_line(&rest, room_after(view, next_indent)));
     }
     fputc('\n', view->stream);
     buffer_deinit(&printable);

@@ -24,6 +24,10 @@ void append_fitted(struct buffer *buffer, struct str text, size_t width);
 /* The longest prefix that fits. The text must already be printable. */
 struct str clip_to_width(struct str printable, size_t width);
 
+/* Takes a line from the start of printable text. It breaks at a space, unless that would waste half
+ * the line. */
+struct str wrap_line(struct str *rest, size_t width);
+
 /* Prints `text`, and no newline. */
 void view_print(const struct view *view, enum tint tint, struct str text);
 

@@ -252,13 +252,26 @@ static void add_frame(struct sheet *sheet, const struct frame *frame, size_t num
     buffer_deinit(&scratch);
 }
 
+/* A query may need several lines. */
+static void add_detail(struct sheet *sheet, struct str text)
+{
+    enum { MOST_LINES = 5 };
+    struct buffer printable = {0};
+    text_append_printable(&printable, text);
+    struct str rest = buffer_str(&printable);
+    for (int lines = 1; lines < MOST_LINES && display_width(rest) > sheet->width; lines++)
+        end_line(sheet, wrap_line(&rest, sheet->width), TINT_NONE, false);
+    if (rest.size)
+        end_line(sheet, rest, TINT_NONE, false);
+    buffer_deinit(&printable);
+}
+
 static void add_stack(struct sheet *sheet, const struct top_thread *thread, size_t *scroll,
                       size_t height)
 {
     const struct str details[] = {thread->title, thread->request, thread->wait};
     for (size_t i = 0; i < ARRAY_SIZE(details); i++)
-        if (details[i].size)
-            end_line(sheet, details[i], TINT_NONE, false);
+        add_detail(sheet, details[i]);
     size_t used = sheet->page->lines.count + 1;
     struct window window = scroll_to(scroll, height > used ? height - used : 0,
                                      thread->frame_count + (thread->cut_reason.size > 0));

@@ -144,5 +144,10 @@ hides_as_the_extension() {
   tmux -S tmux.sock new-session -d -x 200 -y 40 xhstack top -p "$MASTER" --children --interval 0.1
   top_shows_url() { tmux -S tmux.sock capture-pane -p | grep -F "$url"; }
   eventually top_shows_url
+  # A thread's own page has room for all of it.
+  tmux -S tmux.sock resize-window -x 30
+  tmux -S tmux.sock send-keys Enter
+  page_shows_url() { [[ $(tmux -S tmux.sock capture-pane -p | tr -d '\n') == *Thread*"$url"* ]]; }
+  eventually page_shows_url
   tmux -S tmux.sock kill-server
 }
