@@ -14,6 +14,7 @@ viewer = files(
   'route.js',
   'history.js',
   'model/data.js',
+  'words.js',
   'model/stacks.js',
   'model/labels.js',
   'model/measure.js',

@@ -3,10 +3,13 @@ import { byId } from './dom.js';
 import { currentChoice } from './model/choice.js';
 import { address, go, goInPlace, setting } from './route.js';
 import { flameOf } from './views/flame.js';
+import { WORDS } from './words.js';
 
 /** @import { Search } from './model/search.js' */
 
 const searchBox = /** @type {HTMLInputElement} */ (byId('search'));
+searchBox.ariaLabel = `Search ${WORDS.noun}s`;
+searchBox.placeholder = `${searchBox.ariaLabel}  /`;
 
 /** @type {string | undefined} the address that the search box last went to */
 let searchedAddress;

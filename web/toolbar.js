@@ -9,6 +9,7 @@ import { LABEL_PREFIX, address, setting, viewAddress } from './route.js';
 import { metricTitle } from './units.js';
 import { labelMenu } from './views/filters.js';
 import { zoomedFunction } from './views/flame.js';
+import { WORDS } from './words.js';
 
 /** @import { Choice } from './model/choice.js' */
 
@@ -30,8 +31,8 @@ export function tabs(choice) {
   const titles = {
     flame: 'Flame graph',
     'bottom-up': 'Bottom-up',
-    functions: 'Functions',
-    function: 'Callers',
+    functions: WORDS.listTab,
+    function: WORDS.neighboursTab,
     chains: 'Chains',
     timeline: 'Timeline',
     lines: 'Lines',

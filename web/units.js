@@ -9,6 +9,8 @@ const METRIC_TITLES = new Map([
   ['pmu', 'Peak memory'],
   ['live', 'Live memory'],
   ['allocated', 'Allocated'],
+  ['held', 'Memory in use'],
+  ['values', 'Values'],
   ['ct', 'Calls'],
 ]);
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { gzipSync } from 'node:zlib';
 import { IN_FIREFOX, pageTest } from './harness.js';
 import { AWKWARD_NAMES, SAMPLES, TRACE, runFile, traceOf } from './profiles.js';
@@ -60,6 +61,19 @@ pageTest("the page shows a profile's facts and notes", async (visit) => {
   await visit.show(`${line({ ct: 1, wt: 5, cpu: 4 })}\n${line({ ct: 1, wt: 5 })}\n`);
   assert.match(await visit.text('.facts'), /Path \/checkout/);
   assert.match(await visit.text('.notes'), /cpu/);
+});
+
+pageTest("a heap's page speaks of holders, not of functions and calls", async (visit) => {
+  const report = `"${process.env.XHSTACK}" heap $PPID -o page.html`;
+  execFileSync('php', ['-n', '-r', '$rows = [str_repeat("x", 1 << 20)]; exec($argv[1]);', report],
+    { cwd: visit.folder });
+  await visit.open('page.html');
+  for (const view of ['Holders', 'Held by', 'Flame graph']) {
+    await visit.follow(view);
+    assert.doesNotMatch(await visit.text('body'), /\b(function|call|self)/i);
+  }
+  await visit.follow('Holders');
+  assert.equal((await visit.rows('#functions'))[0][0], '$rows[0]');
 });
 
 pageTest('a profile with nothing in it says so', async (visit) => {

@@ -1,7 +1,7 @@
 /** What a frame's colour means, and the legend that says so. */
 import { html } from '../dom.js';
 import { changeOf, isProven, readChange } from '../model/changes.js';
-import { CALLS, nameOf, page } from '../model/data.js';
+import { CALLS, IS_HEAP, nameOf, page } from '../model/data.js';
 import { NONE } from '../model/stacks.js';
 import { family } from '../names.js';
 import { metricTitle, showWithShare } from '../units.js';
@@ -38,11 +38,22 @@ function changeAppearance(change) {
 }
 
 /**
+ * A holder's name is a whole path, of which the frame above shows the start.
+ * @param {Frame} frame
+ */
+function frameName({ fn, parent }) {
+  const name = nameOf(fn);
+  const start = IS_HEAP && parent && parent.fn !== NONE ? nameOf(parent.fn) : '';
+  return (name.startsWith(start) && name.slice(start.length)) || name;
+}
+
+/**
  * @param {Frame} frame
  * @param {Choice} choice
  * @returns {Appearance}
  */
-export function appearanceOf({ fn, value }, { metric, measured, basis, measure, search }) {
+export function appearanceOf(frame, { metric, measured, basis, measure, search }) {
+  const { fn, value } = frame;
   const { diff } = page;
   const change = diff
     && (fn === NONE ? readChange(diff.totals[metric]) : changeOf(diff, fn, metric, basis));
@@ -54,11 +65,11 @@ export function appearanceOf({ fn, value }, { metric, measured, basis, measure, 
     const appearance = change ? changeAppearance(change) : { colour: '--frame-plain' };
     return { name: 'all', figure, ...appearance };
   }
-  const appearance = { name: nameOf(fn), figure, faint: !search.matches(fn) };
+  const appearance = { name: frameName(frame), figure, faint: !search.matches(fn) };
   if (change) return { ...appearance, ...changeAppearance(change) };
   if (search.active && !appearance.faint) return { ...appearance, colour: '--frame-match' };
   if (value < 0) return { ...appearance, colour: '--frame-negative', mark: '− ' };
-  return { ...appearance, colour: familyColour(appearance.name) };
+  return { ...appearance, colour: familyColour(nameOf(fn)) };
 }
 
 /**

@@ -4,6 +4,7 @@
  * scrolls.
  */
 import { fill, html } from '../dom.js';
+import { WORDS } from '../words.js';
 import { boxAt, boxBeside, layOut } from './layout.js';
 import { ROW_HEIGHT, paint } from './paint.js';
 
@@ -34,7 +35,7 @@ export class FlameGraph {
     tabindex: 0,
     role: 'application',
     'aria-label': 'Flame graph. Arrow keys move, Enter zooms in, Escape zooms out, C opens '
-      + 'the callers and callees.',
+      + `the ${WORDS.neighbours.toLowerCase()}.`,
   });
   #tooltip = html('div', { class: 'tooltip', role: 'tooltip', hidden: 'hidden' });
   element = html('div', { class: 'flame' }, this.#canvas, this.#tooltip);

@@ -2,7 +2,7 @@
 import { labelFilters, setting } from '../route.js';
 import { TIMELINE } from '../timeline/log.js';
 import { pickedStretch, profileOfStretch } from '../timeline/stretch.js';
-import { CALLS, page } from './data.js';
+import { CALLS, IS_HEAP, page } from './data.js';
 import { profileFor } from './labels.js';
 import { HAS_LINES } from './lines.js';
 import { Measure } from './measure.js';
@@ -17,10 +17,12 @@ import { searchFor } from './search.js';
 
 /** The views that this profile has the data for. */
 export const VIEWS = [
-  'flame', 'bottom-up', 'functions', 'function', 'chains',
+  'flame', 'functions', 'function',
+  // A holder's name is its whole chain already.
+  ...(IS_HEAP ? [] : ['bottom-up', 'chains']),
   ...(TIMELINE ? ['timeline'] : []),
   ...(HAS_LINES ? ['lines', 'source'] : []),
-  ...(GROUPINGS.length ? ['packages'] : []),
+  ...(GROUPINGS.length && !IS_HEAP ? ['packages'] : []),
   ...(QUERIES.size && !page.diff ? ['queries'] : []),
   ...(page.runs ? ['runs'] : []),
 ];

@@ -107,6 +107,9 @@ export const page = JSON.parse(byId('profile').textContent ?? '');
 /** The metric that counts calls, or -1. It isn't summed into callers, as the others are. */
 export const CALLS = page.metrics.findIndex((metric) => metric.name === 'ct');
 
+/** Whether it is a snapshot from `xhstack heap`, as in src/profile/holders.h. */
+export const IS_HEAP = page.metrics[0]?.name === 'held';
+
 /** A sample's states, as in src/profile/profile.h. */
 export const RUNNING = 1;
 export const WAITING = 2;

@@ -32,14 +32,15 @@ export function labelMenu(key, { measured, filters, measure }) {
   const stretch = followsStretch ? measure.profile : undefined;
   const { totals, whole, rest } = labelTotals(key, measured, filters, stretch);
   const chosen = setting(LABEL_PREFIX + key);
+  const noun = key.replaceAll('_', ' ');
   /** @param {string} value */
-  const title = (value) => clip(value, 80) || `No ${key}`;
+  const title = (value) => clip(value, 80) || `No ${noun}`;
   const entries = totals.map(([value, total]) => [value, shareInBrackets(total / whole, measured)]);
   if (chosen !== null && !totals.some(([value]) => value === chosen)) {
     entries.push([chosen, stretch ? ' (not in this stretch)' : ' (not found)']);
   }
   const menu = html('select', { id: LABEL_PREFIX + key, 'aria-label': key },
-    html('option', {}, `Any ${key}`),
+    html('option', {}, `Any ${noun}`),
     ...entries.map(([value, share]) => html('option', {}, title(value) + share)),
     rest !== 0 && html('option', { disabled: 'disabled' },
       `Others${shareInBrackets(rest / whole, measured)}`));

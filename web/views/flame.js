@@ -10,6 +10,7 @@ import { NONE } from '../model/stacks.js';
 import { nameElement } from '../names.js';
 import { address, functionAddress, go, setting } from '../route.js';
 import { counted, shareInBrackets, showValue } from '../units.js';
+import { WORDS } from '../words.js';
 import { changeFigures } from './change.js';
 import { caption, emptyNotice, estimatedBadge, placeElement, shareFigure } from './parts.js';
 import { stacksCaveat } from './parts.js';
@@ -31,7 +32,7 @@ function describeFrame({ fn, value, self }, choice) {
     html('div', { class: 'clamped' }, nameElement(isRoot ? 'all' : nameOf(fn))),
     html('p', { class: 'figures' },
       shareFigure(label, value, choice),
-      self !== undefined && shareFigure('Self', self, choice),
+      self !== undefined && shareFigure(WORDS.self, self, choice),
       !isRoot && measure.profile.tree.estimated && estimatedBadge(),
       exact && shareFigure('Measured over all its calls', exact.inclusive, choice),
       placeElement(fn)),
@@ -48,10 +49,12 @@ function searchResult({ measure, measured, search }) {
   const matching = stacks.through(search.matches);
   const value = own.reduce((sum, each, node) => sum + each * matching[node], 0);
   const found = [...measure.functions.keys()].filter(search.matches).length;
-  const text = `${counted(found, 'function')} found, on stacks worth `
+  const text = `${counted(found, WORDS.noun)} found, on stacks worth `
     + showValue(value, measured) + shareInBrackets(value / total, measured);
   return html('strong', { role: 'status' },
-    found ? legendEntry(text, ...(page.diff ? [] : ['--frame-match'])) : 'No function matches.');
+    found
+      ? legendEntry(text, ...(page.diff ? [] : ['--frame-match']))
+      : `No ${WORDS.noun} matches.`);
 }
 
 /**
@@ -69,7 +72,7 @@ function headerWeighsRuns({ metric }) {
 function flameCaption(choice) {
   const hasNegatives = choice.measure.own.some((value) => value < 0);
   const reading = choice.view === 'flame'
-    ? 'Each function lies above those it calls. Pick one to zoom in.'
+    ? WORDS.flame
     : 'The top row is where it was spent; below each function lie its callers.';
   return caption(
     stacksCaveat(choice),
@@ -88,12 +91,12 @@ function flameCaption(choice) {
  */
 function inspector(zoomed, choice) {
   const about = html('div', { class: 'about', 'aria-live': 'polite' });
-  const open = html('a', { class: 'button' }, 'Callers and callees');
+  const open = html('a', { class: 'button' }, WORDS.neighbours);
   const reset = zoomed.parent && html('a', { class: 'button', href: address({ zoom: null }) },
     'Reset zoom');
   const keys = html('span', { class: 'keys' },
     html('kbd', {}, '← ↑ ↓ →'), ' move  ', html('kbd', {}, 'Enter'), ' zoom  ',
-    html('kbd', {}, 'Esc'), ' reset  ', html('kbd', {}, 'C'), ' callers');
+    html('kbd', {}, 'Esc'), ' reset  ', html('kbd', {}, 'C'), ` ${WORDS.callers.toLowerCase()}`);
   return {
     element: html('div', { class: 'inspector' },
       about, keys, html('div', { class: 'actions' }, open, reset)),

@@ -7,6 +7,7 @@ import { nameOf } from '../model/data.js';
 import { nameElement, shortName } from '../names.js';
 import { functionAddress } from '../route.js';
 import { showCount, showValue, showWithShare } from '../units.js';
+import { WORDS } from '../words.js';
 
 /** @import { Direction, FunctionSums, Neighbour } from '../model/measure.js' */
 
@@ -92,8 +93,8 @@ function fan(direction, branches, describe) {
 export function flowPicture({ fn, self, inclusive }, { callers, callees }, metric) {
   /** @param {number} value */
   const describe = (value) => showWithShare(value, inclusive, metric);
-  const own = { label: html('span', {}, 'its own code'), value: self, own: true };
-  return html('div', { class: 'flow', role: 'group', 'aria-label': 'Callers and callees, drawn' },
+  const own = { label: html('span', {}, WORDS.ownPart), value: self, own: true };
+  return html('div', { class: 'flow', role: 'group', 'aria-label': `${WORDS.neighbours}, drawn` },
     callers.length ? fan('callers', branchesOf(callers), describe) : html('div'),
     html('div', { class: 'hub' },
       html('div', { class: 'clamped' }, nameElement(shortName(nameOf(fn)))),

@@ -5,6 +5,7 @@ import { HAS_LINES, callLines } from '../model/lines.js';
 import { clip, nameElement } from '../names.js';
 import { setting } from '../route.js';
 import { showCount } from '../units.js';
+import { WORDS } from '../words.js';
 import { changeFigures } from './change.js';
 import { neighbourChangeTables } from './changes.js';
 import { flowPicture } from './flow.js';
@@ -42,7 +43,7 @@ function neighbourList(direction, neighbours, sums, { measure, measured, search 
   /** @type {Column<Neighbour>} */
   const valueColumn = {
     key: 'inclusive',
-    title: 'Inclusive',
+    title: WORDS.inclusive,
     fit: 'wide',
     compare: byNumber((row) => row.value),
     cell: (row) => valueWithBar(row.value, sums.inclusive, measured),
@@ -61,7 +62,7 @@ function neighbourList(direction, neighbours, sums, { measure, measured, search 
   const names = nameColumn((fn) => search.active && search.matches(fn));
   const columns = [names, linesColumn, CALLS_COLUMN, valueColumn];
   return html('section', {},
-    html('h3', {}, direction === 'callers' ? 'Callers' : 'Callees'),
+    html('h3', {}, WORDS[direction]),
     neighbours.length
       ? sortedTable(direction, [...neighbours], columns, valueColumn.key)
       : emptyNotice('None.'));
@@ -74,8 +75,8 @@ function neighbourList(direction, neighbours, sums, { measure, measured, search 
 function sumFigures(sums, choice) {
   return html('p', { class: 'figures' },
     page.diff && html('b', {}, choice.side ? 'After' : 'Before'),
-    shareFigure('Inclusive', sums.inclusive, choice),
-    shareFigure('Self', sums.self, choice),
+    shareFigure(WORDS.inclusive, sums.inclusive, choice),
+    shareFigure(WORDS.self, sums.self, choice),
     CALLS >= 0 && figure('Calls', html('b', {}, showCount(sums.calls))),
     sumsCaveat(choice));
 }
@@ -98,7 +99,7 @@ export function functionSubject(fn, choice) {
 export function functionView(choice) {
   const { measure } = choice;
   const fn = chosenFunction(choice);
-  if (fn < 0) return [emptyNotice('This profile has no such function.')];
+  if (fn < 0) return [emptyNotice(`This profile has no such ${WORDS.noun}.`)];
   const sums = measure.functions.get(fn);
   const subject = functionSubject(fn, choice);
   const changes = page.diff && neighbourChangeTables(page.diff, fn, choice.metric);

@@ -1,6 +1,7 @@
 /** Every function, with its calls and its self and inclusive values. */
 import { CALLS } from '../model/data.js';
 import { counted, showCount, showSampledTime, showValue } from '../units.js';
+import { WORDS } from '../words.js';
 import { caption, emptyNotice, sumsCaveat, valueWithBar } from './parts.js';
 import { byNumber, functionTable } from './table.js';
 
@@ -33,8 +34,8 @@ export function sumColumns({ measure, measured }) {
     ...column(key, 'Time'), key: `${key}-time`, fit: 'optional', cell: (row) => time(row[key]),
   };
   return [
-    column('self', 'Self'), timeColumn('self'),
-    column('inclusive', 'Inclusive'), timeColumn('inclusive'),
+    column('self', WORDS.self), timeColumn('self'),
+    column('inclusive', WORDS.inclusive), timeColumn('inclusive'),
   ];
 }
 
@@ -47,7 +48,7 @@ function perCall({ inclusive, calls }) {
 export function functionsView(choice) {
   const { measure, measured, search } = choice;
   const rows = [...measure.functions.values()].filter(({ fn }) => search.matches(fn));
-  if (!rows.length) return [emptyNotice('No function matches.')];
+  if (!rows.length) return [emptyNotice(`No ${WORDS.noun} matches.`)];
 
   /** @type {Column<FunctionSums> | false} */
   const perCallColumn = CALLS >= 0 && {
@@ -59,8 +60,7 @@ export function functionsView(choice) {
   };
   const columns = [CALLS_COLUMN, ...sumColumns(choice), perCallColumn];
   return [
-    caption(sumsCaveat(choice), `${counted(rows.length, 'function')}. `
-      + 'Self is spent in the function’s own code; inclusive adds all that it calls.'),
+    caption(sumsCaveat(choice), `${counted(rows.length, WORDS.noun)}. ${WORDS.sums}`),
     functionTable('functions', rows, columns, 'self'),
   ];
 }

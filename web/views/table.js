@@ -2,6 +2,7 @@
 import { html } from '../dom.js';
 import { nameOf } from '../model/data.js';
 import { address, setting } from '../route.js';
+import { WORDS } from '../words.js';
 import { paged } from './paged.js';
 import { functionLink, placeElement } from './parts.js';
 
@@ -35,7 +36,7 @@ export function byNumber(valueOf) {
 export function nameColumn(isMarked = () => false) {
   return {
     key: 'name',
-    title: 'Function',
+    title: WORDS.title,
     compare: (a, b) => nameOf(a.fn).localeCompare(nameOf(b.fn), 'en'),
     cell: ({ fn }) => html('div', {},
       html('div', { class: 'clamped' },
