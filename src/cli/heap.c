@@ -4,12 +4,15 @@
 #include "base/file.h"
 #include "cli/files.h"
 #include "formats/file_set.h"
+#include "process/find.h"
 #include "profile/holders.h"
 #include "report/heap.h"
 
 enum {
     OPTION_CORE = FIRST_OPTION_AFTER_FILTERS,
     OPTION_EXE,
+    OPTION_PROCESS,
+    OPTION_CGROUP,
     OPTION_DIFF,
     OPTION_FORMAT,
     OPTION_LIMIT,
@@ -20,19 +23,29 @@ enum {
 
 struct heap_request {
     const char *process, *core, *executable, *output;
+    int process_key; /* the option that gave `process` */
     struct inspect_options inspect;
     size_t limit;
     bool compares, json;
 };
 
+static void read_process(const struct options *options, int key, struct heap_request *request)
+{
+    if (request->process)
+        options_fail(options, "give one process at a time");
+    if (!options->value[0])
+        options_fail(options, "--%s needs a value, %s", options->current->name,
+                     options->current->value);
+    request->process = options->value;
+    request->process_key = key;
+}
+
 static void read_option(const struct options *options, int key, struct heap_request *request)
 {
     if (key == 'o')
         request->output = options->value;
-    else if (key == 'p' && request->process)
-        options_fail(options, "give one process at a time");
-    else if (key == 'p')
-        request->process = options->value;
+    else if (key == 'p' || key == OPTION_PROCESS || key == OPTION_CGROUP)
+        read_process(options, key, request);
     else if (key == OPTION_CORE)
         request->core = options->value;
     else if (key == OPTION_EXE)
@@ -87,6 +100,24 @@ static int compare(const struct heap_request *request, const struct options *opt
     return cli_result(error);
 }
 
+static pid_t find_only_process(const struct heap_request *request)
+{
+    pid_list pids = {0};
+    struct error *error = request->process_key == OPTION_PROCESS
+                              ? find_processes_by_name(request->process, &pids)
+                              : find_processes_in_cgroup(request->process, &pids);
+    if (!error && pids.count > 1)
+        error =
+            error_new("'%s' stands for %zu processes, and each has a heap of its own; give one's "
+                      "id, as `xhstack dump` shows it beside the memory in use",
+                      request->process, pids.count);
+    pid_t pid = error ? 0 : pids.items[0];
+    vector_deinit(&pids);
+    if (error)
+        exit(cli_result(error));
+    return pid;
+}
+
 /* 0 for a core file. */
 static pid_t choose_process(const struct heap_request *request, const struct options *options)
 {
@@ -96,6 +127,8 @@ static pid_t choose_process(const struct heap_request *request, const struct opt
         options_fail(options, "--exe names the program of a core file, and needs --core");
     if (request->core)
         return 0;
+    if (request->process && request->process_key != 'p')
+        return find_only_process(request);
     const char *word = request->process ? request->process : options->operands[0];
     uint64_t pid;
     if (!str_to_u64(str_of(word), 10, &pid) || pid == 0 || pid > INT32_MAX)
@@ -151,6 +184,8 @@ const struct command heap_command = {
     .options =
         (const struct cli_option[]){
             {'p', "pid", "PID", "the process"},
+            {OPTION_PROCESS, "process", "NAME", "the only process of this name"},
+            {OPTION_CGROUP, "cgroup", "PATH", "the only process in this cgroup"},
             {'o', "output", "FILE", "also save it: .pb.gz for --diff, or .html"},
             {OPTION_DIFF, "diff", NULL, "show what grew between two saved snapshots"},
             {OPTION_FORMAT, "format", "text|json", "how to print it (text)"},

@@ -41,14 +41,28 @@ static bool is_safe_to_stop(struct capture *capture, bool *is_blocked)
     return !*is_blocked || !stop_would_fail_call(capture->snapshot->arch, &call);
 }
 
+/* A worker that is running now may soon wait for long enough. */
+static bool await_blocked_copy(struct capture *capture)
+{
+    for (int64_t deadline_ns = monotonic_ns() + STOP_PATIENCE_NS; monotonic_ns() < deadline_ns;) {
+        enum capture_result result = capture_blocked(capture);
+        if (result != CAPTURE_RUNNING && result != CAPTURE_BLOCKED)
+            return result == CAPTURED;
+        usleep(POLL_US);
+    }
+    return false;
+}
+
 static struct error *copy_in_stop(struct inspector *inspector, struct capture *capture,
                                   struct heap_snapshot *snapshot)
 {
     const struct heap_taker *taker = capture->context;
     bool takes_risks = stops_are_requested(inspector->options.stops);
     if (!takes_risks && stop_risks_seccomp(capture->probe))
-        return error_new("it is running under a seccomp filter, which may kill it after a stop; "
-                         "take the risk with --stop, or " OTHER_WAYS);
+        return await_blocked_copy(capture)
+                   ? NULL
+                   : error_new("it is running under a seccomp filter, which may kill it after a "
+                               "stop; take the risk with --stop, or " OTHER_WAYS);
     for (int64_t deadline_ns = monotonic_ns() + STOP_PATIENCE_NS; monotonic_ns() < deadline_ns;) {
         bool is_blocked;
         if (!is_safe_to_stop(capture, &is_blocked) && !(takes_risks && is_blocked)) {
@@ -128,7 +142,7 @@ static struct error *take_live(struct process *process, struct heap_snapshot *sn
     if (!error) {
         snapshot->profile.start_ns = clock_ns(CLOCK_REALTIME);
         note_method(snapshot);
-        php_heap_explain(heap, &snapshot->profile);
+        snapshot->is_best_effort |= !php_heap_explain(heap, &snapshot->profile);
     }
     php_heap_close(heap);
     return error;
@@ -151,7 +165,7 @@ struct error *heap_from_process(pid_t pid, const struct inspect_options *options
 }
 
 static struct error *take_from_core(struct core *core, const struct php_options *options,
-                                    struct profile *profile)
+                                    struct heap_snapshot *snapshot)
 {
     struct php_process *php;
     struct php_heap *heap = NULL;
@@ -164,7 +178,7 @@ static struct error *take_from_core(struct core *core, const struct php_options 
     if (!error && !php_heap_copy(heap))
         error = error_new("it is damaged, or was left out of the file");
     if (!error)
-        php_heap_explain(heap, profile);
+        snapshot->is_best_effort = !php_heap_explain(heap, &snapshot->profile);
     php_heap_close(heap);
     php_close(php);
     return error;
@@ -178,7 +192,7 @@ struct error *heap_from_core(const char *path, const char *executable,
     struct core *core;
     struct error *error = core_open(path, executable, modules, warnings, &core);
     if (!error) {
-        error = error_context(take_from_core(core, &options->php, &snapshot->profile),
+        error = error_context(take_from_core(core, &options->php, snapshot),
                               "cannot read the heap in %s", path);
         snapshot->is_incomplete = core->incomplete;
         core_close(core);

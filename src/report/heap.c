@@ -73,9 +73,12 @@ void report_heap_text(const struct heap_report *report, const struct view *view)
     struct holders holders;
     holders_find(report->heap, report->before, &holders);
     if (report->before)
-        view_paragraph(view, TINT_STRONG, "Memory in use: %s; of that, explained: %s",
+        view_paragraph(view, TINT_STRONG, "Change of the memory in use: %s; of that, explained: %s",
                        amount(report, holders.used, UNIT_BYTES).text,
                        amount(report, holders.explained, UNIT_BYTES).text);
+    else if (report->is_best_effort && holders.explained == holders.used)
+        view_paragraph(view, TINT_STRONG, "%s found, as a best effort",
+                       amount(report, holders.used, UNIT_BYTES).text);
     else
         view_paragraph(view, TINT_STRONG, "%s in use, %s of it explained",
                        amount(report, holders.used, UNIT_BYTES).text,

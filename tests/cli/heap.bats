@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # PHP's own variables, and those that bats sets
 load lib/common
 load lib/php
+load lib/stacks
 
 # start_heap SCENARIO [COUNT] [busy|grow], with the options in PHP_OPTIONS.
 start_heap() {
@@ -29,6 +30,7 @@ assert_leaks() {
   assert_first cache "\$container->services['orders']->cache"
   assert_first cycles '(garbage cycles)'
   assert_first memo 'remember()::$memo'
+  assert_first huge '$held'
 }
 
 save_core() {
@@ -88,8 +90,25 @@ save_core() {
 @test "heap shows no values, and cuts and escapes keys" {
   start_heap key
   run -0 xhstack heap "$PID" --limit all -o heap.folded
-  assert_matches "$output" "held\['.x1b\[2Jk{44}\.\.\.'\]"
+  assert_matches "$output" "held\['.x1b\[2J_k{43}\.\.\.'\]"
   assert_lacks "$output$(cat heap.folded)" hunter
+}
+
+@test "heap shows no key that looks like a session's id, a token, an address, a URL or a query" {
+  start_heap tokens 300
+  run -0 xhstack heap "$PID" --limit all -o heap.folded
+  assert_contains "$(<heap.folded)" "\$held['orders']"
+  assert_lacks "$output$(<heap.folded)" hunter
+}
+
+@test "heap takes a process by its name, if it is the only one" {
+  local name=heap$BASHPID
+  start_named() { start_ready "${WITH_PHP[@]}" bash -c 'exec -a "$0" php -n "$1" static' "$name" "$SCRIPTS/heap.php"; }
+  start_named
+  assert_equal "$(heap '.holders[0].path' --process "$name")" 'Logger::$lines'
+  start_named
+  run -1 xhstack heap --process "$name"
+  assert_contains "$output" 'stands for 2 processes'
 }
 
 @test "heap doesn't stop a blocked process" {
@@ -105,6 +124,36 @@ save_core() {
   run -0 xhstack heap "$PID"
   assert_matches "$output" 'stopped for [0-9.]+ ms.*Logger::.lines'
   assert_matches "$(cat "/proc/$PID/status")" 'State:.R.*TracerPid:.0'
+}
+
+@test "a process goes on if xhstack is killed while it copies the heap" {
+  start_heap huge 100000 busy
+  local target=$PID status
+  is_killed_in_a_stop() {
+    start xhstack heap "$target"
+    while kill -0 "$PID" 2>/dev/null; do
+      read -r _ _ status _ <"/proc/$target/stat"
+      [[ $status == t ]] && kill -KILL "$PID" && return
+    done
+    return 1
+  }
+  eventually is_killed_in_a_stop
+  runs_free() { [[ $(<"/proc/$target/status") =~ State:.R.*TracerPid:.0 ]]; }
+  eventually runs_free
+}
+
+@test "heap stops a process under a seccomp filter only with --stop, and otherwise waits for it to block" {
+  start_ready "${WITH_PHP[@]}" "$WITHOUT" bpf php -n "$SCRIPTS/heap.php" static 3000 busy
+  # At first it may still be blocked in its last write.
+  is_refused() { ! xhstack heap "$PID" >>said 2>&1; }
+  eventually is_refused
+  assert_matches "$(<said)" 'seccomp filter.*--stop.*--no-stop'
+  assert_lacks "$(<said)" 'stopped for'
+  assert_equal "$(heap '"\(.paused_seconds > 0) \(.holders[0].path)"' "$PID" --stop)" 'true Logger::$lines'
+  end_with KILL 137
+  start_ready "${WITH_PHP[@]}" "$WITHOUT" bpf php -n "$SCRIPTS/heap.php" static 3000 fitful
+  assert_equal "$(heap '"\(.paused_seconds == 0) \(.best_effort) \(.holders[0].path)"' "$PID")" \
+    'true false Logger::$lines'
 }
 
 @test "heap --no-stop marks its result for a running process as a best effort" {
@@ -133,11 +182,15 @@ save_core() {
   save_core
   assert_equal "$(heap '[.used, .explained, .holders] | tojson' "${CORE[@]}")" \
     "$(heap '[.used, .explained, .holders] | tojson' "$PID")"
+  local used
+  used=$(heap .used "$PID")
   for seed in 1 2 3 4 5 6 7 8; do
     php -n "$SCRIPTS/damage.php" php.core "$seed"
-    assert_equal "$(heap '.explained <= .used' "${CORE[@]}")" true
+    assert_equal "$(heap ".explained <= .used and (.used == $used or .best_effort)" "${CORE[@]}")" true
+    heap "$EXPLAINED and (.best_effort | not)" "${CORE[@]}" >>sound
   done
-  assert_equal "$(heap "$EXPLAINED" "${CORE[@]}")" false
+  # Damage to a block's size can make up for what other damage has lost, but not every time.
+  assert_contains "$(<sound)" false
 }
 
 @test "heap says why it can't read a program without PHP, or a PHP without its memory manager" {

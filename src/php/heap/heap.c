@@ -1,5 +1,7 @@
 #include "php/heap/heap.h"
 
+#include <inttypes.h>
+
 #include "php/heap/paths.h"
 #include "php/heap/walk.h"
 #include "php/process.h"
@@ -68,7 +70,7 @@ bool php_heap_copy(struct php_heap *heap)
     return heap_copy_take(&heap->copy);
 }
 
-void php_heap_explain(struct php_heap *heap, struct profile *profile)
+bool php_heap_explain(struct php_heap *heap, struct profile *profile)
 {
     struct walk walk;
     walk_heap(&walk, &heap->copy);
@@ -76,13 +78,19 @@ void php_heap_explain(struct php_heap *heap, struct profile *profile)
     profile_add_metric(profile, METRIC_VALUES, UNIT_COUNT);
     uint64_t explained = paths_to_profile(&walk.graph, &walk.reader, profile);
     uint64_t used = peek_u64(&walk.reader, heap->copy.heap + heap->copy.layout->heap_used);
-    if (used < explained || used > heap->copy.room_size) {
-        profile_add_note(profile, STR("PHP's own count of the memory in use doesn't fit its heap, "
-                                      "which has changed during the copy or is damaged"));
+    bool adds_up = explained <= used && used <= heap->copy.room_size;
+    if (!adds_up) {
+        char *note = xasprintf("PHP counts %" PRIu64 " bytes in use, but %" PRIu64
+                               " were found: the heap changed during the copy, or is damaged, so "
+                               "any size here may be wrong",
+                               used, explained);
+        profile_add_note(profile, str_of(note));
+        free(note);
     } else if (used > explained) {
         uint32_t node = profile_node(profile, NO_ID, profile_function(profile, HOLDER_UNEXPLAINED));
         profile_add_sample(profile, (struct sample){.node = node},
                            (int64_t[]){(int64_t)(used - explained), 0});
     }
     walk_deinit(&walk);
+    return adds_up;
 }

@@ -22,5 +22,6 @@ struct error *php_heap_prepare(struct php_heap *heap) MUST_USE;
  * it has outgrown the room, or its request has ended. */
 bool php_heap_copy(struct php_heap *heap) MUST_USE;
 
-/* Walks the copy, and fills an empty tree as profile/holders.h describes. */
-void php_heap_explain(struct php_heap *heap, struct profile *profile);
+/* Walks the copy, and fills an empty tree as profile/holders.h describes. Returns false, and adds a
+ * note, if that doesn't agree with PHP's own count. */
+bool php_heap_explain(struct php_heap *heap, struct profile *profile);

@@ -1,5 +1,6 @@
 #include "php/heap/paths.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -7,6 +8,7 @@
 
 enum {
     LONGEST_KEY = 48,
+    SHORTEST_TOKEN = 20,
     DEEPEST_PATH = 40,
     MOST_PATHS = 200000,
     /* An element goes by its own key only if it is large, and stands out from the others. */
@@ -53,6 +55,21 @@ struct namer {
     struct id_map known_paths, known_holdings, known_tallies;
 };
 
+/* Programs also key their arrays by sessions' ids, tokens, addresses, URLs and queries. */
+static bool looks_like_data(struct str key)
+{
+    size_t run = 0;
+    bool has_digit = false;
+    for (size_t i = 0; i < key.size; i++) {
+        unsigned char byte = (unsigned char)key.data[i];
+        run = isalnum(byte) || byte == ',' || byte == '-' ? run + 1 : 0;
+        has_digit = run && (has_digit || isdigit(byte));
+        if ((has_digit && run >= SHORTEST_TOKEN) || (byte && strchr("@='\"", byte)))
+            return true;
+    }
+    return str_contains(key, STR("://")) || str_starts_with(key, STR("sess_"));
+}
+
 static uint32_t name_step(struct namer *namer, struct step step, bool by_key)
 {
     if (step.kind == STEP_NONE || step.kind == STEP_TEXT)
@@ -60,14 +77,18 @@ static uint32_t name_step(struct namer *namer, struct step step, bool by_key)
     bool is_property = step.kind == STEP_PROPERTY;
     uint64_t length = 0;
     namer->text.size = namer->key.size = 0;
-    if (!by_key || (step.kind != STEP_INDEX &&
-                    !zstring_read(namer->reader, step.detail, LONGEST_KEY, &namer->key, &length)))
+    /* A token may begin in the part that is shown, and end after it. */
+    if (by_key && step.kind != STEP_INDEX)
+        by_key = zstring_read(namer->reader, step.detail, LONGEST_KEY + SHORTEST_TOKEN, &namer->key,
+                              &length) &&
+                 !looks_like_data(buffer_str(&namer->key));
+    if (!by_key)
         return is_property ? namer->any_property : namer->any_element;
     if (step.kind == STEP_INDEX) {
         buffer_printf(&namer->text, "[%" PRId64 "]", (int64_t)step.detail);
     } else {
         buffer_append(&namer->text, is_property ? STR("->") : STR("['"));
-        text_append_printable(&namer->text, buffer_str(&namer->key));
+        text_append_printable(&namer->text, str_take(buffer_str(&namer->key), LONGEST_KEY));
         buffer_printf(&namer->text, "%s%s", length > LONGEST_KEY ? "..." : "",
                       is_property ? "" : "']");
     }

@@ -1,6 +1,6 @@
 <?php
-// Usage: php heap.php SCENARIO [COUNT] [busy]
-// Fills the heap, says "ready", and sleeps or spins. Once the file "grow" exists, it fills it again.
+// Usage: php heap.php SCENARIO [COUNT] [busy|fitful|grow]
+// Fills the heap, says "ready", and sleeps, spins, or does both in turn. Once the file "grow" exists, it fills it again.
 class Logger { public static $lines = []; }
 class Order { public $next; public $note; function __construct(public int $id) { $this->note = secret($id, 100); } }
 class Dispatcher { private $listeners = []; function listen($listener) { $this->listeners[] = $listener; } }
@@ -16,8 +16,9 @@ function holding($count) { $rows = orders($count); return function () use ($rows
 function fill($into, $add, $count) { foreach (orders($count) as $i => $order) $add($into, $order, $i); return $into; }
 
 function wait($again = null) {
-    echo "ready ", memory_get_usage(), "\n";
+    echo "ready " . memory_get_usage() . "\n";
     while (($GLOBALS['argv'][3] ?? '') === 'busy');
+    while (($GLOBALS['argv'][3] ?? '') === 'fitful') { for ($end = hrtime(true) + 2e8; hrtime(true) < $end;); usleep(200000); }
     while ($again && !file_exists('grow')) usleep(10000);
     if ($again) { $again(); echo "grown\n"; }
     sleep(1000);
@@ -37,7 +38,13 @@ function plant($scenario, $count) {
             break;
         case 'list': while ($count--) { $order = new Order($count); $order->next = $held; $held = $order; } break;
         case 'shared': $held = orders($count); $twin = array_reverse($held); break;
-        case 'key': $held = ["\e[2J" . str_repeat('k', 500) => orders($count)]; break;
+        case 'key': $held = ["\e[2J_" . str_repeat('k', 500) => orders($count)]; break;
+        case 'tokens':
+            $keys = ['42u176skhj3bul9h3oc7chko5mhunter', 'sess_hunter', 'https://a.test/hunter', 'hunter@a.test',
+                "SELECT 'hunter'", str_repeat('k/', 20) . 'hunter0123456789abcdef', 'orders'];
+            foreach ($keys as $key) $held[$key] = orders($count);
+            break;
+        case 'huge': $held = str_repeat('x', $count * 2000); break;
         case 'memo': remember($count); break;
         case 'constant': define('TABLE', array_map('secret', range(1, $count))); break;
         case 'local': $rows = orders($count); wait();
