@@ -52,6 +52,20 @@ needs_user_only_perf() {
   done
 }
 
+@test "as root, a running PHP is stopped only for its values or its heap, and never with --no-stop" {
+  needs_bpf
+  start_ready php -n "$DATA/php/heap.php" static 100 busy
+  for command in "dump $PID" "record -p $PID -n 20" "top -p $PID -d 0.3" \
+    "watch -p $PID -d 0.3 --slower-than 50ms -o stalls" "dump $PID --args --locals --no-stop" \
+    "heap $PID --no-stop"; do
+    # shellcheck disable=SC2086 # the command has several words
+    run -0 traced_calls xhstack $command
+    assert_lacks "$command: $(<trace)" ptrace
+  done
+  run -0 traced_calls xhstack dump "$PID" --args
+  assert_contains "$(<trace)" ptrace
+}
+
 @test "a dump of threads that need no BPF doesn't load it" {
   start_asleep "$RESTLESS" timed
   run -0 traced_calls xhstack dump "$PID"
