@@ -48,6 +48,8 @@ struct arch {
     enum landmark (*landmark)(const struct code_window *code);
     /* Whether the instruction before the address could be a call. */
     bool (*follows_call)(const struct code_window *code);
+    /* Where the direct call that returns to `address` goes; 0 if there is no such call. */
+    uint64_t (*call_target)(const struct code_window *code, uint64_t address);
     /* Whether this could be the first instruction that a process runs. */
     bool (*starts_process)(const struct code_window *code);
     /* Whether a function sets up the frame pointer within `start`, the first part of its code. */
@@ -60,6 +62,9 @@ struct arch {
     const struct rule *half_frame_rule;    /* at LANDMARK_HALF_FRAME */
     const struct rule *frame_pointer_rule; /* once the frame pointer is set up */
     const struct rule *signal_return_rule; /* at LANDMARK_SIGNAL_RETURN */
+    /* For a Go function that has moved sp by `size`. Without it, Go's stacks go by .debug_frame,
+     * and end where they would change to another stack. */
+    struct rule (*go_rule)(uint32_t size, struct place places[2]);
 };
 
 extern const struct arch arch_x86_64;

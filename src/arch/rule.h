@@ -28,6 +28,7 @@ enum rule_kind {
     RULE_DEAD_END, /* it has none, and the caller must not be guessed either */
     RULE_CALLER,
     RULE_SIGNAL,       /* the "caller" is what a signal interrupted */
+    RULE_GO,           /* part of a `struct go_rule`, which says the rest */
     RULE_ROOT,         /* there is no caller */
     RULE_ROOT_UNCALLED /* a root whose address was planted as a return address, with no call */
 };

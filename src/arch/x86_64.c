@@ -75,6 +75,14 @@ static const struct place signal_context[COUNT] = {
 static const struct rule signal_return_rule = {RULE_SIGNAL, BASED_ON(RSP, 40), signal_context,
                                                COUNT};
 
+/* Go's assembler begins every frame with a frame record. */
+static struct rule go_rule(uint32_t size, struct place places[2])
+{
+    places[0] = (struct place)SAVED(RIP, -8);
+    places[1] = (struct place)SAVED(RBP, -16);
+    return (struct rule){RULE_CALLER, BASED_ON(RSP, (int32_t)size + 8), places, size ? 2 : 1};
+}
+
 /* Instructions. */
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -173,6 +181,13 @@ static bool follows_call(const struct code_window *code)
     return matches(code, -5, STR("\xe8"));
 }
 
+static uint64_t call_target(const struct code_window *code, uint64_t address)
+{
+    int32_t displacement;
+    memcpy(&displacement, &code->bytes[CODE_REACH - sizeof displacement], sizeof displacement);
+    return matches(code, -5, STR("\xe8")) ? address + (uint64_t)displacement : 0;
+}
+
 static bool starts_process(const struct code_window *code)
 {
     int start = skip(code, 0, STR(ENDBR64));
@@ -228,6 +243,7 @@ const struct arch arch_x86_64 = {
 
     .landmark = find_landmark,
     .follows_call = follows_call,
+    .call_target = call_target,
     .starts_process = starts_process,
     .sets_frame_pointer = sets_frame_pointer,
     .stub_slot = stub_slot,
@@ -236,4 +252,5 @@ const struct arch arch_x86_64 = {
     .half_frame_rule = &half_frame_rule,
     .frame_pointer_rule = &frame_pointer_rule,
     .signal_return_rule = &signal_return_rule,
+    .go_rule = go_rule,
 };

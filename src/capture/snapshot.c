@@ -3,7 +3,8 @@
 enum {
     DEFAULT_DEPTH = 64 << 10,
     GREATEST_DEPTH = 128 << 20,
-    DEPTH_GROWTH = 16, /* steep, since each step costs the thread another copy */
+    DEPTH_GROWTH = 16,   /* steep, since each step costs the thread another copy */
+    MOST_RECORDS = 1024, /* to follow, as they may form a loop */
 };
 
 static size_t read_span(const struct snapshot *snapshot, const struct memory_span *span)
@@ -41,6 +42,7 @@ void snapshot_init(struct snapshot *snapshot)
 void snapshot_deinit(struct snapshot *snapshot)
 {
     kernel_stack_deinit(&snapshot->kernel);
+    vector_deinit(&snapshot->chain.returns);
     buffer_deinit(&snapshot->storage);
 }
 
@@ -57,9 +59,9 @@ size_t stack_plan_other_stacks(const struct stack_plan *plan)
 
 void snapshot_prepare(struct snapshot *snapshot, const struct stack_plan *plan)
 {
-    snapshot->window_count = 0;
-    buffer_reserve(&snapshot->storage,
-                   stack_plan_depth(plan) * (1 + stack_plan_other_stacks(plan)));
+    size_t windows = 1 + plan->follows_frame_pointer + stack_plan_other_stacks(plan);
+    snapshot->window_count = snapshot->chain.returns.count = 0;
+    buffer_reserve(&snapshot->storage, stack_plan_depth(plan) * windows);
 }
 
 /* Keeps within the stack's own mapping: reading a neighbour would fault its pages in. */
@@ -79,6 +81,21 @@ static void copy_window(struct snapshot *snapshot, uint64_t address, size_t belo
     window->size = source->read(source, window, 1);
 }
 
+/* Copies from the first frame record that is outside the copy, if there is one. */
+static void follow_frame_pointer(struct snapshot *snapshot, const struct maps *maps,
+                                 struct memory *source)
+{
+    uint64_t record = snapshot->registers.values[snapshot->arch->fp], next[2];
+    for (size_t left = MOST_RECORDS; memory_read(&snapshot->memory, record, sizeof next, next);) {
+        if (--left == 0)
+            return;
+        record = next[0];
+    }
+    const struct mapping *mapping = maps_find(maps, record);
+    if (mapping && mapping->writable && !mapping->inode)
+        copy_window(snapshot, record, OTHER_STACK_SLACK, snapshot->depth, maps, source);
+}
+
 void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *plan,
                          const struct maps *maps, struct memory *source)
 {
@@ -90,6 +107,8 @@ void snapshot_copy_stack(struct snapshot *snapshot, const struct stack_plan *pla
                 source);
     for (size_t i = 0; i < stack_plan_other_stacks(plan); i++)
         copy_window(snapshot, plan->other_stacks[i], OTHER_STACK_SLACK, depth, maps, source);
+    if (plan->follows_frame_pointer)
+        follow_frame_pointer(snapshot, maps, source);
 }
 
 bool stack_plan_widen(struct stack_plan *plan, const struct snapshot *snapshot,

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "base/buffer.h"
+#include "process/frame_chain.h"
 #include "process/kernel_stack.h"
 #include "process/maps.h"
 #include "process/memory.h"
@@ -19,6 +20,9 @@ struct stack_plan {
     /* Where frames go on, as they do after a signal handler's alternate stack. */
     uint64_t other_stacks[MOST_OTHER_STACKS];
     unsigned other_stacks_seen;
+    /* Also take what the frame pointer leads to on another stack. Go changes stacks too often for
+     * a second copy to find the thread on the same one. */
+    bool follows_frame_pointer;
 };
 
 size_t stack_plan_depth(const struct stack_plan *plan);
@@ -34,10 +38,11 @@ struct snapshot {
     const struct arch *arch;
     struct registers registers;
     struct blocked_call call;
-    struct memory_span windows[1 + MOST_OTHER_STACKS];
+    struct memory_span windows[2 + MOST_OTHER_STACKS];
     size_t window_count;
-    size_t depth;       /* the most that was copied into each window */
-    bool can_go_deeper; /* another copy could have a greater depth */
+    size_t depth;             /* the most that was copied into each window */
+    bool can_go_deeper;       /* another copy could have a greater depth */
+    struct frame_chain chain; /* empty unless it is a perf sample that asked for one */
     struct kernel_stack kernel;
     struct buffer storage;
 };

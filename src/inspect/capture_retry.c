@@ -13,6 +13,7 @@ struct capture capture_prepare(struct process *process, struct thread *thread,
                               .wanted_state = thread->wanted_state,
                               .sleep_event = thread->sleep_event,
                               .wants_kernel_frames = process->inspector->options.kernel_frames};
+    thread->plan.follows_frame_pointer = address_space_runs_go(process->space);
     php_frames_add_to_capture(process, thread, &capture);
     swap_watch_arm(&thread->swap_watch, &thread->probe);
     return capture;

@@ -26,18 +26,25 @@ void thread_stack_reset(struct thread_stack *stack, struct address_space *space)
     stack->kernel.count = stack->native.frames.count = stack->frames.count = 0;
 }
 
+static void unwind_with_chain(struct thread_stack *stack, const struct registers *registers,
+                              struct memory *memory, const struct frame_chain *chain)
+{
+    unwind(&(struct unwinder){stack->space, php_find_jit_host, chain}, registers, memory,
+           &stack->native);
+    enum unwind_end end = stack->native.end;
+    stack->cut_reason = end == UNWIND_ROOT ? NULL : unwind_end_reason(end);
+}
+
 void thread_stack_unwind(struct thread_stack *stack, const struct registers *registers,
                          struct memory *memory)
 {
-    unwind(&(struct unwinder){stack->space, php_find_jit_host}, registers, memory, &stack->native);
-    enum unwind_end end = stack->native.end;
-    stack->cut_reason = end == UNWIND_ROOT ? NULL : unwind_end_reason(end);
+    unwind_with_chain(stack, registers, memory, NULL);
 }
 
 void thread_stack_unwind_snapshot(struct thread_stack *stack, struct snapshot *snapshot,
                                   struct kernel_symbols *symbols)
 {
-    thread_stack_unwind(stack, &snapshot->registers, &snapshot->memory);
+    unwind_with_chain(stack, &snapshot->registers, &snapshot->memory, &snapshot->chain);
     kernel_symbols_name(symbols, &snapshot->kernel, &stack->kernel);
     stack->call = snapshot->call;
     stack->thread_pointer = snapshot->registers.thread_pointer;

@@ -23,6 +23,7 @@ struct address_space {
     regions regions;                 /* in order of address */
     size_t last_found;               /* a frame's caller is mostly in the same region */
     VECTOR(struct module *) modules; /* also unloaded ones, whose locations are still in use */
+    bool runs_go;
     struct string_table paths;
     struct perf_map perf_map;
     struct string_table other_keys; /* of the locations that belong to no module */
@@ -186,6 +187,7 @@ static void open_region(struct address_space *space, struct region *region)
     if (!module)
         return;
     hold_once(space, module);
+    space->runs_go |= module->is_go;
     if (module->image.arch == space->arch &&
         image_bias(&module->image, &region->mapping, &region->code.bias))
         region->code.module = module;
@@ -202,6 +204,14 @@ static struct module *module_of(struct address_space *space, struct region *regi
     if (region->code.module)
         region->code.module->search.tid = space->tid;
     return region->code.module;
+}
+
+bool address_space_runs_go(struct address_space *space)
+{
+    /* The kernel puts the executable below the libraries. */
+    if (space->regions.count)
+        module_of(space, space->regions.items);
+    return space->runs_go;
 }
 
 enum file_status address_space_open_file(struct address_space *space, uint64_t address)

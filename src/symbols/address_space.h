@@ -28,6 +28,9 @@ const struct arch *address_space_arch(const struct address_space *space);
  * whether any executable mapping was added, removed or changed. */
 bool address_space_update(struct address_space *space, pid_t tid, const struct maps *maps);
 
+/* Whether the program is written in Go, or a library that has been opened is. */
+bool address_space_runs_go(struct address_space *space);
+
 enum detail {
     DETAIL_NAMES,  /* symbol tables only */
     DETAIL_SOURCE, /* also files, lines and inlined functions */

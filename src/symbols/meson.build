@@ -10,6 +10,8 @@ sources += files(
   'dwarf_units.c',
   'frame_row.c',
   'frame_table.c',
+  'go_rules.c',
+  'go_table.c',
   'image.c',
   'kernel.c',
   'line_table.c',

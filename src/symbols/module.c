@@ -40,6 +40,7 @@ void module_deinit(struct module *module)
     image_deinit(&module->image);
     pointer_map_deinit(&module->unwind_rules);
     pointer_map_deinit(&module->origins);
+    pointer_map_deinit(&module->skipped_returns);
     pointer_map_deinit(&module->locations[DETAIL_NAMES]);
     pointer_map_deinit(&module->locations[DETAIL_SOURCE]);
     arena_deinit(&module->arena);
@@ -121,6 +122,14 @@ bool module_frame_entry(struct module *module, uint64_t address, struct frame_en
            frame_table_find(debug_frame_of(module), address, entry);
 }
 
+const struct go_table *module_go_table(struct module *module)
+{
+    if (module->is_go && !module->searched_for.go_table)
+        go_table_init(&module->go_table, &module->image);
+    module->searched_for.go_table = true;
+    return &module->go_table;
+}
+
 struct code_window module_code(const struct module *module, uint64_t address)
 {
     struct code_window code = {0};
@@ -152,10 +161,20 @@ static uint64_t function_start(struct module *module, uint64_t address)
     return module_is_entry_code(module, address) ? module->image.entry : 0;
 }
 
+static bool find_go_symbol(struct module *module, uint64_t address, struct symbol *symbol)
+{
+    struct go_function function;
+    if (!go_function_at(module_go_table(module), address, &function))
+        return false;
+    *symbol = (struct symbol){function.name, function.start, function.size};
+    return true;
+}
+
 static bool find_symbol(struct module *module, uint64_t address, struct symbol *symbol)
 {
     return symbol_table_at(&module->exports, address, symbol) ||
-           symbol_table_at(symbols_of(module), address, symbol);
+           symbol_table_at(symbols_of(module), address, symbol) ||
+           find_go_symbol(module, address, symbol);
 }
 
 bool module_symbol(struct module *module, uint64_t address, struct symbol *symbol)
@@ -202,6 +221,11 @@ static const struct location *locate(struct module *module, uint64_t address, en
     if (detail == DETAIL_SOURCE && debug_info_of(module) && budget_begin(&module->budgets.source)) {
         debug_info_locate(module->debug_info, address, location.function_offset, &module->arena,
                           &frames);
+        budget_end(&module->budgets.source);
+    }
+    if (detail == DETAIL_SOURCE && !frames.count && module->is_go &&
+        budget_begin(&module->budgets.source)) {
+        go_table_locate(module_go_table(module), address, &module->budgets.source, &frames);
         budget_end(&module->budgets.source);
     }
     if (frames.count == 0)

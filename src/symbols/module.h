@@ -6,6 +6,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
 #include "symbols/frame_table.h"
+#include "symbols/go_table.h"
 #include "symbols/pointer_map.h"
 #include "symbols/symbol_table.h"
 
@@ -18,16 +19,18 @@ struct module {
         struct budget unwinding, names, source;
     } budgets;
     struct arena arena;
-    struct pointer_map unwind_rules; /* by address */
-    struct pointer_map origins;      /* by a clone's address */
-    struct pointer_map locations[2]; /* by `enum detail` */
+    struct pointer_map unwind_rules;    /* by address */
+    struct pointer_map origins;         /* by a clone's address */
+    struct pointer_map skipped_returns; /* see `go_find_skipped_return` */
+    struct pointer_map locations[2];    /* by `enum detail` */
 
     struct symbol_table exports, symbols;
     struct image debug_file, mini_debug_file;
     struct debug_info *debug_info;
     struct frame_table eh_frame, debug_frame;
+    struct go_table go_table;
     struct {
-        bool symbols, debug_file, debug_info, eh_frame, debug_frame;
+        bool symbols, debug_file, debug_info, eh_frame, debug_frame, go_table;
     } searched_for;
 };
 
@@ -37,6 +40,9 @@ void module_deinit(struct module *module);
 
 /* The entry in the unwind tables that covers `address`. */
 bool module_frame_entry(struct module *module, uint64_t address, struct frame_entry *entry);
+
+/* Empty unless the module has Go in it. */
+const struct go_table *module_go_table(struct module *module);
 
 struct code_window module_code(const struct module *module, uint64_t address);
 

@@ -4,6 +4,7 @@
 
 #include "symbols/dwarf_cursor.h"
 #include "symbols/frame_row.h"
+#include "symbols/go_rules.h"
 #include "symbols/module.h"
 
 /* The longest real expression, which is for a PLT, has nine. */
@@ -123,33 +124,6 @@ static const struct rule *compile_row(struct module *module, const struct frame_
     return arena_copy(&module->arena, &rule, sizeof rule);
 }
 
-/* Go's unwind tables claim a caller even for its root functions, and for those that switch stacks.
- * Returns the right rule for these, and NULL for any other function. */
-static const struct rule *go_rule(struct module *module, uint64_t address)
-{
-    static const struct {
-        const char *function;
-        const struct rule *rule;
-    } exceptions[] = {
-        {"goexit", &root_rule},         {"mstart", &root_rule},
-        {"rt0_go", &root_rule},         {"mcall", &dead_end_rule},
-        {"morestack", &dead_end_rule},  {"systemstack", &dead_end_rule},
-        {"asmcgocall", &dead_end_rule}, {"cgocallback", &dead_end_rule},
-        {"nanotime1", &dead_end_rule},
-    };
-    struct symbol symbol;
-    if (!module->is_go || !module_symbol(module, address, &symbol) ||
-        !str_consume(&symbol.name, STR("runtime.")))
-        return NULL;
-    struct str name = symbol.name;
-    if (str_ends_with(name, STR(".abi0")))
-        name.size -= strlen(".abi0");
-    for (size_t i = 0; i < ARRAY_SIZE(exceptions); i++)
-        if (str_equal(name, str_of(exceptions[i].function)))
-            return exceptions[i].rule;
-    return NULL;
-}
-
 static const struct rule *compile(struct module *module, uint64_t pc, bool interrupted)
 {
     /* Check for landmarks first, since the tables around them are missing or describe other
@@ -167,7 +141,7 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
     }
 
     uint64_t address = interrupted ? pc : pc - 1;
-    const struct rule *rule = go_rule(module, address);
+    const struct rule *rule = go_rule_compile(module, address);
     if (rule)
         return rule;
     struct frame_entry entry;

@@ -1,5 +1,6 @@
 sources += files(
   'expression.c',
+  'go.c',
   'inference.c',
   'unwind.c',
   'walker.c',

@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "symbols/code.h"
+#include "unwind/go.h"
 #include "unwind/inference.h"
 
 /* More than an overflowed stack of the usual 8 MiB can hold. */
@@ -8,7 +9,7 @@ enum { MOST_FRAMES = 1 << 20 };
 
 /* Adds the walker's frame to the stack, and moves on to its caller. */
 static bool take_frame(const struct unwinder *unwinder, const struct registers *registers,
-                       struct walker *walker, struct native_stack *stack)
+                       struct go_walk *go, struct walker *walker, struct native_stack *stack)
 {
     struct native_frame frame = {
         .pc = walker_pc(walker), .sp = walker_sp(walker), .interrupted = walker->interrupted};
@@ -30,6 +31,8 @@ static bool take_frame(const struct unwinder *unwinder, const struct registers *
         return walker_fail(walker, UNWIND_NOT_MAPPED, frame.pc);
     if (kind == RULE_NONE)
         return infer_caller(unwinder, registers, walker);
+    if (kind == RULE_GO)
+        return go_step(unwinder, code, rule, stack, go, walker);
     if (kind == RULE_DEAD_END)
         return walker_fail(walker, UNWIND_NO_RULE, frame.pc);
     if (kind == RULE_ROOT || kind == RULE_ROOT_UNCALLED)
@@ -44,10 +47,11 @@ void unwind(const struct unwinder *unwinder, const struct registers *registers,
     walker_init(&walker, address_space_arch(unwinder->space), registers, memory);
     stack->frames.count = 0;
 
+    struct go_walk go = {0};
     size_t certain = 0;
     for (bool more = true; more;) {
         bool assumed = walker.assumed;
-        more = take_frame(unwinder, registers, &walker, stack);
+        more = take_frame(unwinder, registers, &go, &walker, stack);
         if (!assumed)
             certain = stack->frames.count;
     }

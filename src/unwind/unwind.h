@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "process/frame_chain.h"
 #include "process/memory.h"
 #include "symbols/address_space.h"
 
@@ -34,6 +35,7 @@ struct unwinder {
     /* An interpreter's JIT may run its code on the interpreter's own C frame. Given an address in
      * generated code, this returns one in that interpreter's body, or 0. Optional. */
     uint64_t (*find_jit_host)(struct address_space *space, uint64_t address);
+    const struct frame_chain *chain; /* of the same instant as the registers; optional */
 };
 
 /* Replaces what `stack` held. `memory` is asked for the stack's bytes only. May open files, so no

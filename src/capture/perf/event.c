@@ -25,7 +25,8 @@ static struct perf_event_attr attributes_for(const struct perf_request *request)
         .exclude_kernel = !samples,
         .exclude_hv = true,
         .exclude_idle = !request->tid,
-        .exclude_callchain_user = true,
+        .exclude_callchain_kernel = !request->kernel_frames,
+        .exclude_callchain_user = !request->frame_chain,
         .mmap = request->reports_code,
         .mmap2 = request->reports_code,
         .comm = request->reports_code,
@@ -34,9 +35,9 @@ static struct perf_event_attr attributes_for(const struct perf_request *request)
     };
     if (!samples)
         return attributes;
-    attributes.sample_type |= PERF_SAMPLE_REGS_USER |
-                              (request->omits_stack ? 0 : PERF_SAMPLE_STACK_USER) |
-                              (request->kernel_frames ? PERF_SAMPLE_CALLCHAIN : 0);
+    attributes.sample_type |=
+        PERF_SAMPLE_REGS_USER | (request->omits_stack ? 0 : PERF_SAMPLE_STACK_USER) |
+        (request->kernel_frames || request->frame_chain ? PERF_SAMPLE_CALLCHAIN : 0);
     attributes.sample_regs_user = arch_of_host()->perf_register_mask;
     attributes.sample_stack_user = request->omits_stack ? 0 : PERF_STACK_BYTES;
     return attributes;
@@ -192,12 +193,17 @@ bool perf_event_peek(const struct perf_event *event, struct perf_record *record)
     return true;
 }
 
-static void take_kernel_frames(struct record_cursor *cursor, struct kernel_stack *kernel)
+/* The kernel's frames, then the thread's own. Each part starts with a mark, and then the pc. */
+static void take_call_chain(struct record_cursor *cursor, struct snapshot *snapshot)
 {
+    size_t into_user_part = 0;
     for (uint64_t count = take(cursor, uint64_t); count > 0; count--) {
         uint64_t address = take(cursor, uint64_t);
-        if (address < (uint64_t)PERF_CONTEXT_MAX)
-            vector_push(&kernel->addresses, address);
+        into_user_part += into_user_part || address == (uint64_t)PERF_CONTEXT_USER;
+        if (into_user_part > 2)
+            vector_push(&snapshot->chain.returns, address);
+        else if (!into_user_part && address < (uint64_t)PERF_CONTEXT_MAX)
+            vector_push(&snapshot->kernel.addresses, address);
     }
 }
 
@@ -222,8 +228,9 @@ bool perf_event_read_sample(const struct perf_event *event, struct snapshot *sna
     struct record_cursor cursor = oldest_record(event);
     cursor.position += sizeof(struct record_origin);
     kernel_stack_clear(&snapshot->kernel);
+    snapshot->chain.returns.count = 0;
     if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
-        take_kernel_frames(&cursor, &snapshot->kernel);
+        take_call_chain(&cursor, snapshot);
     if (take(&cursor, uint64_t) != PERF_SAMPLE_REGS_ABI_64)
         return false;
 
@@ -231,6 +238,7 @@ bool perf_event_read_sample(const struct perf_event *event, struct snapshot *sna
     take_bytes(&cursor, (size_t)__builtin_popcountll(arch->perf_register_mask) * sizeof *values,
                values);
     registers_from_perf(arch, values, &snapshot->registers);
+    snapshot->chain.first_record = snapshot->registers.values[arch->fp];
     snapshot->call = (struct blocked_call){.number = NOT_IN_A_SYSCALL,
                                            .sp = snapshot->registers.values[arch->sp],
                                            .pc = snapshot->registers.values[arch->pc]};

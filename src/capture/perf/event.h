@@ -16,7 +16,7 @@ struct perf_request {
     size_t ring_size;  /* a power of two, or 0 for no ring */
     bool disabled;     /* at first; the event's descriptor then stays open */
     bool omits_stack;
-    bool kernel_frames;
+    bool kernel_frames, frame_chain;
     bool reports_code; /* also write a record for each mapping of code, exec, fork and exit */
 };
 

@@ -61,6 +61,7 @@ static int open_event(struct one_shots *shots, const struct capture *capture, st
         .disabled = true,
         .omits_stack = shot->has_copier,
         .kernel_frames = capture->wants_kernel_frames,
+        .frame_chain = capture->plan->follows_frame_pointer,
     };
     int code = perf_event_open(&request, &shot->event);
     if (!code && !shot->event.sees_kernel && !shots->user_only) {

@@ -92,7 +92,8 @@ static bool watch_cpus(struct cpu_samples *samples)
         if (!code)
             code = add_buffer(samples, (struct perf_request){.cpu = cpu,
                                                              .period_ns = samples->period_ns,
-                                                             .ring_size = ring_size});
+                                                             .ring_size = ring_size,
+                                                             .frame_chain = true});
         if (code && code != ENODEV) { /* which an offline CPU gives */
             close_buffers(samples);
             return false;
@@ -147,6 +148,7 @@ int cpu_samples_watch(struct cpu_samples *samples, const struct process *process
                      .tid = thread->probe.tid,
                      .period_ns = samples->period_ns,
                      .ring_size = process->threads.count <= FEW_THREADS ? ROOMY_RING : SMALL_RING,
+                     .frame_chain = address_space_runs_go(process->space),
                      .reports_code = true,
                  });
     if (code)
