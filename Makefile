@@ -12,7 +12,7 @@ MAKEFLAGS += --no-print-directory
 # The tools may come from elsewhere than packages, so packages are blamed only after a failure.
 or_name_missing = || { scripts/need-packages --check build; exit 1; }
 
-.PHONY: all everything demo test lint bench install install-links uninstall deb clean help
+.PHONY: all everything demo test lint bench install install-links uninstall static deb clean help
 
 all: $(BUILD)/build.ninja ## build the command and the extension; installs nothing
 	@ninja -C $(BUILD) products $(or_name_missing)
@@ -53,6 +53,10 @@ install-links: ## also answer to gstack and pstack, where those names are free
 
 uninstall: ## remove what the last two installed
 	@scripts/install remove
+
+static: ## build the command as one file for each CPU, to copy to any Linux; CPU=x86_64 builds one
+	@scripts/need-packages build static
+	@scripts/build-static $(BUILD)/static $(CPU)
 
 deb: ## build Debian packages in the build folder
 	@scripts/need-packages build deb

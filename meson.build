@@ -16,15 +16,8 @@ add_project_arguments(
 
 # The command.
 
+static = get_option('static')
 libraries = [
-  dependency('libdw'),
-  dependency('libelf'),
-  dependency('jansson'),
-  dependency('libprotobuf-c'),
-  dependency('zlib'),
-  dependency('liblzma'),
-  dependency('libdeflate'),
-  dependency('ncursesw'),
   dependency('threads'),
   cc.find_library('iberty'),
   cc.find_library('m'),
@@ -33,12 +26,18 @@ libraries = [
   dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('libcurl').partial_dependency(compile_args: true),
 ]
+foreach name : ['libdw', 'libelf', 'jansson', 'libprotobuf-c', 'zlib', 'liblzma', 'libdeflate', 'ncursesw']
+  libraries += dependency(name, static: static)
+endforeach
 source_root = include_directories('src')
 command_args = [
   '-Wmissing-prototypes',
   '-Wstrict-prototypes',
   '-DXHSTACK_VERSION="@0@"'.format(meson.project_version()),
 ]
+if static
+  command_args += ['-DXHSTACK_STATIC', '-ffunction-sections', '-fdata-sections']
+endif
 
 # Everything below cli/ is a library, which the unit tests link too.
 sources = []
@@ -76,7 +75,15 @@ core = static_library(
 )
 core_dependency = declare_dependency(link_with: core, include_directories: source_root, dependencies: libraries)
 
-products = [executable('xhstack', command_sources, c_args: command_args, dependencies: core_dependency)]
+products = [
+  executable(
+    'xhstack',
+    command_sources,
+    c_args: command_args,
+    link_args: static ? ['-static-pie', '-Wl,--gc-sections'] : [],
+    dependencies: core_dependency,
+  ),
+]
 
 # The extension. It builds alone with phpize too.
 

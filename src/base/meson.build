@@ -7,6 +7,7 @@ sources += files(
   'file.c',
   'hash.c',
   'json_writer.c',
+  'library.c',
   'str.c',
   'text.c',
 )

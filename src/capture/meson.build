@@ -16,12 +16,12 @@ sources += files(
   'sources.c',
 )
 
-# Only libbpf's headers are needed, as it is loaded when a thread needs it.
-libbpf = dependency('libbpf', version: '>=1.1', required: get_option('bpf'))
+# Only libbpf's headers are needed, as it is loaded when a thread needs it; but the static build links it.
+libbpf = dependency('libbpf', version: '>=1.1', static: static, required: get_option('bpf'))
 clang = find_program('clang', required: get_option('bpf'), native: true)
 if libbpf.found() and clang.found()
   sources += files('bpf/program.c')
-  libraries += libbpf.partial_dependency(compile_args: true)
+  libraries += static ? libbpf : libbpf.partial_dependency(compile_args: true)
   # Debian keeps the kernel's asm/ headers in a folder for each CPU. Any will do for BPF.
   native_cc = meson.get_compiler('c', native: true)
   multiarch = run_command(native_cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()

@@ -38,6 +38,20 @@ static bool is_dumpable(pid_t tid, uid_t owner)
     return stat(path, &file) != 0 || file.st_uid == owner;
 }
 
+/* Not getpwuid: it may wait for a directory server, and it loads libraries. */
+static const struct passwd *local_user(uid_t id)
+{
+    FILE *users = fopen("/etc/passwd", "re");
+    if (!users)
+        return NULL;
+    const struct passwd *user;
+    do
+        user = fgetpwent(users);
+    while (user && user->pw_uid != id);
+    fclose(users);
+    return user;
+}
+
 static struct error *explain_denial(pid_t pid, pid_t tid)
 {
     uid_t owner = status_of(tid).user;
@@ -55,7 +69,7 @@ static struct error *explain_denial(pid_t pid, pid_t tid)
                                 : " (sudo), or for PHP-FPM set 'process.dumpable = yes'");
     }
     if (owner != geteuid()) {
-        const struct passwd *user = getpwuid(owner);
+        const struct passwd *user = local_user(owner);
         char number[16];
         snprintf(number, sizeof number, "%u", owner);
         return error_new("permission denied, as it belongs to user %s; run as %sroot, with sudo",

@@ -1,22 +1,23 @@
 #include "push/libcurl.h"
 
-#include <dlfcn.h>
+#include "base/library.h"
 
 struct libcurl libcurl;
 
 struct error *libcurl_load(void)
 {
-    void *library = dlopen("libcurl.so.4", RTLD_NOW);
-    if (!library)
-        library = dlopen("libcurl-gnutls.so.4", RTLD_NOW);
-    if (!library)
-        return error_new("sending needs libcurl, which can't be loaded (%s); install libcurl4",
-                         dlerror());
-#define LOAD(name)                                \
-    libcurl.name = dlsym(library, "curl_" #name); \
-    if (!libcurl.name)                            \
-        return error_new("this libcurl lacks curl_" #name "; install version 7.66 or later");
-    LIBCURL_FUNCTIONS(LOAD)
-#undef LOAD
-    return NULL;
+#define ENTRY(name) {"curl_" #name, &libcurl.name},
+    static const struct library_function functions[] = {LIBCURL_FUNCTIONS(ENTRY)};
+#undef ENTRY
+    struct error *error = library_load("libcurl.so.4", "libcurl4", functions, ARRAY_SIZE(functions));
+    if (!error)
+        return NULL;
+    struct error *other =
+        library_load("libcurl-gnutls.so.4", "libcurl4", functions, ARRAY_SIZE(functions));
+    if (!other) {
+        error_free(error);
+        return NULL;
+    }
+    error_free(other);
+    return error_context(error, "sending needs libcurl 7.66 or later");
 }

@@ -1,8 +1,9 @@
 #include "symbols/debuginfod.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
+
+#include "base/library.h"
 
 bool debuginfod_is_set_up(void)
 {
@@ -14,18 +15,20 @@ static void start(struct debuginfod *debuginfod)
     debuginfod->started = true;
     if (!debuginfod_is_set_up())
         return;
-    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-    if (!library) {
-        warnings_add(debuginfod->warnings,
-                     "DEBUGINFOD_URLS is set but can't be used: %s; install libdebuginfod1",
-                     dlerror());
-        return;
-    }
-    struct debuginfod_client *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    debuginfod->find = dlsym(library, "debuginfod_find_debuginfo");
-    debuginfod->end = dlsym(library, "debuginfod_end");
-    if (begin && debuginfod->find && debuginfod->end)
+    struct debuginfod_client *(*begin)(void) = NULL;
+    const struct library_function functions[] = {
+        {"debuginfod_begin", &begin},
+        {"debuginfod_find_debuginfo", &debuginfod->find},
+        {"debuginfod_end", &debuginfod->end},
+    };
+    struct error *error =
+        library_load("libdebuginfod.so.1", "libdebuginfod1", functions, ARRAY_SIZE(functions));
+    if (error)
+        warnings_add(debuginfod->warnings, "DEBUGINFOD_URLS is set but can't be used: %s",
+                     error->message);
+    else
         debuginfod->client = begin();
+    error_free(error);
 }
 
 void debuginfod_deinit(struct debuginfod *debuginfod)

@@ -78,7 +78,9 @@ struct top_screen *top_screen_open(bool colour)
 {
     if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &rescue.modes) != 0 || !can_move_cursor())
         return NULL;
-    setlocale(LC_CTYPE, "");
+    /* A small container lacks the locale that ssh passes on. */
+    if (!setlocale(LC_CTYPE, ""))
+        setlocale(LC_CTYPE, "C.UTF-8");
     /* Curses would prefer these variables to the terminal's real size, even after a resize. */
     unsetenv("LINES");
     unsetenv("COLUMNS");

@@ -2,12 +2,12 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/library.h"
 #include "base/str.h"
 
 // clang-format off
@@ -32,15 +32,20 @@ static const unsigned char copy_object[] __attribute__((aligned(8))) = {
 
 static bool load_libbpf(void)
 {
-    void *library = dlopen("libbpf.so.1", RTLD_NOW);
-    if (!library)
+#ifdef XHSTACK_STATIC
+#define LINK(name) libbpf.name = name;
+    LIBBPF_FUNCTIONS(LINK)
+#undef LINK
+#else
+#define ENTRY(name) {#name, &libbpf.name},
+    static const struct library_function functions[] = {LIBBPF_FUNCTIONS(ENTRY)};
+#undef ENTRY
+    struct error *error = library_load("libbpf.so.1", "libbpf1", functions, ARRAY_SIZE(functions));
+    if (error) {
+        error_free(error);
         return false;
-#define LOAD(name)                       \
-    libbpf.name = dlsym(library, #name); \
-    if (!libbpf.name)                    \
-        return false;
-    LIBBPF_FUNCTIONS(LOAD)
-#undef LOAD
+    }
+#endif
     libbpf.libbpf_set_print(NULL);
     return true;
 }
