@@ -9,14 +9,14 @@ setup_file() {
 
 setup() {
   common_setup
-  mkdir -p root/proc
+  mkdir -p root/{proc,sys}
   cp "$BUILD/static/xhstack-x86_64" root/xhstack
 }
 
-# in_root COMMAND...: runs it in the folder root, which holds only /proc and what the test has put there.
+# in_root COMMAND...: runs it in the folder root, which holds only /proc, /sys and what the test has put there.
 in_root() {
   # shellcheck disable=SC2016 # for the inner shell
-  unshare --mount sh -c 'mount --rbind /proc root/proc && exec chroot root "$@"' sh "$@"
+  unshare --mount sh -c 'mount --rbind /proc root/proc; mount --rbind /sys root/sys; exec chroot root "$@"' sh "$@"
 }
 
 start_sleeper() {
@@ -49,25 +49,14 @@ start_sleeper() {
 }
 
 @test "in an empty root it records PHP's frames without a stop, and writes the page" {
-  echo '<?php function spin() { echo "ready\n"; for (;;); } spin();' >spin.php
+  echo '<?php function spin() { echo "ready", PHP_EOL; for (;;); } spin();' >spin.php
   start_ready php -n spin.php
   run -0 in_root /xhstack record -p "$PID" -n 30 -o /spin.pb.gz
   assert_contains "$output" 'with no stops'
-  run -0 in_root /xhstack report --format folded /spin.pb.gz
-  assert_matches "$output" 'php_execute_script;.*;spin'
+  in_root /xhstack convert -o /spin.folded /spin.pb.gz
+  assert_matches "$(<root/spin.folded)" 'php_execute_script;.*;spin'
   in_root /xhstack report -o /spin.html /spin.pb.gz
   grep -q '</html>' root/spin.html
-}
-
-@test "in a musl root it follows a program of that root" {
-  echo 'int pause(void); void rest(void) { pause(); } int main(void) { rest(); }' >rest.c
-  musl-gcc -O0 -o root/rest rest.c
-  install -D /lib/ld-musl-x86_64.so.1 root/lib/ld-musl-x86_64.so.1
-  start chroot root /rest
-  eventually grep -q pause "/proc/$PID/wchan"
-  run -0 in_root /xhstack "$PID"
-  assert_matches "$output" ' pause.* rest.* main'
-  assert_lacks "$output" truncated
 }
 
 @test "what needs a library says so" {

@@ -9,7 +9,8 @@ struct error *libcurl_load(void)
 #define ENTRY(name) {"curl_" #name, &libcurl.name},
     static const struct library_function functions[] = {LIBCURL_FUNCTIONS(ENTRY)};
 #undef ENTRY
-    struct error *error = library_load("libcurl.so.4", "libcurl4", functions, ARRAY_SIZE(functions));
+    struct error *error =
+        library_load("libcurl.so.4", "libcurl4", functions, ARRAY_SIZE(functions));
     if (!error)
         return NULL;
     struct error *other =

@@ -75,7 +75,11 @@ static const char *load(struct loaded_bpf *program, enum bpf_program_kind kind)
     int result = object ? libbpf.bpf_object__load(object) : -errno;
     if (result != 0) {
         libbpf.bpf_object__close(object);
-        return result == -EPERM ? forbidden : BPF_KERNEL_TOO_OLD;
+        if (result == -EPERM)
+            return forbidden;
+        /* libbpf reads the kernel's types from there. */
+        return access("/sys/kernel", F_OK) == 0 ? BPF_KERNEL_TOO_OLD
+                                                : "BPF needs /sys to be mounted";
     }
     program->object = object;
     program->fd = libbpf.bpf_program__fd(libbpf.bpf_object__next_program(object, NULL));
