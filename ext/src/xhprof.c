@@ -73,7 +73,7 @@ static PHP_MINFO_FUNCTION(xhprof)
     php_info_print_table_row(2, "xhprof support", "enabled");
     php_info_print_table_row(2, "Version", PHP_XHPROF_VERSION " (xhstack)");
     php_info_print_table_row(2, "xhstack version", XHSTACK_VERSION);
-    php_info_print_table_row(2, "Clock", clock_uses_tsc ? "TSC" : "CLOCK_MONOTONIC");
+    php_info_print_table_row(2, "Clock", clock_uses_tsc ? CLOCK_TSC_NAME : "CLOCK_MONOTONIC");
     php_info_print_table_row(2, "Tracing", "xhprof_enable(), xhprof_disable(), xhprof_pprof()");
     php_info_print_table_row(2, "Flags", "XHPROF_FLAGS_NO_BUILTINS, _CPU, _MEMORY");
     php_info_print_table_row(2, "Options", "ignored_functions, call_paths");

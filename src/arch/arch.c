@@ -6,12 +6,18 @@
 
 #include "base/cursor.h"
 
-static const struct arch *const supported[] = {&arch_x86_64};
-#define SUPPORTED_NAMES "only x86-64 is supported"
+static const struct arch *const supported[] = {&arch_x86_64, &arch_aarch64};
+#define SUPPORTED_NAMES "only x86-64 and aarch64 are supported"
 
 const struct arch *arch_of_host(void)
 {
+#if defined(__x86_64__)
     return &arch_x86_64;
+#elif defined(__aarch64__)
+    return &arch_aarch64;
+#else
+#error "xhstack runs only on x86-64 and aarch64"
+#endif
 }
 
 static const char *machine_name(unsigned machine, bool is_64_bit)
@@ -22,7 +28,7 @@ static const char *machine_name(unsigned machine, bool is_64_bit)
     case EM_386:
         return "32-bit x86 (i386)";
     case EM_AARCH64:
-        return "64-bit ARM (aarch64)";
+        return is_64_bit ? "big-endian aarch64" : "32-bit aarch64 (ILP32)";
     case EM_ARM:
         return "32-bit ARM";
     case EM_RISCV:

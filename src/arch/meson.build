@@ -1,4 +1,6 @@
 sources += files(
+  'aarch64.c',
+  'aarch64_return.c',
   'arch.c',
   'x86_64.c',
 )

@@ -13,6 +13,7 @@ struct registers {
     uint64_t values[MOST_REGISTERS];
     uint64_t known;          /* a bit for each number */
     uint64_t thread_pointer; /* the thread's pthread_t; 0 if unknown */
+    uint64_t signature_mask; /* as in `struct arch`, if a core file gives it; else 0 */
 };
 
 static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
@@ -22,6 +23,10 @@ static inline void registers_set(struct registers *registers, unsigned number, u
 }
 
 enum { NOT_IN_A_SYSCALL = -1, SYSCALL_ARGUMENTS = 6 };
+
+/* A result with which the kernel restarts a call, unless a signal handler runs; the call then fails
+ * with EINTR, as it would have. */
+enum { RESULT_RESTART = -514 };
 
 /* The system call that a thread is blocked in. */
 struct blocked_call {

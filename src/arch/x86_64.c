@@ -234,6 +234,7 @@ const struct arch arch_x86_64 = {
     .regset_sp_offset = offsetof(struct regset, rsp),
     .regset_result_offset = offsetof(struct regset, rax),
     .read_regset = read_regset,
+    .read_saved_registers = read_regset,
 
     .perf_register_mask = 0xff01ff, /* all but the flags and the segments */
     .perf_register_order = perf_register_order,

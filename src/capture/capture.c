@@ -57,6 +57,7 @@ enum capture_result capture_blocked(struct capture *capture)
     case THREAD_GONE:
         return CAPTURE_GONE;
     }
+    capture->history->last_call = snapshot->call;
     registers_from_blocked_call(snapshot->arch, &snapshot->call, &snapshot->registers);
     capture_copy(capture, false);
     if (!has_not_run(capture))

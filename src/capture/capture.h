@@ -36,6 +36,7 @@ struct capture_history {
         sleeps_after_stop; /* if it has no more than this, it hasn't waited since; 0 if unknown */
     int64_t settling_until_ns; /* a stop woke it, and it should soon be blocked again */
     struct activity at_stop;
+    struct blocked_call last_call; /* that /proc showed */
 };
 
 struct capture;

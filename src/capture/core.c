@@ -8,6 +8,7 @@
 #include "base/cursor.h"
 #include "capture/core_file.h"
 #include "capture/ptrace/restart.h"
+#include "process/thread_pointer.h"
 #include "symbols/image.h"
 
 struct open_core {
@@ -65,19 +66,38 @@ static void add_thread(struct core *core, struct str contents)
     struct cursor cursor = {.rest = contents};
     struct thread_note note = cursor_read(&cursor, struct thread_note);
     struct core_thread thread = {.tid = note.tid};
-    int64_t result;
     if (cursor.rest.size < THREAD_NOTE_TAIL ||
         !registers_from_regset(core->arch,
                                str_take(cursor.rest, cursor.rest.size - THREAD_NOTE_TAIL),
-                               &thread.registers, &thread.call, &result))
+                               &thread.registers, &thread.call, &thread.result))
         return;
-    /* A call that wasn't interrupted had finished, such as the one that sent the fatal signal. */
-    if (!call_was_interrupted(&thread.call, result))
-        thread.call.number = NOT_IN_A_SYSCALL;
     /* SIGSTOP didn't end the process: gcore uses it to pause one. */
     if (core->threads.count == 0 && note.signal > 0 && note.signal != SIGSTOP)
         core->signal = note.signal;
     vector_push(&core->threads, thread);
+}
+
+/* It needs the code, so the files must be open. */
+static void complete_thread(const struct core *core, struct core_thread *thread)
+{
+    if (thread->tls)
+        thread->registers.thread_pointer =
+            thread_pointer_below(core->arch, thread->tls, thread->tid, core->memory);
+    struct code_window code;
+    if (core->arch->find_call &&
+        memory_read(core->memory, thread->call.pc - CODE_REACH, sizeof code, &code))
+        core->arch->find_call(&code, &thread->registers, &thread->call, &thread->result);
+    /* A call that wasn't interrupted had finished, such as the one that sent the fatal signal. */
+    if (!call_was_interrupted(&thread->call, thread->result))
+        thread->call.number = NOT_IN_A_SYSCALL;
+}
+
+/* The note has a mask for data, and then the one for code. */
+static uint64_t read_signature_mask(const struct core_file *file)
+{
+    struct cursor masks = {.rest = core_file_note(file, NT_ARM_PAC_MASK)};
+    cursor_read(&masks, uint64_t);
+    return cursor_read(&masks, uint64_t);
 }
 
 static void read_signal(struct core *core, struct str contents)
@@ -101,9 +121,16 @@ static void read_process(struct open_core *open)
 {
     struct core *core = &open->core;
     core->arch = open->file.arch;
-    vector_each (note, &open->file.notes)
+    vector_each (note, &open->file.notes) {
         if (note->type == NT_PRSTATUS)
             add_thread(core, note->contents);
+        else if (note->type == NT_ARM_TLS && core->threads.count)
+            vector_last(&core->threads)->tls =
+                cursor_read(&(struct cursor){.rest = note->contents}, uint64_t);
+    }
+    uint64_t signature_mask = read_signature_mask(&open->file);
+    vector_each (thread, &core->threads)
+        thread->registers.signature_mask = signature_mask;
     read_signal(core, core_file_note(&open->file, NT_SIGINFO));
 
     struct str contents = core_file_note(&open->file, NT_PRPSINFO);
@@ -340,6 +367,8 @@ struct error *core_open(const char *path, const char *executable, struct module_
     open->core.space = address_space_new(cache, open->file.arch, 0, &open->memory);
     address_space_update(open->core.space, 0, &open->core.maps);
     open_files(open);
+    vector_each (thread, &open->core.threads)
+        complete_thread(&open->core, thread);
     *core = &open->core;
     return NULL;
 }

@@ -7,6 +7,8 @@ struct core_thread {
     pid_t tid;
     struct registers registers;
     struct blocked_call call;
+    int64_t result; /* of that call */
+    uint64_t tls;   /* the register that points to its TLS, if that has a note of its own */
 };
 
 struct core {

@@ -77,7 +77,8 @@ static void add_notes(struct core_file *file, struct str bytes)
         Elf64_Nhdr header = cursor_read(&cursor, Elf64_Nhdr);
         struct str owner = take_padded(&cursor, header.n_namesz);
         struct str contents = take_padded(&cursor, header.n_descsz);
-        if (!cursor.overrun && str_starts_with(owner, STR("CORE")))
+        if (!cursor.overrun &&
+            (str_starts_with(owner, STR("CORE")) || str_starts_with(owner, STR("LINUX"))))
             vector_push(&file->notes, (struct core_note){header.n_type, contents});
     }
 }

@@ -8,6 +8,7 @@ sources += files(
   'perf/kernel_share.c',
   'perf/one_shot.c',
   'perf/sleep_watch.c',
+  'ptrace/lost_call.c',
   'ptrace/restart.c',
   'ptrace/safety.c',
   'ptrace/stop.c',

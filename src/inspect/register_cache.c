@@ -14,11 +14,20 @@ static uint64_t fingerprint(const struct native_stack *stack, size_t count)
     return hash;
 }
 
-static struct cached_stack summarize(const struct registers *registers,
-                                     const struct native_stack *stack)
+static void summarize(const struct native_stack *stack, struct cached_stack *cached)
 {
-    size_t count = stack->frames.count;
-    return (struct cached_stack){*registers, count, fingerprint(stack, count), stack->end};
+    cached->frame_count = stack->frames.count;
+    cached->fingerprint = fingerprint(stack, stack->frames.count);
+    cached->end = stack->end;
+}
+
+/* The one turn on a CPU that it has had since took it back into the call. */
+static bool is_in_same_call(const struct cached_stack *cached, const struct capture *capture)
+{
+    const struct blocked_call *call = &capture->snapshot->call;
+    struct activity activity;
+    return memcmp(call->arguments, cached->call.arguments, sizeof call->arguments) == 0 &&
+           probe_activity(capture->probe, &activity) && activity.switches == cached->switches + 1;
 }
 
 /* A stack that went beyond its copy may go on in a longer one, which saves a second stop. */
@@ -37,28 +46,33 @@ void register_cache_deinit(struct register_cache *cache)
     vector_deinit(&cache->stacks);
 }
 
-void register_cache_remember(struct register_cache *cache, const struct registers *registers,
+void register_cache_remember(struct register_cache *cache, const struct capture *capture,
                              const struct native_stack *stack)
 {
-    struct cached_stack cached = summarize(registers, stack);
+    struct cached_stack cached = {.registers = capture->snapshot->registers,
+                                  .call = capture->snapshot->call,
+                                  .switches = capture->activity.switches};
+    summarize(stack, &cached);
     if (cache->stacks.count < MOST_STACKS)
         vector_push(&cache->stacks, cached);
     else
         cache->stacks.items[cache->next_to_replace++ % MOST_STACKS] = cached;
 }
 
-bool register_cache_unwind(struct register_cache *cache, struct snapshot *snapshot,
+bool register_cache_unwind(struct register_cache *cache, const struct capture *capture,
                            struct thread_stack *stack)
 {
-    const struct arch *arch = snapshot->arch;
-    const uint64_t *now = snapshot->registers.values;
+    struct snapshot *snapshot = capture->snapshot;
+    unsigned link = snapshot->arch->link;
     vector_each (cached, &cache->stacks) {
-        const uint64_t *then = cached->registers.values;
-        if (then[arch->sp] != now[arch->sp] || then[arch->pc] != now[arch->pc])
+        if (cached->call.sp != snapshot->call.sp || cached->call.pc != snapshot->call.pc)
             continue;
+        if (link && (cached->registers.known & REGISTER_BIT(link)) &&
+            !is_in_same_call(cached, capture))
+            cached->registers.known &= ~REGISTER_BIT(link);
         thread_stack_unwind(stack, &cached->registers, &snapshot->memory);
         if (matches(cached, &stack->native)) {
-            *cached = summarize(&cached->registers, &stack->native);
+            summarize(&stack->native, cached);
             return true;
         }
     }

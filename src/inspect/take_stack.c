@@ -61,10 +61,9 @@ static bool capture_with_enough_registers(struct stack_request *request)
 {
     struct register_cache *cache = &request->thread->register_cache;
     struct thread_stack *stack = request->stack;
-    struct snapshot *snapshot = &request->process->inspector->snapshot;
     if (!capture_and_unwind(request, false))
         return false;
-    if (!lacks_a_register(request) || register_cache_unwind(cache, snapshot, stack))
+    if (!lacks_a_register(request) || register_cache_unwind(cache, &request->capture, stack))
         return true;
 
     if (!capture_and_unwind(request, true))
@@ -72,7 +71,7 @@ static bool capture_with_enough_registers(struct stack_request *request)
     if (lacks_a_register(request))
         stack->cut_reason = request->capture.obstacle;
     else if (request->capture.result == CAPTURED && !stack->running && !stack->settled)
-        register_cache_remember(cache, &snapshot->registers, &stack->native); /* it took a stop */
+        register_cache_remember(cache, &request->capture, &stack->native); /* it took a stop */
     return true;
 }
 

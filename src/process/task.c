@@ -110,6 +110,7 @@ static struct task_status parse_status(struct str text, pid_t tid)
         .inner_tid = (pid_t)last_number(tids, (uint64_t)tid),
         .in_nested_namespace = str_contains(tids, STR("\t")),
         .is_zombie = str_starts_with(proc_field(text, "State"), STR("Z")),
+        .has_handlers = !str_equal(proc_field(text, "SigCgt"), STR("0000000000000000")),
         .user = (uid_t)first_number(users),
         .file_user = (uid_t)last_number(users, 0),
         .tracer = (pid_t)first_number(proc_field(text, "TracerPid")),

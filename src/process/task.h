@@ -38,6 +38,7 @@ struct task_status {
     pid_t inner_pid, inner_tid; /* as it knows them itself, in its own PID namespace */
     bool in_nested_namespace;   /* one below ours, as in a container */
     bool is_zombie;
+    bool has_handlers;        /* for any signal */
     uid_t user, file_user;    /* the real one, and the one that owns the files it makes */
     pid_t tracer;             /* 0 for none */
     unsigned seccomp_filters; /* strict mode counts as one */

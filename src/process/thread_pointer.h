@@ -7,3 +7,8 @@
 
 /* A live thread's pthread_t, found without stopping it; 0 if its C library isn't glibc. */
 uint64_t thread_pointer_find(const struct arch *arch, pid_t tid, struct memory *memory);
+
+/* The same from the register that points to the thread's TLS, on a CPU where that follows the
+ * descriptor. `tid` is as the thread knows it itself. */
+uint64_t thread_pointer_below(const struct arch *arch, uint64_t tls, pid_t tid,
+                              struct memory *memory);

@@ -9,13 +9,19 @@ static const char event_calls[] =
 static const char waiting_calls[] =
     "futex poll ppoll select pselect6 read recvfrom nanosleep clock_nanosleep restart_syscall";
 
+/* Where the kernel has no pause, libc polls nothing for ever. */
+static bool is_pause(struct str call, const uint64_t *arguments)
+{
+    return str_equal(call, STR("ppoll")) && !arguments[1] && !arguments[2];
+}
+
 /* Whether the call alone suggests a wait for work. Clients wait for an answer in a poll of one
  * descriptor, or of two, where the second wakes them or brings errors. A select of none is a sleep,
  * and only a supervisor waits for any of its children. */
 static bool is_event_wait(struct str call, const uint64_t *arguments)
 {
     if (str_is_one_of(call, "poll ppoll"))
-        return (unsigned)arguments[1] > 2;
+        return (unsigned)arguments[1] > 2 || is_pause(call, arguments);
     if (str_is_one_of(call, "select pselect6"))
         return (int)arguments[0] > 0 && arguments[1];
     if (str_equal(call, STR("wait4")))

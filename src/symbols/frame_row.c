@@ -101,6 +101,7 @@ static bool run_extended(struct machine *machine, uint8_t opcode)
 {
     switch (opcode) {
     case DW_CFA_nop:
+    case DW_CFA_AARCH64_negate_ra_state: /* a signature is taken off, whether it is there or not */
         return true;
     case DW_CFA_GNU_args_size:
         cursor_uleb(&machine->program);

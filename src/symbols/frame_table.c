@@ -90,7 +90,7 @@ static bool read_augmentation(struct cursor *cursor, struct str letters, struct 
             read_encoded(&data, cursor_read(&data, uint8_t));
         else if (letters.data[i] == 'L')
             cursor_bytes(&data, 1);
-        else
+        else if (letters.data[i] != 'B' && letters.data[i] != 'G') /* aarch64's key and tags */
             return false;
     }
     return !data.overrun;

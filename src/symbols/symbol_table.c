@@ -168,9 +168,12 @@ bool symbol_table_find(const struct symbol_table *table, struct str name, struct
 
 /* By address. */
 
-static bool may_be_code(const Elf64_Sym *entry)
+static bool may_be_code(const struct symbol_table *table, const Elf64_Sym *entry)
 {
     unsigned type = ELF64_ST_TYPE(entry->st_info);
+    /* On ARM, $x and $d mark where instructions and data begin. */
+    if (type == STT_NOTYPE && str_starts_with(str_drop(table->names, entry->st_name), STR("$")))
+        return false;
     return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && is_defined(entry) &&
            entry->st_name && entry->st_size <= INT32_MAX;
 }
@@ -202,7 +205,7 @@ static void index_functions(struct symbol_table *table)
     table->extents = xreallocarray(NULL, entry_count(table) + 1, sizeof *table->extents);
     for (size_t i = 0; i < entry_count(table); i++) {
         Elf64_Sym entry = entry_at(table, i);
-        if (!may_be_code(&entry))
+        if (!may_be_code(table, &entry))
             continue;
         table->extents[table->extent_count++] = (struct symbol_extent){
             entry.st_value, (uint32_t)i, entry.st_size ? (uint32_t)entry.st_size : 1};
@@ -249,7 +252,7 @@ static void consider(const struct symbol_table *table, size_t index, uint64_t ad
 {
     Elf64_Sym entry = entry_at(table, index);
     bool covers = address == entry.st_value || address - entry.st_value < entry.st_size;
-    if (covers && may_be_code(&entry) && budget_lasts(table->budget) &&
+    if (covers && may_be_code(table, &entry) && budget_lasts(table->budget) &&
         symbol_table_name(table, index).size && (*best == NONE || is_better(table, index, *best)))
         *best = index;
 }
@@ -306,7 +309,8 @@ uint64_t symbol_table_origin(const struct symbol_table *table, struct symbol clo
             local = first_clone = 0;
         else if (ELF64_ST_TYPE(entry.st_info) == STT_FILE)
             place = AFTER_GROUP;
-        if (!may_be_code(&entry) || !str_starts_with(str_drop(table->names, entry.st_name), name))
+        if (!may_be_code(table, &entry) ||
+            !str_starts_with(str_drop(table->names, entry.st_name), name))
             continue;
         if (!budget_lasts(table->budget))
             return clone.address;

@@ -97,7 +97,7 @@ static struct place compile_place(struct module *module, const struct frame_colu
 }
 
 static const struct rule *compile_row(struct module *module, const struct frame_entry *entry,
-                                      const struct frame_row *row)
+                                      const struct frame_row *row, bool interrupted)
 {
     const struct arch *arch = module->image.arch;
     if (entry->return_column >= MOST_REGISTERS)
@@ -105,6 +105,10 @@ static const struct rule *compile_row(struct module *module, const struct frame_
     const struct frame_column *return_column = &row->columns[entry->return_column];
     if (return_column->kind == COLUMN_UNDEFINED)
         return &root_rule;
+    /* Until a function makes a call, its return address may stay in the link register. */
+    const struct frame_column link = {.kind = COLUMN_IS_REGISTER, .source = entry->return_column};
+    if (return_column->kind == COLUMN_UNCHANGED && arch->link && interrupted)
+        return_column = &link;
     if (return_column->kind == COLUMN_UNCHANGED || row->cfa.kind == COLUMN_UNCHANGED)
         return &no_rule;
 
@@ -114,6 +118,7 @@ static const struct rule *compile_row(struct module *module, const struct frame_
         const struct frame_column *column =
             number == arch->pc ? return_column : &row->columns[number];
         if (column->kind == COLUMN_UNCHANGED || column->kind == COLUMN_UNDEFINED ||
+            (arch->link && number == arch->link && !entry->is_signal) ||
             (number == arch->sp && column->kind == COLUMN_IS_CFA && column->offset == 0))
             continue;
         places[rule.place_count] = compile_place(module, column, false);
@@ -122,6 +127,24 @@ static const struct rule *compile_row(struct module *module, const struct frame_
     rule.cfa = compile_place(module, &row->cfa, true);
     rule.places = arena_copy(&module->arena, places, rule.place_count * sizeof *places);
     return arena_copy(&module->arena, &rule, sizeof rule);
+}
+
+static const struct rule *rule_from_return(struct module *module, uint64_t pc)
+{
+    const struct image *image = &module->image;
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const GElf_Phdr *segment = &image->segments[i];
+        struct place places[MOST_REGISTERS];
+        struct rule rule;
+        if (segment->p_type != PT_LOAD || pc - segment->p_vaddr >= segment->p_filesz)
+            continue;
+        if (!image->arch->rule_from_return(image_at(image, segment->p_vaddr), pc - segment->p_vaddr,
+                                           places, &rule))
+            break;
+        rule.places = arena_copy(&module->arena, places, rule.place_count * sizeof *places);
+        return arena_copy(&module->arena, &rule, sizeof rule);
+    }
+    return &no_rule;
 }
 
 static const struct rule *compile(struct module *module, uint64_t pc, bool interrupted)
@@ -136,9 +159,17 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
         return &root_rule;
     case LANDMARK_SIGNAL_RETURN:
         return module->image.arch->signal_return_rule;
+    case LANDMARK_CLONE:
+        return &no_rule;
+    case LANDMARK_FRAMELESS: /* clang before 15 describes no epilogues on aarch64 */
+        if (interrupted && module->image.arch->link)
+            return module->image.arch->frameless_rule;
+        break;
     default:
         break;
     }
+    if (pc == module->image.entry && module_is_entry_code(module, pc))
+        return &root_rule;
 
     uint64_t address = interrupted ? pc : pc - 1;
     const struct rule *rule = go_rule_compile(module, address);
@@ -148,8 +179,11 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
     struct frame_row row;
     if (module_frame_entry(module, address, &entry) &&
         frame_row_at(&entry, address, &module->budgets.unwinding, &row))
-        return compile_row(module, &entry, &row);
-    return module_is_entry_code(module, address) ? &root_rule : &no_rule;
+        return compile_row(module, &entry, &row, interrupted);
+    if (module_is_entry_code(module, address))
+        return &root_rule;
+    return interrupted && module->image.arch->rule_from_return ? rule_from_return(module, pc)
+                                                               : &no_rule;
 }
 
 const struct rule *module_unwind_rule(struct module *module, uint64_t pc, bool interrupted)

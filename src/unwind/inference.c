@@ -1,6 +1,7 @@
 #include "unwind/inference.h"
 
 #include "symbols/code.h"
+#include "unwind/frame_record.h"
 
 enum { LARGEST_SEARCHED_FRAME = 16 << 10, LONGEST_PROLOGUE = 256 };
 
@@ -42,7 +43,8 @@ static bool nothing_is_skipped(struct address_space *space, uint64_t fp, struct 
     if (fp - walker_sp(walker) > LARGEST_SEARCHED_FRAME)
         return false;
     for (uint64_t slot = walker_sp(walker), word; slot < fp; slot += sizeof word)
-        if (!walker_word(walker, slot, &word) || is_return_address(space, word))
+        if (!walker_word(walker, slot, &word) ||
+            is_return_address(space, word & walker->address_mask))
             return false;
     return true;
 }
@@ -70,7 +72,7 @@ static bool has_set_frame_pointer(struct address_space *space, uint64_t function
         address_space_read_code(space, function, size < sizeof start ? size : sizeof start, start);
     if (!walker->arch->sets_frame_pointer((struct str){start, size}))
         return false;
-    return !walker->interrupted || !may_be_frameless(space, walker);
+    return !walker->interrupted || walker->arch->link || !may_be_frameless(space, walker);
 }
 
 static bool try_frame_pointer(struct address_space *space, uint64_t function, struct walker *walker)
@@ -78,7 +80,7 @@ static bool try_frame_pointer(struct address_space *space, uint64_t function, st
     const struct arch *arch = walker->arch;
     uint64_t fp;
     return walker_register(walker, arch->fp, &fp) && fp >= walker_sp(walker) &&
-           fp % sizeof fp == 0 &&
+           fp % sizeof fp == 0 && frame_record_is_own(walker, function, fp) &&
            (has_set_frame_pointer(space, function, walker) ||
             nothing_is_skipped(space, fp, walker)) &&
            try_rule(space, arch->frame_pointer_rule, REGISTER_BIT(arch->fp), walker);
@@ -92,7 +94,7 @@ static bool try_jit_host(const struct unwinder *unwinder, struct walker *walker)
     const struct code *code = host ? address_space_code(space, host) : NULL;
     const struct rule *rule =
         code && code->module ? module_unwind_rule(code->module, host - code->bias, true) : NULL;
-    return rule && rule->kind == RULE_CALLER &&
+    return rule && rule->kind == RULE_CALLER && !walker->sp_is_bound &&
            try_rule(space, rule, walker->arch->preserved, walker);
 }
 

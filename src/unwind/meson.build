@@ -1,5 +1,6 @@
 sources += files(
   'expression.c',
+  'frame_record.c',
   'go.c',
   'inference.c',
   'unwind.c',

@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "symbols/code.h"
+#include "unwind/frame_record.h"
 #include "unwind/go.h"
 #include "unwind/inference.h"
 
@@ -37,7 +38,7 @@ static bool take_frame(const struct unwinder *unwinder, const struct registers *
         return walker_fail(walker, UNWIND_NO_RULE, frame.pc);
     if (kind == RULE_ROOT || kind == RULE_ROOT_UNCALLED)
         return walker_fail(walker, UNWIND_ROOT, 0);
-    return walker_step(walker, rule);
+    return frame_record_settle_sp(unwinder->space, rule, walker) && walker_step(walker, rule);
 }
 
 void unwind(const struct unwinder *unwinder, const struct registers *registers,

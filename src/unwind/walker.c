@@ -53,8 +53,11 @@ void walker_init(struct walker *walker, const struct arch *arch, const struct re
         .arch = arch,
         .memory = memory,
         .known = registers->known,
+        .address_mask = UINT64_MAX,
         .interrupted = true,
     };
+    if (arch->signature_mask)
+        walker->address_mask = ~(registers->signature_mask ?: arch->signature_mask());
     memcpy(walker->values, registers->values, sizeof walker->values);
 }
 
@@ -121,9 +124,11 @@ bool walker_step(struct walker *walker, const struct rule *rule)
     if (!walker_register(walker, arch->sp, &caller_sp) ||
         !walker_register(walker, arch->pc, &caller_pc))
         return false;
+    walker->values[arch->pc] &= walker->address_mask;
+    walker->sp_is_bound = arch->link && rule == arch->frame_pointer_rule;
 
     /* A caller's sp must be higher, with two exceptions: a signal handler may run on a stack of its
-     * own, and vfork keeps its return address in a register, so that sp is the same. */
+     * own, and the innermost function may have its return address in a register, and no frame. */
     bool advanced = caller_sp > sp || (caller_sp == sp && walker->interrupted);
     walker->interrupted = rule->kind == RULE_SIGNAL;
     return advanced || rule->kind == RULE_SIGNAL || walker_fail(walker, UNWIND_CORRUPT, caller_sp);

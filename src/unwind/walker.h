@@ -12,10 +12,12 @@ struct walker {
     const struct arch *arch;
     struct memory *memory;
     uint64_t values[MOST_REGISTERS];
-    uint64_t known; /* a bit for each register whose value is in `values` */
-    uint64_t saved; /* a bit for each whose address is there instead */
+    uint64_t known;        /* a bit for each register whose value is in `values` */
+    uint64_t saved;        /* a bit for each whose address is there instead */
+    uint64_t address_mask; /* takes the signature off a return address */
     bool interrupted;
-    bool assumed; /* some step was a guess, not proven by a rule and the memory */
+    bool sp_is_bound; /* it may really be higher; see frame_record.h */
+    bool assumed;     /* some step was a guess, not proven by a rule and the memory */
 
     /* Why the last call failed. */
     enum unwind_end failure;

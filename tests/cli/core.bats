@@ -183,9 +183,9 @@ kernel_core_of() {
 
 @test "a core file from another CPU is refused, with that CPU's name" {
   gcore_of "$TARGETS/frames" alloca
-  printf '\267' | dd of=core bs=1 seek=18 conv=notrunc status=none
+  printf '\363' | dd of=core bs=1 seek=18 conv=notrunc status=none
   run -1 xhstack dump --core core
-  assert_contains "$output" "aarch64"
+  assert_contains "$output" "RISC-V"
 }
 
 @test "a debug file is refused as a core file's executable" {

@@ -31,7 +31,7 @@ compare_with_gdb() {
 
 @test "a stack is whole through frames based on each callee-saved register" {
   park "$TARGETS/frames" registers
-  assert_whole_chain "parked $(echo based_on_{r15,r14,r13,r12,rbx,rbp}) registers main _start"
+  assert_whole_chain "parked ${BASED_ON[*]} registers main _start"
 }
 
 @test "a stack is whole through the dynamic linker's frame, which is based on rbx" {

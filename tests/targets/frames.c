@@ -5,7 +5,7 @@
  * Chains are innermost first, start with `parked`, end in main, and leave out libc's frames.
  *   alloca       with_alloca < with_alloca < alloca_twice
  *   realigned    realigned < realign: the frame's base is a DWARF expression
- *   registers    based_on_r15 < _r14 < _r13 < _r12 < _rbx < _rbp < registers
+ *   registers    based_on_r15 < _r14 < _r13 < _r12 < _rbx < _rbp < registers, or aarch64's
  *   context      in_context < __start_context, which is the root
  *   nested       on_second < (signal frame) < on_first < (signal frame) < nested
  *   null         on_crash < (signal frame) < address 0 < call_null
@@ -31,8 +31,22 @@
 
 #include "target.h"
 
-/* In frames_x86_64.S. Each calls `parked` in the end. */
-void based_on_rbp(void), past_symbol_end(void), without_size(void), without_tables(void),
+#ifdef __aarch64__
+#define BASED_ON_FRAME_POINTER based_on_x29
+/* stp x29,x30,[sp,#-32]!; mov x29,sp; blr x0; ldp x29,x30,[sp],#32; ret */
+#define WITH_FRAME_POINTER "\xfd\x7b\xbe\xa9\xfd\3\0\x91\0\0\x3f\xd6\xfd\x7b\xc2\xa8\xc0\3\x5f\xd6"
+/* str x30,[sp,#-32]!; blr x0; ldr x30,[sp],#32; ret */
+#define WITHOUT_FRAME_POINTER "\xfe\x0f\x1e\xf8\0\0\x3f\xd6\xfe\7\x42\xf8\xc0\3\x5f\xd6"
+#else
+#define BASED_ON_FRAME_POINTER based_on_rbp
+/* push %rbp; mov %rsp,%rbp; sub $32,%rsp; call *%rdi; leave; ret */
+#define WITH_FRAME_POINTER "\x55\x48\x89\xe5\x48\x83\xec\x20\xff\xd7\xc9\xc3"
+/* sub $24,%rsp; call *%rdi; add $24,%rsp; ret */
+#define WITHOUT_FRAME_POINTER "\x48\x83\xec\x18\xff\xd7\x48\x83\xc4\x18\xc3"
+#endif
+
+/* In frames_CPU.S. Each calls `parked` in the end. */
+void BASED_ON_FRAME_POINTER(void), past_symbol_end(void), without_size(void), without_tables(void),
     with_frame_pointer(void);
 
 static const char *argument;
@@ -76,7 +90,7 @@ FRAME void realigned(size_t size)
 
 CALLER(alloca_twice, with_alloca(5000))
 CALLER(realign, realigned(100))
-CALLER(registers, based_on_rbp())
+CALLER(registers, BASED_ON_FRAME_POINTER())
 CALLER(unnamed, past_symbol_end())
 CALLER(unsized, without_size())
 CALLER(no_tables, without_tables())
@@ -203,6 +217,7 @@ FRAME void run_generated(const char *code, size_t size)
     generated = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     need(generated != MAP_FAILED, "mmap");
     memcpy(generated, code, size);
+    __builtin___clear_cache(generated, (char *)generated + size);
     need(mprotect(generated, size, PROT_READ | PROT_EXEC) == 0, "mprotect");
     name_generated("JS:~handler app.js:7");
     handle(SIGUSR1, rename_generated);
@@ -210,10 +225,8 @@ FRAME void run_generated(const char *code, size_t size)
     KEEP_FRAME();
 }
 
-/* push %rbp; mov %rsp,%rbp; sub $32,%rsp; call *%rdi; leave; ret */
-CALLER(jit, run_generated("\x55\x48\x89\xe5\x48\x83\xec\x20\xff\xd7\xc9\xc3", 12))
-/* sub $24,%rsp; call *%rdi; add $24,%rsp; ret */
-CALLER(jit_bare, run_generated("\x48\x83\xec\x18\xff\xd7\x48\x83\xc4\x18\xc3", 11))
+CALLER(jit, run_generated(WITH_FRAME_POINTER, sizeof WITH_FRAME_POINTER))
+CALLER(jit_bare, run_generated(WITHOUT_FRAME_POINTER, sizeof WITHOUT_FRAME_POINTER))
 
 FRAME void *bystander(void *unused)
 {

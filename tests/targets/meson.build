@@ -2,22 +2,24 @@
 # neither the build's sanitizers nor its optimization level.
 target_options = ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'optimization=2', 'debug=true']
 target_args = ['-fomit-frame-pointer', '-I' + meson.current_source_dir()]
+if host_machine.cpu_family() == 'aarch64'
+  # As distributions build for it: every caller has a frame record, and signs its return address.
+  target_args += ['-fno-omit-frame-pointer', '-mbranch-protection=standard']
+endif
 threads = dependency('threads')
+
+frames = ['frames.c', 'frames_@0@.S'.format(host_machine.cpu_family())]
 
 # name: sources, compiler's flags, linker's flags
 programs = {
   'awkward': ['awkward.c', [], []],
   'awkward-fp': ['awkward.c', ['-fno-omit-frame-pointer'], []],
+  'frames': [frames, [], []],
+  'frames-no-pie': [frames, ['-fno-pie'], ['-no-pie']],
+  'leaf': ['leaf.c', [], []],
   'stall': ['stall.c', [], []],
+  'steps': ['steps.c', [], []],
 }
-if host_machine.cpu_family() == 'x86_64'
-  frames = ['frames.c', 'frames_x86_64.S']
-  programs += {
-    'frames': [frames, [], []],
-    'frames-no-pie': [frames, ['-fno-pie'], ['-no-pie']],
-    'steps': ['steps.c', [], []],
-  }
-endif
 foreach name, program : programs
   executable(
     name,

@@ -9,7 +9,11 @@ static const char *volatile text = "x";
 
 FRAME size_t leaf(void)
 {
+#ifdef __aarch64__
+    __asm__ volatile("" ::: "x19", "x20", "x21", "x27", "x28");
+#else
     __asm__ volatile("" ::: "rbx", "r12", "r13", "r14", "r15");
+#endif
     return strlen(text);
 }
 

@@ -48,14 +48,21 @@ static struct str name_of(size_t frame)
 
 static struct registers registers_of(const ucontext_t *context)
 {
+#ifdef __aarch64__
+    uint64_t values[MOST_REGISTERS];
+    memcpy(values, context->uc_mcontext.regs, sizeof context->uc_mcontext.regs);
+    values[arch_aarch64.sp] = context->uc_mcontext.sp;
+    values[arch_aarch64.pc] = context->uc_mcontext.pc;
+#else
     static const int order[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
                                 REG_RBP, REG_RSP, REG_RIP, REG_R8,  REG_R9,  REG_R10,
                                 REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
     uint64_t values[ARRAY_SIZE(order)];
     for (size_t i = 0; i < ARRAY_SIZE(order); i++)
         values[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
+#endif
     struct registers registers;
-    registers_from_perf(&arch_x86_64, values, &registers);
+    registers_from_perf(arch_of_host(), values, &registers);
     return registers;
 }
 
@@ -88,15 +95,16 @@ static volatile size_t context_size = sizeof(ucontext_t);
 
 TEST(says_when_a_register_is_needed)
 {
-    unwind_here(context_size, arch_x86_64.preserved, &live.memory);
+    unwind_here(context_size, arch_of_host()->preserved, &live.memory);
     assert_int_equal(stack.end, UNWIND_NEEDS_REGISTER);
     assert_int_equal(stack.frames.count, 1);
 }
 
 TEST(does_without_registers_that_no_frame_needs)
 {
-    uint64_t needed =
-        1U << arch_x86_64.sp | 1U << arch_x86_64.pc | 1U << arch_x86_64.fp | 1U << RBX;
+    const struct arch *arch = arch_of_host();
+    uint64_t needed = REGISTER_BIT(arch->sp) | REGISTER_BIT(arch->pc) | REGISTER_BIT(arch->fp) |
+                      REGISTER_BIT(RBX);
     unwind_here(context_size, ~needed, &live.memory);
     assert_int_equal(stack.end, UNWIND_ROOT);
     assert_str(name_of(1), "does_without_registers_that_no_frame_needs");
@@ -122,7 +130,7 @@ TEST(says_which_memory_is_needed)
 TEST(says_when_no_code_is_known)
 {
     struct registers registers;
-    registers_from_blocked_call(&arch_x86_64, &(struct blocked_call){.pc = (uintptr_t)&stack},
+    registers_from_blocked_call(arch_of_host(), &(struct blocked_call){.pc = (uintptr_t)&stack},
                                 &registers);
     unwind(&(struct unwinder){.space = space}, &registers, &live.memory, &stack);
     assert_int_equal(stack.end, UNWIND_NOT_MAPPED);

@@ -5,14 +5,20 @@
 
 bool clock_uses_tsc;
 
+#ifdef __aarch64__
+#define KERNEL_NAME_OF_TSC "arch_sys_counter\n"
+#else
+#define KERNEL_NAME_OF_TSC "tsc\n"
+#endif
+
 /* The kernel picks the TSC only if it is steady and agrees on all cores. */
 static bool kernel_trusts_tsc(void)
 {
     FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
     if (!file)
         return false;
-    char name[8];
-    bool trusted = fgets(name, sizeof name, file) && strcmp(name, "tsc\n") == 0;
+    char name[32];
+    bool trusted = fgets(name, sizeof name, file) && strcmp(name, KERNEL_NAME_OF_TSC) == 0;
     fclose(file);
     return trusted;
 }
@@ -51,6 +57,15 @@ struct clock_stamp clock_stamp(void)
 
 double clock_ticks_per_ns(struct clock_stamp from, struct clock_stamp to)
 {
+#ifdef __aarch64__
+    /* The counter may be as slow as 24 MHz, too coarse to measure in a short run, but the CPU
+     * says its rate. Some firmware sets that wrongly, so a long run is measured all the same. */
+    enum { LONG_RUN_NS = 1000000 };
+    uint64_t hertz;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
+    if (clock_uses_tsc && hertz && to.ns - from.ns < LONG_RUN_NS)
+        return (double)hertz / NS_PER_S;
+#endif
     if (to.ns <= from.ns || to.ticks <= from.ticks)
         return 1;
     return (double)(to.ticks - from.ticks) / (double)(to.ns - from.ns);

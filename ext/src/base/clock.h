@@ -1,6 +1,7 @@
 /* The tracer's clock counts ticks. A tick is a cycle of the CPU's time stamp counter (TSC) where
- * the kernel trusts that, and a nanosecond elsewhere. The TSC is not calibrated in advance: two
- * stamps give its rate for the time between them. */
+ * the kernel trusts that, and a nanosecond elsewhere. On aarch64, "TSC" stands for the virtual
+ * counter. The TSC is not calibrated in advance: two stamps give its rate for the time between
+ * them. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,6 +15,12 @@ struct clock_stamp {
     int64_t ticks, ns;
 };
 
+#ifdef __aarch64__
+#define CLOCK_TSC_NAME "CNTVCT"
+#else
+#define CLOCK_TSC_NAME "TSC"
+#endif
+
 extern bool clock_uses_tsc __attribute__((visibility("hidden")));
 
 /* Chooses the clock, once for the process. */
@@ -26,8 +33,13 @@ double clock_ticks_per_ns(struct clock_stamp from, struct clock_stamp to);
 /* The result is meaningful only if clock_uses_tsc. */
 static inline int64_t clock_tsc(void)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     return (int64_t)__builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    /* The barrier keeps the CPU from reading it early, even before an earlier reading. */
+    int64_t ticks;
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
 #else
     return 0;
 #endif

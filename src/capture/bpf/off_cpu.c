@@ -9,12 +9,11 @@ static bool read_state(int link, struct thread_state *state)
     return loaded_bpf_iterate(link, state, sizeof *state) == sizeof *state;
 }
 
-/* The kernel's pt_regs begins as the register set of ptrace does. */
 static void take_registers(struct snapshot *snapshot, const struct thread_state *state)
 {
     uint64_t regset[MOST_SAVED_REGISTERS] = {0};
     memcpy(regset, state->registers, snapshot->arch->saved_registers_size);
-    snapshot->arch->read_regset(regset, &snapshot->registers, &snapshot->call);
+    snapshot->arch->read_saved_registers(regset, &snapshot->registers, &snapshot->call);
 }
 
 static enum capture_result check_stayed_off_cpu(int link, const struct capture *capture,

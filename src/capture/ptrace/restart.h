@@ -8,9 +8,6 @@
 
 #include "arch/arch.h"
 
-/* Restart unless a signal handler runs; the call then fails with EINTR, as it would have. */
-enum { RESULT_RESTART = -514 };
-
 /* Whether a call with this result was woken before its time. */
 bool call_was_interrupted(const struct blocked_call *call, int64_t result);
 

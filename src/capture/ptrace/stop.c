@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "capture/ptrace/lost_call.h"
 #include "capture/ptrace/restart.h"
 #include "process/task.h"
 
@@ -23,12 +24,13 @@
 /* A timeout that restarts this soon ends no later than a busy machine would make it. */
 #define JUST_BEGUN_NS (2 * NS_PER_MS)
 
-enum { LARGEST_REGSET = 512 };
+enum { LARGEST_REGSET = 512, SYSCALL_TRAP = SIGTRAP | 0x80 };
 
 struct tracee {
     struct capture *capture;
     pid_t tid;
     bool attached, stopped;
+    bool at_syscall; /* it stopped on its way into a system call, or out of it */
     int64_t interrupted_ns;
     int signal; /* one that arrived instead of the stop, and must be passed on */
 };
@@ -95,13 +97,55 @@ static void await_stop(struct tracee *tracee, int64_t start_ns, bool alone)
             break;
     }
     tracee->stopped = event.si_code == CLD_TRAPPED;
+    tracee->at_syscall = tracee->stopped && event.si_status == SYSCALL_TRAP;
     if (!tracee->stopped)
         tracee->capture->result = CAPTURE_GONE;
-    else if (event.si_status >> 8 != PTRACE_EVENT_STOP)
+    else if (!tracee->at_syscall && event.si_status >> 8 != PTRACE_EVENT_STOP)
         tracee->signal = event.si_status;
 }
 
-static enum capture_result copy(const struct tracee *tracee)
+static void set_result(const struct tracee *tracee, struct iovec *regset, int64_t result)
+{
+    size_t offset = tracee->capture->snapshot->arch->regset_result_offset;
+    memcpy((char *)regset->iov_base + offset, &result, sizeof result);
+    ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, regset);
+}
+
+static bool run_to_syscall(struct tracee *tracee)
+{
+    tracee->stopped = tracee->at_syscall = false;
+    if (ptrace(PTRACE_SYSCALL, tracee->tid, 0, 0) == 0)
+        await_stop(tracee, monotonic_ns(), true);
+    return tracee->at_syscall;
+}
+
+/* Where the kernel has forgotten the call, it can't restart it. Merely moving the thread back would
+ * hide the EINTR of a signal that comes now. So the thread makes the call again, is interrupted
+ * again, and gets its result on the way out, where the kernel still knows the call. It runs none of
+ * its own code meanwhile, and if we die, the worst that it sees is the EINTR. */
+static void restart_lost_call(struct tracee *tracee, struct iovec *regset)
+{
+    const struct snapshot *snapshot = tracee->capture->snapshot;
+    uint64_t words[LARGEST_REGSET / sizeof(uint64_t)];
+    struct iovec again = {memcpy(words, regset->iov_base, regset->iov_len), regset->iov_len};
+    /* With this option, a stop that outlives us leaves no SIGTRAP behind. */
+    if (tracee->signal || !lost_call_recover_argument(tracee->capture) ||
+        ptrace(PTRACE_SETOPTIONS, tracee->tid, 0, PTRACE_O_TRACESYSGOOD) != 0)
+        return;
+    snapshot->arch->rewind_call(words, snapshot->call.arguments[0]);
+    ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, &again);
+    if (!run_to_syscall(tracee)) {
+        if (tracee->signal) /* it came first, so the EINTR stands */
+            ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, regset);
+        return;
+    }
+    ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+    if (run_to_syscall(tracee) && ptrace(PTRACE_GETREGSET, tracee->tid, NT_PRSTATUS, &again) == 0 &&
+        (int64_t)words[snapshot->arch->regset_result_offset / sizeof *words] == -EINTR)
+        set_result(tracee, &again, RESULT_RESTART);
+}
+
+static enum capture_result copy(struct tracee *tracee)
 {
     struct capture *capture = tracee->capture;
     struct snapshot *snapshot = capture->snapshot;
@@ -116,21 +160,25 @@ static enum capture_result copy(const struct tracee *tracee)
         !snapshot->call.pc)
         return CAPTURE_NO_USER_STACK;
 
+    lost_call_find(capture, &result);
     capture->woke_a_call = call_was_interrupted(&snapshot->call, result);
-    if (capture->woke_a_call)
-        probe_activity(capture->probe, &capture->activity);
     bool just_begun = capture->left_its_calls_ns &&
                       tracee->interrupted_ns - capture->left_its_calls_ns < JUST_BEGUN_NS;
-    if (call_should_restart(arch, &snapshot->call, result, just_begun)) {
-        regset[arch->regset_result_offset / sizeof *regset] = (uint64_t)RESULT_RESTART;
-        ptrace(PTRACE_SETREGSET, tracee->tid, NT_PRSTATUS, &span);
-    }
+    bool restarts = call_should_restart(arch, &snapshot->call, result, just_begun);
+    if (restarts && !arch->rewind_call)
+        set_result(tracee, &span, RESULT_RESTART);
     capture_copy(capture, true);
+    if (restarts && arch->rewind_call)
+        restart_lost_call(tracee, &span);
+    if (capture->woke_a_call)
+        probe_activity(capture->probe, &capture->activity);
     return CAPTURED;
 }
 
 static void interrupt_and_copy(struct tracee *tracees, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        lost_call_expect(tracees[i].capture);
     for (size_t i = 0; i < count; i++) {
         if (tracees[i].attached)
             ptrace(PTRACE_INTERRUPT, tracees[i].tid, 0, 0);

@@ -3,9 +3,13 @@
 
 SOURCES=$ROOT/tests/targets
 
+# The numbers of clone, vfork and clone3, and the chain of the scenario "registers" in frames.c.
+CLONE_CALLS='56|58|435' BASED_ON=(based_on_{r15,r14,r13,r12,rbx,rbp})
+[[ $HOSTTYPE != aarch64 ]] || CLONE_CALLS='220|435' BASED_ON=(based_on_x{28,27,20,19,29})
+
 # is_blocked TID: it is asleep, or waits in the system call clone, vfork or clone3.
 is_blocked() {
-  grep -q '^State:.S' "/proc/$1/status" || grep -qE '^(56|58|435) ' "/proc/$1/syscall"
+  grep -q '^State:.S' "/proc/$1/status" || grep -qE "^($CLONE_CALLS) " "/proc/$1/syscall"
 }
 
 other_threads_are_blocked() {
@@ -33,11 +37,11 @@ dump() {
 }
 
 # chain [THREAD]: the last dump's functions, innermost first, with "?" for one that has no name.
-# It leaves out libc, the dynamic linker and run_scenario.
+# It leaves out libc, the dynamic linker, signal frames and run_scenario.
 chain() {
   jq -r --argjson thread "${1:-0}" '[.processes[0].threads[$thread].frames[]
     | select(.module // "" | test("/(libc\\.so|ld-linux)") | not)
-    | .function // "?" | select(. != "run_scenario")] | join(" ")' dump.json
+    | .function // "?" | select(. != "run_scenario" and . != "__kernel_rt_sigreturn")] | join(" ")' dump.json
 }
 
 # whole_chain [THREAD]: the same, with nothing left out.
@@ -79,7 +83,7 @@ assert_gdb_agrees() {
 
 # build_frames OUTPUT COMPILER [FLAG...]
 build_frames() {
-  "${@:2}" -O2 -g -D_GNU_SOURCE -pthread -o "$1" "$SOURCES/frames.c" "$SOURCES/frames_x86_64.S"
+  "${@:2}" -O2 -g -D_GNU_SOURCE -pthread -o "$1" "$SOURCES/frames.c" "$SOURCES/frames_$HOSTTYPE.S"
 }
 
 build_id() {

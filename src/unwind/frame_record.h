@@ -1,0 +1,14 @@
+/* Frame pointers on a CPU with a link register, where they prove less. A function may have no frame
+ * record at all and still leave no trace on the stack. And a record lies anywhere in its frame, so
+ * that it gives the caller's pc, but only a lower bound of its sp. */
+#pragma once
+
+#include "unwind/walker.h"
+
+/* Whether the record at `fp` is that of the walker's function, as far as the link register tells.
+ * `function` is where that starts, or 0. */
+bool frame_record_is_own(struct walker *walker, uint64_t function, uint64_t fp);
+
+/* After a step by a frame record, makes sp exact if `rule`, the next one, depends on it. */
+bool frame_record_settle_sp(struct address_space *space, const struct rule *rule,
+                            struct walker *walker);
