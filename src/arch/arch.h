@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/code.h"
+#include "arch/instruction.h"
 #include "arch/registers.h"
 #include "arch/rule.h"
 #include "base/error.h"
@@ -61,6 +62,9 @@ struct arch {
     bool (*is_new_thread)(const struct registers *registers);
 
     /* Machine code. */
+    /* The first instruction in `code`, which is at `address`. Fails on one that it doesn't know.
+     * Optional. */
+    bool (*decode)(struct str code, uint64_t address, struct instruction *instruction);
     enum landmark (*landmark)(const struct code_window *code);
     /* Whether the instruction before the address could be a call. */
     bool (*follows_call)(const struct code_window *code);

@@ -16,6 +16,7 @@ enum landmark {
     LANDMARK_NONE,
     LANDMARK_CONTEXT_END,   /* where a function started by makecontext returns to */
     LANDMARK_FIBER_END,     /* the same for Boost's make_fcontext */
+    LANDMARK_THREAD_START,  /* what only the child of musl's clone runs */
     LANDMARK_SIGNAL_RETURN, /* where a signal handler returns to */
     LANDMARK_CLONE,         /* around the system call, where parent and child share the code */
     LANDMARK_FRAMELESS,     /* a prologue's start, a return or a stub's jump */

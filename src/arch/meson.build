@@ -3,4 +3,6 @@ sources += files(
   'aarch64_return.c',
   'arch.c',
   'x86_64.c',
+  'x86_64_decode.c',
+  'x86_64_fields.c',
 )

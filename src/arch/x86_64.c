@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/x86_64_decode.h"
 
 static const char *const syscall_names[] = {
 #include "arch/x86_64_syscalls.inc"
@@ -116,6 +117,18 @@ static int stub_jump_offset(const struct code_window *code)
     return skip(code, skip(code, 0, STR(ENDBR64)), STR(BND));
 }
 
+/* Whether the address is at one of the first `reach` bytes of `pattern`. */
+static bool is_within(const struct code_window *code, struct str pattern, size_t reach)
+{
+    for (int into = 0; into < (int)reach; into++)
+        if (matches(code, -into, pattern))
+            return true;
+    return false;
+}
+
+/* xor %ebp,%ebp; pop %rdi; call *%r9; and exit with its result */
+#define MUSL_CHILD "\x31\xed\x5f\x41\xff\xd1\x89\xc7\x31\xc0\xb0\x3c" SYSCALL
+
 /* Whether the address is in the instructions around clone's or clone3's system call. glibc ends its
  * unwind tables before them, as the tables would be wrong for the child. */
 static bool is_in_clone(const struct code_window *code)
@@ -126,10 +139,11 @@ static bool is_in_clone(const struct code_window *code)
         STR_INIT(SYSCALL "\x85\xc0\x7c?\x74\x01" RET),
     };
     for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
-        for (int into = 0; into < (int)forms[i].size; into++)
-            if (matches(code, -into, forms[i]))
-                return true;
-    return false;
+        if (is_within(code, forms[i], forms[i].size))
+            return true;
+    /* syscall; test %eax,%eax; jnz parent */
+    const struct str musl = STR(SYSCALL "\x85\xc0\x75?" MUSL_CHILD);
+    return is_within(code, musl, musl.size - STR(MUSL_CHILD).size);
 }
 
 static enum landmark find_landmark(const struct code_window *code)
@@ -137,7 +151,7 @@ static enum landmark find_landmark(const struct code_window *code)
     int start = skip(code, 0, STR(ENDBR64));
     /* mov $SYS_rt_sigreturn,%rax; syscall */
     const struct str signal_return = STR("\x48\xc7\xc0\x0f\0\0\0" SYSCALL);
-    if (matches(code, 0, signal_return))
+    if (matches(code, 0, signal_return) || matches(code, -7, signal_return))
         return LANDMARK_SIGNAL_RETURN;
     /* mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi */
     if (matches(code, start, STR("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff")))
@@ -145,6 +159,8 @@ static enum landmark find_landmark(const struct code_window *code)
     /* jmp *%rbx; and here: xor %rdi,%rdi; call _exit; hlt */
     if (matches(code, -2, STR("\xff\xe3")) && matches(code, start, STR("\x48\x31\xff\xe8????\xf4")))
         return LANDMARK_FIBER_END;
+    if (is_within(code, STR(MUSL_CHILD), STR(MUSL_CHILD).size))
+        return LANDMARK_THREAD_START;
     if (is_in_clone(code))
         return LANDMARK_CLONE;
     if (matches(code, 0, STR(RET)) || matches(code, stub_jump_offset(code), STR(JMP_THROUGH_SLOT)))
@@ -242,6 +258,7 @@ const struct arch arch_x86_64 = {
     .is_thread_descriptor = is_thread_descriptor,
     .is_new_thread = is_new_thread,
 
+    .decode = x86_64_decode,
     .landmark = find_landmark,
     .follows_call = follows_call,
     .call_target = call_target,

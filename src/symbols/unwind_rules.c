@@ -156,6 +156,7 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
     case LANDMARK_CONTEXT_END:
         return &uncalled_root_rule;
     case LANDMARK_FIBER_END:
+    case LANDMARK_THREAD_START:
         return &root_rule;
     case LANDMARK_SIGNAL_RETURN:
         return module->image.arch->signal_return_rule;
