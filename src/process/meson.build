@@ -12,6 +12,7 @@ sources += files(
   'wait/descriptor.c',
   'wait/file_lock.c',
   'wait/futex.c',
+  'wait/musl.c',
   'wait/peer.c',
   'wait/proc.c',
   'wait/socket.c',

@@ -2,12 +2,13 @@
  * the thread that they wait for.
  *
  * Any word can be a futex, so a mutex needs two pieces of evidence. First, the memory must be
- * exactly that of a locked glibc mutex. Second, the stack must show a function that locks one. If
- * the waiting code has no symbols, it is enough that the recorded owner is a live thread. The same
- * goes for a read-write lock. */
+ * exactly that of a locked mutex of glibc's or musl's. Second, the stack must show a function that
+ * locks one. If the waiting code has no symbols, it is enough that the recorded owner is a live
+ * thread. The same goes for a read-write lock. */
 #include <linux/futex.h>
 
 #include "process/maps.h"
+#include "process/wait/musl.h"
 #include "process/wait/parts.h"
 
 /* pthread_mutex_t in a 64-bit glibc. Static initializers make it part of the ABI. */
@@ -62,8 +63,15 @@ struct futex_call {
 
 static bool is_futex_wrapper(struct str function)
 {
-    return !function.size || str_contains(function, STR("futex_")) ||
-           str_contains(function, STR("lll_")) || str_contains(function, STR("syscall_cancel"));
+    static const struct str parts[] = {
+        STR_INIT("futex_"),      STR_INIT("lll_"),       STR_INIT("syscall_cancel"), /* glibc's */
+        STR_INIT("__futex"),     STR_INIT("syscall_cp"), STR_INIT("__cp_"),
+        STR_INIT("__timedwait"),
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+        if (str_contains(function, parts[i]))
+            return true;
+    return !function.size;
 }
 
 static enum caller find_caller(const struct waiting_thread *thread)
@@ -185,21 +193,26 @@ static void set_lock(const struct wait_query *query, const char *kind, uint64_t 
     query->wait->holder_pid = holder.pid;
 }
 
+static const char abandoned_remark[] = ", left locked by a thread that is gone";
+
+static bool set_owned_mutex(const struct wait_query *query, const struct futex_call *call,
+                            uint64_t address, pid_t owner)
+{
+    struct thread_id holder = find_owner(query, call, owner);
+    if (!holder.tid && call->caller != CALLER_MUTEX)
+        return false;
+    bool abandoned = !holder.tid && call->is_private;
+    set_lock(query, "mutex", address, holder, abandoned ? abandoned_remark : "");
+    return true;
+}
+
 static bool wait_on_mutex(const struct wait_query *query, const struct futex_call *call)
 {
     struct mutex mutex;
     if (!memory_read(query->thread->memory, call->address, sizeof mutex, &mutex))
         return false;
     pid_t owner = mutex_owner(call, &mutex);
-    if (!owner)
-        return false;
-    struct thread_id holder = find_owner(query, call, owner);
-    if (!holder.tid && call->caller != CALLER_MUTEX)
-        return false;
-    bool abandoned = !holder.tid && call->is_private;
-    set_lock(query, "mutex", call->address, holder,
-             abandoned ? ", left locked by a thread that is gone" : "");
-    return true;
+    return owner && set_owned_mutex(query, call, call->address, owner);
 }
 
 /* Whether this is a read-write lock that a writer holds or wants: nobody waits for any other. */
@@ -244,17 +257,50 @@ static void wait_on_address(const struct wait_query *query, uint64_t address)
                                        name.size ? " (" : "", STR_ARG(name), name.size ? ")" : "");
 }
 
+static bool set_awaited(const struct wait_query *query, const struct futex_call *call,
+                        pid_t inner_tid)
+{
+    pid_t tid = find_sibling(query, call, inner_tid).tid;
+    if (!tid || tid == query->thread->tid)
+        return false;
+    query->wait->object = arena_printf(query->arena, "thread %d", tid);
+    query->wait->awaited = tid;
+    return true;
+}
+
+static bool wait_in_musl(const struct wait_query *query, const struct futex_call *call)
+{
+    const struct futex_wait wait = {call->address, call->is_private, call->command == FUTEX_LOCK_PI,
+                                    call->expected};
+    const struct thread_id nobody = {0};
+    struct memory *memory = query->thread->memory;
+    struct musl_lock lock;
+    if (call->caller == CALLER_OTHER || (call->command != FUTEX_WAIT && !wait.inherits_priority))
+        return false;
+    if (call->caller == CALLER_RWLOCK) {
+        if (!musl_read_rwlock(memory, &wait, &lock))
+            return false;
+        set_lock(query, "rwlock", lock.address, nobody,
+                 lock.has_readers ? ", held by readers" : ", held by a writer");
+        return true;
+    }
+    if (call->caller == CALLER_JOIN || !musl_read_mutex(memory, &wait, &lock)) {
+        pid_t joined = call->caller == CALLER_MUTEX ? 0 : musl_joined_thread(memory, &wait);
+        return joined && set_awaited(query, call, joined);
+    }
+    if (lock.owner)
+        return set_owned_mutex(query, call, lock.address, lock.owner);
+    if (call->caller == CALLER_MUTEX)
+        set_lock(query, "mutex", lock.address, nobody, lock.is_abandoned ? abandoned_remark : "");
+    return call->caller == CALLER_MUTEX;
+}
+
 /* A join waits on the word that holds the other thread's id until the kernel clears it. */
 static void wait_on_thread(const struct wait_query *query, const struct futex_call *call)
 {
-    if (!is_plain_wait(call) || call->is_private || call->expected <= LARGEST_STATE ||
-        call->expected > FUTEX_TID_MASK)
-        return;
-    pid_t tid = find_sibling(query, call, (pid_t)call->expected).tid;
-    if (!tid || tid == query->thread->tid)
-        return;
-    query->wait->object = arena_printf(query->arena, "thread %d", tid);
-    query->wait->awaited = tid;
+    if (is_plain_wait(call) && !call->is_private && call->expected > LARGEST_STATE &&
+        call->expected <= FUTEX_TID_MASK)
+        set_awaited(query, call, (pid_t)call->expected);
 }
 
 void wait_in_futex(const struct wait_query *query)
@@ -272,6 +318,8 @@ void wait_in_futex(const struct wait_query *query)
     if ((unknown || call.caller == CALLER_MUTEX) && wait_on_mutex(query, &call))
         return;
     if ((unknown || call.caller == CALLER_RWLOCK) && wait_on_rwlock(query, &call))
+        return;
+    if (wait_in_musl(query, &call))
         return;
     if (unknown || call.caller == CALLER_JOIN)
         wait_on_thread(query, &call);
