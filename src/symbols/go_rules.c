@@ -83,6 +83,8 @@ static uint64_t only_call(struct module *module, const struct go_function *funct
 {
     const struct go_table *table = module_go_table(module);
     struct budget *budget = &module->budgets.unwinding;
+    if (function->size > image_at(&module->image, function->start).size)
+        return 0;
     uint64_t found = 0;
     for (uint64_t offset = table->quantum; offset <= function->size; offset += table->quantum) {
         uint64_t address = function->start + offset;

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "fuzzer.h"
+#include "symbols/go_rules.h"
 #include "symbols/module.h"
 #include "symbols/unwind_rules.h"
 #include "unwind/walker.h"
@@ -68,9 +69,22 @@ static void ask_caller(struct module *module, uint64_t address)
         steps++;
 }
 
+static void ask_go(struct module *module, uint64_t address)
+{
+    enum { CLOSURE = 128, CALL_SIZE = 5 }; /* as in seed_go.S */
+    ask_name(module, address);
+    ask_source(module, address);
+    const struct rule *rule = module_unwind_rule(module, address, address % 2);
+    if (rule->kind == RULE_GO)
+        go_find_skipped_return(module, container_of(rule, struct go_rule, rule),
+                               module->image.entry + CLOSURE,
+                               module->image.entry + address % 2 * CALL_SIZE);
+}
+
 const struct tables symbols_tables = {".@(*sym*|*str*|*hash|dynamic|rela*|plt*|gnu*)", ask_name};
 const struct tables dwarf_tables = {".debug_*", ask_source};
 const struct tables unwind_tables = {".*_frame*", ask_caller};
+const struct tables go_tables = {".@(gopclntab|noptrdata|rela.dyn)", ask_go};
 
 #define TABLES_NAMED(name) name##_tables
 #define TABLES(name) TABLES_NAMED(name)
