@@ -47,6 +47,7 @@ static void write_frame(struct json_writer *json, const struct frame *frame)
     if (frame->kind == FRAME_PHP && str_contains(frame->function, STR("{closure")))
         write_nonzero(json, "first_line", frame->first_line);
     write_if_true(json, "inlined", frame->inlined);
+    write_if_true(json, "jit", frame->generated);
     if (frame->values)
         write_values_as_json(json, frame->values);
     jw_close(json, '}');

@@ -34,6 +34,7 @@ struct frame {
     uint64_t function_offset;
     bool inlined; /* into the next frame, whose address it shares */
     bool signal_trampoline;
+    bool generated;                    /* by a JIT compiler */
     const struct location *location;   /* all that is known of its address */
     const struct source_frame *source; /* its own part of that */
 };
@@ -41,6 +42,6 @@ struct frame {
 #define KERNEL_MODULE STR("[kernel]")
 #define SIGNAL_FRAME_NAME STR("<signal handler called>")
 
-/* What a frame is called in a call chain: its function, or "module+0xOFFSET" without one.
- * The result may live in `scratch`. */
+/* What a frame is called in a call chain: its function, or without one "module+0xOFFSET" or
+ * "[JIT code]". The result may live in `scratch`. */
 struct str frame_name(const struct frame *frame, struct buffer *scratch);

@@ -78,6 +78,11 @@ static void name_native(struct thread_stack *stack, size_t index, enum detail de
     const struct native_frame *native = &stack->native.frames.items[index];
     const struct location *location =
         address_space_locate(stack->space, frame_lookup_address(native), detail);
+    bool is_cut_here = stack->cut_reason && index + 1 == stack->native.frames.count;
+    if ((location->generated || is_cut_here) && !location->frames->function.size)
+        address_space_advise(stack->space, native->pc, JIT_LACKS_NAME);
+    if (location->generated && is_cut_here)
+        address_space_advise(stack->space, native->pc, JIT_LACKS_CALLER);
     size_t first = native->signal_trampoline ? location->frame_count - 1 : 0;
     for (size_t i = first; i < location->frame_count; i++) {
         const struct source_frame *source = &location->frames[i];
@@ -92,6 +97,7 @@ static void name_native(struct thread_stack *stack, size_t index, enum detail de
                                         .function_offset = location->function_offset,
                                         .inlined = i + 1 < location->frame_count,
                                         .signal_trampoline = native->signal_trampoline,
+                                        .generated = location->generated,
                                         .location = location,
                                         .source = source,
                                     });
@@ -149,7 +155,7 @@ struct str frame_name(const struct frame *frame, struct buffer *scratch)
     if (frame->function.size)
         return frame->function;
     if (frame->module.size == 0)
-        return STR("??");
+        return frame->generated ? STR("[JIT code]") : STR("??");
     scratch->size = 0;
     buffer_printf(scratch, "%.*s+0x%" PRIx64, STR_ARG(str_basename(frame->module)),
                   frame->function_offset);

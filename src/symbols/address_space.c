@@ -23,7 +23,8 @@ struct address_space {
     regions regions;                 /* in order of address */
     size_t last_found;               /* a frame's caller is mostly in the same region */
     VECTOR(struct module *) modules; /* also unloaded ones, whose locations are still in use */
-    bool runs_go;
+    bool runs_go, knows_jit;
+    struct jit jit;
     struct string_table paths;
     struct perf_map perf_map;
     struct string_table other_keys; /* of the locations that belong to no module */
@@ -128,6 +129,7 @@ static struct region region_of(const struct maps *maps, const struct mapping *ma
         file--;
     if (!has_file(file))
         return (struct region){.mapping = {.start = mapping->start, .end = mapping->end},
+                               .code.generated = true,
                                .code.shared = str_starts_with(mapping->path, STR("/"))};
     struct region region = {.mapping = *file, .header = header_of(maps, file)};
     region.mapping.offset += mapping->start - file->start;
@@ -162,6 +164,7 @@ bool address_space_update(struct address_space *space, pid_t tid, const struct m
     vector_deinit(&space->regions);
     space->regions = fresh;
     space->last_found = 0;
+    space->knows_jit &= !changed || space->jit.kind != JIT_UNKNOWN;
     space->tid = tid;
     return changed;
 }
@@ -191,6 +194,7 @@ static void open_region(struct address_space *space, struct region *region)
     if (module->image.arch == space->arch &&
         image_bias(&module->image, &region->mapping, &region->code.bias))
         region->code.module = module;
+    region->code.is_node = jit_is_node(module);
 }
 
 static struct module *module_of(struct address_space *space, struct region *region)
@@ -304,23 +308,54 @@ struct code_window address_space_code_window(struct address_space *space, uint64
     return code;
 }
 
+/* Node's map also lists its builtins, for which a stripped file has no symbols. */
 static const struct perf_map_entry *
 generated_function(struct address_space *space, const struct region *region, uint64_t address)
 {
-    return region && space->tid ? perf_map_find(&space->perf_map, space->tid, address) : NULL;
+    bool may_be_listed = region && (!region->code.module || region->code.is_node);
+    return may_be_listed && space->tid ? perf_map_find(&space->perf_map, space->tid, address)
+                                       : NULL;
 }
 
 uint64_t address_space_function_start(struct address_space *space, uint64_t address)
 {
     struct region *region = find_region(space, address);
     struct module *module = module_of(space, region);
-    if (!module) {
-        const struct perf_map_entry *entry = generated_function(space, region, address);
-        return entry ? entry->start : 0;
-    }
     struct symbol symbol;
-    bool found = module_symbol(module, address - region->code.bias, &symbol);
-    return found ? symbol.address + region->code.bias : 0;
+    if (module && module_symbol(module, address - region->code.bias, &symbol))
+        return symbol.address + region->code.bias;
+    const struct perf_map_entry *entry = generated_function(space, region, address);
+    return entry ? entry->start : 0;
+}
+
+struct str address_space_generated_name(struct address_space *space, uint64_t address)
+{
+    const struct perf_map_entry *entry =
+        generated_function(space, find_region(space, address), address);
+    return entry ? entry->name : STR("");
+}
+
+struct jit address_space_jit(struct address_space *space)
+{
+    if (!space->knows_jit)
+        space->jit = jit_identify(space, space->memory);
+    space->knows_jit = true;
+    return space->jit;
+}
+
+void address_space_advise(struct address_space *space, uint64_t address, enum jit_lack lack)
+{
+    /* Shared code is PHP's, whose own frames say more than a perf map would. */
+    const struct code *code = address_space_code(space, address);
+    if (!code || !(code->generated || code->is_node) || code->shared || !space->tid)
+        return;
+    struct jit jit = address_space_jit(space);
+    struct warnings *warnings = module_cache_warnings(space->cache);
+    if (lack == JIT_LACKS_NAME && module_cache_first_advice(space->cache, 1 + jit.kind))
+        jit_advise_on_names(jit, space->tid, space->perf_map.inode, warnings);
+    if (lack == JIT_LACKS_CALLER && jit.omits_frame_pointers &&
+        module_cache_first_advice(space->cache, 0))
+        jit_advise_on_frames(space->tid, warnings);
 }
 
 /* Names. */
@@ -328,16 +363,17 @@ uint64_t address_space_function_start(struct address_space *space, uint64_t addr
 /* A location outside any module. The address space keeps one copy of each string, so a string's
  * address can serve as its key. */
 static const struct location *other_location(struct address_space *space, struct str module,
-                                             uint64_t offset, struct str function)
+                                             uint64_t offset, struct str function, bool generated)
 {
-    const uint64_t key[] = {(uintptr_t)module.data, offset, (uintptr_t)function.data};
+    const uint64_t key[] = {(uintptr_t)module.data, offset, (uintptr_t)function.data, generated};
     uint32_t id = string_table_intern(&space->other_keys, (struct str){(char *)key, sizeof key});
     if (id == space->other_locations.count) {
         struct source_frame frame = {.function = function};
         struct location location = {.module = module,
                                     .function_offset = offset,
                                     .frames = arena_copy(&space->arena, &frame, sizeof frame),
-                                    .frame_count = 1};
+                                    .frame_count = 1,
+                                    .generated = generated};
         vector_push(&space->other_locations, arena_copy(&space->arena, &location, sizeof location));
     }
     return space->other_locations.items[id];
@@ -348,15 +384,20 @@ const struct location *address_space_locate(struct address_space *space, uint64_
 {
     struct region *region = find_region(space, address);
     struct module *module = module_of(space, region);
-    if (module)
-        return module_locate(module, address - region->code.bias, detail);
+    const struct location *location =
+        module ? module_locate(module, address - region->code.bias, detail) : NULL;
+    if (location && location->frames[location->frame_count - 1].function.size)
+        return location;
 
     const struct str none = {0};
     const struct perf_map_entry *entry = generated_function(space, region, address);
     if (entry)
-        return other_location(space, none, entry->start, entry->name);
+        return other_location(space, none, entry->start, entry->name, true);
+    if (location)
+        return location;
     if (region && region->mapping.path.size)
         return other_location(space, region->mapping.path,
-                              address - region->mapping.start + region->mapping.offset, none);
-    return other_location(space, none, 0, none);
+                              address - region->mapping.start + region->mapping.offset, none,
+                              false);
+    return other_location(space, none, 0, none, region != NULL);
 }

@@ -54,6 +54,7 @@ struct location {
     const struct source_frame *frames;
     size_t frame_count;
 
+    bool generated;       /* by a JIT compiler */
     struct module *owner; /* NULL for generated code, or when its file can't be had */
     uint64_t offset;      /* the address as the owner's symbols have it */
 };
@@ -63,6 +64,11 @@ struct location {
  * debuginfod, so don't call it while a thread is stopped. */
 const struct location *address_space_locate(struct address_space *space, uint64_t address,
                                             enum detail detail);
+
+/* Warns, once for each kind, of what would give names or callers to the generated code at
+ * `address`. */
+enum jit_lack { JIT_LACKS_NAME, JIT_LACKS_CALLER };
+void address_space_advise(struct address_space *space, uint64_t address, enum jit_lack lack);
 
 /* The executable mapping that holds `address`, and what to add to its module's addresses to get the
  * process's. Fails unless a module is open there. */

@@ -13,6 +13,7 @@ sources += files(
   'go_rules.c',
   'go_table.c',
   'image.c',
+  'jit.c',
   'kernel.c',
   'line_table.c',
   'module.c',

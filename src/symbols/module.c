@@ -189,6 +189,15 @@ bool module_symbol(struct module *module, uint64_t address, struct symbol *symbo
     return found;
 }
 
+bool module_find_symbol(struct module *module, struct str name, struct symbol *symbol)
+{
+    if (!budget_begin(&module->budgets.names))
+        return false;
+    bool found = symbol_table_find(symbols_of(module), name, symbol);
+    budget_end(&module->budgets.names);
+    return found;
+}
+
 /* Returns where the function starts. */
 static uint64_t name_function(struct module *module, uint64_t address, struct str *name)
 {

@@ -52,6 +52,9 @@ bool module_is_entry_code(const struct module *module, uint64_t address);
 /* The function at `address`, by an exported name if it has one. */
 bool module_symbol(struct module *module, uint64_t address, struct symbol *symbol);
 
+/* A function or variable in the full symbol table, which this scans. */
+bool module_find_symbol(struct module *module, struct str name, struct symbol *symbol);
+
 /* Where the function at `address` starts. The pieces and copies that a compiler makes of one
  * function all give the same answer. */
 uint64_t module_function_origin(struct module *module, uint64_t address);

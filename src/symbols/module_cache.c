@@ -24,6 +24,7 @@ struct cached_module {
 };
 
 struct module_cache {
+    uint32_t advice_given;                  /* a bit for each topic */
     VECTOR(struct cached_module *) modules; /* the idle ones in order of their release */
     struct debuginfod debuginfod;
     struct warnings *warnings;
@@ -79,6 +80,13 @@ static struct module *add(struct module_cache *cache, const struct mapped_file *
                                        .warnings = cache->warnings});
     vector_push(&cache->modules, cached);
     return &cached->module;
+}
+
+bool module_cache_first_advice(struct module_cache *cache, unsigned topic)
+{
+    bool given = cache->advice_given & 1U << topic;
+    cache->advice_given |= 1U << topic;
+    return !given;
 }
 
 struct warnings *module_cache_warnings(const struct module_cache *cache)

@@ -18,6 +18,10 @@ enum file_status module_cache_acquire(struct module_cache *cache, const struct m
 
 struct warnings *module_cache_warnings(const struct module_cache *cache);
 
+/* True only the first time for each `topic`, which is below 32: a pool of processes gets one
+ * warning. */
+bool module_cache_first_advice(struct module_cache *cache, unsigned topic);
+
 /* Takes one more hold on a module, which must be released too. */
 void module_cache_retain(struct module *module);
 void module_cache_release(struct module_cache *cache, struct module *module);

@@ -7,7 +7,7 @@
 #include "process/task.h"
 #include "symbols/target_file.h"
 
-enum { CHUNK_SIZE = 64 << 10, LARGEST_MAP = 256 << 20, NAME_OVERHEAD = 48 };
+enum { CHUNK_SIZE = 64 << 10, TAIL_SIZE = 256, LARGEST_MAP = 256 << 20, NAME_OVERHEAD = 48 };
 enum { ALLOWANCE = 6 << 20 }; /* the size of a file whose budget is 256 MiB */
 enum { MOST_SEARCHES = 1 << 16 };
 enum { CLOCK_SLACK_S = 2 }; /* some file systems keep coarse times */
@@ -87,6 +87,15 @@ static void read_new_lines(struct perf_map *map, int fd)
     free(chunk);
 }
 
+/* Java rewrites its map in place, and mostly makes it longer. That shows in the last lines read. */
+static uint64_t hash_tail(const struct perf_map *map, int fd)
+{
+    char tail[TAIL_SIZE];
+    off_t size = map->offset < TAIL_SIZE ? map->offset : TAIL_SIZE;
+    ssize_t got = pread(fd, tail, (size_t)size, map->offset - size);
+    return got > 0 ? hash_bytes(tail, (size_t)got) : 0;
+}
+
 static void catch_up(struct perf_map *map, pid_t tid)
 {
     struct stat status;
@@ -96,16 +105,19 @@ static void catch_up(struct perf_map *map, pid_t tid)
     /* Anyone can write to /tmp, and an earlier process with this id may have left its map there. */
     bool trusted = (status.st_uid == map->owner || status.st_uid == 0) &&
                    status.st_mtime + CLOCK_SLACK_S >= map->started;
-    if (trusted && (status.st_ino != map->inode || status.st_size < map->offset)) {
+    if (trusted && (status.st_ino != map->inode || hash_tail(map, fd) != map->tail_hash)) {
         map->inode = status.st_ino;
         map->offset = 0;
+        map->tail_hash = 0;
         map->entries.count = 0;
         forget_searches(map);
     }
     if (trusted && status.st_size > LARGEST_MAP)
         budget_refuse(&map->budget, "is too large");
-    if (trusted && status.st_size > map->offset)
+    if (trusted && status.st_size > map->offset) {
         read_new_lines(map, fd);
+        map->tail_hash = hash_tail(map, fd);
+    }
     close(fd);
 }
 

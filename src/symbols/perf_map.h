@@ -25,7 +25,8 @@ struct perf_map {
     uid_t owner;
     time_t started; /* when the process started, on the wall clock */
     ino_t inode;
-    off_t offset; /* of the first line not yet read */
+    off_t offset;       /* of the first line not yet read */
+    uint64_t tail_hash; /* of the bytes before `offset` */
     int64_t read_ns;
     VECTOR(struct perf_map_entry) entries; /* as in the file: a later one overrides */
     size_t most_entries;

@@ -18,10 +18,10 @@ bool frame_record_is_own(struct walker *walker, uint64_t function, uint64_t fp)
            (function && link > function && link <= walker_pc(walker));
 }
 
-static bool sets_frame_pointer(struct address_space *space, const struct walker *walker)
+bool frame_record_has_prologue(struct address_space *space, uint64_t function,
+                               const struct walker *walker)
 {
     char start[LONGEST_PROLOGUE];
-    uint64_t function = address_space_function_start(space, walker_pc(walker) - 1);
     uint64_t size = walker_pc(walker) - function;
     if (!function)
         return false;
@@ -42,7 +42,9 @@ bool frame_record_settle_sp(struct address_space *space, const struct rule *rule
         const struct place *place = &rule->places[i];
         uint64_t fp;
         if (place->number != arch->fp || place->kind != PLACE_AT_CFA || rule->kind != RULE_CALLER ||
-            rule->cfa.source != arch->sp || !sets_frame_pointer(space, walker) ||
+            rule->cfa.source != arch->sp ||
+            !frame_record_has_prologue(
+                space, address_space_function_start(space, walker_pc(walker) - 1), walker) ||
             !walker_register(walker, arch->fp, &fp))
             continue;
         uint64_t sp = fp - (uint64_t)place->offset - (uint64_t)rule->cfa.offset;

@@ -5,6 +5,11 @@
 
 #include "unwind/walker.h"
 
+/* Whether the code from `function`, which may be 0, up to the walker's pc sets the frame pointer.
+ */
+bool frame_record_has_prologue(struct address_space *space, uint64_t function,
+                               const struct walker *walker);
+
 /* Whether the record at `fp` is that of the walker's function, as far as the link register tells.
  * `function` is where that starts, or 0. */
 bool frame_record_is_own(struct walker *walker, uint64_t function, uint64_t fp);

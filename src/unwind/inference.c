@@ -2,8 +2,9 @@
 
 #include "symbols/code.h"
 #include "unwind/frame_record.h"
+#include "unwind/hotspot.h"
 
-enum { LARGEST_SEARCHED_FRAME = 16 << 10, LONGEST_PROLOGUE = 256 };
+enum { LARGEST_SEARCHED_FRAME = 16 << 10 };
 
 static bool is_return_address(struct address_space *space, uint64_t address)
 {
@@ -16,6 +17,12 @@ static bool is_return_address(struct address_space *space, uint64_t address)
            landmark == LANDMARK_CONTEXT_END || landmark == LANDMARK_FIBER_END;
 }
 
+/* Those of HotSpot's interpreter follow no call. */
+static bool may_be_return_address(struct address_space *space, uint64_t address)
+{
+    return hotspot_made(space, address) || is_return_address(space, address);
+}
+
 /* Steps to the caller by a guessed rule, but only if that leads to a return address. Only the
  * `trusted` registers stay known, since the code may have changed any other. */
 static bool try_rule(struct address_space *space, const struct rule *rule, uint64_t trusted,
@@ -25,7 +32,8 @@ static bool try_rule(struct address_space *space, const struct rule *rule, uint6
     if (!walker_step(&caller, rule))
         return caller.failure != UNWIND_CORRUPT &&
                walker_fail(walker, caller.failure, caller.failure_address);
-    if (!is_return_address(space, walker_pc(&caller)))
+    if (!is_return_address(space, walker_pc(&caller)) &&
+        !hotspot_returns_to_interpreter(space, &caller))
         return false;
     trusted |= REGISTER_BIT(walker->arch->sp) | REGISTER_BIT(walker->arch->pc);
     caller.known &= trusted;
@@ -44,7 +52,7 @@ static bool nothing_is_skipped(struct address_space *space, uint64_t fp, struct 
         return false;
     for (uint64_t slot = walker_sp(walker), word; slot < fp; slot += sizeof word)
         if (!walker_word(walker, slot, &word) ||
-            is_return_address(space, word & walker->address_mask))
+            may_be_return_address(space, word & walker->address_mask))
             return false;
     return true;
 }
@@ -54,7 +62,7 @@ static bool may_be_frameless(struct address_space *space, struct walker *walker)
 {
     struct walker caller = *walker;
     if (walker_step(&caller, walker->arch->frameless_rule))
-        return is_return_address(space, walker_pc(&caller));
+        return may_be_return_address(space, walker_pc(&caller));
     return !walker_fail(walker, caller.failure, caller.failure_address);
 }
 
@@ -64,13 +72,7 @@ static bool may_be_frameless(struct address_space *space, struct walker *walker)
 static bool has_set_frame_pointer(struct address_space *space, uint64_t function,
                                   struct walker *walker)
 {
-    char start[LONGEST_PROLOGUE];
-    uint64_t size = walker_pc(walker) - function;
-    if (!function)
-        return false;
-    size =
-        address_space_read_code(space, function, size < sizeof start ? size : sizeof start, start);
-    if (!walker->arch->sets_frame_pointer((struct str){start, size}))
+    if (!frame_record_has_prologue(space, function, walker))
         return false;
     return !walker->interrupted || walker->arch->link || !may_be_frameless(space, walker);
 }
@@ -81,7 +83,8 @@ static bool try_frame_pointer(struct address_space *space, uint64_t function, st
     uint64_t fp;
     return walker_register(walker, arch->fp, &fp) && fp >= walker_sp(walker) &&
            fp % sizeof fp == 0 && frame_record_is_own(walker, function, fp) &&
-           (has_set_frame_pointer(space, function, walker) ||
+           (hotspot_has_set_frame_pointer(space, walker) ||
+            has_set_frame_pointer(space, function, walker) ||
             nothing_is_skipped(space, fp, walker)) &&
            try_rule(space, arch->frame_pointer_rule, REGISTER_BIT(arch->fp), walker);
 }

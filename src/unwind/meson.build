@@ -2,6 +2,7 @@ sources += files(
   'expression.c',
   'frame_record.c',
   'go.c',
+  'hotspot.c',
   'inference.c',
   'unwind.c',
   'walker.c',

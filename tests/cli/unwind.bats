@@ -249,6 +249,6 @@ EOF
       -d opcache.jit_buffer_size=16M -d opcache.file_update_protection=0 spin.php ${argument:+"$argument"}
     xhstack record -p "$PID" --frames native -r 500 -n 100 -o php.folded
     kill "$PID"
-    grep "^$root.*?? " php.folded
+    grep "^$root.*\[JIT code] " php.folded
   done
 }

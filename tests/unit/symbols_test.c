@@ -286,6 +286,12 @@ TEST(follows_a_growing_perf_map)
     assert_str(perf_map_find(&map, getpid(), 0x100f)->name, "overlaid");
     assert_str(perf_map_find(&map, getpid(), 0x1007)->name, "first one");
 
+    /* Java writes its whole map anew, into the same file. */
+    assert_int_equal(ftruncate(fd, 0) + lseek(fd, 0, SEEK_SET), 0);
+    dprintf(fd, "3000 10 at the start\n4000 10 %0100d\n", 0);
+    assert_str(perf_map_find(&map, getpid(), 0x3000)->name, "at the start");
+    assert_null(perf_map_find(&map, getpid(), 0x1007));
+
     perf_map_deinit(&map);
     close(fd);
     unlink(path);
