@@ -214,7 +214,9 @@ static bool starts_process(const struct code_window *code)
 
 static bool sets_frame_pointer(struct str start)
 {
-    return str_contains(start, frame_setups[0]) || str_contains(start, frame_setups[1]);
+    /* HotSpot may make the frame first: mov %rbp,N(%rsp); mov %rsp,%rbp; add $N,%rbp */
+    return str_contains(start, frame_setups[0]) || str_contains(start, frame_setups[1]) ||
+           str_contains(start, STR("\x48\x8b\xec\x48\x83\xc5"));
 }
 
 static uint64_t stub_slot(const struct code_window *stub, uint64_t address)

@@ -62,7 +62,7 @@ static bool read_return(const struct step *step, uint64_t record, uint64_t *pc,
                         size_t *next_in_chain)
 {
     size_t index = step->walk->next_in_chain;
-    *next_in_chain = 0;
+    *pc = *next_in_chain = 0;
     if (!index && walker_word(step->walker, record + sizeof record, pc))
         return true;
     if ((!index && !find_in_chain(step, record, &index)) ||

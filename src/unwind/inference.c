@@ -3,6 +3,7 @@
 #include "symbols/code.h"
 #include "unwind/frame_record.h"
 #include "unwind/hotspot.h"
+#include "unwind/lookahead.h"
 
 enum { LARGEST_SEARCHED_FRAME = 16 << 10 };
 
@@ -101,6 +102,37 @@ static bool try_jit_host(const struct unwinder *unwinder, struct walker *walker)
            try_rule(space, rule, walker->arch->preserved, walker);
 }
 
+/* Returns whether the code that comes next settles how to step, and in `stepped` whether that
+ * worked.
+ */
+static bool try_lookahead(struct address_space *space, uint64_t function, struct walker *walker,
+                          bool *stepped)
+{
+    const struct arch *arch = walker->arch;
+    const struct code *code = address_space_code(space, walker_pc(walker));
+    uint64_t fp;
+    if (!code || !(code->generated || code->is_node) || code->shared || !arch->decode ||
+        hotspot_has_set_frame_pointer(space, walker) || !walker_register(walker, arch->fp, &fp))
+        return false;
+
+    struct lookahead ahead = look_ahead(space, walker, fp);
+    bool has_prologue = frame_record_has_prologue(space, function, walker);
+    bool is_framed = ahead.outlook == OUTLOOK_FRAMED ||
+                     (ahead.outlook == OUTLOOK_GOES_ON &&
+                      ((ahead.calls && has_prologue) || hotspot_keeps_frames(space, walker)));
+    bool is_stub = ahead.outlook == OUTLOOK_JUMPS && function && !has_prologue;
+    struct walker entry = *walker;
+    entry.values[arch->sp] = ahead.entry_sp;
+
+    *stepped = false;
+    if (is_framed)
+        *stepped = try_rule(space, arch->frame_pointer_rule, REGISTER_BIT(arch->fp), walker);
+    else if ((ahead.outlook == OUTLOOK_FRAMELESS || is_stub) &&
+             (*stepped = try_rule(space, arch->frameless_rule, REGISTER_BIT(arch->fp), &entry)))
+        *walker = entry;
+    return *stepped || ahead.outlook >= OUTLOOK_DOUBTFUL;
+}
+
 bool infer_caller(const struct unwinder *unwinder, const struct registers *registers,
                   struct walker *walker)
 {
@@ -123,6 +155,9 @@ bool infer_caller(const struct unwinder *unwinder, const struct registers *regis
             return true;
         if (landmark == LANDMARK_HALF_FRAME)
             return try_rule(space, arch->half_frame_rule, arch->preserved, walker);
+        bool stepped;
+        if (try_lookahead(space, function, walker, &stepped))
+            return stepped;
     }
     return try_jit_host(unwinder, walker) || try_frame_pointer(space, function, walker);
 }

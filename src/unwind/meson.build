@@ -4,6 +4,7 @@ sources += files(
   'go.c',
   'hotspot.c',
   'inference.c',
+  'lookahead.c',
   'unwind.c',
   'walker.c',
 )
