@@ -64,11 +64,12 @@ static inline struct run *settings_run(void)
     return &XHPROF_G(runs)[OWNER_SETTINGS];
 }
 
-/* False on a thread of a thread-safe build that has never run PHP code. */
+/* False on a thread of a thread-safe build that has never run PHP code, or has given its globals
+ * back, which leaves this module's cached pointer to them dangling. */
 static inline bool globals_exist(void)
 {
 #ifdef ZTS
-    return TSRMLS_CACHE != NULL;
+    return TSRMLS_CACHE && tsrm_get_ls_cache();
 #else
     return true;
 #endif

@@ -11,33 +11,48 @@ enum {
     MAX_SLOW_FRAMES = 4,
 };
 
-/* The addresses of all builtins, as keys. */
-static HashTable *builtins;
+/* The addresses of all builtins, as keys, and those of their names. */
+static HashTable *builtins, *builtin_names;
 
-static zend_ulong key_of(const zend_function *function)
+static zend_ulong key_of(const void *address)
 {
-    return (uintptr_t)function / sizeof(void *);
+    return (uintptr_t)address / sizeof(void *);
 }
 
 static void list_builtin(zend_function *builtin, void *context)
 {
     (void)context;
     zend_hash_index_add_empty_element(builtins, key_of(builtin));
+    if (USING_ZTS)
+        zend_hash_index_add_empty_element(builtin_names, key_of(builtin->common.function_name));
+}
+
+static HashTable *new_set(void)
+{
+    HashTable *set = pemalloc(sizeof *set, true);
+    zend_hash_init(set, 0, NULL, NULL, true);
+    return set;
+}
+
+static void free_set(HashTable *set)
+{
+    if (set)
+        zend_hash_destroy(set);
+    pefree(set, true);
 }
 
 void glimpse_startup(void)
 {
-    builtins = pemalloc(sizeof *builtins, true);
-    zend_hash_init(builtins, 0, NULL, NULL, true);
+    builtins = new_set();
+    builtin_names = new_set();
     builtins_visit(list_builtin, NULL);
 }
 
 void glimpse_shutdown(void)
 {
-    if (builtins)
-        zend_hash_destroy(builtins);
-    pefree(builtins, true);
-    builtins = NULL;
+    free_set(builtins);
+    free_set(builtin_names);
+    builtins = builtin_names = NULL;
 }
 
 /* Fails rather than crashes if the memory has been unmapped. */
@@ -61,12 +76,24 @@ static bool is_in_heap(const void *address)
            owner == zend_mm_get_heap();
 }
 
+/* A thread-safe PHP may give each thread copies of the builtin functions, which share the names of
+ * the originals. */
+static bool is_copy_of_builtin(const zend_function *function)
+{
+    zend_function copy;
+    return USING_ZTS && builtin_names && copy_safely(&copy, function, sizeof copy.common) &&
+           zend_hash_index_exists(builtin_names, key_of(copy.common.function_name)) &&
+           zend_hash_find_ptr_lc(CG(function_table), copy.common.function_name) == function;
+}
+
 bool glimpse_function_lasts(const zend_function *function)
 {
     if (builtins && zend_hash_index_exists(builtins, key_of(function)))
         return true;
     if (zend_arena_contains(CG(arena), (void *)function))
         return function->common.function_name != NULL;
+    if (is_copy_of_builtin(function))
+        return true;
     /* What else lasts is in opcache's shared memory. */
     zend_function copy;
     return is_zend_mm() && !is_in_heap(function) &&
