@@ -195,12 +195,24 @@ void read_append(struct read_cache *reads, uint64_t address, size_t size, struct
     text->size += size;
 }
 
+/* A core file's constants come from the program's file, and may end in the middle of a block. */
+static bool read_string_at_end(struct read_cache *reads, uint64_t address, size_t limit,
+                               struct buffer *text)
+{
+    size_t most = limit < BLOCK_SIZE ? limit : BLOCK_SIZE;
+    char *room = buffer_reserve(text, most);
+    size_t size = memory_read_some(reads->memory, address, most, room);
+    size_t length = strnlen(room, size);
+    text->size += length;
+    return length < size;
+}
+
 void read_c_string(struct read_cache *reads, uint64_t address, size_t limit, struct buffer *text)
 {
     while (limit > 0) {
         const char *block = use_block(reads, address);
         if (!block) {
-            reads->failed = true;
+            reads->failed |= !read_string_at_end(reads, address, limit, text);
             return;
         }
         size_t offset = address % BLOCK_SIZE, room = BLOCK_SIZE - offset;
