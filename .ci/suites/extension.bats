@@ -59,9 +59,3 @@ builds_and_passes_on() {
     ((status == 1))
     [[ $output == 'xhstack: the extension '*' does not fit php, which is PHP 8.1.'*'phpize'* ]]
 }
-
-@test "the extension compiles for thread-safe PHP" {
-    read -ra headers <<<"$(php-config --includes | sed 's/-I/-isystem/g')"
-    cc -fsyntax-only -Wall -Werror -D_GNU_SOURCE -DZTS -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 \
-        "${headers[@]}" -Iext/src ext/src/*.c ext/src/*/*.c
-}

@@ -10,6 +10,10 @@ setup() {
     scripts/php-layout-table | diff src/php/layout_table.inc -
 }
 
+@test "xhstack reads the stacks and values of PHP 7.4" {
+    XHSTACK_TEST_PHP=7.4 tests/run tests/cli/php_{stacks,values}.bats
+}
+
 @test "xhstack reads the stacks and values of PHP 8.0" {
     XHSTACK_TEST_PHP=8.0 tests/run tests/cli/php_{stacks,values}.bats
 }
@@ -31,8 +35,8 @@ setup() {
     XHSTACK_TEST_PHP=8.5 bats -f 'SQLite is running|HTTP stream|curl' tests/cli/php_queries.bats
 }
 
-@test "xhstack explains the heaps of PHP 8.0, 8.1, 8.4 and 8.5" {
-    for version in 8.0 8.1 8.4 8.5; do
+@test "xhstack explains the heaps of PHP 7.4, 8.0, 8.1, 8.4 and 8.5" {
+    for version in 7.4 8.0 8.1 8.4 8.5; do
         XHSTACK_TEST_PHP=$version bats --filter 'heap (names|finds|charges)' tests/cli/heap.bats
     done
 }

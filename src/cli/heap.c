@@ -13,6 +13,7 @@ enum {
     OPTION_EXE,
     OPTION_PROCESS,
     OPTION_CGROUP,
+    OPTION_TID,
     OPTION_DIFF,
     OPTION_FORMAT,
     OPTION_LIMIT,
@@ -25,6 +26,7 @@ struct heap_request {
     const char *process, *core, *executable, *output;
     int process_key; /* the option that gave `process` */
     struct inspect_options inspect;
+    pid_t tid;
     size_t limit;
     bool compares, json;
 };
@@ -40,6 +42,14 @@ static void read_process(const struct options *options, int key, struct heap_req
     request->process_key = key;
 }
 
+static pid_t read_tid(const struct options *options)
+{
+    uint64_t tid;
+    if (!str_to_u64(str_of(options->value), 10, &tid) || tid == 0 || tid > INT32_MAX)
+        options_fail(options, "'%s' is not a thread's id", options->value);
+    return (pid_t)tid;
+}
+
 static void read_option(const struct options *options, int key, struct heap_request *request)
 {
     if (key == 'o')
@@ -50,6 +60,8 @@ static void read_option(const struct options *options, int key, struct heap_requ
         request->core = options->value;
     else if (key == OPTION_EXE)
         request->executable = options->value;
+    else if (key == OPTION_TID)
+        request->tid = read_tid(options);
     else if (key == OPTION_DIFF)
         request->compares = true;
     else if (key == OPTION_FORMAT)
@@ -86,7 +98,8 @@ static struct error *read_snapshot(char **path, struct profile *profile)
 
 static int compare(const struct heap_request *request, const struct options *options)
 {
-    if (options->operand_count != 2 || request->process || request->core || request->output)
+    if (options->operand_count != 2 || request->process || request->core || request->output ||
+        request->tid)
         options_fail(options, "--diff takes two saved snapshots, and no process, core file or -o");
     struct profile before, after;
     struct error *error = read_snapshot(&options->operands[0], &before);
@@ -141,7 +154,7 @@ static int take(const struct heap_request *request, const struct options *option
     pid_t pid = choose_process(request, options);
     const char *output = request->output;
     const struct format *format = output ? option_format(options, output, NULL) : NULL;
-    struct heap_snapshot snapshot = {0};
+    struct heap_snapshot snapshot = {.tid = request->tid};
     profile_init(&snapshot.profile, PROFILE_TREE);
     struct error *error = php_options_check(&request->inspect.php);
     if (!error && output)
@@ -186,6 +199,7 @@ const struct command heap_command = {
             {'p', "pid", "PID", "the process"},
             {OPTION_PROCESS, "process", "NAME", "the only process of this name"},
             {OPTION_CGROUP, "cgroup", "PATH", "the only process in this cgroup"},
+            {OPTION_TID, "thread", "TID", "in a thread-safe PHP, whose heap (the largest)"},
             {'o', "output", "FILE", "also save it: .pb.gz for --diff, or .html"},
             {OPTION_DIFF, "diff", NULL, "show what grew between two saved snapshots"},
             {OPTION_FORMAT, "format", "text|json", "how to print it (text)"},

@@ -84,7 +84,8 @@ static void dump_process(struct core_dumper *dumper)
         if (!process.executable.size && str_starts_with(mapping->path, STR("/")))
             process.executable = arena_str(arena, mapping->path);
     vector_each (thread, &core->threads)
-        if (dumper->options->frames != FRAMES_PHP || php_runs_on(dumper->php, thread->tid))
+        if (php_runs_on(dumper->php, thread->tid, thread->registers.thread_pointer) ||
+            dumper->options->frames != FRAMES_PHP)
             process.threads[process.thread_count++] = dump_thread(dumper, thread);
     qsort(process.threads, process.thread_count, sizeof *process.threads, compare_threads);
     if (process.thread_count)

@@ -126,19 +126,43 @@ static void note_method(struct heap_snapshot *snapshot)
     free(note);
 }
 
-static struct error *take_live(struct process *process, struct heap_snapshot *snapshot)
+/* Each thread of a thread-safe PHP has a heap of its own, so the result says whose it is. */
+static struct error *choose_thread(struct php_process *php, struct heap_snapshot *snapshot)
 {
-    struct thread *php_thread = NULL;
+    pid_t wanted = snapshot->tid, fullest = php ? php_heap_fullest_thread(php) : 0;
+    if (!fullest)
+        return error_new(NO_PHP);
+    if (wanted && !php_knows_thread(php, wanted))
+        return error_new("it has no thread %d that runs PHP; `xhstack dump --frames php` shows "
+                         "those that do",
+                         wanted);
+    snapshot->tid = wanted ? wanted : fullest;
+    if (!php_is_thread_safe(php))
+        return NULL;
+    char *note = xasprintf("this is the heap of thread %d%s", snapshot->tid,
+                           wanted ? "" : ", which uses the most; choose another with --thread");
+    profile_add_note(&snapshot->profile, str_of(note));
+    free(note);
+    return NULL;
+}
+
+static struct error *take_live(struct process *process, pid_t id, struct heap_snapshot *snapshot)
+{
     process_update_threads(process);
+    if (process->php_is_starting)
+        return error_new("PHP is starting or ending");
     vector_each (thread, &process->threads)
-        if (!php_thread && thread_runs_php(process, thread))
-            php_thread = thread;
-    if (!php_thread)
-        return error_new(process->php_is_starting ? "PHP is starting or ending" : NO_PHP);
+        if (thread_runs_php(process, thread) && !snapshot->tid && thread->probe.tid == id &&
+            id != process->pid)
+            snapshot->tid = id;
+    struct error *error = choose_thread(process->php, snapshot);
+    if (error)
+        return error;
     struct php_heap *heap = NULL;
-    struct error *error = php_heap_open(process->php, &process->memory.memory, &heap);
-    if (!error)
-        error = copy_live(process, php_thread, heap, snapshot);
+    error = php_heap_open(process->php, snapshot->tid, &heap);
+    vector_each (thread, &process->threads)
+        if (!error && thread->probe.tid == snapshot->tid)
+            error = copy_live(process, thread, heap, snapshot);
     if (!error) {
         snapshot->profile.start_ns = clock_ns(CLOCK_REALTIME);
         note_method(snapshot);
@@ -156,8 +180,8 @@ struct error *heap_from_process(pid_t pid, const struct inspect_options *options
     inspector_init(&inspector, options, warnings);
     struct error *error = process_open(&inspector, pid, false, &process);
     if (!error) {
-        error =
-            error_context(take_live(process, snapshot), "cannot read the heap of process %d", pid);
+        error = error_context(take_live(process, pid, snapshot),
+                              "cannot read the heap of process %d", pid);
         process_close(process);
     }
     inspector_deinit(&inspector);
@@ -172,7 +196,11 @@ static struct error *take_from_core(struct core *core, const struct php_options 
     struct error *error = php_open(core->space, core->memory, core->pid, options, &php);
     if (error || !php)
         return error ? error : error_new(NO_PHP);
-    error = php_heap_open(php, core->memory, &heap);
+    vector_each (thread, &core->threads)
+        php_runs_on(php, thread->tid, thread->registers.thread_pointer);
+    error = choose_thread(php, snapshot);
+    if (!error)
+        error = php_heap_open(php, snapshot->tid, &heap);
     if (!error)
         error = php_heap_prepare(heap);
     if (!error && !php_heap_copy(heap))

@@ -5,6 +5,7 @@
 #include "php/heap/heap.h"
 
 struct heap_snapshot {
+    pid_t tid; /* set it to choose a thread, or leave 0 for the one that uses the most */
     struct profile profile; /* the caller initialises it, as a tree */
     int64_t pause_ns;       /* for how long the process was stopped */
     bool is_best_effort;    /* it ran while its heap was copied */

@@ -90,8 +90,10 @@ bool php_frames_take_alone(struct process *process, struct thread *thread, bool 
 {
     struct blocked_call call;
     if (!thread_runs_php(process, thread)) {
-        /* Nothing else would tell that the process has become a zombie. */
-        thread->stackless = probe_call(&thread->probe, &call) == THREAD_NO_USER_STACK;
+        /* Nothing else would tell that the thread has ended, or the process is a zombie. */
+        enum thread_motion motion = probe_call(&thread->probe, &call);
+        thread->stackless = motion == THREAD_NO_USER_STACK;
+        thread->gone = motion == THREAD_GONE && thread->probe.tid != process->pid;
         return false;
     }
     enum thread_motion motion = probe_motion(thread, stack);

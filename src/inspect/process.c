@@ -12,6 +12,7 @@
 #include "inspect/current_frames.h"
 #include "process/access.h"
 #include "process/task.h"
+#include "process/thread_pointer.h"
 
 /* A young process loads libraries, or execs, soon after it is found; an old one seldom does. */
 #define FIRST_REFRESH_GAP_NS (2 * NS_PER_MS)
@@ -43,10 +44,12 @@ static void drop_gone_threads(struct process *process)
 {
     size_t kept = 0;
     vector_each (thread, &process->threads) {
-        if (thread->gone)
+        if (thread->gone) {
+            php_forget_thread(process->php, thread->probe.tid);
             thread_deinit(thread);
-        else if (&process->threads.items[kept++] != thread)
+        } else if (&process->threads.items[kept++] != thread) {
             process->threads.items[kept - 1] = *thread;
+        }
     }
     process->threads.count = kept;
 }
@@ -95,8 +98,8 @@ static bool has_live_main_thread(const struct process *process)
 bool process_update_threads(struct process *process)
 {
     drop_gone_threads(process);
-    /* PHP runs on the main thread alone. */
-    bool wants_all = process->inspector->options.frames != FRAMES_PHP;
+    bool wants_all =
+        process->inspector->options.frames != FRAMES_PHP || php_is_thread_safe(process->php);
     for (int i = 0; i < LISTING_TRIES && (wants_all || !process->php); i++) {
         size_t count = count_threads(process);
         if (count == 0)
@@ -139,8 +142,10 @@ static void find_php(struct process *process)
     struct inspector *inspector = process->inspector;
     php_close(process->php);
     process->php = NULL;
-    vector_each (thread, &process->threads)
+    vector_each (thread, &process->threads) {
         thread->php_stack = (struct php_stack){0};
+        thread->thread_pointer = 0;
+    }
     if (inspector->options.frames == FRAMES_NATIVE)
         return;
     struct error *error = php_open(process->space, &process->memory.memory, process->pid,
@@ -150,6 +155,14 @@ static void find_php(struct process *process)
         error_free(error);
     else
         inspector_warn_once(inspector, error ? error : php_check_values(process->php));
+}
+
+bool thread_runs_php(struct process *process, struct thread *thread)
+{
+    pid_t tid = thread->probe.tid;
+    if (php_is_thread_safe(process->php) && !thread->thread_pointer)
+        thread->thread_pointer = thread_pointer_find(arch_of_host(), tid, &process->memory.memory);
+    return php_runs_on(process->php, tid, thread->thread_pointer);
 }
 
 static bool read_maps_through(struct process *process, pid_t tid)

@@ -9,9 +9,10 @@
 
 struct thread {
     struct probe probe;
-    bool gone;        /* dropped at the next `process_update_threads` */
-    bool stackless;   /* when last asked, as an exited main thread is */
-    bool was_blocked; /* when PHP's frames alone were last taken */
+    bool gone;               /* dropped at the next `process_update_threads` */
+    bool stackless;          /* when last asked, as an exited main thread is */
+    bool was_blocked;        /* when PHP's frames alone were last taken */
+    uint64_t thread_pointer; /* 0 until a thread-safe PHP needs it */
     struct stack_plan plan;
     struct register_cache register_cache;
     struct swap_watch swap_watch;
@@ -70,7 +71,4 @@ static inline void process_refresh_soon(struct process *process)
 /* How many frames, from the leaf on, are in files that are still mapped where `maps` has them. */
 size_t process_count_current_frames(struct process *process, const struct native_stack *stack);
 
-static inline bool thread_runs_php(const struct process *process, const struct thread *thread)
-{
-    return php_runs_on(process->php, thread->probe.tid);
-}
+bool thread_runs_php(struct process *process, struct thread *thread);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "php/layout_check.h"
+
 /* These two structs are read before any layout is known. PHP itself reads the start of a module's
  * entry to refuse a module of another version, so that part never changes. A hash table has begun
  * like this since PHP 7.0. */
@@ -60,7 +62,7 @@ struct error *php_identify(struct memory *memory, uint64_t module_registry,
         if (error)
             return error;
         return error_coded(modules.buckets == buckets ? 0 : EAGAIN,
-                           "cannot tell which version of PHP this is; xhstack reads 8.0 and later");
+                           "cannot tell which version of PHP this is; xhstack reads 7.4 and later");
     }
     *identity = (struct php_identity){
         .api = core.api, .debug = core.debug, .thread_safe = core.thread_safe};
@@ -75,19 +77,24 @@ static const char *debug_note(bool debug)
     return debug ? ", debug build" : "";
 }
 
+static const char *thread_note(bool thread_safe)
+{
+    return thread_safe ? ", thread-safe" : "";
+}
+
 static struct error *refuse(const struct php_identity *php, const char *cause_and_way_out)
 {
-    return error_new("PHP %s%s(API %u%s) %s", php->version, *php->version ? " " : "", php->api,
-                     debug_note(php->debug), cause_and_way_out);
+    return error_new("PHP %s%s(API %u%s%s) %s", php->version, *php->version ? " " : "", php->api,
+                     debug_note(php->debug), thread_note(php->thread_safe), cause_and_way_out);
 }
 
 static struct error *refuse_other_layout(const struct php_identity *php, const char *path,
                                          const struct php_layout *layout)
 {
-    char *text = xasprintf("is not what the layout %s is for (API %u%s%s); make one from this "
-                           "PHP's headers with `xhstack-php-layout PHP_CONFIG > FILE`",
-                           path, layout->api, debug_note(layout->debug),
-                           layout->thread_safe ? ", thread-safe" : "");
+    char *text =
+        xasprintf("is not what the layout %s is for (API %u%s%s); make one from this "
+                  "PHP's headers with `xhstack-php-layout PHP_CONFIG > FILE`",
+                  path, layout->api, debug_note(layout->debug), thread_note(layout->thread_safe));
     struct error *error = refuse(php, text);
     free(text);
     return error;
@@ -96,21 +103,18 @@ static struct error *refuse_other_layout(const struct php_identity *php, const c
 struct error *php_choose_layout(const struct php_identity *identity, const char *layout_path,
                                 struct php_layout *layout)
 {
-    enum { PHP_8_0_API = 20200930 };
-    if (identity->api < PHP_8_0_API)
-        return refuse(identity, "is too old: xhstack reads 8.0 and later");
-    if (identity->thread_safe)
-        return refuse(identity, "is a thread-safe build, whose threads keep their stacks where no "
-                                "layout leads; use a build that isn't (NTS), or profile it from "
-                                "inside, with xhprof.so");
+    enum { PHP_7_4_API = 20190902 };
+    if (identity->api < PHP_7_4_API)
+        return refuse(identity, "is too old: xhstack reads 7.4 and later");
     if (layout_path) {
         struct error *error = php_layout_load(layout_path, layout);
         if (error)
             return error;
         if (layout->api == identity->api && layout->debug == identity->debug &&
-            !layout->thread_safe)
+            layout->thread_safe == identity->thread_safe)
             return NULL;
     }
+    /* Thread safety moves the globals, but changes nothing within the structs that are read. */
     const struct php_layout *row = php_layout_find(identity->api, identity->debug);
     if (row) {
         *layout = *row;
@@ -132,13 +136,46 @@ static enum php_server find_server(struct memory *memory, uint64_t name_pointer)
         return SERVER_FASTCGI;
     if (strcmp(name, "apache2handler") == 0)
         return SERVER_APACHE;
+    if (strcmp(name, "frankenphp") == 0)
+        return SERVER_FRANKENPHP;
+    if (strcmp(name, "embed") == 0)
+        return SERVER_EMBEDDED;
     return strcmp(name, "cli-server") == 0 ? SERVER_BUILT_IN : SERVER_OTHER;
+}
+
+static bool find_globals(struct address_space *space, struct memory *memory,
+                         struct php_build *build)
+{
+    if (build->thread_safe)
+        return tsrm_init(&build->tsrm, space, memory);
+    struct exported_symbol executor, request;
+    if (!address_space_find_export(space, "executor_globals", &executor) ||
+        !address_space_find_export(space, "sapi_globals", &request))
+        return false;
+    build->globals = (struct php_globals){executor.address, request.address};
+    return true;
+}
+
+/* Takes the fields for values out of a layout that they don't fit. Stacks can do without them. */
+static struct error *check_values(struct address_space *space, struct memory *memory,
+                                  struct php_layout *layout)
+{
+    const struct value_reader reader = {memory, layout};
+    struct exported_symbol symbol;
+    uint64_t exception = 0;
+    if (address_space_find_export(space, "zend_ce_exception", &symbol) &&
+        memory_read(memory, symbol.address, sizeof exception, &exception) && !exception)
+        return error_coded(EAGAIN, "PHP is starting or ending");
+    if (php_layout_has(layout, LAYOUT_VALUES) && !layout_fits_values(&reader, exception))
+        php_layout_drop(layout, LAYOUT_VALUES);
+    return NULL;
 }
 
 struct error *php_build_find(struct address_space *space, struct memory *memory,
                              const char *layout_path, struct php_build *build, bool *found)
 {
-    struct exported_symbol registry, executor, request, server;
+    struct exported_symbol registry, server;
+    *build = (struct php_build){.arch = address_space_arch(space)};
     *found = address_space_find_export(space, "execute_ex", &build->execute_ex) &&
              address_space_find_export(space, "module_registry", &registry);
     if (!*found)
@@ -151,13 +188,11 @@ struct error *php_build_find(struct address_space *space, struct memory *memory,
     if (error)
         return error;
 
-    if (!address_space_find_export(space, "executor_globals", &executor) ||
-        !address_space_find_export(space, "sapi_globals", &request) ||
+    build->thread_safe = identity.thread_safe;
+    if (!find_globals(space, memory, build) ||
         !address_space_find_export(space, "sapi_module", &server))
         return refuse(&identity, "does not export its globals; profile it from inside, with "
                                  "xhprof.so");
-    build->arch = address_space_arch(space);
-    build->globals = (struct php_globals){executor.address, request.address};
     build->server = find_server(memory, server.address + build->layout.sapi_name);
-    return NULL;
+    return check_values(space, memory, &build->layout);
 }

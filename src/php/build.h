@@ -2,21 +2,25 @@
 #pragma once
 
 #include "php/layout.h"
-#include "symbols/address_space.h"
+#include "php/tsrm.h"
 
 /* PHP's server APIs. Each keeps the URI that the client asked for in a different place. */
-enum php_server { SERVER_OTHER, SERVER_FASTCGI, SERVER_APACHE, SERVER_BUILT_IN };
-
-/* Where one thread's executor_globals and sapi_globals are. */
-struct php_globals {
-    uint64_t executor, sapi;
+enum php_server {
+    SERVER_OTHER,
+    SERVER_FASTCGI,
+    SERVER_APACHE,
+    SERVER_BUILT_IN,
+    SERVER_EMBEDDED,
+    SERVER_FRANKENPHP,
 };
 
 struct php_build {
     const struct arch *arch;
     struct php_layout layout;
     enum php_server server;
-    struct php_globals globals; /* the main thread's */
+    bool thread_safe;
+    struct php_globals globals; /* the main thread's, unless it is thread-safe */
+    struct tsrm tsrm;           /* if it is */
     struct exported_symbol execute_ex;
 };
 

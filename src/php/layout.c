@@ -34,14 +34,23 @@ bool php_layout_has(const struct php_layout *layout, enum layout_group group)
     return *(const uint32_t *)((const char *)layout + fields[first_field(group)].offset) != 0;
 }
 
-struct error *php_layout_require(const struct php_layout *layout, enum layout_group group,
-                                 const char *feature)
+void php_layout_drop(struct php_layout *layout, enum layout_group group)
 {
-    if (php_layout_has(layout, group))
-        return NULL;
+    memset((char *)layout + fields[first_field(group)].offset, 0,
+           group_sizes[group] * sizeof(uint32_t));
+}
+
+struct error *php_layout_lacks(const char *feature)
+{
     return error_new("%s needs a newer layout file for this PHP; make one from its headers with "
                      "`xhstack-php-layout PHP_CONFIG > FILE`, and pass --php-layout FILE",
                      feature);
+}
+
+struct error *php_layout_require(const struct php_layout *layout, enum layout_group group,
+                                 const char *feature)
+{
+    return php_layout_has(layout, group) ? NULL : php_layout_lacks(feature);
 }
 
 const struct php_layout *php_layout_find(uint32_t api, bool debug)

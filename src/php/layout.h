@@ -232,7 +232,12 @@ const struct php_layout *php_layout_find(uint32_t api, bool debug);
 
 bool php_layout_has(const struct php_layout *layout, enum layout_group group);
 
-/* Fails without that group, saying that `feature` needs a newer layout file and how to make one. */
+void php_layout_drop(struct php_layout *layout, enum layout_group group);
+
+/* Says that `feature` needs a newer layout file, and how to make one. */
+struct error *php_layout_lacks(const char *feature) MUST_USE;
+
+/* Fails like that without the group. */
 struct error *php_layout_require(const struct php_layout *layout, enum layout_group group,
                                  const char *feature) MUST_USE;
 

@@ -38,8 +38,19 @@ void php_close(struct php_process *php);
  * read. NULL is allowed. */
 struct error *php_check_values(const struct php_process *php) MUST_USE;
 
-/* Whether that thread has a PHP stack of its own. False if `php` is NULL. */
-bool php_runs_on(const struct php_process *php, pid_t tid);
+/* Whether threads other than the main one can run PHP. False if `php` is NULL. */
+bool php_is_thread_safe(const struct php_process *php);
+
+/* Whether that thread has a PHP stack of its own now. False if `php` is NULL. In a thread-safe PHP
+ * the answer changes over time and takes `thread_pointer`, and the functions below know a thread as
+ * it was when this last asked. It may allocate, so don't call it during a stop. */
+bool php_runs_on(struct php_process *php, pid_t tid, uint64_t thread_pointer);
+
+/* Its last answer. */
+bool php_knows_thread(const struct php_process *php, pid_t tid);
+
+/* For a thread that has ended, whose id another may get. NULL is allowed. */
+void php_forget_thread(struct php_process *php, pid_t tid);
 
 struct php_frame {
     struct str function;                   /* as the extension names it */

@@ -5,14 +5,30 @@
 #include "php/build.h"
 #include "php/php.h"
 
+/* A thread that runs PHP, or once did. */
+struct known_thread {
+    pid_t tid;
+    bool runs_php;
+    uint64_t thread_pointer, record; /* TSRM's; both are 0 unless PHP is thread-safe */
+    struct php_thread *reader;
+};
+
 struct php_process {
     struct address_space *space;
+    struct memory *memory;
     struct php_build build;
-    pid_t pid;
-    bool wants_values;
-    struct php_thread *main_thread; /* the only one that runs PHP */
+    struct php_options options;
+    VECTOR(struct known_thread) threads; /* by id */
 
     /* Used by `php_join`. */
     struct id_map code_kinds;     /* by address */
     VECTOR(uint8_t) native_kinds; /* one for each native frame of the stack at hand */
 };
+
+/* NULL unless the thread runs PHP. `php` may be NULL. */
+const struct known_thread *php_find_thread(const struct php_process *php, pid_t tid);
+
+static inline struct php_globals php_globals_of(const struct php_process *php, uint64_t record)
+{
+    return php->build.thread_safe ? tsrm_globals(&php->build.tsrm, record) : php->build.globals;
+}

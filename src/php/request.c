@@ -79,6 +79,8 @@ static struct str read_uri(const struct vm_copy *vm, struct buffer *text)
     case SERVER_APACHE:
         return read_apache_uri(reads, context, text);
     case SERVER_BUILT_IN:
+    case SERVER_EMBEDDED:
+    case SERVER_FRANKENPHP:
         return read_text(reads, vm->request.uri, LONGEST_URI, text);
     case SERVER_OTHER:
         break;
@@ -91,12 +93,14 @@ void request_read(const struct vm_copy *vm, bool show_query, struct request_text
 {
     const struct request_globals *globals = &vm->request;
     struct read_cache *reads = vm->reads;
-    if (globals->script)
-        read_cache_prefetch(reads, globals->script, 1);
+    /* What FrankenPHP keeps there is CGI's PATH_TRANSLATED, which is not the script. */
+    uint64_t script = vm->build->server == SERVER_FRANKENPHP ? 0 : globals->script;
+    if (script)
+        read_cache_prefetch(reads, script, 1);
     struct str method = read_text(reads, globals->method, LONGEST_METHOD, &text->method);
     *request = (struct php_request){
         .method = is_method(method) ? method : STR(""),
-        .script = read_text(reads, globals->script, LONGEST_PATH, &text->script),
+        .script = read_text(reads, script, LONGEST_PATH, &text->script),
         .uri = read_uri(vm, &text->sent_uri),
         .start_ns = (int64_t)(globals->time * 1e6) * NS_PER_US,
     };

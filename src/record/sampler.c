@@ -187,8 +187,8 @@ static void stop_cpu_samples(struct sampled_thread *sampled)
 }
 
 /* By the time a perf sample is read, PHP's stack is that of another instant. */
-static bool suits_perf(const struct sampler *sampler, const struct process *process,
-                       const struct thread *thread, struct sampled_thread *sampled)
+static bool suits_perf(const struct sampler *sampler, struct process *process,
+                       struct thread *thread, struct sampled_thread *sampled)
 {
     sampled->avoids_perf |= id_map_get(&sampler->deep_tids, (uint64_t)thread->probe.tid) != NO_ID;
     return sampler->cpu && !sampler->perf_forbidden && !sampled->avoids_perf &&

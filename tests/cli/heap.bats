@@ -67,9 +67,12 @@ save_core() {
 }
 
 @test "heap finds what SPL's containers hold" {
-  for class in ArrayObject SplFixedArray SplQueue SplMinHeap SplObjectStorage WeakMap; do
+  for class in ArrayObject SplFixedArray SplQueue SplMinHeap SplObjectStorage; do
     assert_first "$class" '$held'
   done
+  if php_is_at_least 8.0; then
+    assert_first WeakMap '$held'
+  fi
 }
 
 @test "heap charges a long linked list to its head, counts its class, and agrees with PHP on the total" {

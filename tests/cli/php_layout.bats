@@ -16,32 +16,57 @@ dump_other() {
 }
 
 @test "a PHP with no built-in layout gets its C frames, and a warning that says what to do" {
-  dump_other 8.3.9 20230831 0 0
-  assert_matches "$stderr" 'PHP 8\.3\.9 .*no built-in layout.*xhstack-php-layout.*--php-layout FILE'
+  dump_other 8.9.9 20300831 0 0
+  assert_matches "$stderr" 'PHP 8\.9\.9 .*no built-in layout.*xhstack-php-layout.*--php-layout FILE'
   dump_other 9.0.0-dev 20990101 0 0
   assert_matches "$stderr" 'PHP 9\.0\.0 .*no built-in layout'
 }
 
-@test "a debug, thread-safe or too old PHP is not read with a built-in layout" {
+@test "a debug or too old PHP is not read with a built-in layout" {
   dump_other 8.2.1 20220829 1 0
   assert_matches "$stderr" 'debug build.*no built-in layout'
+  dump_other 7.3.33 20180731 0 0
+  assert_matches "$stderr" 'PHP 7\.3\.33 .*too old'
+}
+
+@test "PHP 7.4 to 8.6 are built in" {
+  local build
+  for build in 7.4.33:20190902 8.3.9:20230831 8.6.0:20260924; do
+    dump_other "${build%:*}" "${build#*:}" 0 0
+    assert_equal "$stderr" ''
+    assert_contains "$output" idle
+  done
+}
+
+@test "a thread-safe PHP that hides its globals gets its C frames, and a warning" {
   dump_other 8.2.1 20220829 0 1
-  assert_matches "$stderr" 'thread-safe.*xhprof\.so'
-  dump_other 7.4.33 20190902 0 0
-  assert_matches "$stderr" 'PHP 7\.4\.33 .*too old'
+  assert_matches "$stderr" 'thread-safe.*does not export its globals.*xhprof\.so'
+}
+
+@test "fields for values that don't fit the target are not used" {
+  "${WITH_PHP[@]}" "$TOOL" >own.layout
+  start_scenario in_flock
+  local field
+  for field in class_constructor class_slot_count property_class parameter_size object_slots; do
+    sed "s/^$field = .*/$field = 16/" own.layout >wrong.layout
+    run --separate-stderr -0 xhstack dump "$PID" --args --php-layout wrong.layout
+    assert_contains "$output" Cache::lock
+    assert_lacks "$output" 'path = '
+    assert_matches "$stderr" 'needs a newer layout file'
+  done
 }
 
 @test "--frames php fails where PHP can't be read" {
-  start_ready "$TARGETS/php/other-php" 8.3.9 20230831 0 0
+  start_ready "$TARGETS/php/other-php" 8.9.9 20300831 0 0
   run -1 xhstack dump "$PID" --frames php
   assert_contains "$output" 'no built-in layout'
 }
 
 @test "a layout file is used only for the PHP build that it was made for" {
-  dump_other 8.3.9 20230831 0 0 --php-layout "$SAMPLE"
-  assert_matches "$stderr" 'PHP 8\.3\.9 .*is not what the layout .*8\.2\.layout is for \(API 20220829\)'
-  sed 's/^api = .*/api = 20230831/' "$SAMPLE" >8.3.layout
-  dump_other 8.3.9 20230831 0 0 --php-layout 8.3.layout
+  dump_other 8.9.9 20300831 0 0 --php-layout "$SAMPLE"
+  assert_matches "$stderr" 'PHP 8\.9\.9 .*is not what the layout .*8\.2\.layout is for \(API 20220829\)'
+  sed 's/^api = .*/api = 20300831/' "$SAMPLE" >8.9.layout
+  dump_other 8.9.9 20300831 0 0 --php-layout 8.9.layout
   assert_equal "$stderr" ''
   assert_contains "$output" idle
 }

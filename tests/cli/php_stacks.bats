@@ -68,7 +68,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 }
 
 @test "a Fiber's frames are shown under the call that resumed it" {
-  php_is_at_least 8.1 || skip 'PHP 8.0 has no Fibers'
+  php_is_at_least 8.1 || skip 'Fibers came with PHP 8.1'
   start_scenario in_fiber
   assert_matches "$(mixed_chain "$PID")" "main\(\) in_fiber Fiber::resume$C+ task array_map park sleep$C+$"
   assert_equal "$(php_chain "$PID" --frames php)" 'main() in_fiber Fiber::resume task array_map park sleep'
@@ -115,6 +115,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 }
 
 @test "under the JIT, the stack still reaches its root" {
+  php_is_at_least 8.0 || skip 'the JIT came with PHP 8.0'
   for mode in tracing function; do
     start_php "${OPCACHE[@]}" -d "opcache.jit=$mode" -d opcache.jit_buffer_size=16M \
       "$SCRIPTS/stacks.php" in_hot_loop
@@ -126,6 +127,7 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
 }
 
 @test "a function that runs as JIT code has no line" {
+  php_is_at_least 8.0 || skip 'the JIT came with PHP 8.0'
   start_php "${OPCACHE[@]}" -d opcache.jit=function -d opcache.jit_buffer_size=16M \
     "$SCRIPTS/stacks.php" spinning
   has_no_line() { [[ $(php_lines "$PID") == "$(at 'main()') $(at spinning) array_map spin" ]]; }

@@ -53,7 +53,9 @@ IMPORT='{"file":"big.csv","batch":500,"ratio":0.1,"dry":false,"none":null,"rows"
 @test "--args shows extra, variadic and named arguments, and follows references" {
   start_values extra
   assert_equal "$(of plain .args)" '{"first":"a","#2":"b","#3":"c"}'
-  assert_equal "$(of gather .args)" '{"first":1,"rest[0]":2,"rest[1]":3,"colour":"red"}'
+  local named=
+  php_is_at_least 8.0 && named=',"colour":"red"'
+  assert_equal "$(of gather .args)" '{"first":1,"rest[0]":2,"rest[1]":3'"$named}"
   assert_equal "$(of by_reference .args)" '{"count":2}'
 }
 
@@ -83,7 +85,7 @@ IMPORT='{"file":"big.csv","batch":500,"ratio":0.1,"dry":false,"none":null,"rows"
 }
 
 @test "--args names an enum's case" {
-  php_is_at_least 8.1 || skip 'PHP 8.0 has no enums'
+  php_is_at_least 8.1 || skip 'enums came with PHP 8.1'
   start_values enums
   assert_equal "$(of pick .args.suit)" '{"type":"enum","class":"Suit","case":"Hearts"}'
 }
@@ -95,6 +97,7 @@ IMPORT='{"file":"big.csv","batch":500,"ratio":0.1,"dry":false,"none":null,"rows"
 }
 
 @test "the value of a #[SensitiveParameter] is shown nowhere, however it was passed on" {
+  php_is_at_least 8.0 || skip 'attributes came with PHP 8.0'
   start_values secrets
   local options
   for options in --args --locals '--args --locals --show-query --format json'; do
@@ -128,6 +131,7 @@ IMPORT='{"file":"big.csv","batch":500,"ratio":0.1,"dry":false,"none":null,"rows"
 }
 
 @test "a number that PHP's JIT may hold in a register is not shown with an old value" {
+  php_is_at_least 8.0 || skip 'the JIT came with PHP 8.0'
   start_php "${OPCACHE[@]}" -d opcache.jit=tracing -d opcache.jit_buffer_size=16M "$SCRIPTS/values.php" hot
   sleeps_long() { [[ $(of time_nanosleep .args.seconds) == 600 ]]; }
   eventually sleeps_long

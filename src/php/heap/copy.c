@@ -4,12 +4,14 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "php/layout_check.h"
 #include "php/values/allocator.h"
 #include "process/spare_memory.h"
 
 enum {
     SPARE_ROOM = 16 << 20, /* for the tables, and for a heap that grows until it is copied */
     LARGEST_TABLE = 64 << 20,
+    LAYOUT_TRIES = 8,
     MOST_OUTSIDE_PAGES = 1 << 17,
     HEADER_RUN = 0x40000001, /* a chunk's header is a large run of one page */
 };
@@ -82,10 +84,10 @@ static size_t read_spans(struct memory *memory, const struct memory_span *spans,
 }
 
 void heap_copy_init(struct heap_copy *copy, struct memory *source, const struct php_layout *layout,
-                    struct heap_globals globals)
+                    const struct heap_globals *globals)
 {
     *copy = (struct heap_copy){
-        .memory = {read_spans}, .source = source, .layout = layout, .globals = globals};
+        .memory = {read_spans}, .source = source, .layout = layout, .globals = *globals};
 }
 
 static void release_room(struct heap_copy *copy)
@@ -158,18 +160,32 @@ static struct error *make_room(struct heap_copy *copy, uint64_t mapped)
     return NULL;
 }
 
+/* It asks a few times, since the tables are gone for a moment whenever a request ends. A request
+ * that has ended for good is noticed by the copy. */
+static bool fits_layout(const struct heap_copy *copy)
+{
+    struct value_reader reader = source_reader(copy);
+    for (int tries = 0; tries < LAYOUT_TRIES; tries++)
+        if (layout_fits_roots(&reader, copy->globals.executor, copy->globals.compiler) ||
+            !is_in_request(copy))
+            return true;
+    return false;
+}
+
 struct error *heap_copy_prepare(struct heap_copy *copy)
 {
     if (!is_in_request(copy))
         return error_coded(EAGAIN, "PHP is idle, and frees its heap after each request; choose a "
                                    "worker that is in a request, as `xhstack dump` shows them");
+    struct value_reader reader = source_reader(copy);
+    if (!fits_layout(copy))
+        return php_layout_lacks("reading the heap");
     copy->heap = allocator_find_heap(copy->source, copy->layout, copy->globals.executor);
     if (!copy->heap || copy->layout->chunk_size != CHUNK_BYTES ||
         !allocator_find_shift(copy->source, copy->layout, copy->heap, &copy->shift) ||
         !find_page_map(copy))
         return error_new("PHP's memory manager is switched off, or its heap is damaged; if PHP "
                          "runs with USE_ZEND_ALLOC=0, start it without");
-    struct value_reader reader = source_reader(copy);
     return make_room(copy, peek_u64(&reader, copy->heap + copy->layout->heap_mapped));
 }
 
@@ -248,7 +264,10 @@ static void copy_tables(struct heap_copy *copy)
 {
     const struct php_layout *layout = copy->layout;
     struct value_reader reader = source_reader(copy);
-    copy_outside(copy, copy->globals.data, copy->globals.data_size);
+    for (size_t i = 0; i < copy->globals.area_count; i++) {
+        struct global_area area = copy->globals.areas[i];
+        copy_outside(copy, area.start, area.end - area.start);
+    }
     uint64_t map = peek_u64(&reader, copy->globals.compiler + layout->compiler_map);
     copy_outside(copy, map + -map % WORD,
                  peek_u64(&reader, copy->globals.compiler + layout->compiler_map_count) * WORD);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/hash.h"
+#include "php/heap/globals.h"
 #include "php/values/reader.h"
 
 enum {
     CHUNK_BYTES = 2 << 20,
-    PAGE_BYTES = 4096,
     CHUNK_PAGES = CHUNK_BYTES / PAGE_BYTES,
     WORD = sizeof(uint64_t),
 };
@@ -26,12 +26,6 @@ struct region {
     uint64_t address, size;
     char *bytes;
     bool is_chunk;
-};
-
-/* Where one thread's globals are. */
-struct heap_globals {
-    uint64_t executor, compiler, basic, output;
-    uint64_t data, data_size; /* these and the other static variables of PHP */
 };
 
 /* Call `heap_copy_init`. It must not move. */
@@ -59,7 +53,7 @@ struct heap_copy {
 };
 
 void heap_copy_init(struct heap_copy *copy, struct memory *source, const struct php_layout *layout,
-                    struct heap_globals globals);
+                    const struct heap_globals *globals);
 void heap_copy_deinit(struct heap_copy *copy);
 
 /* As `php_heap_prepare` and `php_heap_copy`. */

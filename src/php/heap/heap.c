@@ -4,40 +4,41 @@
 
 #include "php/heap/paths.h"
 #include "php/heap/walk.h"
-#include "php/process.h"
+#include "php/values/allocator.h"
 #include "profile/holders.h"
 
 struct php_heap {
     struct heap_copy copy;
 };
 
-/* PHP's other static variables lie between and just around the globals that it exports. */
-static bool find_globals(struct php_process *php, struct memory *memory,
-                         struct heap_globals *globals)
+static uint64_t memory_in_use(const struct php_process *php, const struct known_thread *thread)
 {
-    enum { MARGIN = 128 * 1024 };
-    struct exported_symbol compiler, basic, output;
-    if (!address_space_find_export(php->space, "compiler_globals", &compiler) ||
-        !address_space_find_export(php->space, "basic_globals", &basic) ||
-        !address_space_find_export(php->space, "output_globals", &output))
-        return false;
-    uint64_t executor = php->build.globals.executor;
-    uint64_t start = basic.address < executor ? basic.address : executor;
-    uint64_t end = basic.address < executor ? executor : basic.address;
-    start -= start % PAGE_BYTES;
-    end -= end % PAGE_BYTES;
-    char byte;
-    for (uint64_t limit = start - MARGIN;
-         start > limit && memory_read(memory, start - 1, 1, &byte);)
-        start -= PAGE_BYTES;
-    for (uint64_t limit = end + MARGIN / 4; end < limit && memory_read(memory, end, 1, &byte);)
-        end += PAGE_BYTES;
-    *globals = (struct heap_globals){executor, compiler.address, basic.address, output.address,
-                                     start,    end - start};
-    return true;
+    const struct php_layout *layout = &php->build.layout;
+    const struct value_reader reader = {php->memory, layout};
+    uint64_t executor = php_globals_of(php, thread->record).executor;
+    uint64_t heap = peek_u8(&reader, executor + layout->executor_active)
+                        ? allocator_find_heap(php->memory, layout, executor)
+                        : 0;
+    return heap ? peek_u64(&reader, heap + layout->heap_used) : 0;
 }
 
-struct error *php_heap_open(struct php_process *php, struct memory *memory, struct php_heap **heap)
+pid_t php_heap_fullest_thread(const struct php_process *php)
+{
+    pid_t fullest = 0;
+    uint64_t most = 0;
+    vector_each (thread, &php->threads) {
+        if (!thread->runs_php)
+            continue;
+        uint64_t used = memory_in_use(php, thread);
+        if (!fullest || used > most) {
+            fullest = thread->tid;
+            most = used;
+        }
+    }
+    return fullest;
+}
+
+struct error *php_heap_open(struct php_process *php, pid_t tid, struct php_heap **heap)
 {
     const enum layout_group groups[] = {LAYOUT_VALUES, LAYOUT_MEMORY, LAYOUT_ROOTS};
     for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
@@ -46,10 +47,10 @@ struct error *php_heap_open(struct php_process *php, struct memory *memory, stru
             return error;
     }
     struct heap_globals globals;
-    if (!find_globals(php, memory, &globals))
+    if (!heap_globals_find(php, php_find_thread(php, tid), &globals))
         return error_new("this PHP doesn't export its globals, where a walk of its heap starts");
     *heap = xmalloc(sizeof **heap);
-    heap_copy_init(&(*heap)->copy, memory, &php->build.layout, globals);
+    heap_copy_init(&(*heap)->copy, php->memory, &php->build.layout, &globals);
     return NULL;
 }
 

@@ -8,9 +8,12 @@
 
 struct php_heap;
 
-/* For a thread that runs PHP. `php` and `memory` must outlive the result. */
-struct error *php_heap_open(struct php_process *php, struct memory *memory,
-                            struct php_heap **heap) MUST_USE;
+/* Of the threads that `php_runs_on` has found, the one whose request uses the most memory; if none
+ * is in a request, any; and 0 if there is none at all. */
+pid_t php_heap_fullest_thread(const struct php_process *php);
+
+/* For a thread that runs PHP. `php` must outlive the result. */
+struct error *php_heap_open(struct php_process *php, pid_t tid, struct php_heap **heap) MUST_USE;
 
 /* NULL is allowed. */
 void php_heap_close(struct php_heap *heap);

@@ -176,7 +176,7 @@ static bool is_table_of_autoloaders(struct walk *walk, uint64_t address)
     struct ztable_entry entry;
     if (!blocks_find(&walk->blocks, address, &block) || block.address != address ||
         !ztable_read(reader, address, &table) || !table.used ||
-        !ztable_read_entry(reader, &table, table.used - 1, &entry) || entry.key ||
+        !ztable_read_entry(reader, &table, table.used - 1, &entry) ||
         entry.value.type != ZVAL_INTERNAL ||
         !blocks_find(&walk->blocks, entry.value.address, &block) || block.size > LARGEST_AUTOLOADER)
         return false;
@@ -202,9 +202,16 @@ static void walk_handlers(struct walk *walk, const struct heap_globals *globals)
     search_handlers(walk, "(shutdown functions)",
                     globals->basic + layout->basic_shutdown_functions);
     search_handlers(walk, "(output buffers)", globals->output + layout->output_handlers);
-    for (uint64_t word = globals->data; word < globals->data + globals->data_size; word += WORD)
+}
+
+static void walk_global_area(struct walk *walk, struct global_area area, uint32_t owner)
+{
+    for (uint64_t word = area.start; word < area.end; word += WORD)
         if (is_table_of_autoloaders(walk, peek_u64(&walk->reader, word)))
             search_handlers(walk, "(autoloaders)", word);
+    walk_search_later(
+        walk, SEARCH_LEFTOVERS,
+        (struct search_area){area.start, area.end - area.start, owner, NO_ID, AREA_STRUCT});
 }
 
 static void walk_roots(struct walk *walk, const struct heap_globals *globals)
@@ -231,9 +238,8 @@ static void walk_roots(struct walk *walk, const struct heap_globals *globals)
     walk_constants(walk, 0, peek_u64(reader, executor + layout->executor_constants));
     walk_frames(walk, 0, stack, peek_u64(reader, executor + layout->executor_frame));
     walk_handlers(walk, globals);
-    walk_search_later(
-        walk, SEARCH_LEFTOVERS,
-        (struct search_area){globals->data, globals->data_size, tables, NO_ID, AREA_STRUCT});
+    for (size_t i = 0; i < globals->area_count; i++)
+        walk_global_area(walk, globals->areas[i], tables);
 }
 
 /* A cycle of arrays alone shows by the collector's mark on one of them. */

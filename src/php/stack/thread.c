@@ -68,6 +68,15 @@ void php_thread_free(struct php_thread *thread)
     free(thread);
 }
 
+void php_thread_move(struct php_thread *thread, struct php_globals globals)
+{
+    vm_copy_deinit(&thread->vm);
+    thread->vm =
+        (struct vm_copy){.build = thread->build, .globals = globals, .reads = &thread->reads};
+    thread->known_request = (struct request_globals){0};
+    vm_copy_find_heap(&thread->vm);
+}
+
 /* Drops the caches of an earlier request, and returns whether the request's globals are the same as
  * in the last read. Only the start time reliably tells one request from the next, so the caches are
  * also dropped whenever the request has none. */

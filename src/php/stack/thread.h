@@ -20,6 +20,9 @@ struct php_thread *php_thread_new(const struct php_build *build, struct php_glob
                                   struct memory *memory, const struct php_options *options);
 void php_thread_free(struct php_thread *thread);
 
+/* For a thread that has taken new globals. */
+void php_thread_move(struct php_thread *thread, struct php_globals globals);
+
 /* As `php_read`, `php_glance`, `php_plan_copy`, `php_read_copy` and `php_read_query`. */
 void php_thread_read(struct php_thread *thread, enum php_motion motion,
                      const struct registers *registers, struct php_stack *stack);

@@ -85,6 +85,18 @@ void vm_copy_find_heap(struct vm_copy *vm)
     vm->heap_searches = vm->heap ? 0 : vm->heap_searches + 1;
 }
 
+/* A thread that gives its globals back and takes new ones mostly gets the same addresses, but its
+ * old heap may have gone to another thread. So the heap must own the stack's page. */
+static void check_heap(struct vm_copy *vm, uint64_t page)
+{
+    const struct php_layout *layout = &vm->build->layout;
+    uint64_t chunk = page - page % layout->chunk_size, owner;
+    if (vm->heap - chunk >= layout->chunk_size &&
+        !(memory_read(vm->reads->memory, chunk + layout->chunk_heap, sizeof owner, &owner) &&
+          owner == vm->heap))
+        vm->heap = 0;
+}
+
 static struct request_globals parse_request(const struct php_layout *layout, const char *copy)
 {
     struct request_globals request = {
@@ -207,6 +219,8 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
 
     vm->running_frame = load_u64(executor + layout->executor_frame);
     vm->request = parse_request(layout, request);
+    if (vm->heap && vm->build->thread_safe)
+        check_heap(vm, load_u64(executor + layout->executor_stack_page));
     vm->memory = vm->heap ? parse_heap(layout, heap) : (struct php_memory){0};
     vm->in_request = executor[layout->executor_active] || request[layout->request_started];
     if (!vm->in_request || !vm->running_frame)

@@ -40,10 +40,17 @@ static bool names_the_attribute(const struct value_reader *reader, uint64_t stri
     return matches;
 }
 
+/* 0 for none, as always on PHP 7. */
+static uint64_t attributes_of(const struct value_reader *reader, uint64_t function)
+{
+    uint32_t offset = reader->layout->function_attributes;
+    return offset ? peek_u64(reader, function + offset) : 0;
+}
+
 static bool has_attribute(const struct value_reader *reader, uint64_t function, uint32_t index)
 {
     const struct php_layout *layout = reader->layout;
-    uint64_t address = peek_u64(reader, function + layout->function_attributes);
+    uint64_t address = attributes_of(reader, function);
     struct ztable attributes;
     if (!address)
         return false;
@@ -65,8 +72,7 @@ static bool has_attribute(const struct value_reader *reader, uint64_t function, 
 
 bool may_have_sensitive_parameter(const struct value_reader *reader, const struct zframe *frame)
 {
-    return frame->is_builtin ||
-           peek_u64(reader, frame->function + reader->layout->function_attributes);
+    return frame->is_builtin || attributes_of(reader, frame->function);
 }
 
 bool is_sensitive_parameter(const struct value_reader *reader, uint64_t function, uint32_t index)
@@ -79,7 +85,7 @@ static bool has_sensitive_parameter(const struct value_reader *reader, uint64_t 
                                     struct str name)
 {
     const struct php_layout *layout = reader->layout;
-    if (!function || !peek_u64(reader, function + layout->function_attributes))
+    if (!function || !attributes_of(reader, function))
         return false;
     uint32_t count = peek_u32(reader, function + layout->function_parameter_count);
     count +=

@@ -9,7 +9,8 @@ WITH_PHP=(env)
 PHP_VERSION=${XHSTACK_TEST_PHP:-$(php -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')}
 
 php_is_at_least() {
-  ((${PHP_VERSION/./} >= ${1/./}))
+  local version=${PHP_VERSION%-*}
+  ((${version/./} >= ${1/./}))
 }
 
 # Opcache is a part of PHP from 8.5 on.

@@ -2,7 +2,7 @@
 // Usage: php heap.php SCENARIO [COUNT] [busy|fitful|grow]
 // Fills the heap, says "ready", and sleeps, spins, or does both in turn. Once the file "grow" exists, it fills it again.
 class Logger { public static $lines = []; }
-class Order { public $next; public $note; function __construct(public int $id) { $this->note = secret($id, 100); } }
+class Order { public $next; public $note; public int $id; function __construct(int $id) { $this->id = $id; $this->note = secret($id, 100); } }
 class Dispatcher { private $listeners = []; function listen($listener) { $this->listeners[] = $listener; } }
 class Repository { protected $cache = []; function find($id) { $this->cache["order$id"] = new Order($id); } }
 class Container { public $services = []; }

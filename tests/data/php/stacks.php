@@ -91,5 +91,5 @@ function in_hot_loop() { echo "ready\n"; array_map('hot', [500]); }
 
 try {
     $argv[1](); // in main
-} catch (Exception) {
+} catch (Exception $ignored) {
 }

@@ -28,7 +28,7 @@ function kinds() {
     import('big.csv', 500, 0.1, false, null, [1, 2, 'k' => 3], new Job, STDIN);
 }
 
-function plain($first) { gather(1, 2, 3, ...['colour' => 'red']); }
+function plain($first) { gather(1, 2, 3, ...(PHP_MAJOR_VERSION >= 8 ? ['colour' => 'red'] : [])); }
 function gather($first, ...$rest) { $count = 1; by_reference($count); }
 function by_reference(&$count) { $count++; block(); }
 function extra() { plain('a', 'b', 'c'); }
@@ -67,20 +67,8 @@ function includes() { including(str_repeat('before', 2)); }
 function recurse($depth, ...$many) { $depth ? recurse($depth - 1, ...$many) : block(); }
 function huge() { recurse(300, ...range(1, 2000)); }
 
-class Account {
-    public function __construct(public string $user, #[SensitiveParameter] private string $token) {}
-}
-function unmarked($copy, $within, $account, $visible) { eval('block();'); }
-function keys($label, #[\SensitiveParameter] ...$keys) {
-    $one = $keys[1];
-    unmarked($GLOBALS['password'], "dsn;password=$GLOBALS[password]", new Account('ann', 'SECRET-promoted'), 'shown');
-}
-function login($user, #[SensitiveParameter] $password, #[SensitiveParameter] $pin, #[SensitiveParameter] $options) {
-    $sentence = "PIN $pin";
-    $inner = $options['a']['b'];
-    keys('label', 'SECRET-first', 'SECRET-second', ...['named' => 'SECRET-named']);
-}
 function secrets() {
+    require __DIR__ . '/lib/secrets.php';
     $pin = 987654321;
     $GLOBALS['password'] = $password = 'SECRET-' . getmypid();
     call_user_func_array('login', ['ann', $password, $pin, ['a' => ['b' => 'SECRET-inner']]]);
@@ -123,6 +111,7 @@ function growing() {
 }
 
 function session() {
+    ini_set('session.use_strict_mode', '0');
     session_save_path(getcwd());
     session_id('0123secretid');
     $file = getcwd() . '/sess_' . session_id();
