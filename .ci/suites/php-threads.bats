@@ -111,6 +111,18 @@ assert_apart() {
   assert_equal "$(threads "$REQUESTS_FILTER")" "$PARKED"
 }
 
+@test "threads are found on musl, also in a container, or else a warning says why not" {
+  musl-gcc -rdynamic -o other-php "$ROOT/tests/targets/php/other_php.c"
+  start_ready unshare --pid --fork ./other-php 8.2.1 20220829 0 1 3
+  local inner
+  inner=$(children_of "$PID" | xargs)
+  finds_three() { [[ $(threads "select(.tid != $inner).tid" "$inner" --frames php | wc -l) == 3 ]]; }
+  eventually finds_three
+  start_ready ./other-php 8.2.1 20220829 0 1 1
+  run --separate-stderr -0 xhstack dump "$PID"
+  assert_contains "$stderr" 'cannot find the threads of a thread-safe PHP'
+}
+
 @test "a SAPI named frankenphp has its URIs shown, but not what it keeps in the script's place" {
   SAPI=frankenphp start_parked
   assert_equal "$(threads "$REQUESTS_FILTER")" "$PARKED"

@@ -8,6 +8,7 @@ sources += files(
   'heap.c',
   'inspector.c',
   'php_frames.c',
+  'php_threads.c',
   'process.c',
   'register_cache.c',
   'swap_watch.c',

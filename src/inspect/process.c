@@ -12,7 +12,6 @@
 #include "inspect/current_frames.h"
 #include "process/access.h"
 #include "process/task.h"
-#include "process/thread_pointer.h"
 
 /* A young process loads libraries, or execs, soon after it is found; an old one seldom does. */
 #define FIRST_REFRESH_GAP_NS (2 * NS_PER_MS)
@@ -142,6 +141,7 @@ static void find_php(struct process *process)
     struct inspector *inspector = process->inspector;
     php_close(process->php);
     process->php = NULL;
+    process->thread_search_due_ns = 0;
     vector_each (thread, &process->threads) {
         thread->php_stack = (struct php_stack){0};
         thread->thread_pointer = 0;
@@ -155,14 +155,6 @@ static void find_php(struct process *process)
         error_free(error);
     else
         inspector_warn_once(inspector, error ? error : php_check_values(process->php));
-}
-
-bool thread_runs_php(struct process *process, struct thread *thread)
-{
-    pid_t tid = thread->probe.tid;
-    if (php_is_thread_safe(process->php) && !thread->thread_pointer)
-        thread->thread_pointer = thread_pointer_find(arch_of_host(), tid, &process->memory.memory);
-    return php_runs_on(process->php, tid, thread->thread_pointer);
 }
 
 static bool read_maps_through(struct process *process, pid_t tid)

@@ -41,7 +41,7 @@ struct process {
     int task_folder;
     pid_t youngest_tid; /* when the threads were last listed */
     struct maps_check maps_check;
-    int64_t refresh_due_ns, refresh_gap_ns, holding_off_until_ns;
+    int64_t refresh_due_ns, refresh_gap_ns, holding_off_until_ns, thread_search_due_ns;
 };
 
 /* `id` is that of any of its threads. With `will_stop`, one that is traced already is refused. */

@@ -1,9 +1,8 @@
 #include "php/tsrm.h"
 
 enum {
-    /* To either side of a thread pointer. It is less than the smallest stack of a thread. */
-    REACH = 8192,
-    STEP = 1024, /* divides the size of a page */
+    REACH = 8192, /* to either side of a thread pointer */
+    STEP = 1024,  /* divides the size of a page */
     MOST_IDS = 4096,
 };
 
@@ -59,19 +58,13 @@ uint64_t tsrm_globals_by_id(const struct tsrm *tsrm, uint64_t address, uint32_t 
                : 0;
 }
 
-/* Depending on the CPU, a pthread_t is the thread pointer or lies just below it. */
-static bool is_owner(const struct record *record, uint64_t thread_pointer)
-{
-    return thread_pointer - record->owner < REACH;
-}
-
 /* Whether it names this thread, and its two ways to the executor's globals agree. */
 static bool is_record_of(const struct tsrm *tsrm, uint64_t address, uint64_t thread_pointer)
 {
     struct record record;
     return address >= STEP && address <= INT64_MAX && address % sizeof(uint64_t) == 0 &&
            memory_read(tsrm->memory, address, sizeof record, &record) &&
-           is_owner(&record, thread_pointer) &&
+           record.owner == thread_pointer &&
            globals_of(tsrm, &record, tsrm->executor_id) == tsrm_globals(tsrm, address).executor;
 }
 
@@ -84,7 +77,7 @@ static bool still_has(const struct tsrm *tsrm, uint64_t thread_pointer, uint64_t
         {thread_pointer + (uint64_t)tsrm->slots[0], sizeof word, &word},
         {address, sizeof record, &record}};
     return tsrm->memory->read(tsrm->memory, spans, 2) == sizeof word + sizeof record &&
-           word == address && is_owner(&record, thread_pointer);
+           word == address && record.owner == thread_pointer;
 }
 
 static uint64_t look_up(const struct tsrm *tsrm, uint64_t thread_pointer)

@@ -27,8 +27,8 @@ struct tsrm {
 /* False if this PHP doesn't export what is needed. */
 bool tsrm_init(struct tsrm *tsrm, struct address_space *space, struct memory *memory);
 
-/* The thread's record, or 0. `last` is the last result for this thread. Once any thread's has been
- * found, this takes one small read. */
+/* The record of the thread with this pthread_t, or 0. `last` is the last result for this thread.
+ * Once any thread's has been found, this takes one small read. */
 uint64_t tsrm_find(struct tsrm *tsrm, uint64_t thread_pointer, uint64_t last);
 
 static inline struct php_globals tsrm_globals(const struct tsrm *tsrm, uint64_t record)

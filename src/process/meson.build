@@ -5,6 +5,7 @@ sources += files(
   'live_memory.c',
   'maps.c',
   'maps_check.c',
+  'musl_threads.c',
   'probe.c',
   'spare_memory.c',
   'task.c',

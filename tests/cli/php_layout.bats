@@ -43,6 +43,12 @@ dump_other() {
   assert_matches "$stderr" 'thread-safe.*does not export its globals.*xhprof\.so'
 }
 
+@test "the threads of a thread-safe PHP are told from the others" {
+  start_ready "$TARGETS/php/other-php" 8.2.1 20220829 0 1 3
+  assert_equal "$(jq_of -c "[.processes[].threads[].tid != $PID]" xhstack dump "$PID" --frames php --format json)" \
+    '[true,true,true]'
+}
+
 @test "fields for values that don't fit the target are not used" {
   "${WITH_PHP[@]}" "$TOOL" >own.layout
   start_scenario in_flock

@@ -149,7 +149,7 @@ DocumentRoot $WEB_ROOT
   SetHandler application/x-httpd-php
 </FilesMatch>
 CONF
-  start "${WITH_PHP[@]}" /usr/sbin/apache2 -D FOREGROUND -d "$PWD" -f "$PWD/apache.conf"
+  XDEBUG_MODE=off start "${WITH_PHP[@]}" /usr/sbin/apache2 -D FOREGROUND -d "$PWD" -f "$PWD/apache.conf"
   MASTER=$PID
   eventually curl --noproxy '*' -fso /dev/null "$URL/quick"
 }

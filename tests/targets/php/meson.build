@@ -3,6 +3,7 @@ executable(
   'other-php',
   'other_php.c',
   c_args: target_args,
+  dependencies: threads,
   export_dynamic: true,
   override_options: target_options,
 )

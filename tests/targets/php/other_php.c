@@ -1,6 +1,10 @@
-/* Usage: other-php VERSION API DEBUG THREAD_SAFE
+/* Usage: other-php VERSION API DEBUG THREAD_SAFE [THREADS]
  *
- * Exports what a PHP of that build says about itself, for the builds that no package provides. */
+ * Exports what a PHP of that build says about itself, for the builds that no package provides.
+ * With THREADS, it also acts as TSRM does: that many threads take globals, and the last one spins.
+ */
+#include <pthread.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +27,44 @@ struct {
 
 char executor_globals[4096], sapi_globals[4096], sapi_module[4096];
 
+struct record {
+    void **globals;
+    int count;
+    pthread_t owner;
+    char *by_id[1];
+    char executor[4096], sapi[4096];
+};
+
+int executor_globals_id;
+size_t executor_globals_offset = offsetof(struct record, executor);
+size_t sapi_globals_offset = offsetof(struct record, sapi);
+static pthread_key_t key;
+static pthread_barrier_t started;
+
+static void *take_globals(void *spins)
+{
+    struct record *record = calloc(1, sizeof *record);
+    *record =
+        (struct record){(void **)record->by_id, 1, pthread_self(), .by_id = {record->executor}};
+    pthread_setspecific(key, record);
+    pthread_barrier_wait(&started);
+    for (;;)
+        if (!spins)
+            pause();
+    return NULL;
+}
+
+static void start_threads(unsigned count)
+{
+    pthread_t thread;
+    executor_globals_id = 1;
+    pthread_key_create(&key, NULL);
+    pthread_barrier_init(&started, NULL, count + 1);
+    for (unsigned i = 1; i <= count; i++)
+        pthread_create(&thread, NULL, take_globals, i == count ? &key : NULL);
+    pthread_barrier_wait(&started);
+}
+
 __attribute__((noinline)) void execute_ex(void)
 {
     puts("ready");
@@ -33,11 +75,13 @@ __attribute__((noinline)) void execute_ex(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 5)
+    if (argc < 5)
         return 2;
     core.version = argv[1];
     core.api = (uint32_t)strtoul(argv[2], NULL, 10);
     core.debug = *argv[3] == '1';
     core.thread_safe = *argv[4] == '1';
+    if (argc > 5)
+        start_threads((unsigned)strtoul(argv[5], NULL, 10));
     execute_ex();
 }
