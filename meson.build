@@ -113,6 +113,7 @@ alias_target('products', products)
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests/unit')
+  subdir('tests/proof')
   subdir('tests/targets')
   # tests/fuzz/run builds the real fuzzers; this keeps their source compiling, and linted.
   foreach name : ['core', 'module', 'perf_map', 'php', 'reader']

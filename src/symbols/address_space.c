@@ -238,20 +238,45 @@ struct str address_space_file_bytes(const struct address_space *space, uint64_t 
     return STR("");
 }
 
-bool address_space_find_export(struct address_space *space, const char *name,
-                               struct exported_symbol *symbol)
+static bool find_export(struct module *module, struct str name, struct symbol *symbol)
+{
+    return symbol_table_find(&module->exports, name, symbol);
+}
+
+/* What a library would export is, in a static program, only in the full table. Every process is
+ * asked, so no debug file is looked for. */
+static bool find_linked_in(struct module *module, struct str name, struct symbol *symbol)
+{
+    const struct image *image = &module->image;
+    GElf_Ehdr header;
+    bool is_program = (gelf_getehdr(image->elf, &header) && header.e_type == ET_EXEC) ||
+                      (image_dynamic(image, DT_FLAGS_1) & DF_1_PIE);
+    return is_program && image_section_bytes(image, ".symtab").size &&
+           module_find_symbol(module, name, symbol);
+}
+
+static bool find_in_modules(struct address_space *space,
+                            bool (*find)(struct module *, struct str, struct symbol *),
+                            const char *name, struct exported_symbol *symbol)
 {
     /* The kernel puts the executable below the libraries. */
     vector_each (region, &space->regions) {
         struct module *module = module_of(space, region);
         struct symbol found;
-        if (module && symbol_table_find(&module->exports, str_of(name), &found)) {
+        if (module && find(module, str_of(name), &found)) {
             *symbol = (struct exported_symbol){found.address + region->code.bias, found.size,
                                                region->mapping.path};
             return true;
         }
     }
     return false;
+}
+
+bool address_space_find_export(struct address_space *space, const char *name,
+                               struct exported_symbol *symbol)
+{
+    return find_in_modules(space, find_export, name, symbol) ||
+           find_in_modules(space, find_linked_in, name, symbol);
 }
 
 bool address_space_mapping(struct address_space *space, uint64_t address, struct mapping *mapping,

@@ -25,3 +25,4 @@ sources += files(
   'target_file.c',
   'unwind_rules.c',
 )
+subdir('proof')

@@ -30,6 +30,7 @@ void module_init(struct module *module, struct image image, const struct debug_s
 
 void module_deinit(struct module *module)
 {
+    prover_deinit(&module->prover);
     frame_table_deinit(&module->eh_frame);
     frame_table_deinit(&module->debug_frame);
     debug_info_free(module->debug_info);
@@ -39,6 +40,7 @@ void module_deinit(struct module *module)
     image_deinit(&module->debug_file);
     image_deinit(&module->image);
     pointer_map_deinit(&module->unwind_rules);
+    pointer_map_deinit(&module->proved_rules);
     pointer_map_deinit(&module->origins);
     pointer_map_deinit(&module->skipped_returns);
     pointer_map_deinit(&module->locations[DETAIL_NAMES]);
@@ -130,6 +132,35 @@ const struct go_table *module_go_table(struct module *module)
     return &module->go_table;
 }
 
+static const struct rule *prove(struct module *module, uint64_t pc, bool interrupted)
+{
+    static const struct rule none = {.kind = RULE_NONE};
+    /* Go keeps to no ABI, and in clone the instructions don't say which thread this is. */
+    struct code_window code = module_code(module, pc);
+    struct proof proof;
+    if (module->is_go || module->image.arch->landmark(&code) == LANDMARK_CLONE ||
+        !prove_rule(&module->prover, &module->image, &module->budgets.unwinding, pc, interrupted,
+                    &proof))
+        return &none;
+    struct rule rule = {RULE_CALLER, proof.cfa, .place_count = proof.place_count};
+    rule.places = arena_copy(&module->arena, proof.places, rule.place_count * sizeof *proof.places);
+    return arena_copy(&module->arena, &rule, sizeof rule);
+}
+
+const struct rule *module_proved_rule(struct module *module, uint64_t pc, bool interrupted)
+{
+    uint64_t key = pc << 1 | interrupted;
+    const struct rule *rule = pointer_map_get(&module->proved_rules, key);
+    if (!rule) {
+        if (!budget_begin(&module->budgets.unwinding))
+            return NULL;
+        rule = prove(module, pc, interrupted);
+        budget_end(&module->budgets.unwinding);
+        pointer_map_set(&module->proved_rules, key, rule);
+    }
+    return rule->kind == RULE_NONE ? NULL : rule;
+}
+
 struct code_window module_code(const struct module *module, uint64_t address)
 {
     struct code_window code = {0};
@@ -149,7 +180,19 @@ bool module_is_entry_code(const struct module *module, uint64_t address)
     if (address - module->image.entry >= LONGEST_ENTRY_CODE)
         return false;
     struct code_window entry = module_code(module, module->image.entry);
-    return module->image.arch->starts_process(&entry);
+    const struct arch *arch = module->image.arch;
+    if (!arch->starts_process(&entry))
+        return false;
+    /* musl's calls a function that comes right after it. */
+    struct instruction instruction;
+    for (uint64_t at = module->image.entry;
+         at < address && arch->decode &&
+         arch->decode(image_at(&module->image, at), at, &instruction);
+         at += instruction.size)
+        if (instruction.flow == FLOW_CALL && instruction.target > at &&
+            instruction.target <= address)
+            return false;
+    return true;
 }
 
 /* Finds a function's start without using symbols; 0 if unknown. */
@@ -212,6 +255,9 @@ static uint64_t name_function(struct module *module, uint64_t address, struct st
         return symbol.address;
     }
     uint64_t start = function_start(module, address);
+    if (!start && !module->is_go)
+        start =
+            prove_function_start(&module->prover, &module->image, &module->budgets.names, address);
     return start ? start : address;
 }
 

@@ -8,6 +8,7 @@
 #include "symbols/frame_table.h"
 #include "symbols/go_table.h"
 #include "symbols/pointer_map.h"
+#include "symbols/proof/proof.h"
 #include "symbols/symbol_table.h"
 
 struct module {
@@ -19,7 +20,8 @@ struct module {
         struct budget unwinding, names, source;
     } budgets;
     struct arena arena;
-    struct pointer_map unwind_rules;    /* by address */
+    struct pointer_map unwind_rules; /* by address */
+    struct pointer_map proved_rules;
     struct pointer_map origins;         /* by a clone's address */
     struct pointer_map skipped_returns; /* see `go_find_skipped_return` */
     struct pointer_map locations[2];    /* by `enum detail` */
@@ -28,6 +30,7 @@ struct module {
     struct image debug_file, mini_debug_file;
     struct debug_info *debug_info;
     struct frame_table eh_frame, debug_frame;
+    struct prover prover;
     struct go_table go_table;
     struct {
         bool symbols, debug_file, debug_info, eh_frame, debug_frame, go_table;
@@ -43,6 +46,9 @@ bool module_frame_entry(struct module *module, uint64_t address, struct frame_en
 
 /* Empty unless the module has Go in it. */
 const struct go_table *module_go_table(struct module *module);
+
+/* As `module_unwind_rule`, but worked out from the instructions; NULL if they prove none. */
+const struct rule *module_proved_rule(struct module *module, uint64_t pc, bool interrupted);
 
 struct code_window module_code(const struct module *module, uint64_t address);
 

@@ -1,6 +1,7 @@
 #include "unwind/inference.h"
 
 #include "symbols/code.h"
+#include "symbols/module.h"
 #include "unwind/frame_record.h"
 #include "unwind/hotspot.h"
 #include "unwind/lookahead.h"
@@ -133,11 +134,38 @@ static bool try_lookahead(struct address_space *space, uint64_t function, struct
     return *stepped || ahead.outlook >= OUTLOOK_DOUBTFUL;
 }
 
+/* Returns whether the instructions settle how to step, and in `stepped` whether that worked. They
+ * prove it for code that keeps to the ABI. Hand-written code need not, so the stack has to bear the
+ * proof out; and V8's builtins are known not to. */
+static bool try_proof(struct address_space *space, struct walker *walker, bool *stepped)
+{
+    uint64_t pc = walker_pc(walker);
+    const struct code *code = address_space_code(space, pc - !walker->interrupted);
+    if (!code || !code->module || code->is_node || walker->sp_is_bound)
+        return false;
+    const struct rule *rule =
+        module_proved_rule(code->module, pc - code->bias, walker->interrupted);
+    if (!rule)
+        return false;
+    struct walker caller = *walker;
+    *stepped = walker_step(&caller, rule);
+    /* An address in no known code is the next frame's to report: the maps may be out of date. */
+    if (*stepped && address_space_code(space, walker_pc(&caller) - 1) &&
+        !is_return_address(space, walker_pc(&caller)))
+        return false;
+    *walker = caller;
+    return true;
+}
+
 bool infer_caller(const struct unwinder *unwinder, const struct registers *registers,
                   struct walker *walker)
 {
     struct address_space *space = unwinder->space;
     const struct arch *arch = walker->arch;
+    bool stepped;
+    if (try_proof(space, walker, &stepped))
+        return stepped;
+
     uint64_t pc = walker_pc(walker);
     uint64_t function = address_space_function_start(space, pc - !walker->interrupted);
     walker_fail(walker, UNWIND_NO_RULE, pc); /* unless a step below gives a better reason */
@@ -155,7 +183,6 @@ bool infer_caller(const struct unwinder *unwinder, const struct registers *regis
             return true;
         if (landmark == LANDMARK_HALF_FRAME)
             return try_rule(space, arch->half_frame_rule, arch->preserved, walker);
-        bool stepped;
         if (try_lookahead(space, function, walker, &stepped))
             return stepped;
     }

@@ -3,8 +3,8 @@
 
 #include "unwind/walker.h"
 
-/* Moves to the caller if the code and the stack give good evidence of where it is. That is not
- * proof, so the step sets `walker->assumed`. For a thread that clone has just created, it returns
- * false with UNWIND_ROOT. */
+/* Moves to the caller if the code and the stack give good evidence of where it is. Unless the
+ * instructions prove it, the step sets `walker->assumed`. For a thread that clone has just created,
+ * it returns false with UNWIND_ROOT. */
 bool infer_caller(const struct unwinder *unwinder, const struct registers *registers,
                   struct walker *walker);

@@ -54,10 +54,9 @@ static size_t read_stack(struct memory *memory, const struct memory_span *spans,
     return sizeof word;
 }
 
-static void ask_caller(struct module *module, uint64_t address)
+static void follow(struct module *module, const struct rule *rule)
 {
-    const struct rule *rule = module_unwind_rule(module, address, address % 2);
-    if (rule->kind != RULE_CALLER && rule->kind != RULE_SIGNAL)
+    if (!rule || (rule->kind != RULE_CALLER && rule->kind != RULE_SIGNAL))
         return;
     struct registers registers = {.known = REGISTER_BIT(module->image.arch->register_count) - 1};
     for (size_t i = 0; i < ARRAY_SIZE(registers.values); i++)
@@ -67,6 +66,18 @@ static void ask_caller(struct module *module, uint64_t address)
     walker_init(&walker, module->image.arch, &registers, &memory);
     for (int steps = 0; steps < MOST_STEPS && walker_step(&walker, rule);)
         steps++;
+}
+
+static void ask_caller(struct module *module, uint64_t address)
+{
+    follow(module, module_unwind_rule(module, address, address % 2));
+}
+
+static void ask_proof(struct module *module, uint64_t address)
+{
+    follow(module, module_proved_rule(module, address, true));
+    follow(module, module_proved_rule(module, address, false));
+    prove_function_start(&module->prover, &module->image, &module->budgets.names, address);
 }
 
 static void ask_go(struct module *module, uint64_t address)
@@ -84,6 +95,7 @@ static void ask_go(struct module *module, uint64_t address)
 const struct tables symbols_tables = {".@(*sym*|*str*|*hash|dynamic|rela*|plt*|gnu*)", ask_name};
 const struct tables dwarf_tables = {".debug_*", ask_source};
 const struct tables unwind_tables = {".*_frame*", ask_caller};
+const struct tables proof_tables = {".text", ask_proof};
 const struct tables go_tables = {".@(gopclntab|noptrdata|rela.dyn)", ask_go};
 
 #define TABLES_NAMED(name) name##_tables

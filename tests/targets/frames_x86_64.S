@@ -53,9 +53,11 @@ function ends_early
 function without_size
 	call_parked
 
+/* Nor do its instructions tell the size of its frame. */
 function without_tables
 	xor %ebp, %ebp
-	sub $40, %rsp
+	mov $40, %eax
+	sub %rax, %rsp
 	call parked
 	ud2
 	.size without_tables, . - without_tables

@@ -1,0 +1,122 @@
+#include "symbols/proof/machine.h"
+
+static const struct value unknown = {.kind = VALUE_UNKNOWN};
+
+void machine_init(struct machine *machine, const struct arch *arch)
+{
+    *machine = (struct machine){.arch = arch};
+    for (unsigned number = 0; number < arch->register_count; number++)
+        machine->registers[number] = number == arch->pc ? unknown : value_sum(number, 0);
+}
+
+void machine_init_called(struct machine *machine, const struct arch *arch)
+{
+    const struct rule *called = arch->frameless_rule;
+    const struct place *place = &called->places[0];
+    struct value return_address = value_sum(arch->pc, 0);
+    machine_init(machine, arch);
+    if (place->kind == PLACE_IS_REGISTER)
+        machine->registers[place->source] = return_address;
+    else
+        machine->slots[machine->slot_count++] =
+            (struct slot){value_sum(arch->sp, called->cfa.offset + place->offset), return_address};
+}
+
+static struct value add(const struct machine *machine, unsigned number, int32_t offset)
+{
+    struct value value = number == NO_REGISTER ? unknown : machine->registers[number];
+    if (offset == 0)
+        return value;
+    if (value.kind != VALUE_SUM || __builtin_add_overflow(value.offset, offset, &value.offset))
+        return unknown;
+    return value;
+}
+
+static struct slot *slot_at(struct machine *machine, struct value address)
+{
+    for (unsigned i = 0; i < machine->slot_count; i++)
+        if (value_equal(machine->slots[i].address, address))
+            return &machine->slots[i];
+    return NULL;
+}
+
+static struct value load(struct machine *machine, struct value address)
+{
+    if (address.kind != VALUE_SUM)
+        return unknown;
+    const struct slot *slot = slot_at(machine, address);
+    return slot ? slot->value : (struct value){VALUE_LOADED, address.base, address.offset};
+}
+
+/* Only the words that a return may depend on are kept: the caller's registers, and what is pushed.
+ * Sound code writes nothing else where it has saved a register. */
+static bool store(struct machine *machine, struct value address, struct value value)
+{
+    const struct arch *arch = machine->arch;
+    struct value sp = machine_sp(machine);
+    if (address.kind != VALUE_SUM)
+        return true;
+    struct slot *slot = slot_at(machine, address);
+    if (!slot) {
+        bool is_callers = value.kind == VALUE_SUM && value.offset == 0 &&
+                          (arch->preserved | REGISTER_BIT(arch->pc)) & REGISTER_BIT(value.base);
+        if (!value_is_based_on(sp, address.base) || (!is_callers && address.offset > sp.offset))
+            return true;
+        if (machine->slot_count == MOST_SLOTS)
+            return false;
+        slot = &machine->slots[machine->slot_count++];
+    }
+    *slot = (struct slot){address, value};
+    return true;
+}
+
+static void drop_popped_slots(struct machine *machine)
+{
+    struct value sp = machine_sp(machine);
+    for (unsigned i = machine->slot_count; i-- > 0;) {
+        struct value address = machine->slots[i].address;
+        if (value_is_based_on(sp, address.base) && address.offset < sp.offset)
+            machine->slots[i] = machine->slots[--machine->slot_count];
+    }
+}
+
+bool machine_run(struct machine *machine, const struct instruction *instruction)
+{
+    const struct arch *arch = machine->arch;
+    struct value sp_before = machine_sp(machine);
+    for (unsigned i = 0; i < instruction->move_count; i++) {
+        const struct move *move = &instruction->moves[i];
+        struct value sum = add(machine, move->base, move->offset);
+        if (move->kind != MOVE_STORE)
+            machine->registers[move->number] = move->kind == MOVE_ADD ? sum : load(machine, sum);
+        else if (!store(machine, sum, add(machine, move->number, 0)))
+            return false;
+    }
+
+    uint64_t spoiled = instruction->spoiled;
+    if (instruction->flow == FLOW_CALL)
+        spoiled |=
+            (REGISTER_BIT(arch->register_count) - 1) & ~(arch->preserved | REGISTER_BIT(arch->sp));
+    for (; spoiled; spoiled &= spoiled - 1)
+        machine->registers[__builtin_ctzll(spoiled)] = unknown;
+    if (sp_before.kind != VALUE_SUM || machine_sp(machine).offset > sp_before.offset)
+        drop_popped_slots(machine);
+    return true;
+}
+
+const struct slot *machine_saved(const struct machine *machine, unsigned number)
+{
+    const struct slot *found = NULL;
+    for (const struct slot *slot = machine->slots; slot < machine->slots + machine->slot_count;
+         slot++)
+        if (value_equal(slot->value, value_sum(number, 0)) &&
+            (!found || slot->address.offset > found->address.offset))
+            found = slot;
+    return found;
+}
+
+bool machine_has_frame_pointer(const struct machine *machine)
+{
+    const struct slot *saved = machine_saved(machine, machine->arch->fp);
+    return saved && value_equal(saved->address, machine->registers[machine->arch->fp]);
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'explore.c',
+  'machine.c',
+  'proof.c',
+  'survey.c',
+)
