@@ -40,6 +40,17 @@ start_parked() {
   eventually are_parked 3
 }
 
+serves() {
+  [[ $(threads "select(.request.uri == \"$1\") | chain" "$PID" --frames php) == 'main() '* ]]
+}
+
+start_busy() {
+  start_host /a1/-1 /b1/-1 /naps/c
+  eventually serves /a1/-1
+  eventually serves /b1/-1
+  eventually are_parked 1
+}
+
 tid_of() {
   threads "select(.request.uri == \"$1\").tid"
 }
@@ -130,8 +141,7 @@ assert_apart() {
 }
 
 @test "a recording keeps running threads apart, in each way of sampling" {
-  start_host /a1/-1 /b1/-1 /naps/c
-  eventually are_parked 1
+  start_busy
   assert_apart -r 200 -n 100
   assert_apart -r 200 -n 100 --frames php
   assert_apart -r 200 -n 100 --mode cpu
@@ -140,8 +150,7 @@ assert_apart() {
 
 @test "running threads have PHP and C frames of one instant without a stop" {
   needs_bpf
-  start_host /a1/-1 /b1/-1 /naps/c
-  eventually are_parked 1
+  start_busy
   ASAN_OPTIONS=detect_leaks=0 "$WITHOUT" ptrace xhstack record -p "$PID" -r 200 -n 100 --no-stop -o all.folded
   grep -q 'php_execute_script;.*main();a1;a2' all.folded
   grep -q 'php_execute_script;.*main();b1;b2' all.folded
@@ -151,7 +160,8 @@ assert_apart() {
   local renew
   for renew in nothing thread globals; do
     RENEW=$renew REQUESTS=1000000 start_host /a1/2000 /b1/2000
-    eventually xhstack dump "$PID" --frames php >/dev/null
+    eventually serves /a1/2000
+    eventually serves /b1/2000
     assert_apart -r 200 -n 200
     assert_apart -r 200 -n 200 --frames php
     kill "$PID"
@@ -159,17 +169,16 @@ assert_apart() {
 }
 
 @test "top shows each thread's request" {
-  start_host /a1/-1 /b1/-1 /naps/c
-  eventually are_parked 1
-  run -0 xhstack top -p "$PID" -d 1
+  start_busy
+  run -0 xhstack top -p "$PID" -d 2
   assert_matches "$output" 'GET /a1/-1'
   assert_matches "$output" 'GET /naps/c'
   assert_contains "$output" b2
 }
 
 @test "watch reports the thread whose request stalls" {
-  REQUESTS=1000000 start_host /stalls/a
-  eventually xhstack dump "$PID" --frames php >/dev/null
+  REQUESTS=1000000 start_host /a1/2000 /stalls/a
+  eventually serves /stalls/a
   start sh -c 'exec xhstack watch -o stalls "$@" >lines 2>said' - -p "$PID" --slower-than 300ms
   eventually grep -qs 'watching for stalls' said
   touch stall
@@ -196,13 +205,14 @@ assert_apart() {
 
 @test "heap finds what a thread holds in thread-local storage, and stops only a thread that runs" {
   start_host /autoloads/a /a1/-1
+  eventually serves /a1/-1
   eventually are_parked 1
   assert_equal "$(jq_of -r '"\(.holders[0].path) \(.paused_seconds == 0)"' xhstack heap "$PID" --format json)" \
     '(autoloaders) true'
   assert_equal "$(jq_of -r '.paused_seconds > 0' xhstack heap "$(tid_of /a1/-1)" --format json)" true
 }
 
-@test "the tests of stacks, values and heaps pass on the thread-safe command line" {
+@test "the tests of stacks and heaps pass on the thread-safe command line" {
   cd "$ROOT"
   tests/run tests/cli/php_stacks.bats
   bats --filter 'heap (names|finds|charges)' tests/cli/heap.bats

@@ -31,6 +31,7 @@ setup() {
 }
 
 @test "xhstack reads SQLite's queries and URLs from the oldest and the newest PHP" {
+    XHSTACK_TEST_PHP=7.4 bats -f 'on every version' tests/cli/php_queries.bats
     XHSTACK_TEST_PHP=8.0 bats -f 'SQLite is running|HTTP stream' tests/cli/php_queries.bats
     XHSTACK_TEST_PHP=8.5 bats -f 'SQLite is running|HTTP stream|curl' tests/cli/php_queries.bats
 }

@@ -62,6 +62,18 @@ dump_other() {
   done
 }
 
+@test "fields for the heap's roots that don't fit the target are not used" {
+  "${WITH_PHP[@]}" "$TOOL" >own.layout
+  start_scenario in_flock
+  xhstack heap "$PID" --php-layout own.layout >/dev/null
+  local field
+  for field in executor_classes executor_resources executor_error_handlers compiler_strings; do
+    sed "s/^$field = .*/$field = 24/" own.layout >wrong.layout
+    run -1 xhstack heap "$PID" --php-layout wrong.layout
+    assert_contains "$output" 'needs a newer layout file'
+  done
+}
+
 @test "--frames php fails where PHP can't be read" {
   start_ready "$TARGETS/php/other-php" 8.9.9 20300831 0 0
   run -1 xhstack dump "$PID" --frames php

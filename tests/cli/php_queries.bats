@@ -151,3 +151,11 @@ hides_as_the_extension() {
   eventually page_shows_url
   tmux -S tmux.sock kill-server
 }
+
+@test "PDO's prepared statement is shown, on every version of PHP" {
+  use_extensions pdo pdo_sqlite
+  local sql='WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n WHERE i = 2'
+  # shellcheck disable=SC2016 # PHP's own variable
+  start_php "${EXTENSIONS[@]}" -r 'echo "ready\n"; (new PDO("sqlite::memory:"))->prepare($argv[1])->execute();' "$sql"
+  eventually shows "${sql//[12]/?}"
+}
