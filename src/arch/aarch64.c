@@ -78,6 +78,9 @@ static const struct place link_register[] = {
 static const struct rule frameless_rule = {
     .kind = RULE_CALLER, .cfa = BASED_ON(SP, 0), .places = link_register, .place_count = 1};
 
+static const struct rule half_frame_rule = {
+    .kind = RULE_CALLER, .cfa = BASED_ON(SP, 16), .places = link_register, .place_count = 1};
+
 static const struct place frame_record[] = {SAVED(FP, -16), SAVED(PC, -8)};
 static const struct rule frame_pointer_rule = {
     .kind = RULE_CALLER, .cfa = BASED_ON(FP, 16), .places = frame_record, .place_count = 2};
@@ -137,6 +140,9 @@ static enum landmark find_landmark(const struct code_window *code)
         return LANDMARK_FIBER_END;
     if (is_clone(code, -2) || is_clone(code, -3))
         return LANDMARK_CLONE;
+    /* The landing pad of _dl_runtime_resolve, and then stp x8,x9,[sp,#-208]! */
+    if (body && at(code, 1) == 0xa9b327e8)
+        return LANDMARK_HALF_FRAME;
     return is_return(at(code, 0)) ? LANDMARK_FRAMELESS : LANDMARK_NONE;
 }
 
@@ -223,6 +229,7 @@ const struct arch arch_aarch64 = {
     .syscall_names = syscall_names,
     .syscall_count = ARRAY_SIZE(syscall_names),
     .syscall_arguments = {0, 1, 2, 3, 4, 5},
+    .stat_size = 128,
 
     .regset_size = sizeof(struct regset),
     .regset_sp_offset = offsetof(struct regset, values[SP]),
@@ -248,6 +255,7 @@ const struct arch arch_aarch64 = {
     .rule_from_return = aarch64_rule_from_return,
 
     .frameless_rule = &frameless_rule,
+    .half_frame_rule = &half_frame_rule,
     .frame_pointer_rule = &frame_pointer_rule,
     .signal_return_rule = &signal_return_rule,
 };

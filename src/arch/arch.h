@@ -30,6 +30,7 @@ struct arch {
     const char *const *syscall_names; /* by number, with gaps; see `arch_syscall_name` */
     size_t syscall_count;
     uint8_t syscall_arguments[SYSCALL_ARGUMENTS];
+    size_t stat_size; /* of a struct stat */
 
     /* The NT_PRSTATUS register set, as ptrace and core files give it. */
     size_t regset_size;
@@ -83,7 +84,7 @@ struct arch {
 
     /* Rules for code that has no unwind tables. */
     const struct rule *frameless_rule;     /* right after a call */
-    const struct rule *half_frame_rule;    /* at LANDMARK_HALF_FRAME, if the CPU has that */
+    const struct rule *half_frame_rule;    /* at LANDMARK_HALF_FRAME */
     const struct rule *frame_pointer_rule; /* once the frame pointer is set up */
     const struct rule *signal_return_rule; /* at LANDMARK_SIGNAL_RETURN */
     /* For a Go function that has moved sp by `size`. Without it, Go's stacks go by .debug_frame,

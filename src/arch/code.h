@@ -20,5 +20,5 @@ enum landmark {
     LANDMARK_SIGNAL_RETURN, /* where a signal handler returns to */
     LANDMARK_CLONE,         /* around the system call, where parent and child share the code */
     LANDMARK_FRAMELESS,     /* a prologue's start, a return or a stub's jump */
-    LANDMARK_HALF_FRAME,    /* the frame pointer is saved, but not yet set */
+    LANDMARK_HALF_FRAME,    /* two words are on the stack, and no frame pointer is set */
 };

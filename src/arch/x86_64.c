@@ -246,6 +246,7 @@ const struct arch arch_x86_64 = {
     .syscall_names = syscall_names,
     .syscall_count = ARRAY_SIZE(syscall_names),
     .syscall_arguments = {RDI, RSI, RDX, R10, R8, R9},
+    .stat_size = 144,
 
     .regset_size = sizeof(struct regset),
     .saved_registers_size = offsetof(struct regset, fs_base),

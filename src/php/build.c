@@ -100,8 +100,17 @@ static struct error *refuse_other_layout(const struct php_identity *php, const c
     return error;
 }
 
-struct error *php_choose_layout(const struct php_identity *identity, const char *layout_path,
-                                struct php_layout *layout)
+/* The built-in layouts are x86-64's. Only sapi_globals differs, as it has a struct stat in it. */
+static struct php_layout layout_for_arch(struct php_layout layout, const struct arch *arch)
+{
+    uint32_t shift = (uint32_t)(arch_x86_64.stat_size - arch->stat_size);
+    layout.request_started -= shift;
+    layout.request_time -= shift;
+    return layout;
+}
+
+struct error *php_choose_layout(const struct arch *arch, const struct php_identity *identity,
+                                const char *layout_path, struct php_layout *layout)
 {
     enum { PHP_7_4_API = 20190902 };
     if (identity->api < PHP_7_4_API)
@@ -117,7 +126,7 @@ struct error *php_choose_layout(const struct php_identity *identity, const char 
     /* Thread safety moves the globals, but changes nothing within the structs that are read. */
     const struct php_layout *row = php_layout_find(identity->api, identity->debug);
     if (row) {
-        *layout = *row;
+        *layout = layout_for_arch(*row, arch);
         return NULL;
     }
     if (layout_path)
@@ -184,7 +193,7 @@ struct error *php_build_find(struct address_space *space, struct memory *memory,
     struct php_identity identity = {0};
     struct error *error = php_identify(memory, registry.address, &identity);
     if (!error)
-        error = php_choose_layout(&identity, layout_path, &build->layout);
+        error = php_choose_layout(build->arch, &identity, layout_path, &build->layout);
     if (error)
         return error;
 

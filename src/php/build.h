@@ -41,5 +41,5 @@ struct error *php_identify(struct memory *memory, uint64_t module_registry,
 
 /* Chooses the user's layout if it was made for this build of PHP, and otherwise the built-in one.
  * `layout_path` may be NULL. */
-struct error *php_choose_layout(const struct php_identity *identity, const char *layout_path,
-                                struct php_layout *layout) MUST_USE;
+struct error *php_choose_layout(const struct arch *arch, const struct php_identity *identity,
+                                const char *layout_path, struct php_layout *layout) MUST_USE;

@@ -96,6 +96,21 @@ static struct place compile_place(struct module *module, const struct frame_colu
                           .offset = (int32_t)column->offset};
 }
 
+/* On aarch64, the table of glibc's _dl_runtime_resolve leaves out the two words that the PLT has
+ * pushed. That shows in a return address which lies above the frame's base. */
+static void include_pushed_words(const struct arch *arch, struct frame_row *row)
+{
+    enum { PUSHED = 16 };
+    const struct frame_column *link = &row->columns[arch->link];
+    if (!arch->link || link->kind != COLUMN_AT_CFA || link->offset != PUSHED - sizeof(uint64_t) ||
+        row->cfa.kind != COLUMN_IS_REGISTER || row->cfa.source != arch->sp)
+        return;
+    row->cfa.offset += PUSHED;
+    for (unsigned number = 0; number < arch->register_count; number++)
+        if (row->columns[number].kind == COLUMN_AT_CFA)
+            row->columns[number].offset -= PUSHED;
+}
+
 static const struct rule *compile_row(struct module *module, const struct frame_entry *entry,
                                       const struct frame_row *row, bool interrupted)
 {
@@ -166,6 +181,10 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
         if (interrupted && module->image.arch->link)
             return module->image.arch->frameless_rule;
         break;
+    case LANDMARK_HALF_FRAME:
+        if (interrupted && module->image.arch->link)
+            return module->image.arch->half_frame_rule;
+        break;
     default:
         break;
     }
@@ -179,8 +198,10 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
     struct frame_entry entry;
     struct frame_row row;
     if (module_frame_entry(module, address, &entry) &&
-        frame_row_at(&entry, address, &module->budgets.unwinding, &row))
+        frame_row_at(&entry, address, &module->budgets.unwinding, &row)) {
+        include_pushed_words(module->image.arch, &row);
         return compile_row(module, &entry, &row, interrupted);
+    }
     if (module_is_entry_code(module, address))
         return &root_rule;
     return interrupted && module->image.arch->rule_from_return ? rule_from_return(module, pc)

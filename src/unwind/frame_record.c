@@ -32,19 +32,21 @@ bool frame_record_has_prologue(struct address_space *space, uint64_t function,
 
 /* The frame pointer points to where the rule says that it was saved, which gives the frame's base.
  */
-bool frame_record_settle_sp(struct address_space *space, const struct rule *rule,
-                            struct walker *walker)
+bool frame_record_find_sp(struct address_space *space, uint64_t address, const struct rule *rule,
+                          struct walker *walker)
 {
     const struct arch *arch = walker->arch;
-    if (!walker->sp_is_bound || (!rule->cfa.expression && rule->cfa.source == arch->fp))
+    if (!rule->cfa.expression && rule->cfa.source == arch->fp)
         return true;
+    struct walker owner = *walker;
+    owner.values[arch->pc] = address;
     for (size_t i = 0; i < rule->place_count && !rule->cfa.expression; i++) {
         const struct place *place = &rule->places[i];
         uint64_t fp;
         if (place->number != arch->fp || place->kind != PLACE_AT_CFA || rule->kind != RULE_CALLER ||
             rule->cfa.source != arch->sp ||
-            !frame_record_has_prologue(
-                space, address_space_function_start(space, walker_pc(walker) - 1), walker) ||
+            !frame_record_has_prologue(space, address_space_function_start(space, address - 1),
+                                       &owner) ||
             !walker_register(walker, arch->fp, &fp))
             continue;
         uint64_t sp = fp - (uint64_t)place->offset - (uint64_t)rule->cfa.offset;

@@ -14,6 +14,6 @@ bool frame_record_has_prologue(struct address_space *space, uint64_t function,
  * `function` is where that starts, or 0. */
 bool frame_record_is_own(struct walker *walker, uint64_t function, uint64_t fp);
 
-/* After a step by a frame record, makes sp exact if `rule`, the next one, depends on it. */
-bool frame_record_settle_sp(struct address_space *space, const struct rule *rule,
-                            struct walker *walker);
+/* Raises sp to where `rule` expects it, going by the frame pointer. `address` is the rule's. */
+bool frame_record_find_sp(struct address_space *space, uint64_t address, const struct rule *rule,
+                          struct walker *walker);

@@ -99,7 +99,9 @@ static bool try_jit_host(const struct unwinder *unwinder, struct walker *walker)
     const struct code *code = host ? address_space_code(space, host) : NULL;
     const struct rule *rule =
         code && code->module ? module_unwind_rule(code->module, host - code->bias, true) : NULL;
-    return rule && rule->kind == RULE_CALLER && !walker->sp_is_bound &&
+    /* On aarch64 such code may have moved sp, but it leaves the frame pointer alone. */
+    return rule && rule->kind == RULE_CALLER &&
+           (!walker->arch->link || frame_record_find_sp(space, host, rule, walker)) &&
            try_rule(space, rule, walker->arch->preserved, walker);
 }
 

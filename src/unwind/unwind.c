@@ -38,7 +38,9 @@ static bool take_frame(const struct unwinder *unwinder, const struct registers *
         return walker_fail(walker, UNWIND_NO_RULE, frame.pc);
     if (kind == RULE_ROOT || kind == RULE_ROOT_UNCALLED)
         return walker_fail(walker, UNWIND_ROOT, 0);
-    return frame_record_settle_sp(unwinder->space, rule, walker) && walker_step(walker, rule);
+    if (walker->sp_is_bound && !frame_record_find_sp(unwinder->space, frame.pc, rule, walker))
+        return false;
+    return walker_step(walker, rule);
 }
 
 void unwind(const struct unwinder *unwinder, const struct registers *registers,

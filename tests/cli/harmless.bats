@@ -64,6 +64,17 @@ assert_no_signal_lost() {
   assert_equal "$(ask_count)" 0
 }
 
+@test "restarting a call never hides the EINTR of a real signal" {
+  start_ready "$TARGETS/capture/pinged"
+  xhstack record -p "$PID" --freeze -n 1000 -r max -o out.folded
+  touch enough
+  eventually grep -q '^pings' "$LOG"
+  assert_matches "$(<"$LOG")" 'pings [1-9][0-9]*, woken for nothing ([0-9]+)'
+  # On aarch64 a call is restarted only once xhstack has seen the thread blocked in it.
+  [[ $HOSTTYPE == aarch64 ]] && allowed=20 || allowed=0
+  assert_between "${BASH_REMATCH[1]}" 0 "$allowed"
+}
+
 @test "if /proc hides a thread's system call, xhstack warns, and doesn't restart the call's timeout" {
   become_nobody
   start_asleep "${AS_NOBODY[@]}" "$PUBLIC/restless" timed

@@ -79,7 +79,7 @@ compare_with_gdb() {
 @test "a context made by makecontext has a root of its own" {
   park "$TARGETS/frames" context
   assert_whole_chain "parked in_context"
-  assert_matches "$(whole_chain)" 'in_context __start_context$'
+  assert_matches "$(whole_chain)" 'in_context __start_?context$'
 }
 
 @test "a stack is whole in vfork, which keeps its return address in a register" {

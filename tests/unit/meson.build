@@ -1,4 +1,5 @@
 foreach name : [
+  'aarch64_test',
   'base_test',
   'collector_test',
   'diff_test',

@@ -4,7 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 
-ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
+ROOT=$(realpath "${BASH_SOURCE[0]%/*}/../../..")
 BUILD=$(cd "$ROOT" && realpath "${XHSTACK_BUILD:-build}")
 DATA=$ROOT/tests/data
 TARGETS=$BUILD/tests/targets

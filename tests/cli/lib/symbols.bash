@@ -41,7 +41,7 @@ dump() {
 chain() {
   jq -r --argjson thread "${1:-0}" '[.processes[0].threads[$thread].frames[]
     | select(.module // "" | test("/(libc\\.so|ld-linux)") | not)
-    | .function // "?" | select(. != "run_scenario" and . != "__kernel_rt_sigreturn")] | join(" ")' dump.json
+    | .function // "?" | select(. != "run_scenario" and . != "<signal handler called>")] | join(" ")' dump.json
 }
 
 # whole_chain [THREAD]: the same, with nothing left out.

@@ -9,4 +9,5 @@ foreach name : ['restless', 'wary']
     )
   endforeach
 endforeach
+executable('pinged', 'pinged.c', c_args: target_args, override_options: target_options)
 executable('without', 'without.c', c_args: target_args, override_options: target_options)
