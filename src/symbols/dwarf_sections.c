@@ -79,10 +79,11 @@ static void inflate_sections(const packed_sections *packed, const struct pages *
                                        each->size, NULL) != LIBDEFLATE_SUCCESS)
             continue;
         elf64_getshdr(each->section)->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-        Elf_Data *data = elf_getdata(each->section, NULL);
-        if (data) {
-            data->d_buf = bytes;
-            data->d_size = each->size;
+        /* Older versions of libdw read the first view, and later ones the second. */
+        Elf_Data *data = elf_getdata(each->section, NULL), *raw = elf_rawdata(each->section, NULL);
+        if (data && raw) {
+            data->d_buf = raw->d_buf = bytes;
+            data->d_size = raw->d_size = each->size;
         }
     }
     libdeflate_free_decompressor(inflater);
