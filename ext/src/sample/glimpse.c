@@ -9,50 +9,36 @@ enum {
     MAX_ATTEMPTS = 3,
     /* How many frames of a glimpse may cost a system call. */
     MAX_SLOW_FRAMES = 4,
+    MAX_BUILTIN_NAME = 128,
 };
 
-/* The addresses of all builtins, as keys, and those of their names. */
-static HashTable *builtins, *builtin_names;
+/* The addresses of all builtins, as keys. */
+static HashTable *builtins;
 
-static zend_ulong key_of(const void *address)
+static zend_ulong key_of(const zend_function *function)
 {
-    return (uintptr_t)address / sizeof(void *);
+    return (uintptr_t)function / sizeof(void *);
 }
 
 static void list_builtin(zend_function *builtin, void *context)
 {
     (void)context;
     zend_hash_index_add_empty_element(builtins, key_of(builtin));
-    if (USING_ZTS)
-        zend_hash_index_add_empty_element(builtin_names, key_of(builtin->common.function_name));
-}
-
-static HashTable *new_set(void)
-{
-    HashTable *set = pemalloc(sizeof *set, true);
-    zend_hash_init(set, 0, NULL, NULL, true);
-    return set;
-}
-
-static void free_set(HashTable *set)
-{
-    if (set)
-        zend_hash_destroy(set);
-    pefree(set, true);
 }
 
 void glimpse_startup(void)
 {
-    builtins = new_set();
-    builtin_names = new_set();
+    builtins = pemalloc(sizeof *builtins, true);
+    zend_hash_init(builtins, 0, NULL, NULL, true);
     builtins_visit(list_builtin, NULL);
 }
 
 void glimpse_shutdown(void)
 {
-    free_set(builtins);
-    free_set(builtin_names);
-    builtins = builtin_names = NULL;
+    if (builtins)
+        zend_hash_destroy(builtins);
+    pefree(builtins, true);
+    builtins = NULL;
 }
 
 /* Fails rather than crashes if the memory has been unmapped. */
@@ -76,14 +62,22 @@ static bool is_in_heap(const void *address)
            owner == zend_mm_get_heap();
 }
 
-/* A thread-safe PHP may give each thread copies of the builtin functions, which share the names of
- * the originals. */
+/* A thread-safe PHP may give each thread its own copies of the builtin functions. */
+static bool is_in_function_table(const zend_function *function, const zend_string *name)
+{
+    zend_string head;
+    char text[MAX_BUILTIN_NAME];
+    return copy_safely(&head, name, sizeof head) && ZSTR_LEN(&head) <= sizeof text &&
+           copy_safely(text, ZSTR_VAL(name), ZSTR_LEN(&head)) &&
+           zend_hash_str_find_ptr_lc(CG(function_table), text, ZSTR_LEN(&head)) == function;
+}
+
 static bool is_copy_of_builtin(const zend_function *function)
 {
     zend_function copy;
-    return USING_ZTS && builtin_names && copy_safely(&copy, function, sizeof copy.common) &&
-           zend_hash_index_exists(builtin_names, key_of(copy.common.function_name)) &&
-           zend_hash_find_ptr_lc(CG(function_table), copy.common.function_name) == function;
+    return USING_ZTS && copy_safely(&copy, function, sizeof copy.common) &&
+           copy.type == ZEND_INTERNAL_FUNCTION && copy.common.function_name &&
+           is_in_function_table(function, copy.common.function_name);
 }
 
 bool glimpse_function_lasts(const zend_function *function)
