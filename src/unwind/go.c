@@ -209,3 +209,10 @@ bool go_step(const struct unwinder *unwinder, const struct code *code, const str
         return cross(&step, stack);
     }
 }
+
+bool go_is_under_signal(const struct unwinder *unwinder, const struct native_stack *stack)
+{
+    return unwinder->chain && unwinder->chain->returns.count && stack->frames.count > 1 &&
+           vector_last(&stack->frames)[-1].signal_trampoline &&
+           address_space_runs_go(unwinder->space);
+}

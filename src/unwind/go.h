@@ -15,3 +15,8 @@ struct go_walk {
  * RULE_GO. At a root it returns false with UNWIND_ROOT. */
 bool go_step(const struct unwinder *unwinder, const struct code *code, const struct rule *rule,
              const struct native_stack *stack, struct go_walk *walk, struct walker *walker);
+
+/* Whether a perf sample of Go ends at what a signal interrupted. Go preempts by signals, which are
+ * handled in microseconds on a stack of their own. That is no reason to copy the thread by other
+ * means from then on. */
+bool go_is_under_signal(const struct unwinder *unwinder, const struct native_stack *stack);

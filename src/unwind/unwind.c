@@ -67,6 +67,8 @@ void unwind(const struct unwinder *unwinder, const struct registers *registers,
         if (stack->end == UNWIND_CORRUPT)
             stack->end = UNWIND_NO_RULE;
     }
+    if (stack->end == UNWIND_NEEDS_MEMORY && go_is_under_signal(unwinder, stack))
+        stack->end = UNWIND_UNDER_SIGNAL;
 }
 
 const char *unwind_end_reason(enum unwind_end end)
@@ -75,6 +77,7 @@ const char *unwind_end_reason(enum unwind_end end)
         [UNWIND_ROOT] = "",
         [UNWIND_NEEDS_REGISTER] = "a register is unknown",
         [UNWIND_NEEDS_MEMORY] = "stack memory is unreadable",
+        [UNWIND_UNDER_SIGNAL] = "the signal came on another stack",
         [UNWIND_NOT_MAPPED] = "no code at that address",
         [UNWIND_NO_RULE] = "no unwind information",
         [UNWIND_CORRUPT] = "corrupt stack",

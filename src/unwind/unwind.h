@@ -17,6 +17,7 @@ enum unwind_end {
     UNWIND_ROOT,           /* the stack is whole */
     UNWIND_NEEDS_REGISTER, /* a frame is based on a register that wasn't given */
     UNWIND_NEEDS_MEMORY,   /* the memory at `end_address` couldn't be read */
+    UNWIND_UNDER_SIGNAL,   /* the same, but another copy would not help; see `go_is_under_signal` */
     UNWIND_NOT_MAPPED,     /* no code is known at `end_address`: the maps may be out of date */
     UNWIND_NO_RULE,        /* nothing says how to get past the last frame */
     UNWIND_CORRUPT,        /* the frames contradict one another */
