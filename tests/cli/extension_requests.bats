@@ -106,7 +106,7 @@ run_page() {
 
 @test "Composer takes the extension for xhprof 2.3, and php --ri shows xhstack's own version" {
   echo '{"require": {"ext-xhprof": "^2.3"}, "repositories": [{"packagist.org": false}]}' >composer.json
-  COMPOSER_HOME=$PWD COMPOSER_DISABLE_NETWORK=1 COMPOSER_ALLOW_SUPERUSER=1 \
+  COMPOSER_HOME=$PWD COMPOSER_DISABLE_NETWORK=1 COMPOSER_ALLOW_SUPERUSER=1 COMPOSER_ALLOW_XDEBUG=1 \
     php -d "extension=$BUILD/xhprof.so" /usr/bin/composer install --no-interaction
   version=$(xhstack --version)
   assert_contains "$(php -n "${SETTINGS[@]}" --ri xhprof)" "xhstack version => ${version##* }"

@@ -15,7 +15,10 @@ setup() {
   ./gstack "$PID" >ours
   gdb -q -nx -batch -p "$PID" -ex 'thread apply all bt' >theirs 2>&1
   assert_contains "$(head -n 1 ours)" '(Thread 0x'
-  assert_equal "$(grep '^Thread ' ours)" "$(grep '^Thread ' theirs)"
+  assert_equal "$(grep -o '^Thread [0-9]*' ours)" "$(grep -o '^Thread [0-9]*' theirs)"
+  # Which thread gets which number has changed between versions of gdb.
+  assert_equal "$(sed -n 's/^Thread [0-9]*//p' ours | sort)" "$(sed -n 's/^Thread [0-9]*//p' theirs | sort)"
+  sed -n 's/^Thread .*(LWP \([0-9]*\)).*/\1/p' ours | tail -n 1 | grep -qx "$PID"
 }
 
 @test "every line of gstack's output is a heading, a frame, or the blank line after a stack" {

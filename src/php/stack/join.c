@@ -117,7 +117,8 @@ static bool same_function(const struct location *a, const struct location *b)
 }
 
 /* An extension such as Xdebug puts a function of its own before the loop, and PHP then enters that
- * for every call, with no launcher. So each frame of what it first called is a loop. */
+ * for every call, with no launcher. So each frame of what it first called is a loop. A hook that ends
+ * in a tail call leaves no frame of its own. */
 static void find_hooked_loops(struct joiner *joiner)
 {
     size_t launcher = joiner->left;
@@ -127,7 +128,8 @@ static void find_hooked_loops(struct joiner *joiner)
     while (hook > 0 && !str_equal(locate(joiner->php, joiner->addresses[hook - 1])->module,
                                   joiner->php->build.execute_ex.module))
         hook--;
-    if (hook == launcher || hook == 0 || joiner->kinds[hook - 1] != CODE_NAMELESS)
+    if (hook == 0 || joiner->kinds[hook - 1] != CODE_NAMELESS ||
+        (hook > 1 && joiner->kinds[hook - 2] == CODE_LOOP))
         return;
     const struct location *loop = locate(joiner->php, joiner->addresses[hook - 1]);
     for (size_t i = 0; i < hook; i++)
@@ -204,12 +206,15 @@ static void place_native(struct joiner *joiner, size_t left)
     }
 }
 
-static void place_up_to_loop(struct joiner *joiner)
+/* Only the leaf can be in C code that has yet to start its loop. Any other frame's loop was just not
+ * recognised, and the C frames that remain are not its callers. */
+static void place_up_to_loop(struct joiner *joiner, bool is_leaf)
 {
     size_t left = joiner->left;
     while (left > 0 && !is_loop(joiner->kinds[--left]))
         continue;
-    place_native(joiner, left);
+    if (is_leaf || (joiner->left && is_loop(joiner->kinds[left])))
+        place_native(joiner, left);
 }
 
 /* Places native frames up to a builtin's C function. If that function ended in a tail call it has
@@ -279,7 +284,7 @@ void php_join(const struct php_stack *stack, struct native_addresses native, boo
         if (role->builtin && (i < joinable || (i == 0 && joinable == 0)))
             place_up_to_builtin(&joiner, role);
         else if (i < joinable && needs_loop(role))
-            place_up_to_loop(&joiner);
+            place_up_to_loop(&joiner, i == 0);
         uint32_t line = i == 0 && leaf_line ? leaf_line : stack->frames[i].line;
         vector_push(mixed,
                     (struct mixed_frame){.is_php = true, .index = (uint32_t)i, .line = line});

@@ -12,6 +12,9 @@ PATH=$BUILD:$PATH
 export DEBUGINFOD_URLS=
 unset COLUMNS NO_COLOR
 
+# A jq filter on a frame. From 2.41 on, glibc makes blocking calls through helpers with such names.
+NO_CANCEL='select(.function // "" | contains("syscall_cancel") | not)'
+
 common_setup() {
   cd "$BATS_TEST_TMPDIR" || return
   started=()

@@ -45,7 +45,7 @@ php_chain() {
 
 # mixed_chain DUMP_ARGUMENT...: all frames, root first, with C functions in brackets.
 mixed_chain() {
-  thread '[.frames[] | if .kind == "php" then .function else "[\(.function // "")]" end]
+  thread '[.frames[] | '"$NO_CANCEL"' | if .kind == "php" then .function else "[\(.function // "")]" end]
     | reverse | join(" ")' "$@"
 }
 

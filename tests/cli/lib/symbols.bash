@@ -47,7 +47,7 @@ chain() {
 # whole_chain [THREAD]: the same, with nothing left out.
 whole_chain() {
   jq -r --argjson thread "${1:-0}" \
-    '[.processes[0].threads[$thread].frames[] | .function // "?"] | join(" ")' dump.json
+    '[.processes[0].threads[$thread].frames[] | '"$NO_CANCEL"' | .function // "?"] | join(" ")' dump.json
 }
 
 # cut_reason [THREAD]: empty if the stack reached its root.
