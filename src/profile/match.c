@@ -40,6 +40,7 @@ struct matcher {
     struct relocations relocations;
     struct string_table shifted_files; /* of `from`: a named function is on another line in `to` */
     member_list candidates;
+    member_list closures; /* of `to` */
 };
 
 bool function_is_anonymous(const struct function *function)
@@ -122,9 +123,23 @@ static unsigned fit_of(struct matcher *matcher, const struct function *ours,
     return fit;
 }
 
+/* From PHP 8.4 on, a closure's name ends in its path and line, which change with a deployment. */
+static struct str name_without_place(const struct function *function)
+{
+    struct str class, place;
+    if (function->line == 0 || !str_cut(function->name, STR("{closure"), &class, &place))
+        return function->name;
+    return str_take(function->name, function->name.size - place.size);
+}
+
+static bool is_closure(const struct function *function)
+{
+    return name_without_place(function).size < function->name.size;
+}
+
 static int compare_places(const struct function *a, const struct function *b)
 {
-    int order = str_compare(a->name, b->name);
+    int order = str_compare(name_without_place(a), name_without_place(b));
     order = order ? order : str_compare(a->file, b->file);
     order = order ? order : COMPARE(a->module, b->module);
     return order ? order : COMPARE(a->kind, b->kind);
@@ -145,21 +160,34 @@ static int compare_offsets(const void *left, const void *right)
     return COMPARE(a->function->offset, b->function->offset);
 }
 
+static void consider(struct matcher *matcher, uint32_t id, const struct function *theirs,
+                     unsigned *best)
+{
+    const struct function *ours = &matcher->to->functions.items[id];
+    unsigned fit = matcher->taken[id] ? FIT_NONE : fit_of(matcher, ours, theirs);
+    if (fit > *best)
+        matcher->candidates.count = 0;
+    if (fit >= *best) {
+        *best = fit;
+        vector_push(&matcher->candidates, (struct member){ours, id});
+    }
+}
+
 /* Lists the free functions of `to` that fit best, and returns how well. */
 static unsigned find_candidates(struct matcher *matcher, const struct function *theirs)
 {
     unsigned best = FIT_MOVED;
     matcher->candidates.count = 0;
     for (uint32_t id = profile_find_function(matcher->to, theirs->name); id != NO_ID;
-         id = profile_next_namesake(matcher->to, id)) {
-        const struct function *ours = &matcher->to->functions.items[id];
-        unsigned fit = matcher->taken[id] ? FIT_NONE : fit_of(matcher, ours, theirs);
-        if (fit > best)
-            matcher->candidates.count = 0;
-        if (fit >= best) {
-            best = fit;
-            vector_push(&matcher->candidates, (struct member){ours, id});
-        }
+         id = profile_next_namesake(matcher->to, id))
+        consider(matcher, id, theirs, &best);
+    if (is_closure(theirs)) {
+        struct str name = name_without_place(theirs);
+        vector_each (closure, &matcher->closures)
+            if (str_equal(str_basename(closure->function->file), str_basename(theirs->file)) &&
+                str_equal(name_without_place(closure->function), name) &&
+                !str_equal(closure->function->name, theirs->name))
+                consider(matcher, closure->id, theirs, &best);
     }
     return matcher->candidates.count ? best : FIT_NONE;
 }
@@ -346,8 +374,12 @@ uint32_t *profile_match_functions(const struct profile *to, const struct profile
         .relocations.profiles = {to, from},
     };
     memset(matcher.matches, 0xff, from->functions.count * sizeof *matcher.matches);
+    for (uint32_t id = 0; id < to->functions.count; id++)
+        if (is_closure(&to->functions.items[id]))
+            vector_push(&matcher.closures, (struct member){&to->functions.items[id], id});
     if (to->functions.count)
         match_all(&matcher);
+    vector_deinit(&matcher.closures);
     vector_deinit(&matcher.candidates);
     string_table_deinit(&matcher.shifted_files);
     relocations_deinit(&matcher.relocations);

@@ -73,16 +73,19 @@ write_php() {
     >"$1/main.php"
 }
 
+# From PHP 8.4 on, a closure's name holds its place.
+CLOSURE_AS_ONE='sub("^[{]closure:.*"; "{closure}")'
+
 # places NAME ARGUMENT...: "file:line=inclusive" for each function of that name.
 places() {
-  jq_of -r "[.functions[] | select(.name == \"$1\")
+  jq_of -r "[.functions[] | select(.name | $CLOSURE_AS_ONE == \"$1\")
     | \"\(.file // \"\" | sub(\".*/\"; \"\")):\(.line // 0)=\(.samples.inclusive)\"] | sort | join(\" \")" \
     xhstack report "${@:2}" --format json
 }
 
 # lines NAME ARGUMENT...: "file:line" for each line of the functions of that name.
 lines() {
-  jq_of -r "[.lines[] | select(.function == \"$1\") | \"\(.file | sub(\".*/\"; \"\")):\(.line)\"]
+  jq_of -r "[.lines[] | select(.function | $CLOSURE_AS_ONE == \"$1\") | \"\(.file | sub(\".*/\"; \"\")):\(.line)\"]
     | sort | join(\" \")" xhstack report --lines -n all "${@:2}" --format json
 }
 
@@ -109,9 +112,9 @@ assert_no_change() {
   record_parked app.pb.gz php -n app/main.php
   assert_equal "$(places '{closure}' app.pb.gz)" 'lib.php:1=5 lib.php:5=5 main.php:1=5'
   assert_equal "$(lines '{closure}' app.pb.gz)" 'lib.php:3 lib.php:5 main.php:1'
-  assert_contains "$(xhstack convert app.pb.gz --to folded -o -)" '{closure};{closure};{closure};sleep 5'
+  assert_matches "$(xhstack convert app.pb.gz --to folded -o -)" '(\{closure[^;]*\};){3}sleep 5'
   for format in svg dot json callgrind; do
-    assert_contains "$(xhstack convert app.pb.gz --to $format -o -)" '{closure} (lib.php:5)'
+    assert_matches "$(xhstack convert app.pb.gz --to $format -o -)" '\{closure(\} \(|:[^}]*/)lib.php:5'
   done
 }
 

@@ -1,4 +1,6 @@
 /* Finding one profile's functions in another. */
+#include <stdio.h>
+
 #include "profile/match.h"
 #include "profile/namesakes.h"
 #include "unit.h"
@@ -58,6 +60,35 @@ TEST(closures_move_only_with_a_sign_of_an_edit)
                    "{closure}:/a.php:20 {closure}:/a.php:30", MATCH_TO_ADD, "01");
 }
 
+static struct profile closures_of_php_84(const char *file, uint32_t first_line)
+{
+    struct profile profile;
+    profile_init(&profile, PROFILE_TREE);
+    for (uint32_t line = first_line; line < first_line + 20; line += 10) {
+        char name[64];
+        snprintf(name, sizeof name, "{closure:%s:%u}", file, line);
+        struct function closure = {
+            .name = str_of(name), .kind = CODE_PHP, .file = str_of(file), .line = line};
+        profile_add_function(&profile, &closure);
+    }
+    return profile;
+}
+
+TEST(closures_match_though_their_names_hold_their_places)
+{
+    struct profile ours = closures_of_php_84("/releases/1/a.php", 10);
+    struct profile others[] = {
+        closures_of_php_84("/releases/2/a.php", 10), closures_of_php_84("/releases/1/a.php", 20),
+        code_of("{closure}:/releases/2/a.php:10 {closure}:/releases/2/a.php:20")};
+    for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+        uint32_t *matches = profile_match_functions(&ours, &others[i], MATCH_TO_ADD);
+        assert_memory_equal(matches, ((uint32_t[]){0, 1}), 2 * sizeof *matches);
+        free(matches);
+        profile_deinit(&others[i]);
+    }
+    profile_deinit(&ours);
+}
+
 TEST(only_a_comparison_follows_a_function_to_another_file)
 {
     assert_matches("f:/slow.php:1", "f:/fast.php:1", MATCH_TO_ADD, "-");
@@ -82,6 +113,7 @@ int main(void)
         cmocka_unit_test(two_deployments_match_though_they_share_a_library),
         cmocka_unit_test(files_of_one_name_within_a_deployment_stay_apart),
         cmocka_unit_test(closures_move_only_with_a_sign_of_an_edit),
+        cmocka_unit_test(closures_match_though_their_names_hold_their_places),
         cmocka_unit_test(only_a_comparison_follows_a_function_to_another_file),
         cmocka_unit_test(a_title_shows_as_much_of_the_place_as_is_needed),
     };
