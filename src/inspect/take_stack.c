@@ -56,6 +56,15 @@ static bool lacks_a_register(const struct stack_request *request)
            !request->capture.has_all_registers;
 }
 
+/* The last resort, for a thread that may not be stopped. */
+static void unwind_without_register(struct stack_request *request)
+{
+    request->stack->may_read_code = true;
+    use_capture(request);
+    if (request->stack->cut_reason)
+        request->stack->cut_reason = request->capture.obstacle;
+}
+
 /* Code with frame pointers needs a register that /proc doesn't show. */
 static bool capture_with_enough_registers(struct stack_request *request)
 {
@@ -69,7 +78,7 @@ static bool capture_with_enough_registers(struct stack_request *request)
     if (!capture_and_unwind(request, true))
         return false;
     if (lacks_a_register(request))
-        stack->cut_reason = request->capture.obstacle;
+        unwind_without_register(request);
     else if (request->capture.result == CAPTURED && !stack->running && !stack->settled)
         register_cache_remember(cache, &request->capture, &stack->native); /* it took a stop */
     return true;

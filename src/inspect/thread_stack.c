@@ -29,8 +29,8 @@ void thread_stack_reset(struct thread_stack *stack, struct address_space *space)
 static void unwind_with_chain(struct thread_stack *stack, const struct registers *registers,
                               struct memory *memory, const struct frame_chain *chain)
 {
-    unwind(&(struct unwinder){stack->space, php_find_jit_host, chain}, registers, memory,
-           &stack->native);
+    unwind(&(struct unwinder){stack->space, php_find_jit_host, chain, stack->may_read_code},
+           registers, memory, &stack->native);
     enum unwind_end end = stack->native.end;
     stack->cut_reason = end == UNWIND_ROOT ? NULL : unwind_end_reason(end);
 }

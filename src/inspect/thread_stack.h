@@ -18,6 +18,8 @@ struct thread_stack {
     struct php_stack php;
     const char *cut_reason; /* NULL for a whole stack */
 
+    bool may_read_code; /* as in `struct unwinder` */
+
     bool running;
     char state; /* as ps shows it; 0 unless the thread has a `wanted_state` */
     struct blocked_call call;

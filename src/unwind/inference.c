@@ -190,3 +190,14 @@ bool infer_caller(const struct unwinder *unwinder, const struct registers *regis
     }
     return try_jit_host(unwinder, walker) || try_frame_pointer(space, function, walker);
 }
+
+bool infer_caller_without_register(struct address_space *space, struct walker *walker)
+{
+    struct walker caller = *walker;
+    bool stepped;
+    if (!try_proof(space, &caller, &stepped) || !stepped)
+        return false;
+    *walker = caller;
+    walker->assumed = true;
+    return true;
+}

@@ -8,3 +8,6 @@
  * it returns false with UNWIND_ROOT. */
 bool infer_caller(const struct unwinder *unwinder, const struct registers *registers,
                   struct walker *walker);
+
+/* For a frame whose table needs a register that is unknown. Its epilogue may do without. */
+bool infer_caller_without_register(struct address_space *space, struct walker *walker);

@@ -40,7 +40,11 @@ static bool take_frame(const struct unwinder *unwinder, const struct registers *
         return walker_fail(walker, UNWIND_ROOT, 0);
     if (walker->sp_is_bound && !frame_record_find_sp(unwinder->space, frame.pc, rule, walker))
         return false;
-    return walker_step(walker, rule);
+    /* A step that lacks the register for its base has changed nothing. */
+    return walker_step(walker, rule) ||
+           (unwinder->may_read_code && walker->failure == UNWIND_NEEDS_REGISTER &&
+            walker_sp(walker) == frame.sp &&
+            infer_caller_without_register(unwinder->space, walker));
 }
 
 void unwind(const struct unwinder *unwinder, const struct registers *registers,

@@ -37,6 +37,8 @@ struct unwinder {
      * generated code, this returns one in that interpreter's body, or 0. Optional. */
     uint64_t (*find_jit_host)(struct address_space *space, uint64_t address);
     const struct frame_chain *chain; /* of the same instant as the registers; optional */
+    /* Where the tables need a register that is unknown, try the instructions, which is slower. */
+    bool may_read_code;
 };
 
 /* Replaces what `stack` held. `memory` is asked for the stack's bytes only. May open files, so no
