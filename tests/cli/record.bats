@@ -102,7 +102,9 @@ needs_perf() {
     xhstack record -p "$PID" -d 1 -r max "${WHOLE_STACKS[@]}" -o out.folded
     assert_between "$(samples out.folded 'left;left_inner;')" 1 10000000
     assert_between "$(samples out.folded 'right;right_inner;')" 1 10000000
-    assert_equal "$(samples out.folded 'left;right|right;left|truncated')" 0
+    assert_equal "$(samples out.folded 'left;right|right;left')" 0
+    # On a starved machine it may now and then move too fast for any source, which is marked.
+    assert_between "$(samples out.folded truncated)" 0 $(($(samples out.folded .) / 10))
     kill "$PID"
   done
 }

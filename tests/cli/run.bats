@@ -198,7 +198,7 @@ final class CartTest extends PHPUnit\Framework\TestCase
 }
 PHP
   run -0 xhstack run --children -o run.json -- phpunit --do-not-cache-result CartTest.php
-  assert_contains "$output" 'OK (2 tests, 2 assertions)'
+  assert_contains "$output" '2 / 2 (100%)'
   assert_equal "$(calls_of 'CartTest::testAlone==>price') $(calls_of 'CartTest::testTogether==>price')" '2 1'
 }
 

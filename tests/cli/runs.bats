@@ -136,7 +136,7 @@ sampled() {
   assert_matches "${lines[2]}" ' 3.00 ms +200 +8.00 MiB +a +GET /cart\?id&page$'
   assert_matches "${lines[3]}" ' 9.00 ms +0 +- +c +job send-mail$'
   assert_contains "${lines[4]}" runs/b.shop.xhprof
-  assert_equal "$(json '.runs[1]' report runs --runs)" "$(jq -c . <<<'{"file":"runs/a.shop.xhprof",
+  assert_equal "$(json '.runs[1] | .time += 0' report runs --runs)" "$(jq -c . <<<'{"file":"runs/a.shop.xhprof",
     "time":1800000002.25,"duration_us":3000,"method":"GET","path":"/cart","measured":"calls","status":200,
     "peak_memory":8388608,"fatal":false,"query_keys":["id","page"],"labels":{"tenant":"acme"}}')"
 }

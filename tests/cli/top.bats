@@ -107,7 +107,7 @@ assert_restored() {
 @test "top's keys sort, filter and scroll" {
   park "$TARGETS/awkward" epoll
   open_top -p "$PID"
-  eventually first_function_is epoll_wait
+  eventually first_function_is '\(epoll_wait\|[_a-z]*syscall_cancel[_a-z]*\)'
   term send-keys s s
   eventually shows sort:name
   eventually first_function_is '_[_a-z]*'

@@ -119,7 +119,12 @@ static struct str restartable_call_in(struct str function)
  * function that the thread sleeps in. */
 static struct str restarted_call(struct wait_reader *reader, const struct waiting_thread *thread)
 {
-    struct str name = thread->function_count ? restartable_call_in(thread->functions[0]) : STR("");
+    /* From 2.41 on, glibc makes blocking calls through helpers. */
+    size_t i = 0;
+    while (i < thread->function_count && str_contains(thread->functions[i], STR("syscall_cancel")))
+        i++;
+    struct str name =
+        i < thread->function_count ? restartable_call_in(thread->functions[i]) : STR("");
     if (!name.size && thread->live)
         name = restartable_call_in(wait_read_proc(reader, proc_path(thread, "wchan").text));
     return name.size ? name : STR("restart_syscall");
