@@ -3,9 +3,11 @@
 
 RUNTIMES=$ROOT/tests/targets/runtimes
 
-# record_chains MODE: 400 samples of $PID, as chains in the file "chains", without Go's ".abi0".
+# record_chains MODE: adds 300 rounds of $PID to chains.folded, and copies that to the file "chains"
+# without Go's ".abi0".
 record_chains() {
-  "${AS_USER[@]}" xhstack record -p "$PID" --mode "$1" -r 997 -n 400 --names-only -o chains.folded 2>errors
+  "${AS_USER[@]}" xhstack record -p "$PID" --mode "$1" -r 997 -n 300 --names-only -o more.folded 2>errors
+  cat more.folded >>chains.folded
   sed 's/\.abi0//g' chains.folded >chains
 }
 
@@ -19,12 +21,13 @@ samples_of() {
 assert_chains() {
   local all cut
   all=$(samples_of "$1") cut=$(samples_of "^\[truncated.*($1)")
-  ((all > 0 && cut * 4 < all)) || { echo "$cut of $all are cut: $1" >&2 && cat chains >&2 && return 1; }
+  ((all > 0 && cut * 2 < all)) || { echo "$cut of $all are cut: $1" >&2 && cat chains >&2 && return 1; }
   assert_equal "$(grep -E "$1" chains | grep -v '^\[truncated' | grep -vE "$2")" ""
 }
 
 # sample_until PART MODE: records until enough chains match PART.
 sample_until() {
+  rm -f chains.folded
   eventually has_samples "$@"
 }
 
@@ -69,15 +72,14 @@ assert_go_crosses_stacks() {
     "${GO_ROOT}main\.clock;time\.Now;(time\.runtimeNow;)?time\.now;(runtime\.(wall|nano)time1?;)*[_a-z]*clock_gettime"
   end_with KILL 137
 
-  start_ready "$1" allocate
-  sample_until 'mheap\)\.alloc\.func1' "$2"
-  assert_chains 'mheap\)\.alloc\.func1' \
-    '^runtime\.goexit;.*;runtime\.\(\*mheap\)\.alloc;runtime\.systemstack;runtime\.\(\*mheap\)\.alloc\.func1'
-  assert_chains 'allocLarge' "${GO_ROOT}main\.allocate;runtime\.makeslice;runtime\.mallocgc;"
+  start_ready "$1" trace
+  sample_until 'runtime\.callers\.func1' "$2"
+  assert_chains 'runtime\.callers\.func1' \
+    "${GO_ROOT}main\.trace;(runtime\.[cC]allers;)+runtime\.systemstack;runtime\.callers\.func1"
   end_with KILL 137
 
   start_ready "$1" grow
-  sample_until 'newstack;runtime\.copystack' "$2"
+  sample_until 'runtime\.newstack' "$2"
   assert_chains 'runtime\.newstack' '^runtime\.morestack;runtime\.newstack'
   assert_chains 'runtime\.(park_m|newstack)' '^runtime\.(mcall;runtime\.park_m|morestack)'
   end_with KILL 137

@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-var scenarios = map[string]func(){"park": park, "clock": clock, "allocate": allocate, "grow": grow}
-var sink []byte
+var scenarios = map[string]func(){"park": park, "clock": clock, "trace": trace, "grow": grow}
 
 // The main goroutine stays on the first thread.
 func init() { runtime.LockOSThread() }
@@ -51,10 +50,13 @@ func clock() {
 	}
 }
 
+// The runtime lists callers on the thread's own stack.
+//
 //go:noinline
-func allocate() {
+func trace() {
+	addresses := make([]uintptr, 64)
 	for println("ready"); ; {
-		sink = make([]byte, 33<<10)
+		runtime.Callers(0, addresses)
 	}
 }
 
