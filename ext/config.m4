@@ -6,6 +6,11 @@ PHP_ARG_ENABLE([xhprof],
 if test "$PHP_XHPROF" != "no"; then
   PHP_ADD_LIBRARY([pthread], [], [XHPROF_SHARED_LIBADD])
   PHP_SUBST([XHPROF_SHARED_LIBADD])
+  xhprof_cflags="-std=gnu11 -D_GNU_SOURCE -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 -fvisibility=hidden"
+  if test "$ext_shared" != "yes"; then
+    dnl Kerberos, which PHP may be linked with, has a profile_init too.
+    xhprof_cflags="$xhprof_cflags -DXHPROF_BUILT_IN -Dprofile_init=xhprof_profile_init"
+  fi
   PHP_NEW_EXTENSION([xhprof], m4_normalize([
       src/api.c
       src/automatic.c
@@ -65,8 +70,7 @@ if test "$PHP_XHPROF" != "no"; then
       src/trace/tracer.c
     ]),
     [$ext_shared], [],
-    [-std=gnu11 -D_GNU_SOURCE -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 -fvisibility=hidden])
-  PHP_ADD_INCLUDE([$ext_srcdir/src])
+    [$xhprof_cflags -I@ext_srcdir@/src])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])
   PHP_ADD_BUILD_DIR([$ext_builddir/src/alloc])
   PHP_ADD_BUILD_DIR([$ext_builddir/src/base])

@@ -2,7 +2,8 @@
 
 ZEND_DECLARE_MODULE_GLOBALS(xhprof)
 
-#ifdef ZTS
+/* Within PHP's own binary, the cache is PHP's. */
+#if defined(ZTS) && !defined(XHPROF_BUILT_IN)
 ZEND_TSRMLS_CACHE_DEFINE()
 #endif
 

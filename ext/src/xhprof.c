@@ -91,7 +91,7 @@ static PHP_MINFO_FUNCTION(xhprof)
 /* Started first, so that interrupts reach it through us; see sample/interrupt.c. */
 static const zend_module_dep dependencies[] = {ZEND_MOD_OPTIONAL("pcntl") ZEND_MOD_END};
 
-static zend_module_entry xhprof_module_entry = {
+zend_module_entry xhprof_module_entry = {
     STANDARD_MODULE_HEADER_EX,
     NULL,
     dependencies,
@@ -110,4 +110,6 @@ static zend_module_entry xhprof_module_entry = {
     STANDARD_MODULE_PROPERTIES_EX,
 };
 
+#ifndef XHPROF_BUILT_IN
 ZEND_GET_MODULE(xhprof)
+#endif
