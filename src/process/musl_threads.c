@@ -6,11 +6,12 @@
 #include "process/task.h"
 
 enum { STEP = 4096, DEEPEST_STACK = 128 * 1024, MOST_STACKS = 16, MOST_THREADS = 1 << 16 };
+enum { LARGEST_DESCRIPTOR = 512, TLS_BELOW = 0, TLS_ABOVE };
 
 /* Which words of a descriptor of musl 1.2 hold what. The previous one comes before the next. */
 static const struct shape {
     size_t next, tid;
-} shapes[] = {{3, 6} /* TLS is below it */, {2, 4} /* above */};
+} shapes[] = {[TLS_BELOW] = {3, 6}, [TLS_ABOVE] = {2, 4}};
 
 struct descriptor {
     uint64_t words[7];
@@ -22,15 +23,31 @@ static bool read_descriptor(struct memory *memory, uint64_t address, struct desc
            descriptor->words[0] == address;
 }
 
+static bool read_next(struct memory *memory, const struct descriptor *this, struct shape shape,
+                      struct descriptor *next)
+{
+    return read_descriptor(memory, this->words[shape.next], next) &&
+           next->words[shape.next - 1] == this->words[0];
+}
+
+uint64_t musl_descriptor_below(struct memory *memory, uint64_t tls)
+{
+    struct descriptor this, next;
+    for (uint64_t address = tls - sizeof this; tls - address <= LARGEST_DESCRIPTOR;
+         address -= sizeof address)
+        if (read_descriptor(memory, address, &this) &&
+            read_next(memory, &this, shapes[TLS_ABOVE], &next))
+            return address;
+    return 0;
+}
+
 static void walk_ring(struct memory *memory, uint64_t first, struct shape shape,
                       musl_thread_list *threads)
 {
     struct descriptor this, next;
     if (!read_descriptor(memory, first, &this))
         return;
-    while (threads->count < MOST_THREADS &&
-           read_descriptor(memory, this.words[shape.next], &next) &&
-           next.words[shape.next - 1] == this.words[0]) {
+    while (threads->count < MOST_THREADS && read_next(memory, &this, shape, &next)) {
         vector_push(threads, (struct musl_thread){(pid_t)this.words[shape.tid], this.words[0]});
         if (next.words[0] == first)
             return;

@@ -16,3 +16,6 @@ typedef VECTOR(struct musl_thread) musl_thread_list;
 /* Fills an empty list, without a stop. It finds none unless some thread other than the main one is
  * blocked, and can miss some while others start or end. */
 void musl_list_threads(pid_t pid, struct memory *memory, musl_thread_list *threads);
+
+/* The descriptor that ends where a thread's TLS begins, as on aarch64; 0 if there is none. */
+uint64_t musl_descriptor_below(struct memory *memory, uint64_t tls);

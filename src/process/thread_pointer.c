@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "process/musl_threads.h"
 
 enum { DESCRIPTOR_ALIGNMENT = 64, SEARCHED_BYTES = 1024, LARGEST_DESCRIPTOR = 4096 };
 
@@ -34,7 +35,8 @@ uint64_t thread_pointer_find(const struct arch *arch, pid_t tid, struct memory *
     return 0;
 }
 
-/* The descriptor's size changes with glibc's version, but its start doesn't. */
+/* The descriptor's size changes with glibc's version, but its start doesn't. In a container the
+ * thread knows itself by another id, so a list that is empty, and leads to itself, will also do. */
 uint64_t thread_pointer_below(const struct arch *arch, uint64_t tls, pid_t tid,
                               struct memory *memory)
 {
@@ -47,7 +49,7 @@ uint64_t thread_pointer_below(const struct arch *arch, uint64_t tls, pid_t tid,
          tls - list < LARGEST_DESCRIPTOR &&
          memory_read(memory, list - offsetof(typeof(part), list), sizeof part, &part);
          list -= sizeof list)
-        if (part.tid == tid && part.futex_offset == GLIBC_FUTEX_OFFSET)
+        if (part.futex_offset == GLIBC_FUTEX_OFFSET && (part.tid == tid || part.list == list))
             return list - arch->robust_list_offset;
-    return 0;
+    return musl_descriptor_below(memory, tls);
 }

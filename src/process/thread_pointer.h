@@ -9,6 +9,6 @@
 uint64_t thread_pointer_find(const struct arch *arch, pid_t tid, struct memory *memory);
 
 /* The same from the register that points to the thread's TLS, on a CPU where that follows the
- * descriptor. `tid` is as the thread knows it itself. */
+ * descriptor. This knows musl too. */
 uint64_t thread_pointer_below(const struct arch *arch, uint64_t tls, pid_t tid,
                               struct memory *memory);

@@ -73,6 +73,31 @@ TEST(the_thread_pointer_is_found_without_registers)
     assert_int_equal(thread_pointer_find(arch_of_host(), getpid(), &live.memory), pthread_self());
 }
 
+static uint64_t descriptor_before(const uint64_t *tls, pid_t tid)
+{
+    struct live_memory live;
+    live_memory_init(&live, getpid());
+    return thread_pointer_below(&arch_aarch64, (uintptr_t)tls, tid, &live.memory);
+}
+
+TEST(aarch64s_thread_pointer_is_found_below_the_tls_also_in_a_container)
+{
+    enum { TID = 26, LIST = 28, FUTEX_OFFSET, SIZE = 232 };
+    static uint64_t words[1024] = {[TID] = 7, [FUTEX_OFFSET] = (uint64_t)-32};
+    assert_int_equal(descriptor_before(words + SIZE, 7), (uintptr_t)words);
+    words[LIST] = (uintptr_t)&words[LIST];
+    assert_int_equal(descriptor_before(words + SIZE, 4321), (uintptr_t)words);
+}
+
+TEST(aarch64s_thread_pointer_is_found_on_musl)
+{
+    enum { SELF, PREVIOUS, NEXT, ROBUST_LIST = 15, SIZE = 25 };
+    static uint64_t words[SIZE];
+    words[SELF] = words[PREVIOUS] = words[NEXT] = (uintptr_t)words;
+    words[ROBUST_LIST] = (uintptr_t)&words[ROBUST_LIST];
+    assert_int_equal(descriptor_before(words + SIZE, 7), (uintptr_t)words);
+}
+
 TEST(only_calls_that_lose_nothing_by_it_are_restarted)
 {
     struct blocked_call forever = {SYS_epoll_pwait, {3, 0, 1, UINT32_MAX}, 0, 0};
@@ -122,6 +147,8 @@ int main(void)
         cmocka_unit_test(a_file_that_takes_the_place_of_another_is_noticed_in_both_ways),
         cmocka_unit_test(a_thread_name_may_look_like_the_fields_after_it),
         cmocka_unit_test(the_thread_pointer_is_found_without_registers),
+        cmocka_unit_test(aarch64s_thread_pointer_is_found_below_the_tls_also_in_a_container),
+        cmocka_unit_test(aarch64s_thread_pointer_is_found_on_musl),
         cmocka_unit_test(only_calls_that_lose_nothing_by_it_are_restarted),
         cmocka_unit_test(a_snapshot_keeps_within_its_stack_and_widens_on_demand),
     };
