@@ -62,6 +62,11 @@ C='( \[[^]]*\])' # a C frame, in a pattern for `mixed_chain`
   assert_matches "$(mixed_chain "$PID")" "in_generators$C* outer middle inner park sleep$C+$"
 }
 
+@test "PHP frames alone are read through a long chain of yield from" {
+  start_scenario in_many_generators
+  assert_matches "$(php_chain "$PID" --frames php)" '^main\(\) in_many_generators( relay){12} inner park sleep$'
+}
+
 @test "a chain of generators is shown together, after the C frames that resume it" {
   start_scenario in_iterator
   assert_matches "$(mixed_chain "$PID")" "iterator_to_array \[spl_iterator_apply\]$C* outer middle inner park "

@@ -172,8 +172,8 @@ static void choose_regions(struct vm_copy *vm)
     size_t frame_size = vm->build->layout.frame_size, count = 0;
     if (vm->window.end)
         vm->regions[count++] = vm->window;
-    for (size_t i = 0; vm->twice && i < least(vm->frames.count, VOLATILE_FRAMES); i++) {
-        uint64_t address = vm->frames.items[i].address;
+    for (size_t i = 0; vm->twice && i < vm->first_visit_count; i++) {
+        uint64_t address = vm->first_visits[i];
         if (region_holds(vm->window, address, frame_size))
             continue;
         struct region *last = count > 1 ? &vm->regions[count - 1] : NULL;
@@ -213,7 +213,7 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
     spans[count++] = request_span(vm, request);
     if (!read_cache_begin(vm->reads, spans, count)) {
         vm->window = (struct region){0};
-        vm->frames.count = vm->heap = 0;
+        vm->frames.count = vm->first_visit_count = vm->heap = 0;
         return false;
     }
 
@@ -287,6 +287,8 @@ static bool add_frame(struct vm_copy *vm, uint64_t address)
     if (vm->twice)
         note_motion(vm, &frame, copy);
     vector_push(&vm->frames, frame);
+    if (vm->first_visit_count < VOLATILE_FRAMES)
+        vm->first_visits[vm->first_visit_count++] = address;
 
     /* Detects a cycle, which must come back to the frame at the last power of two (Brent's
      * method). */
@@ -344,7 +346,7 @@ static bool ends_at_root(const struct vm_copy *vm)
 
 bool vm_copy_walk(struct vm_copy *vm)
 {
-    vm->frames.count = vm->changed = vm->moving = 0;
+    vm->frames.count = vm->first_visit_count = vm->changed = vm->moving = 0;
     vm->reads->failed = false;
     for (uint64_t address = vm->running_frame; address;) {
         if (!add_frame(vm, address))

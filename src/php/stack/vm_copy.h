@@ -51,6 +51,9 @@ struct vm_copy {
     unsigned heap_searches; /* since the last that succeeded */
     uint64_t running_later;
     bool twice;
+    /* The frames that the last walk met first, which under `yield from` are not the innermost. */
+    uint64_t first_visits[VOLATILE_FRAMES];
+    size_t first_visit_count;
     struct region {
         uint64_t start, end;
     } window, regions[VOLATILE_FRAMES + 1];

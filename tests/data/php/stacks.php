@@ -46,6 +46,8 @@ function in_generators() {
     foreach (outer() as $value) {} // in in_generators
 }
 function in_iterator() { iterator_to_array(outer()); }
+function relay($left) { yield from $left ? relay($left - 1) : inner(); }
+function in_many_generators() { foreach (relay(11) as $value) {} }
 
 function task() { Fiber::suspend(); array_map('park', [1]); }
 function in_fiber() {
