@@ -36,7 +36,10 @@ static struct copy_area *the_area(void)
 static __always_inline void *room_at(struct copy_area *area, __u64 offset)
 {
     barrier_var(offset);
-    return offset <= COPY_AREA_BYTES ? area->pieces + offset : NULL;
+    if (offset > COPY_AREA_BYTES)
+        return NULL;
+    barrier_var(offset); /* Linux 6.1 refuses a sum that the compiler has moved before the check */
+    return area->pieces + offset;
 }
 
 static __always_inline long copy(void *to, __u64 address, __u64 size)
