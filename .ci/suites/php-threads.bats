@@ -168,6 +168,16 @@ assert_apart() {
   done
 }
 
+@test "globals that one thread frees and another takes are not read as the first one's" {
+  # With one arena, malloc gives a thread's freed globals to whichever asks next.
+  MALLOC_ARENA_MAX=1 RENEW=globals REQUESTS=100000000 start_host /{a,b}1/{20,21}
+  has_threads() { [[ $(cat "/proc/$PID"/task/*/comm | grep -c ^/) == 4 ]]; }
+  eventually has_threads
+  xhstack record -p "$PID" -r 1000 -n 1000 --per-thread --stop -o apart.folded
+  grep -q '^[^;]* /a1/.*;main()' apart.folded
+  run -1 grep -E '^[^;]* (/a1/.*;b|/b1/.*;a)[12][; ]' apart.folded
+}
+
 @test "top shows each thread's request" {
   start_busy
   run -0 xhstack top -p "$PID" -d 2

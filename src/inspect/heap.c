@@ -53,6 +53,12 @@ static bool await_blocked_copy(struct capture *capture)
     return false;
 }
 
+static struct error *report_exit(const struct probe *probe)
+{
+    return probe->tid == probe->pid ? error_coded(ESRCH, "it has exited")
+                                    : error_new("its thread %d has ended", probe->tid);
+}
+
 static struct error *copy_in_stop(struct inspector *inspector, struct capture *capture,
                                   struct heap_snapshot *snapshot)
 {
@@ -77,7 +83,7 @@ static struct error *copy_in_stop(struct inspector *inspector, struct capture *c
         if (capture->result == CAPTURED)
             snapshot->pause_ns += monotonic_ns() - taker->stopped_ns;
         if (capture->result != CAPTURE_RUNNING)
-            return capture->result == CAPTURED ? NULL : error_coded(ESRCH, "it has exited");
+            return capture->result == CAPTURED ? NULL : report_exit(capture->probe);
     }
     return error_new("it keeps waking from a call that a stop would make fail; take the risk with "
                      "--stop, or " OTHER_WAYS);

@@ -161,7 +161,7 @@ static bool find_globals(struct address_space *space, struct memory *memory,
     if (!address_space_find_export(space, "executor_globals", &executor) ||
         !address_space_find_export(space, "sapi_globals", &request))
         return false;
-    build->globals = (struct php_globals){executor.address, request.address};
+    build->globals = (struct php_globals){.executor = executor.address, .sapi = request.address};
     return true;
 }
 

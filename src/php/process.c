@@ -89,7 +89,7 @@ bool php_runs_on(struct php_process *php, pid_t tid, uint64_t thread_pointer)
     uint64_t record = tsrm_find(&php->build.tsrm, thread_pointer, thread ? thread->record : 0);
     if (!record && !thread)
         return false;
-    struct php_globals globals = php_globals_of(php, record);
+    struct php_globals globals = tsrm_globals(&php->build.tsrm, record, thread_pointer);
     if (!thread)
         thread = add_thread(php, tid, globals);
     else if (record && record != thread->record)
@@ -122,6 +122,10 @@ void php_read(struct php_process *php, pid_t tid, enum php_motion motion,
     if (!thread)
         return;
     php_thread_read(thread->reader, motion, registers, stack);
+    /* Perhaps it has just given its globals back. */
+    if (stack->state == PHP_UNREADABLE && thread->record &&
+        !tsrm_find(&php->build.tsrm, thread->thread_pointer, thread->record))
+        stack->state = PHP_NONE;
     stack->process = php;
 }
 

@@ -28,7 +28,10 @@ struct php_process {
 /* NULL unless the thread runs PHP. `php` may be NULL. */
 const struct known_thread *php_find_thread(const struct php_process *php, pid_t tid);
 
-static inline struct php_globals php_globals_of(const struct php_process *php, uint64_t record)
+static inline struct php_globals php_globals_of(const struct php_process *php,
+                                                const struct known_thread *thread)
 {
-    return php->build.thread_safe ? tsrm_globals(&php->build.tsrm, record) : php->build.globals;
+    return php->build.thread_safe
+               ? tsrm_globals(&php->build.tsrm, thread->record, thread->thread_pointer)
+               : php->build.globals;
 }

@@ -38,6 +38,14 @@ bool tsrm_init(struct tsrm *tsrm, struct address_space *space, struct memory *me
                        &tsrm->sapi_offset);
 }
 
+struct php_globals tsrm_globals(const struct tsrm *tsrm, uint64_t record, uint64_t thread_pointer)
+{
+    return (struct php_globals){.executor = record + (uint64_t)tsrm->executor_offset,
+                                .sapi = record + (uint64_t)tsrm->sapi_offset,
+                                .owner_address = record + offsetof(struct record, owner),
+                                .owner = thread_pointer};
+}
+
 static uint64_t read_word(const struct tsrm *tsrm, uint64_t address)
 {
     uint64_t word;
@@ -65,7 +73,8 @@ static bool is_record_of(const struct tsrm *tsrm, uint64_t address, uint64_t thr
     return address >= STEP && address <= INT64_MAX && address % sizeof(uint64_t) == 0 &&
            memory_read(tsrm->memory, address, sizeof record, &record) &&
            record.owner == thread_pointer &&
-           globals_of(tsrm, &record, tsrm->executor_id) == tsrm_globals(tsrm, address).executor;
+           globals_of(tsrm, &record, tsrm->executor_id) ==
+               address + (uint64_t)tsrm->executor_offset;
 }
 
 /* A copy of the pointer may outlive the record, so both are read, with one system call. */

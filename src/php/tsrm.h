@@ -10,6 +10,9 @@
 /* Where one thread's executor_globals and sapi_globals are. */
 struct php_globals {
     uint64_t executor, sapi;
+    /* Once freed, they may become another thread's. They are this one's while the word at
+     * `owner_address` is `owner`. Both are 0 unless PHP is thread-safe. */
+    uint64_t owner_address, owner;
 };
 
 enum { TSRM_MOST_SLOTS = 8 };
@@ -31,11 +34,7 @@ bool tsrm_init(struct tsrm *tsrm, struct address_space *space, struct memory *me
  * Once any thread's has been found, this takes one small read. */
 uint64_t tsrm_find(struct tsrm *tsrm, uint64_t thread_pointer, uint64_t last);
 
-static inline struct php_globals tsrm_globals(const struct tsrm *tsrm, uint64_t record)
-{
-    return (struct php_globals){record + (uint64_t)tsrm->executor_offset,
-                                record + (uint64_t)tsrm->sapi_offset};
-}
+struct php_globals tsrm_globals(const struct tsrm *tsrm, uint64_t record, uint64_t thread_pointer);
 
 /* Each module's globals have an id, counted from 1. Gives 0 for an id that the record lacks. */
 uint64_t tsrm_globals_by_id(const struct tsrm *tsrm, uint64_t record, uint32_t id);

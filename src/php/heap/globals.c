@@ -72,7 +72,7 @@ static bool find_for_thread(const struct php_process *php, const struct known_th
 {
     struct global_area local = {thread->thread_pointer, thread->thread_pointer};
     *globals = (struct heap_globals){
-        .executor = php_globals_of(php, thread->record).executor,
+        .executor = php_globals_of(php, thread).executor,
         .compiler = globals_named(php, thread->record, "compiler_globals_id"),
         .basic = globals_named(php, thread->record, "basic_globals_id"),
         .output = globals_named(php, thread->record, "output_globals_id"),

@@ -9,13 +9,14 @@
 
 struct php_heap {
     struct heap_copy copy;
+    struct php_globals globals;
 };
 
 static uint64_t memory_in_use(const struct php_process *php, const struct known_thread *thread)
 {
     const struct php_layout *layout = &php->build.layout;
     const struct value_reader reader = {php->memory, layout};
-    uint64_t executor = php_globals_of(php, thread->record).executor;
+    uint64_t executor = php_globals_of(php, thread).executor;
     uint64_t heap = peek_u8(&reader, executor + layout->executor_active)
                         ? allocator_find_heap(php->memory, layout, executor)
                         : 0;
@@ -46,10 +47,12 @@ struct error *php_heap_open(struct php_process *php, pid_t tid, struct php_heap 
         if (error)
             return error;
     }
+    const struct known_thread *thread = php_find_thread(php, tid);
     struct heap_globals globals;
-    if (!heap_globals_find(php, php_find_thread(php, tid), &globals))
+    if (!heap_globals_find(php, thread, &globals))
         return error_new("this PHP doesn't export its globals, where a walk of its heap starts");
     *heap = xmalloc(sizeof **heap);
+    (*heap)->globals = php_globals_of(php, thread);
     heap_copy_init(&(*heap)->copy, php->memory, &php->build.layout, &globals);
     return NULL;
 }
@@ -68,7 +71,10 @@ struct error *php_heap_prepare(struct php_heap *heap)
 
 bool php_heap_copy(struct php_heap *heap)
 {
-    return heap_copy_take(&heap->copy);
+    const struct value_reader reader = {heap->copy.source, heap->copy.layout};
+    return heap_copy_take(&heap->copy) &&
+           (!heap->globals.owner ||
+            peek_u64(&reader, heap->globals.owner_address) == heap->globals.owner);
 }
 
 bool php_heap_explain(struct php_heap *heap, struct profile *profile)

@@ -198,7 +198,7 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
     choose_regions(vm);
 
     char executor[PHP_LARGEST_STRUCT], request[PHP_LARGEST_STRUCT], heap[PHP_LARGEST_STRUCT];
-    struct memory_span spans[2 * ARRAY_SIZE(vm->regions) + 4];
+    struct memory_span spans[2 * ARRAY_SIZE(vm->regions) + 5];
     spans[0] = executor_span(vm, executor);
     size_t count = add_regions(vm, vm->copies.data, spans, 1);
     if (may_move) {
@@ -208,10 +208,13 @@ bool vm_copy_take(struct vm_copy *vm, bool may_move)
     }
     if (vm->heap)
         spans[count++] = heap_span(vm, heap);
+    uint64_t owner = 0;
+    if (vm->globals.owner)
+        spans[count++] = (struct memory_span){vm->globals.owner_address, sizeof owner, &owner};
     /* The request is read last. If it is the same as in the previous read, it must then have lasted
      * through this whole copy. */
     spans[count++] = request_span(vm, request);
-    if (!read_cache_begin(vm->reads, spans, count)) {
+    if (!read_cache_begin(vm->reads, spans, count) || owner != vm->globals.owner) {
         vm->window = (struct region){0};
         vm->frames.count = vm->first_visit_count = vm->heap = 0;
         return false;

@@ -68,8 +68,9 @@ void vm_copy_deinit(struct vm_copy *vm);
 void vm_copy_find_heap(struct vm_copy *vm);
 
 /* Copies the memory, which starts a pass of the read cache, and sets `in_request`, `request`,
- * `memory` and `running_frame`. Fails if the memory couldn't be read, or if a running thread's
- * stack wasn't in the place that was copied. The next try then copies the right place. */
+ * `memory` and `running_frame`. Fails if the memory couldn't be read or is another thread's by now,
+ * or if a running thread's stack wasn't in the place that was copied. The next try then copies the
+ * right place. */
 bool vm_copy_take(struct vm_copy *vm, bool may_move);
 
 /* Follows the chain of frames, and sets `frames`, `changed` and `moving`. Fails unless the chain
