@@ -12,7 +12,8 @@ static enum go_role role_of(const struct go_function *function)
         const char *names;
         enum go_role role;
     } roles[] = {
-        {"runtime.asyncPreempt runtime.sigpanic0 runtime.debugCallV2", GO_INJECTED},
+        {"runtime.asyncPreempt runtime.sigpanic runtime.sigpanic0 runtime.debugCallV2",
+         GO_INJECTED},
         {"runtime.asmcgocall", GO_CALLS_C},
         {"runtime.cgocallback", GO_CALLBACK},
         {"runtime.mcall runtime.morestack", GO_SCHEDULES},

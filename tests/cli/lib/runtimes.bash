@@ -62,6 +62,13 @@ assert_go_agrees_with_its_runtime() {
   assert_equal "$(jq -c '[.processes[0].threads[] | .truncated // empty]' dump.json)" '[]'
   assert_contains "$(whole_chain)" "main.parked main.inlinedTwice main.inlined main.park "
   end_with KILL 137
+
+  park "$1" fault
+  eventually is_in syscall.read
+  assert_equal "$(jq -r "$ours" dump.json | sed -n 's/\.abi0//; /runtime\.sigpanic/,$p')" \
+    "$(sed -n '/runtime\.sigpanic/,/runtime\.goexit/p' "$LOG")"
+  assert_contains "$(whole_chain)" " main.load main.fault "
+  end_with KILL 137
 }
 
 # assert_go_crosses_stacks PROGRAM MODE

@@ -8,7 +8,9 @@ import (
 	"time"
 )
 
-var scenarios = map[string]func(){"park": park, "clock": clock, "trace": trace, "grow": grow}
+var scenarios = map[string]func(){
+	"park": park, "fault": fault, "clock": clock, "trace": trace, "grow": grow,
+}
 
 // The main goroutine stays on the first thread.
 func init() { runtime.LockOSThread() }
@@ -42,6 +44,17 @@ func inlined()      { inlinedTwice() }
 
 //go:noinline
 func park() { inlined() }
+
+// Its first instruction is the one that faults.
+//
+//go:noinline
+func load(pointer *int) int { return *pointer }
+
+//go:noinline
+func fault() {
+	defer parked()
+	load(nil)
+}
 
 //go:noinline
 func clock() {
