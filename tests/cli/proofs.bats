@@ -31,3 +31,14 @@ setup() {
   run -0 xhstack "$PID"
   assert_contains "$output" "stripped+0x$(nm named | sed -n 's/^0*\(.*\) t ends_in_call$/\1/p')"
 }
+
+@test "where the frame pointer needs a stop that would do harm, the epilogue gives the caller if it can" {
+  local xhstack=("$TARGETS/capture/without" bpf xhstack dump --format json)
+  gcc -O2 -fno-omit-frame-pointer -D_GNU_SOURCE -pthread -o timed "$SOURCES/timed_wait.c"
+  park ./timed fixed
+  "${xhstack[@]}" "$PID" >dump.json
+  assert_equal "$(chain)/$(cut_reason)" "fixed main _start/"
+  park ./timed varying
+  "${xhstack[@]}" "$PID" >dump.json
+  assert_equal "$(chain)/$(cut_reason)" "varying/the rest needs a stop, which would interrupt its call"
+}

@@ -224,6 +224,20 @@ static struct place find_saved(const struct machine *at_goal, unsigned number)
     return lost();
 }
 
+/* Whether a return ahead pops just what the path from the entry has pushed, without the help of the
+ * frame pointer. Then the frame has that size on every path. */
+static bool has_fixed_size(struct explorer *explorer, uint64_t address, struct value sp)
+{
+    const struct arch *arch = explorer->survey->arch;
+    struct findings ahead;
+    explore(explorer, &(struct quest){address, .is_hopeful = true}, &ahead);
+    if (!ahead.returns || ahead.is_unsound || ahead.sp_varies)
+        return false;
+    struct value popped = machine_sp(&ahead.at_return);
+    return value_is_based_on(sp, arch->sp) && value_is_based_on(popped, arch->sp) &&
+           (int64_t)sp.offset + popped.offset == arch->frameless_rule->cfa.offset;
+}
+
 static bool prove_by_entry(struct explorer *explorer, uint64_t address, struct proof *proof)
 {
     struct findings findings;
@@ -233,7 +247,9 @@ static bool prove_by_entry(struct explorer *explorer, uint64_t address, struct p
     /* With a frame pointer, sp may vary by paths that were not seen. */
     const struct machine *machine = &findings.at_goal;
     const struct arch *arch = machine->arch;
-    unsigned base = machine_has_frame_pointer(machine) ? arch->fp : arch->sp;
+    bool may_vary = machine_has_frame_pointer(machine) &&
+                    !has_fixed_size(explorer, address, machine_sp(machine));
+    unsigned base = may_vary ? arch->fp : arch->sp;
     proof->cfa = in_register(base, 0);
     return value_is_based_on(machine->registers[base], arch->sp) &&
            !__builtin_sub_overflow(arch->frameless_rule->cfa.offset,

@@ -1,5 +1,5 @@
 foreach name : ['restless', 'wary']
-  foreach suffix, flags : {'': [], '-fp': ['-fno-omit-frame-pointer']}
+  foreach suffix, flags : {'': [], '-fp': ['-fno-omit-frame-pointer', '-DWITH_FRAME_POINTERS']}
     executable(
       name + suffix,
       name + '.c',

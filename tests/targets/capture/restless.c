@@ -37,6 +37,13 @@ enum { DEPTH = 20000, CROWD = 8, DORMITORY = 100, STUCK_THREADS = 40, PERIOD_US 
 
 static volatile long count;
 
+/* Gives a frame a size that its instructions don't tell, so that unwinding needs the register. */
+#if defined WITH_FRAME_POINTERS && defined __x86_64__
+#define NEED_FRAME_POINTER() __asm__ volatile("" : : "r"(__builtin_alloca(forever)))
+#else
+#define NEED_FRAME_POINTER()
+#endif
+
 static void *report_on_request(void *unused)
 {
     sigset_t usr1;
@@ -84,6 +91,7 @@ FRAME void timed(void)
 {
     int poller = epoll_create1(0);
     struct epoll_event event;
+    NEED_FRAME_POINTER();
     start_reporter();
     ready();
     for (volatile long on_stack = 0; forever; count = on_stack)
@@ -105,6 +113,7 @@ FRAME void spinner(void)
 
 FRAME void *sleeper(void *unused)
 {
+    NEED_FRAME_POINTER();
     PARK();
     return unused;
 }
