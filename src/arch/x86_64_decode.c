@@ -132,6 +132,8 @@ static bool describe_stack_use(const struct fields *fields, struct instruction *
         pop(instruction, RBP);
     } else if (opcode == 0xc3) {
         pop(instruction, RIP);
+    } else if (opcode == 0xc2) { /* it pops its arguments too, which the ABI doesn't allow */
+        instruction_add_move(instruction, MOVE_ADD, RSP, NO_REGISTER, 0);
     }
     return instruction->move_count > 0;
 }
@@ -180,6 +182,7 @@ static enum flow flow_of(const struct fields *fields)
         return fields->operation / 2 == 1   ? FLOW_CALL
                : fields->operation / 2 == 2 ? FLOW_JUMP
                                             : FLOW_NEXT;
+    case 0xc2:
     case 0xc3:
         return FLOW_RETURN;
     case 0xcc:

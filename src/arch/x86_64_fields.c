@@ -10,7 +10,7 @@ enum { LONGEST_INSTRUCTION = 15 };
  *   m  a ModRM byte                             r  ModRM's reg field
  *   b  1 byte; B the same after ModRM           m  its r/m field, if that is a register
  *   z  2 or 4 bytes; Z the same after ModRM     x  both
- *   d  4 bytes                                  o  the one in the opcode
+ *   d  4 bytes; w  2                            o  the one in the opcode
  *   q  8 bytes                                  R, M, X, O  the same, but a single byte of them
  *   v  2, 4 or 8 bytes                          i  the implied ones
  *   !  it is not understood */
@@ -28,7 +28,7 @@ static const struct { char operands[17], writes[17]; } opcode_rows[32] = {
     {"----------!-----", "ooooooooii-----i"}, /* 90 */
     {"qqqq----bz------", "ii--iiii--iiiiii"}, /* a0 */
     {"bbbbbbbbvvvvvvvv", "OOOOOOOOoooooooo"}, /* b0 */
-    {"BB!-!!BZ!-!!-!!!", "Mm----Mm--------"}, /* c0 */
+    {"BBw-!!BZ!-!!-!!!", "Mm----Mm--------"}, /* c0 */
     {"mmmm!!!-mmmmmmmm", "MmMm---i-------i"}, /* d0 */
     {"bbbb!!!!dd!b!!!!", "iii-------------"}, /* e0 */
     {"!!!!--mm------mm", "------Mm------Mm"}, /* f0 */
@@ -164,6 +164,8 @@ static unsigned immediate_size(const struct fields *fields, char operands)
     case 'z':
     case 'Z':
         return word;
+    case 'w':
+        return 2;
     case 'd':
         return 4;
     case 'q':

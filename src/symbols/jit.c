@@ -17,8 +17,10 @@ struct jit jit_identify(struct address_space *space, struct memory *memory)
     struct exported_symbol export;
     if (address_space_find_export(space, NODE_EXPORT, &export))
         return (struct jit){.kind = JIT_NODE};
-    if (!address_space_find_export(space, "JVM_MonitorWait", &export))
-        return (struct jit){.kind = JIT_UNKNOWN};
+    if (!address_space_find_export(space, "JVM_MonitorWait", &export)) {
+        bool is_php = address_space_find_export(space, "zend_execute_ex", &export);
+        return (struct jit){.kind = is_php ? JIT_PHP : JIT_UNKNOWN};
+    }
 
     const struct code *libjvm = address_space_code(space, export.address);
     struct symbol flag;
@@ -54,7 +56,7 @@ void jit_advise_on_names(struct jit jit, pid_t tid, bool has_map, struct warning
                      "Node's JIT code has no names without a perf map; start process %d with "
                      "'node --perf-basic-prof --interpreted-frames-native-stack'",
                      pid);
-    else if (!has_map)
+    else if (jit.kind != JIT_PHP && !has_map) /* nothing makes PCRE write one */
         warnings_add(warnings,
                      "process %d runs JIT code, which has no names without a perf map; have its "
                      "runtime write /tmp/perf-PID.map",

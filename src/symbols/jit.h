@@ -5,7 +5,7 @@
 #include "symbols/address_space.h"
 
 struct jit {
-    enum { JIT_UNKNOWN, JIT_HOTSPOT, JIT_NODE } kind;
+    enum { JIT_UNKNOWN, JIT_HOTSPOT, JIT_NODE, JIT_PHP } kind;
     /* HotSpot's -XX:+PreserveFramePointer. Neither is set if libjvm has no symbols to tell by. */
     bool keeps_frame_pointers, omits_frame_pointers;
 };

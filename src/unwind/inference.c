@@ -5,6 +5,7 @@
 #include "unwind/frame_record.h"
 #include "unwind/hotspot.h"
 #include "unwind/lookahead.h"
+#include "unwind/v8.h"
 
 enum { LARGEST_SEARCHED_FRAME = 16 << 10 };
 
@@ -68,14 +69,25 @@ static bool may_be_frameless(struct address_space *space, struct walker *walker)
     return !walker_fail(walker, caller.failure, caller.failure_address);
 }
 
+/* A builtin of V8's may make its frame on some paths only, and call on others too. */
+static bool has_passed_prologue(struct address_space *space, uint64_t function,
+                                const struct walker *walker)
+{
+    const struct code *code = address_space_code(space, walker_pc(walker));
+    return frame_record_has_prologue(space, function, walker) &&
+           !(code && code->is_node && walker->arch->decode &&
+             look_from_entry(space, walker, function) != APPROACH_NONE);
+}
+
 /* Whether the frame pointer is this function's own. If its prologue sets it, that is so at every
  * call that it makes. But an interrupted function may be in its prologue or epilogue, where it has
  * no frame. */
 static bool has_set_frame_pointer(struct address_space *space, uint64_t function,
                                   struct walker *walker)
 {
-    if (!frame_record_has_prologue(space, function, walker))
-        return false;
+    if (!has_passed_prologue(space, function, walker))
+        return !walker->interrupted && v8_has_set_frame_pointer(space, walker) &&
+               (walker->arch->link || !may_be_frameless(space, walker));
     return !walker->interrupted || walker->arch->link || !may_be_frameless(space, walker);
 }
 
@@ -105,6 +117,20 @@ static bool try_jit_host(const struct unwinder *unwinder, struct walker *walker)
            try_rule(space, rule, walker->arch->preserved, walker);
 }
 
+/* What the code since the function's start adds to what lies ahead. */
+static enum outlook outlook_in_function(struct address_space *space, const struct walker *walker,
+                                        uint64_t function, struct lookahead ahead)
+{
+    if (ahead.outlook != OUTLOOK_JUMPS && ahead.outlook != OUTLOOK_FRAMELESS)
+        return ahead.outlook;
+    enum approach approach = look_from_entry(space, walker, function);
+    if (approach == APPROACH_LOSES_SP)
+        return OUTLOOK_DOUBTFUL;
+    /* A switch in a frame comes after the prologue, and pops nothing. */
+    bool is_tail_call = approach == APPROACH_FRAMELESS || ahead.entry_sp > walker_sp(walker);
+    return is_tail_call ? OUTLOOK_FRAMELESS : ahead.outlook;
+}
+
 /* Returns whether the code that comes next settles how to step, and in `stepped` whether that
  * worked.
  */
@@ -119,7 +145,9 @@ static bool try_lookahead(struct address_space *space, uint64_t function, struct
         return false;
 
     struct lookahead ahead = look_ahead(space, walker, fp);
-    bool has_prologue = frame_record_has_prologue(space, function, walker);
+    bool has_prologue = has_passed_prologue(space, function, walker);
+    if (function)
+        ahead.outlook = outlook_in_function(space, walker, function, ahead);
     bool is_framed = ahead.outlook == OUTLOOK_FRAMED ||
                      (ahead.outlook == OUTLOOK_GOES_ON &&
                       ((ahead.calls && has_prologue) || hotspot_keeps_frames(space, walker)));

@@ -8,13 +8,13 @@ struct path {
     uint64_t pc;
     uint64_t sp;      /* 0 once it is unknown */
     uint64_t record;  /* where it has pointed the frame pointer; 0 until it does */
-    uint64_t written; /* the highest address on the stack that it has written, but for a record */
+    uint64_t written; /* a `slot_bit` for each word that it has written, but for a record */
 };
 
 struct search {
     struct address_space *space;
     const struct arch *arch;
-    uint64_t fp;
+    uint64_t sp, fp; /* at the start */
     struct lookahead best;
     struct path paths[MOST_PATHS];
     size_t path_count;
@@ -47,12 +47,19 @@ static bool conclude(struct search *search, enum outlook outlook, uint64_t entry
     return false;
 }
 
+/* The words from sp upwards have a bit each. All others share the last. */
+static uint64_t slot_bit(const struct search *search, uint64_t address)
+{
+    uint64_t slot = (address - search->sp) / sizeof address;
+    return UINT64_C(1) << (slot < 63 ? slot : 63);
+}
+
 /* The return address must be where it is now, not one that the path has put there. */
 static bool conclude_at(struct search *search, const struct path *path, enum outlook outlook,
                         uint64_t entry_sp)
 {
-    return conclude(search, path->sp && path->written < entry_sp ? outlook : OUTLOOK_DOUBTFUL,
-                    entry_sp);
+    bool is_there = path->sp && !(path->written & slot_bit(search, entry_sp));
+    return conclude(search, is_there ? outlook : OUTLOOK_DOUBTFUL, entry_sp);
 }
 
 static bool apply_move(struct search *search, const struct move *move, struct path *path)
@@ -61,15 +68,17 @@ static bool apply_move(struct search *search, const struct move *move, struct pa
     uint64_t offset = (uint64_t)move->offset;
     uint64_t address = move->base == sp && path->sp ? path->sp + offset : 0;
     if (move->kind == MOVE_STORE) {
-        if (move->number != fp && address > path->written)
-            path->written = address;
+        if (move->number != fp && address)
+            path->written |= slot_bit(search, address);
     } else if (move->number == sp) {
         if (move->kind == MOVE_ADD && move->base == fp)
             return conclude(search, OUTLOOK_FRAMED, 0);
         path->sp = move->kind == MOVE_ADD ? address : 0;
     } else if (move->number == fp) {
+        /* Before a tail call, V8 takes a frame down by loading from the frame pointer itself. */
+        bool is_from_record = move->base == fp ? !offset : address == search->fp;
         if (move->kind == MOVE_LOAD)
-            return conclude(search, address == search->fp ? OUTLOOK_FRAMED : OUTLOOK_DOUBTFUL, 0);
+            return conclude(search, is_from_record ? OUTLOOK_FRAMED : OUTLOOK_DOUBTFUL, 0);
         path->record = move->base == fp && path->record ? path->record + offset : address;
         if (!path->record)
             return conclude(search, OUTLOOK_DOUBTFUL, 0);
@@ -109,6 +118,7 @@ static bool step(struct search *search, struct path *path)
             return false;
     if (instruction.flow == FLOW_CALL) {
         search->best.calls = true;
+        path->pc += instruction.size;
         return conclude(search, OUTLOOK_GOES_ON, 0);
     }
     if (instruction.spoiled & REGISTER_BIT(arch->fp))
@@ -127,10 +137,33 @@ static bool step(struct search *search, struct path *path)
 
 struct lookahead look_ahead(struct address_space *space, const struct walker *walker, uint64_t fp)
 {
-    struct search search = {.space = space, .arch = walker->arch, .fp = fp};
+    struct search search = {
+        .space = space, .arch = walker->arch, .sp = walker_sp(walker), .fp = fp};
     add_path(&search, (struct path){.pc = walker_pc(walker), .sp = walker_sp(walker)});
     for (size_t i = 0; i < search.path_count && search.best.outlook < OUTLOOK_FRAMELESS; i++)
         for (struct path path = search.paths[i]; step(&search, &path);)
             ;
     return search.best;
+}
+
+enum approach look_from_entry(struct address_space *space, const struct walker *walker,
+                              uint64_t function)
+{
+    /* Only the changes of sp matter, so any value serves at the start. */
+    struct search search = {.space = space, .arch = walker->arch, .sp = walker_sp(walker)};
+    enum approach approach = APPROACH_NONE;
+    add_path(&search, (struct path){.pc = function, .sp = search.sp});
+    for (size_t i = 0; i < search.path_count; i++) {
+        struct path path = search.paths[i];
+        bool goes_on = true;
+        search.best.calls = false;
+        while (goes_on && path.pc != walker_pc(walker))
+            goes_on = step(&search, &path);
+        if (path.pc != walker_pc(walker) || path.record || !(goes_on || search.best.calls))
+            continue;
+        if (path.sp)
+            return APPROACH_FRAMELESS;
+        approach = APPROACH_LOSES_SP;
+    }
+    return approach;
 }

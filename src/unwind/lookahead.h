@@ -21,3 +21,14 @@ struct lookahead {
 };
 
 struct lookahead look_ahead(struct address_space *space, const struct walker *walker, uint64_t fp);
+
+/* How the code gets from the start of `function` to the walker without making a frame. */
+enum approach {
+    APPROACH_NONE, /* no such path is within reach */
+    APPROACH_FRAMELESS,
+    APPROACH_LOSES_SP, /* by making room for arguments: the return address may not have followed yet
+                        */
+};
+
+enum approach look_from_entry(struct address_space *space, const struct walker *walker,
+                              uint64_t function);

@@ -6,5 +6,6 @@ sources += files(
   'inference.c',
   'lookahead.c',
   'unwind.c',
+  'v8.c',
   'walker.c',
 )

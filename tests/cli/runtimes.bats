@@ -81,6 +81,20 @@ own_functions() {
   done
 }
 
+@test "Node's stacks are whole without a perf map too" {
+  [[ $(ldd "$(command -v node)") != *libnode* ]] || skip "a distribution's Node is stripped"
+  park "${NODE[@]}" --always-sparkplug --no-opt "$RUNTIMES/chains.mjs" park
+  eventually is_in FutexEmulation
+  assert_equal "$(cut_reason)" ""
+}
+
+@test "at every instruction of code like V8's builtins, the stack is right or is marked as cut" {
+  [[ $HOSTTYPE == x86_64 ]] || skip "only x86-64 is decoded"
+  gcc -nostdlib -static-pie -Wl,--export-dynamic,-Bsymbolic -o builtins "$RUNTIMES/builtins.S"
+  run -0 "$BUILD/tests/proof/check-steps" ./builtins
+  assert_equal "$output" "50 whole stacks in 61 steps; 0 wrong"
+}
+
 @test "Node without a perf map has its JIT code called that, and one warning says how to get names" {
   start_ready "${NODE[@]}" "$RUNTIMES/chains.mjs"
   sample_until '\[JIT code]' wall
@@ -95,4 +109,11 @@ own_functions() {
   assert_equal "$(grep -c "process $PID runs JIT code.*/tmp/perf-PID.map" errors)" 1
   dump "$PID"
   assert_equal "$(jq -c '[.processes[0].threads[0].frames[] | select(.jit).function]' dump.json)" '[null]'
+}
+
+@test "PHP's compiled regular expressions bring no advice to write a perf map" {
+  # shellcheck disable=SC2016 # for PHP
+  start_ready php -n -r 'echo "ready\n"; for ($text = str_repeat("ab", 500);;) preg_match("/[ab]*c/", "$text c");'
+  sample_until '\[JIT code]' wall
+  assert_equal "$(grep -c 'perf map' errors)" 0
 }

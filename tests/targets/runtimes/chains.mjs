@@ -25,7 +25,7 @@ function park() {
 function outer(parks) {
   let sum = 0;
   for (let i = 0; i < 100; i++) sum += inner(i);
-  if (parks) park();
+  if (parks) Reflect.apply(park, null, Array(4000)); // the arguments make this a large frame
   return sum;
 }
 
