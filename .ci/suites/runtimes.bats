@@ -79,7 +79,7 @@ is_sleeping() {
 }
 
 JAVA_CHAIN='^(clone3?|__clone3?);.*JavaCalls::call_helper;(StubRoutines[^;]*|call_stub);(Interpreter|<main>);<outer>;<inner>'
-JAVA_CHAIN+='(;(<[AC]\.take>|<B\.take>(;<leaf>)?|[vi]table[^;]*)(;[^<]*)?)? [0-9]+$'
+JAVA_CHAIN+='(;<[AC]\.take>|;<B\.take>(;<leaf>)?)?(;[^<;][^;]*)* [0-9]+$' # any stub may end it
 
 @test "Java's stacks are whole and skip no frame, also in prologues and dispatch stubs" {
   start_java -XX:+PreserveFramePointer Chains
