@@ -78,11 +78,14 @@ is_sleeping() {
   assert_between $((frames - $(grep -c ^frame "$LOG"))) 1 3
 }
 
-JAVA_CHAIN='^(clone3?|__clone3?);.*JavaCalls::call_helper;(StubRoutines[^;]*|call_stub);(Interpreter|<main>);<outer>;<inner>'
+# Its endless loop would be compiled after "ready", and perhaps after the map is written.
+INTERPRET_MAIN=-XX:CompileCommand=exclude,Chains::main
+
+JAVA_CHAIN='^(clone3?|__clone3?);.*JavaCalls::call_helper;(StubRoutines[^;]*|call_stub);Interpreter;<outer>;<inner>'
 JAVA_CHAIN+='(;<[AC]\.take>|;<B\.take>(;<leaf>)?)?(;[^<;][^;]*)* [0-9]+$' # any stub may end it
 
 @test "Java's stacks are whole and skip no frame, also in prologues and dispatch stubs" {
-  start_java -XX:+PreserveFramePointer Chains
+  start_java -XX:+PreserveFramePointer "$INTERPRET_MAIN" Chains
   write_map
   for mode in cpu wall; do
     sample_until 'Chains.inner' $mode
@@ -92,7 +95,7 @@ JAVA_CHAIN+='(;<[AC]\.take>|;<B\.take>(;<leaf>)?)?(;[^<;][^;]*)* [0-9]+$' # any 
 }
 
 @test "without PreserveFramePointer, Java's stacks are cut rather than wrong, and a warning says why" {
-  start_java Chains
+  start_java "$INTERPRET_MAIN" Chains
   write_map
   record_chains cpu
   own_methods <chains.folded >chains
