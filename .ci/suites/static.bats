@@ -59,6 +59,19 @@ start_sleeper() {
   grep -q '</html>' root/spin.html
 }
 
+@test "in a musl root it gives the whole stack of a program there" {
+  mkdir root/lib
+  cp -L /lib/ld-musl-x86_64.so.1 root/lib
+  musl-gcc -O0 -o root/rest -x c - <<<'#include <unistd.h>
+    void rest(void) { write(1, "ready\n", 6); pause(); }
+    int main(void) { rest(); }'
+  start_ready chroot root /rest
+  eventually grep -q pause "/proc/$PID/wchan"
+  run -0 in_root /xhstack "$PID"
+  assert_matches "$output" ' pause.* rest.* main'
+  assert_lacks "$output" truncated
+}
+
 @test "what needs a library says so" {
   echo 'main;work 7' >root/in.folded
   run -1 in_root /xhstack push --pyroscope http://127.0.0.1:1 --service app /in.folded
