@@ -91,7 +91,9 @@ static size_t count_dynamic(const struct symbol_table *table, const struct image
         if (first)
             return chain_end(&hash, first);
     }
-    return hash.first_hashed;
+    /* With nothing to export, GNU ld leaves the imports uncounted, and they name the PLT stubs. */
+    size_t listed = image_section_bytes(image, ".dynsym").size / sizeof(Elf64_Sym);
+    return listed ? listed : hash.first_hashed;
 }
 
 /* Charges for the index beforehand, which also bounds the time of a scan. */
