@@ -216,7 +216,7 @@ assert_restored() {
   eventually has_tables
   kill "$target"
   wait "$PID"
-  assert_contains "$(<"$LOG")" "$target S  awkward  epoll_wait"
+  assert_matches "$(<"$LOG")" "$target S  awkward  epoll_p?wait"
   assert_contains "$(<"$LOG")" 'the target has ended'
   assert_lacks "$(<"$LOG")" $'\e'
 }

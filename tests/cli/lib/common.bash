@@ -40,9 +40,9 @@ start() {
   started+=("$PID")
 }
 
-# eventually COMMAND...: repeats it until it succeeds, for up to 30 seconds.
+# eventually COMMAND...: repeats it until it succeeds, for up to 30 seconds, or $TEST_PATIENCE.
 eventually() {
-  local deadline=$((SECONDS + 30))
+  local deadline=$((SECONDS + ${TEST_PATIENCE:-30}))
   until "$@"; do
     ((SECONDS < deadline)) || { echo "never succeeded: $*" >&2 && return 1; }
     sleep 0.02
