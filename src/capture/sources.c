@@ -99,17 +99,18 @@ static const char *objection_to_stop(struct capture_sources *sources, const stru
         warnings_add(
             first_time(sources, WARNING_SECCOMP),
             "process %d is under a seccomp filter, which may kill it after a stop, so some "
-            "stacks are cut; run as root or with the capabilities PERFMON and BPF, or take "
+            "stacks may be cut; run as root or with the capabilities PERFMON and BPF, or take "
             "the risk with --stop",
             probe->pid);
         return "a stop is unsafe under its seccomp filter";
     }
     if (seen == CAPTURED &&
         stop_would_fail_call(capture->snapshot->arch, &capture->snapshot->call)) {
-        warnings_add(first_time(sources, WARNING_FRAGILE_CALL),
-                     "some stacks are cut, as the rest needs BPF or a stop, and a stop would make "
-                     "the thread's call fail with EINTR; run as root or with the capabilities "
-                     "PERFMON and BPF, or take the risk with --stop");
+        warnings_add(
+            first_time(sources, WARNING_FRAGILE_CALL),
+            "some stacks may be cut, as the rest needs BPF or a stop, and a stop would make "
+            "the thread's call fail with EINTR; run as root or with the capabilities "
+            "PERFMON and BPF, or take the risk with --stop");
         return "the rest needs a stop, which would interrupt its call";
     }
     return NULL;

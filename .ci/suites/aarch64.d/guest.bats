@@ -33,7 +33,7 @@ load ../../../tests/cli/lib/symbols
   start_ready "$TARGETS/steps"
   has_both() {
     xhstack record -p "$PID" --mode cpu -r 500 -n 500 -o steps.folded && cat steps.folded >>all.folded
-    grep -q '^_start;.*;leaf;strlen@plt ' all.folded &&
+    grep -q '^_start;.*;with_alloca;strlen@plt ' all.folded &&
       grep -q '^_start;.*;steps;clock_gettime;__kernel_clock_gettime ' all.folded
   }
   eventually has_both
