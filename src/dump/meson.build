@@ -7,6 +7,7 @@ sources += files(
   'signal_code.c',
   'unique_stacks.c',
   'variables.c',
+  'words.c',
   'write_chains.c',
   'write_gstack.c',
   'write_json.c',

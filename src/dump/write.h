@@ -7,6 +7,8 @@
 #include "base/json_writer.h"
 #include "dump/unique_stacks.h"
 
+enum { LISTED_IDS = 8 };
+
 void dump_write_text(FILE *stream, const struct dump *dump, const unique_stack_list *stacks,
                      bool unique, bool colour);
 void dump_write_gstack(FILE *stream, const unique_stack_list *stacks);

@@ -12,13 +12,6 @@ struct queue {
     size_t count;
 };
 
-const char *thread_noun(const struct thread_dump *thread, bool is_one_thread)
-{
-    if (thread && thread->runs_php && (thread->request.uri.size || thread->php_idle))
-        return "worker";
-    return is_one_thread ? "thread" : "process";
-}
-
 bool is_c_library(struct str module)
 {
     struct str name = str_basename(module);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "formats/html/page.h"
 #include "formats/html/runs.h"
 #include "formats/html/timeline.h"
@@ -13,24 +12,11 @@
 #include "profile/trail.h"
 #include "profile/tree.h"
 
-/* A browser would hide a control character, or let it reorder the text around it. */
-static struct str printable(struct page *page, struct str text)
-{
-    page->text.size = 0;
-    text_append_printable(&page->text, text);
-    return buffer_str(&page->text);
-}
-
-void page_write_text(struct page *page, struct str text)
-{
-    jw_string(page->json, printable(page, text));
-}
-
 static void write_labels(struct page *page, const struct label *labels, size_t count)
 {
     jw_open(page->json, '{');
     for (size_t i = 0; i < count; i++) {
-        jw_key_str(page->json, printable(page, labels[i].key));
+        jw_key_str(page->json, page_printable(page, labels[i].key));
         page_write_text(page, labels[i].value);
     }
     jw_close(page->json, '}');
@@ -366,7 +352,7 @@ static void write_heading(struct page *page)
 {
     const struct page_content *content = page->content;
     jw_string(jw_key(page->json, "version"), STR(XHSTACK_VERSION));
-    jw_string(jw_key(page->json, "title"), printable(page, content->title));
+    jw_string(jw_key(page->json, "title"), page_printable(page, content->title));
 
     open_member(page, "notes", '[');
     for (size_t i = 0; i < content->note_count; i++)
@@ -376,7 +362,7 @@ static void write_heading(struct page *page)
     open_member(page, "metrics", '[');
     for (size_t i = 0; i < content->metric_count; i++) {
         jw_open(page->json, '{');
-        jw_string(jw_key(page->json, "name"), printable(page, content->metrics[i].name));
+        jw_string(jw_key(page->json, "name"), page_printable(page, content->metrics[i].name));
         jw_string(jw_key(page->json, "unit"), str_of(unit_name(content->metrics[i].unit)));
         jw_close(page->json, '}');
     }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/json_writer.h"
+#include "base/text.h"
 #include "formats/html/data.h"
 #include "profile/lines.h"
 
@@ -21,8 +22,19 @@ static inline void open_member(struct page *page, const char *key, char bracket)
     jw_open(jw_key(page->json, key), bracket);
 }
 
-/* Writes a string with its control characters spelled out. */
-void page_write_text(struct page *page, struct str text);
+/* A browser would hide a control character, or let it reorder the text around it. The result lasts
+ * until the next call. */
+static inline struct str page_printable(struct page *page, struct str text)
+{
+    page->text.size = 0;
+    text_append_printable(&page->text, text);
+    return buffer_str(&page->text);
+}
+
+static inline void page_write_text(struct page *page, struct str text)
+{
+    jw_string(page->json, page_printable(page, text));
+}
 
 /* Adds the table's lines to the page's. Returns the index of the first. */
 uint32_t page_add_lines(struct page *page, const struct line_table *table);

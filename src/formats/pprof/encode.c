@@ -1,6 +1,5 @@
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "formats/io/deep_stacks.h"
 #include "formats/io/limits.h"
 #include "formats/pprof/comments.h"
@@ -9,13 +8,6 @@
 #include "formats/pprof/time_log.h"
 #include "profile/metric.h"
 #include "profile/shape.h"
-
-int64_t encoder_string(struct encoder *encoder, struct str text)
-{
-    encoder->scratch.size = 0;
-    text_append_utf8(&encoder->scratch, text);
-    return string_table_intern(&encoder->strings, buffer_str(&encoder->scratch));
-}
 
 static Pprof__ValueType *value_type(struct encoder *encoder, struct metric metric)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "profile/profile.h"
 #include "src/formats/pprof/pprof.pb-c.h"
 
@@ -17,7 +18,12 @@ struct encoder {
     ((type *)arena_alloc(&(encoder)->arena, (count) * sizeof(type)))
 #define KEEP(encoder, message) arena_copy(&(encoder)->arena, &(message), sizeof(message))
 
-int64_t encoder_string(struct encoder *encoder, struct str text);
+static inline int64_t encoder_string(struct encoder *encoder, struct str text)
+{
+    encoder->scratch.size = 0;
+    text_append_utf8(&encoder->scratch, text);
+    return string_table_intern(&encoder->strings, buffer_str(&encoder->scratch));
+}
 
 /* One of pprof's locations holds a function and all that is inlined into it, so it may stand for
  * several nodes. */
