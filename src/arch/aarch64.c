@@ -95,8 +95,8 @@ static const struct rule signal_return_rule = {
 
 /* Instructions. */
 
-#define NOP UINT32_C(0xd503201f)
 #define BTI_C UINT32_C(0xd503245f)
+#define CLEAR_FP UINT32_C(0xd280001d)
 
 /* The instruction `index` places from the window's address. */
 static uint32_t at(const struct code_window *code, int index)
@@ -117,12 +117,51 @@ static bool is_signal_return(const struct code_window *code, int start)
     return at(code, start) == MOV_X8(CALL_SIGRETURN) && at(code, start + 1) == SVC;
 }
 
-/* mov x8,#SYS_clone; svc; cmp x0,#0; b.eq child. The tables there hold only for the parent. */
+/* mov x8,#SYS_clone; svc; and then glibc's cmp x0,#0; b.eq child, or musl's cbz x0,child; ret. What
+ * tables or instructions say there holds only for the parent. */
 static bool is_clone(const struct code_window *code, int start)
 {
-    return (at(code, start) == MOV_X8(CALL_CLONE) || at(code, start) == MOV_X8(CALL_CLONE3)) &&
-           at(code, start + 1) == SVC && at(code, start + 2) == 0xf100001f &&
-           (at(code, start + 3) & 0xff00001f) == 0x54000000;
+    if ((at(code, start) != MOV_X8(CALL_CLONE) && at(code, start) != MOV_X8(CALL_CLONE3)) ||
+        at(code, start + 1) != SVC)
+        return false;
+    uint32_t test = at(code, start + 2), next = at(code, start + 3);
+    return (test == 0xf100001f && (next & 0xff00001f) == 0x54000000) ||
+           (test == 0xb4000040 && next == RET);
+}
+
+/* ldp x1,x0,[sp],#16; blr x1; and exit with its result. mov x29,#0 may come first. */
+static bool is_in_musl_child(const struct code_window *code)
+{
+    for (int start = -3; start <= (at(code, 0) == CLEAR_FP); start++)
+        if (at(code, start) == 0xa8c103e1 && at(code, start + 1) == 0xd63f0020 &&
+            at(code, start + 2) == MOV_X8(CALL_EXIT) && at(code, start + 3) == SVC)
+            return true;
+    return false;
+}
+
+/* adrp x16,PAGE; ldr x17,[x16,#OFFSET] */
+static bool loads_slot(const struct code_window *code, int start)
+{
+    return (at(code, start) & 0x9f00001f) == 0x90000010 &&
+           (at(code, start + 1) & 0xffc003ff) == 0xf9400211;
+}
+
+/* A PLT stub goes on with add x16,x16,#OFFSET; perhaps autia1716; and br x17. The one that binds
+ * the others pushes two words first. */
+static enum landmark find_stub(const struct code_window *code)
+{
+    const uint32_t push = 0xa9bf7bf0, authenticate = 0xd503219f, jump = 0xd61f0220;
+    int body = at(code, 0) == BTI_C;
+    body += at(code, body) == push;
+    for (int start = -4; start <= body; start++) {
+        if (!loads_slot(code, start) || (at(code, start + 2) & 0xffc003ff) != 0x91000210)
+            continue;
+        int last = start + 3 + (start < 2 && at(code, start + 3) == authenticate);
+        if (last >= 0 && at(code, last) == jump)
+            return start <= 0 && at(code, start - 1) == push ? LANDMARK_HALF_FRAME
+                                                             : LANDMARK_FRAMELESS;
+    }
+    return LANDMARK_NONE;
 }
 
 static enum landmark find_landmark(const struct code_window *code)
@@ -138,12 +177,14 @@ static enum landmark find_landmark(const struct code_window *code)
     if (at(code, -2) == 0xf9004c01 && at(code, -1) == RET && at(code, 0) == 0xd2800000 &&
         is_call(at(code, 1)))
         return LANDMARK_FIBER_END;
+    if (is_in_musl_child(code))
+        return LANDMARK_THREAD_START;
     if (is_clone(code, -2) || is_clone(code, -3))
         return LANDMARK_CLONE;
     /* The landing pad of _dl_runtime_resolve, and then stp x8,x9,[sp,#-208]! */
     if (body && at(code, 1) == 0xa9b327e8)
         return LANDMARK_HALF_FRAME;
-    return is_return(at(code, 0)) ? LANDMARK_FRAMELESS : LANDMARK_NONE;
+    return is_return(at(code, 0)) ? LANDMARK_FRAMELESS : find_stub(code);
 }
 
 static bool follows_call(const struct code_window *code)
@@ -162,7 +203,7 @@ static uint64_t call_target(const struct code_window *code, uint64_t address)
 static bool starts_process(const struct code_window *code)
 {
     int body = body_of(code);
-    return at(code, body) == 0xd280001d && at(code, body + 1) == 0xd280001e;
+    return at(code, body) == CLEAR_FP && at(code, body + 1) == 0xd280001e;
 }
 
 /* add x29,sp,#N, of which mov x29,sp is a form. */
@@ -177,12 +218,11 @@ static bool sets_frame_pointer(struct str start)
     return false;
 }
 
-/* adrp x16,PAGE; ldr x17,[x16,#OFFSET] */
 static uint64_t stub_slot(const struct code_window *stub, uint64_t address)
 {
     int body = at(stub, 0) == BTI_C;
     uint32_t page = at(stub, body), load = at(stub, body + 1);
-    if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+    if (!loads_slot(stub, body))
         return 0;
     int64_t pages = signed_bits_at(page, 5, 19) * 4 + bits_at(page, 29, 2);
     uint64_t own_page = (address + (uint64_t)body * INSTRUCTION_SIZE) >> 12;
@@ -246,13 +286,13 @@ const struct arch arch_aarch64 = {
     .robust_list_offset = 224,
     .is_new_thread = is_new_thread,
 
+    .decode = aarch64_decode,
     .landmark = find_landmark,
     .follows_call = follows_call,
     .call_target = call_target,
     .starts_process = starts_process,
     .sets_frame_pointer = sets_frame_pointer,
     .stub_slot = stub_slot,
-    .rule_from_return = aarch64_rule_from_return,
 
     .frameless_rule = &frameless_rule,
     .half_frame_rule = &half_frame_rule,

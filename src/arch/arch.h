@@ -63,8 +63,7 @@ struct arch {
     bool (*is_new_thread)(const struct registers *registers);
 
     /* Machine code. */
-    /* The first instruction in `code`, which is at `address`. Fails on one that it doesn't know.
-     * Optional. */
+    /* The first instruction in `code`, which is at `address`. Fails on one that it doesn't know. */
     bool (*decode)(struct str code, uint64_t address, struct instruction *instruction);
     enum landmark (*landmark)(const struct code_window *code);
     /* Whether the instruction before the address could be a call. */
@@ -77,10 +76,8 @@ struct arch {
     bool (*sets_frame_pointer)(struct str start);
     /* The address of the slot that the PLT stub at `address` jumps through; 0 if it is no stub. */
     uint64_t (*stub_slot)(const struct code_window *stub, uint64_t address);
-    /* Proves the rule for a function that was interrupted at `offset` in `code`, by following it to
-     * its return. `places` has room for MOST_REGISTERS. Optional. */
-    bool (*rule_from_return)(struct str code, size_t offset, struct place *places,
-                             struct rule *rule);
+    /* Whether unwind/lookahead.h knows this CPU's generated code. */
+    bool has_lookahead;
 
     /* Rules for code that has no unwind tables. */
     const struct rule *frameless_rule;     /* right after a call */

@@ -19,6 +19,10 @@ enum move_kind {
     MOVE_ADD,   /* number = base + offset */
     MOVE_LOAD,  /* number = the word at base + offset */
     MOVE_STORE, /* the word at base + offset = number */
+    /* For frames that are too large for an instruction's constant. */
+    MOVE_SET,      /* number = offset */
+    MOVE_INCREASE, /* number += base */
+    MOVE_DECREASE, /* number -= base */
 };
 
 /* In place of a register's number: a value that can't be told. */

@@ -268,6 +268,7 @@ const struct arch arch_x86_64 = {
     .starts_process = starts_process,
     .sets_frame_pointer = sets_frame_pointer,
     .stub_slot = stub_slot,
+    .has_lookahead = true,
 
     .frameless_rule = &frameless_rule,
     .half_frame_rule = &half_frame_rule,

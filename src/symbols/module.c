@@ -186,8 +186,7 @@ bool module_is_entry_code(const struct module *module, uint64_t address)
     /* musl's calls a function that comes right after it. */
     struct instruction instruction;
     for (uint64_t at = module->image.entry;
-         at < address && arch->decode &&
-         arch->decode(image_at(&module->image, at), at, &instruction);
+         at < address && arch->decode(image_at(&module->image, at), at, &instruction);
          at += instruction.size)
         if (instruction.flow == FLOW_CALL && instruction.target > at &&
             instruction.target <= address)

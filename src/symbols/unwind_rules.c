@@ -144,24 +144,6 @@ static const struct rule *compile_row(struct module *module, const struct frame_
     return arena_copy(&module->arena, &rule, sizeof rule);
 }
 
-static const struct rule *rule_from_return(struct module *module, uint64_t pc)
-{
-    const struct image *image = &module->image;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const GElf_Phdr *segment = &image->segments[i];
-        struct place places[MOST_REGISTERS];
-        struct rule rule;
-        if (segment->p_type != PT_LOAD || pc - segment->p_vaddr >= segment->p_filesz)
-            continue;
-        if (!image->arch->rule_from_return(image_at(image, segment->p_vaddr), pc - segment->p_vaddr,
-                                           places, &rule))
-            break;
-        rule.places = arena_copy(&module->arena, places, rule.place_count * sizeof *places);
-        return arena_copy(&module->arena, &rule, sizeof rule);
-    }
-    return &no_rule;
-}
-
 static const struct rule *compile(struct module *module, uint64_t pc, bool interrupted)
 {
     /* Check for landmarks first, since the tables around them are missing or describe other
@@ -202,10 +184,7 @@ static const struct rule *compile(struct module *module, uint64_t pc, bool inter
         include_pushed_words(module->image.arch, &row);
         return compile_row(module, &entry, &row, interrupted);
     }
-    if (module_is_entry_code(module, address))
-        return &root_rule;
-    return interrupted && module->image.arch->rule_from_return ? rule_from_return(module, pc)
-                                                               : &no_rule;
+    return module_is_entry_code(module, address) ? &root_rule : &no_rule;
 }
 
 const struct rule *module_unwind_rule(struct module *module, uint64_t pc, bool interrupted)

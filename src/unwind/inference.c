@@ -75,7 +75,7 @@ static bool has_passed_prologue(struct address_space *space, uint64_t function,
 {
     const struct code *code = address_space_code(space, walker_pc(walker));
     return frame_record_has_prologue(space, function, walker) &&
-           !(code && code->is_node && walker->arch->decode &&
+           !(code && code->is_node && walker->arch->has_lookahead &&
              look_from_entry(space, walker, function) != APPROACH_NONE);
 }
 
@@ -140,7 +140,7 @@ static bool try_lookahead(struct address_space *space, uint64_t function, struct
     const struct arch *arch = walker->arch;
     const struct code *code = address_space_code(space, walker_pc(walker));
     uint64_t fp;
-    if (!code || !(code->generated || code->is_node) || code->shared || !arch->decode ||
+    if (!code || !(code->generated || code->is_node) || code->shared || !arch->has_lookahead ||
         hotspot_has_set_frame_pointer(space, walker) || !walker_register(walker, arch->fp, &fp))
         return false;
 

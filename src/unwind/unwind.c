@@ -8,6 +8,26 @@
 /* More than an overflowed stack of the usual 8 MiB can hold. */
 enum { MOST_FRAMES = 1 << 20 };
 
+/* On aarch64, musl's entry code clears the frame pointer and the link register, and then only
+ * jumps. So it has no frame, and the first function that has one returns to 0. Unlike in a stack
+ * that was wiped, the count of the process's arguments and the address of the first come next. */
+static bool has_passed_first_frame(const struct walker *walker)
+{
+    enum { MOST_ARGUMENTS = 1 << 20, LARGEST_ARGUMENT_AREA = 16 << 20 };
+    struct walker copy = *walker;
+    uint64_t sp = walker_sp(walker), fp, count, first;
+    if (!walker->arch->link || walker->sp_is_bound || walker_pc(walker) ||
+        !walker_register(&copy, walker->arch->fp, &fp) || fp)
+        return false;
+    /* A loader that was run by name has dropped its own arguments, and sp is rounded down. */
+    for (uint64_t slot = sp; slot <= sp + sizeof count; slot += sizeof count)
+        if (walker_word(&copy, slot, &count) && walker_word(&copy, slot + sizeof count, &first) &&
+            count - 1 < MOST_ARGUMENTS && first > slot + count * sizeof count &&
+            first - slot < LARGEST_ARGUMENT_AREA)
+            return true;
+    return false;
+}
+
 /* Adds the walker's frame to the stack, and moves on to its caller. */
 static bool take_frame(const struct unwinder *unwinder, const struct registers *registers,
                        struct go_walk *go, struct walker *walker, struct native_stack *stack)
@@ -15,6 +35,8 @@ static bool take_frame(const struct unwinder *unwinder, const struct registers *
     struct native_frame frame = {
         .pc = walker_pc(walker), .sp = walker_sp(walker), .interrupted = walker->interrupted};
     const struct code *code = address_space_code(unwinder->space, frame_lookup_address(&frame));
+    if (!code && !frame.interrupted && has_passed_first_frame(walker))
+        return walker_fail(walker, UNWIND_ROOT, 0);
     if (!code && !frame.interrupted)
         return walker_fail(walker, frame.pc ? UNWIND_NOT_MAPPED : UNWIND_CORRUPT, frame.pc);
     if (stack->frames.count == MOST_FRAMES)

@@ -23,7 +23,7 @@ bool v8_has_set_frame_pointer(struct address_space *space, struct walker *walker
         return false;
     /* A builtin may call without a frame. What it does after the call shows whether it has one. */
     if (code->is_node)
-        return copy.arch->decode && look_ahead(space, &copy, fp).outlook == OUTLOOK_FRAMED;
+        return copy.arch->has_lookahead && look_ahead(space, &copy, fp).outlook == OUTLOOK_FRAMED;
     return code->generated && address_space_jit(space).kind == JIT_NODE &&
            has_frame_header(&copy, fp);
 }

@@ -7,7 +7,7 @@ load lib/proofs
 
 setup() {
   common_setup
-  [[ $(uname -m) == x86_64 ]] || skip "only x86-64 is decoded"
+  [[ $(uname -m) == x86_64 ]] || skip ".ci/suites/aarch64 has the cases for that CPU"
 }
 
 @test "the decoder agrees with objdump, and proofs with the unwind tables, throughout glibc" {

@@ -26,8 +26,27 @@ static const struct place *place_of(const struct place *places, size_t count, un
     return NULL;
 }
 
+static bool are_same(const struct place *a, const struct place *b)
+{
+    return a && b ? a->kind == b->kind && a->source == b->source && a->offset == b->offset : a == b;
+}
+
+/* Whether the table comes to have that place, before the code at `pc` goes elsewhere. */
+static bool catches_up(uint64_t pc, unsigned number, const struct place *ours)
+{
+    struct instruction instruction;
+    while (module.image.arch->decode(image_at(&module.image, pc), pc, &instruction) &&
+           (instruction.flow == FLOW_NEXT || instruction.flow == FLOW_PADDING)) {
+        pc += instruction.size;
+        const struct rule *table = module_unwind_rule(&module, pc, true);
+        if (are_same(ours, place_of(table->places, table->place_count, number)))
+            return true;
+    }
+    return false;
+}
+
 static bool agree_on_register(const struct rule *table, const struct proof *proof, unsigned number,
-                              bool interrupted)
+                              uint64_t pc, bool interrupted)
 {
     const struct arch *arch = module.image.arch;
     const struct place *theirs = place_of(table->places, table->place_count, number);
@@ -35,16 +54,16 @@ static bool agree_on_register(const struct rule *table, const struct proof *proo
     if (ours && ours->kind == PLACE_IS_REGISTER && ours->source == MOST_REGISTERS)
         return true; /* it is lost */
     if (ours && theirs && (ours->kind == theirs->kind || !interrupted))
-        return ours->kind == theirs->kind && ours->source == theirs->source &&
-               ours->offset == theirs->offset;
+        return are_same(ours, theirs);
     /* PHP's interpreter has taken these two out of the ABI. */
     if (!theirs && (number == arch->interpreter_frame || number == arch->interpreter_op))
         return true;
     /* Within a prologue or an epilogue a value is in two places, and tables lag behind. */
-    return (!ours && !theirs) || interrupted;
+    return (!ours && !theirs) || (interrupted && (!arch->link || catches_up(pc, number, ours)));
 }
 
-static bool agree(const struct rule *table, const struct proof *proof, bool interrupted)
+static bool agree(const struct rule *table, const struct proof *proof, uint64_t pc,
+                  bool interrupted)
 {
     const struct arch *arch = module.image.arch;
     /* setcontext is about to push where it is going, and its table doesn't know. */
@@ -55,9 +74,13 @@ static bool agree(const struct rule *table, const struct proof *proof, bool inte
     /* With a frame pointer there are two ways to say where the frame is. */
     if (table->cfa.source == proof->cfa.source && table->cfa.offset != proof->cfa.offset)
         return false;
+    const struct place *record = place_of(table->places, table->place_count, arch->fp);
+    if (arch->link && proof->cfa.source == arch->fp && table->cfa.source != arch->fp &&
+        (!record || proof->cfa.offset != -record->offset))
+        return false;
     for (unsigned number = 0; number < arch->register_count; number++)
         if (((arch->preserved | REGISTER_BIT(arch->pc)) & REGISTER_BIT(number)) &&
-            !agree_on_register(table, proof, number, interrupted))
+            !agree_on_register(table, proof, number, pc, interrupted))
             return false;
     return true;
 }
@@ -78,6 +101,35 @@ static bool is_comparable(const struct rule *table, const struct frame_entry *en
            (table->cfa.source == arch->sp || table->cfa.source == arch->fp);
 }
 
+/* On aarch64, the table of swapcontext has the return address in the link register throughout, even
+ * at a call. */
+static bool ignores_a_call(const struct frame_entry *entry)
+{
+    const struct arch *arch = module.image.arch;
+    struct instruction instruction;
+    for (uint64_t pc = entry->start; arch->link && pc - entry->start < entry->size &&
+                                     arch->decode(image_at(&module.image, pc), pc, &instruction);
+         pc += instruction.size) {
+        const struct rule *table = module_unwind_rule(&module, pc, true);
+        if (instruction.flow == FLOW_CALL && table->place_count == 1 &&
+            are_same(table->places, arch->frameless_rule->places))
+            return true;
+    }
+    return false;
+}
+
+static void show(const char *whose, const struct place *cfa, const struct place *places,
+                 size_t count)
+{
+    printf("  the %s has r%u%+d", whose, cfa->source, cfa->offset);
+    for (const struct place *place = places; place < places + count; place++)
+        if (place->kind == PLACE_AT_CFA)
+            printf(", r%u at %d", place->number, place->offset);
+        else
+            printf(", r%u in r%u", place->number, place->source);
+    putchar('\n');
+}
+
 static void compare(uint64_t pc, bool interrupted, struct tally *tally)
 {
     struct frame_entry entry;
@@ -94,12 +146,12 @@ static void compare(uint64_t pc, bool interrupted, struct tally *tally)
         return;
     }
     tally->proved++;
-    if (agree(table, &proof, interrupted))
+    if (agree(table, &proof, pc, interrupted) || ignores_a_call(&entry))
         return;
     tally->wrong++;
-    printf("at %" PRIx64 "%s, the table has r%u%+d and the proof r%u%+d\n", pc,
-           interrupted ? "" : " as a return address", table->cfa.source, table->cfa.offset,
-           proof.cfa.source, proof.cfa.offset);
+    printf("at %" PRIx64 "%s:\n", pc, interrupted ? "" : " as a return address");
+    show("table", &table->cfa, table->places, table->place_count);
+    show("proof", &proof.cfa, proof.places, proof.place_count);
 }
 
 int main(int argc, char **argv)

@@ -40,6 +40,20 @@ load ../../../tests/cli/lib/symbols
   run -1 grep -vE '^_start;.*;main;steps[; ]' all.folded
 }
 
+@test "threads that wait in musl have whole stacks, with the return addresses that they recorded" {
+  all_wait() {
+    [[ $(wc -l <"$LOG") == 31 && $(cat /proc/"$PID"/task/*/status | grep -c '^State:.S') == 14 ]]
+  }
+  for program in dynamic bare; do
+    start "$ROOT/musl/$program" waits
+    eventually all_wait
+    dump "$PID"
+    jq -r '.processes[0].threads[] | .truncated // "\(.tid) \(.frames[].address)"' dump.json >found
+    run -1 grep -v '^[0-9]* 0x' found
+    assert_equal "$(awk 'NR == FNR { found[$0]; next } !($1 " " $3 in found)' found "$LOG")" ''
+  done
+}
+
 @test "a PHP request has its age, which PHP keeps in another place than on x86-64" {
   start_ready php -n "$DATA/php/stacks.php" in_flock
   dump "$PID" --frames php

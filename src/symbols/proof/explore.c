@@ -70,7 +70,9 @@ static bool goes_past_call(struct exploration *exploration, const struct machine
     struct findings *findings = exploration->findings;
     if (value_is_based_on(machine_sp(machine), arch->sp))
         findings->call_sps |= stack_phase(machine_sp(machine).offset);
-    findings->saves_to_call |= machine_saved(machine, arch->pc) != NULL;
+    /* A link register that is stored above the entry's sp is a variable in some older frame. */
+    const struct slot *saved = machine_saved(machine, arch->pc);
+    findings->saves_to_call |= saved && (!arch->link || saved->address.offset < 0);
 
     enum outlook outlook = outlook_of_call(exploration->explorer, callee);
     if (outlook != OUTLOOK_UNKNOWN)
@@ -110,8 +112,14 @@ static bool is_first_visit(struct exploration *exploration, const struct path *p
         vector_push(&exploration->visits, (struct visit){.sp = sp});
     struct visit *visit = &exploration->visits.items[id];
     visit->is_jumped_to |= path->has_jumped;
+    /* Where there is a link register, nearly every frame has a frame pointer. That excuses no path
+     * which comes with a frame to where another had none: it has strayed into a tail call. */
+    const struct arch *arch = path->machine.arch;
+    bool had_no_frame = arch->link && exploration->quest->is_entry &&
+                        value_equal(visit->sp, value_sum(arch->sp, 0));
     if (!value_equal(visit->sp, sp))
-        exploration->findings->sp_varies |= !machine_has_frame_pointer(&path->machine);
+        exploration->findings->sp_varies |=
+            had_no_frame || !machine_has_frame_pointer(&path->machine);
     return id == fresh;
 }
 
@@ -151,6 +159,7 @@ static bool step(struct exploration *exploration, struct path *path)
     if (path->address == exploration->quest->goal) {
         findings->reaches_goal = true;
         findings->at_goal = path->machine;
+        findings->goal_is_hoped = exploration->quest->is_hopeful;
     }
     if (explorer->steps_left == 0 ||
         exploration->pending.count + exploration->joining.count >= MOST_PENDING_PATHS ||

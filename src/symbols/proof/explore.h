@@ -25,6 +25,7 @@ struct findings {
     bool returns, reaches_goal;
     struct machine at_return; /* after it */
     struct machine at_goal;   /* before it */
+    bool goal_is_hoped;       /* the exploration that came to it was hopeful */
 
     bool is_open;       /* some path could not be followed to its end */
     bool is_unsound;    /* returns disagree, or the steps ran out: nothing else here counts */

@@ -7,6 +7,8 @@ enum value_kind {
     VALUE_UNKNOWN,
     VALUE_SUM,    /* what register `base` held at the start, plus `offset` */
     VALUE_LOADED, /* the word that was in memory at that address */
+    VALUE_NUMBER, /* `offset` itself */
+    VALUE_SPENT,  /* what a call has left in the link register */
 };
 
 struct value {
@@ -21,7 +23,8 @@ struct machine {
     struct value registers[MOST_REGISTERS];
     struct slot {
         struct value address, value;
-    } slots[MOST_SLOTS]; /* the stack words that the path has written */
+        bool is_restored; /* the register that was saved here has its value back */
+    } slots[MOST_SLOTS];  /* the stack words that the path has written */
     unsigned slot_count;
 };
 
@@ -52,10 +55,10 @@ void machine_init(struct machine *machine, const struct arch *arch);
 void machine_init_called(struct machine *machine, const struct arch *arch);
 
 /* A call is taken to return, and to keep what the ABI says that it must. Fails if there are too
- * many stack words to keep track of. */
+ * many stack words to keep track of, or if the path has run on into another function's prologue. */
 bool machine_run(struct machine *machine, const struct instruction *instruction);
 
-/* The outermost slot with what that register held at the start, or NULL. */
+/* The slot that saves what that register held at the start, or NULL. */
 const struct slot *machine_saved(const struct machine *machine, unsigned number);
 
 /* Whether the path has saved the frame pointer, and pointed it at that slot. */

@@ -33,11 +33,35 @@ static const Elf64_Phdr *code_segment_at(const struct image *image, uint64_t add
     return NULL;
 }
 
+/* aarch64's linkers put constants in the same segment as the code, and many of them would pass for
+ * calls and jumps. This narrows `code`, which is at `address`, to the sections with instructions.
+ */
+static void leave_out_data(const struct image *image, struct str *code, uint64_t *address)
+{
+    uint64_t start = UINT64_MAX, end = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+            continue;
+        if (header.sh_addr < start)
+            start = header.sh_addr;
+        if (header.sh_addr + header.sh_size > end)
+            end = header.sh_addr + header.sh_size;
+    }
+    if (start >= end)
+        return;
+    if (start > *address) {
+        *code = str_drop(*code, start - *address);
+        *address = start;
+    }
+    *code = str_take(*code, end > *address ? end - *address : 0);
+}
+
 /* NULL unless there is code at `address` that a process can't have changed. */
 static struct survey *survey_around(struct prover *prover, const struct image *image,
                                     struct budget *budget, uint64_t address)
 {
-    const Elf64_Phdr *segment = image->arch->decode ? code_segment_at(image, address) : NULL;
+    const Elf64_Phdr *segment = code_segment_at(image, address);
     if (!segment)
         return NULL;
     bool is_whole = segment->p_filesz <= LARGEST_WHOLE_SURVEY;
@@ -48,12 +72,15 @@ static struct survey *survey_around(struct prover *prover, const struct image *i
         if (block->start == start)
             return &block->survey;
 
-    struct str code = str_take(image_at(image, start - before), before + size + MARGIN);
+    uint64_t first = start - before;
+    struct str code = str_take(image_at(image, first), before + size + MARGIN);
+    if (image->arch->link)
+        leave_out_data(image, &code, &first);
     if (!budget_take(budget, code.size))
         return NULL;
     vector_push(&prover->blocks, (struct surveyed_block){.start = start});
     struct survey *survey = &vector_last(&prover->blocks)->survey;
-    survey_init(survey, image->arch, code, start - before);
+    survey_init(survey, image->arch, code, first);
     survey->is_whole = is_whole;
     return survey;
 }
@@ -142,6 +169,9 @@ static bool is_function(const struct survey *survey, const struct quest *quest,
         !(findings->call_sps & ~stack_phase(survey->arch->frameless_rule->cfa.offset));
     if (findings->is_unsound || findings->sp_varies)
         return false;
+    /* With a link register sp is always aligned, but no function calls without saving that. */
+    if (findings->call_sps && survey->arch->link && !findings->saves_to_call)
+        return false;
     /* A compiler may leave sp misaligned for a callee that it knows. */
     unsigned marks = survey_marks(survey, quest->start);
     bool may_be_label = (marks & MARK_JUMPED_TO) && !(marks & MARK_CALLED);
@@ -152,7 +182,7 @@ static bool is_function(const struct survey *survey, const struct quest *quest,
 }
 
 /* Whether a call or a return lies ahead. Those are what give away a hopeful path that has strayed
- * into another function. */
+ * into another function: by sp, or by the saving of a link register that is spent. */
 static bool has_witness(struct explorer *explorer, uint64_t address)
 {
     struct findings ahead;
@@ -215,13 +245,22 @@ static struct place find_saved(const struct machine *at_goal, unsigned number)
     const struct slot *slot = machine_saved(at_goal, number);
     if (slot && slot->address.base == arch->sp)
         return on_stack(slot->address.offset, arch->frameless_rule->cfa.offset);
-    /* A copy in another register may be there on this path alone, but a return address has no
-     * register of its own. */
+    /* A copy in another register may be there on this path alone, but a return address may have
+     * no register of its own. */
+    unsigned own = number == arch->pc ? arch->link : number;
     for (unsigned holder = 0; holder < arch->register_count; holder++)
-        if ((holder == number || number == arch->pc) &&
+        if ((holder == own || (number == arch->pc && !arch->link)) &&
             value_equal(at_goal->registers[holder], value_sum(number, 0)))
             return in_register(holder, 0);
     return lost();
+}
+
+/* A hopeful path may stray within its function too, as to where an exception lands. The frame is
+ * the same there, but aarch64's compilers may have saved other registers in it. */
+static struct place find_frame_record(const struct machine *at_goal, unsigned number)
+{
+    const struct arch *arch = at_goal->arch;
+    return number == arch->pc || number == arch->fp ? find_saved(at_goal, number) : lost();
 }
 
 /* Whether a return ahead pops just what the path from the entry has pushed, without the help of the
@@ -254,7 +293,9 @@ static bool prove_by_entry(struct explorer *explorer, uint64_t address, struct p
     return value_is_based_on(machine->registers[base], arch->sp) &&
            !__builtin_sub_overflow(arch->frameless_rule->cfa.offset,
                                    machine->registers[base].offset, &proof->cfa.offset) &&
-           list_places(machine, find_saved, proof);
+           list_places(machine,
+                       arch->link && findings.goal_is_hoped ? find_frame_record : find_saved,
+                       proof);
 }
 
 bool prove_rule(struct prover *prover, const struct image *image, struct budget *budget,

@@ -18,6 +18,15 @@ static unsigned marks_after(enum flow flow)
     return flow == FLOW_CALL ? MARK_AFTER_CALL : 0;
 }
 
+/* Right after a call, only the next function would. */
+static bool saves_link(const struct arch *arch, const struct instruction *instruction)
+{
+    for (unsigned i = 0; i < instruction->move_count && arch->link; i++)
+        if (instruction->moves[i].kind == MOVE_STORE && instruction->moves[i].number == arch->link)
+            return true;
+    return false;
+}
+
 void survey_init(struct survey *survey, const struct arch *arch, struct str code, uint64_t address)
 {
     *survey = (struct survey){arch, code, address, .marks = xcalloc(code.size + 1, 1)};
@@ -29,6 +38,8 @@ void survey_init(struct survey *survey, const struct arch *arch, struct str code
             continue;
         }
         survey->marks[offset] |= MARK_INSTRUCTION;
+        if (carried == MARK_AFTER_CALL && saves_link(arch, &instruction))
+            carried = MARK_AFTER_END;
         if (instruction.flow != FLOW_PADDING) {
             survey->marks[offset] |= (uint8_t)carried;
             carried = marks_after(instruction.flow);

@@ -1,10 +1,10 @@
 # For the tests of unwinding by instructions.
 # shellcheck shell=bash disable=SC2154 # variables are shared with the tests
 
-# instructions_of FILE: their addresses according to objdump, with a 0 wherever it starts afresh. It
-# takes an fwait and the next instruction for one.
+# instructions_of FILE: their addresses according to objdump or $OBJDUMP, with a 0 wherever it starts
+# afresh. It takes an fwait and the next instruction for one.
 instructions_of() {
-  objdump --disassemble --disassemble-zeroes --no-show-raw-insn "$1" | awk -F : '
+  "${OBJDUMP:-objdump}" --disassemble --disassemble-zeroes --no-show-raw-insn "$1" | awk -F : '
     /^ *[0-9a-f]+:\t/ { print $1 }
     /^[0-9a-f]+ <|\(bad\)|\tf(stcw|stsw|stenv|init|clex|save)/ { print 0 }'
 }
