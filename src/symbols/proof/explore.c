@@ -112,11 +112,11 @@ static bool is_first_visit(struct exploration *exploration, const struct path *p
         vector_push(&exploration->visits, (struct visit){.sp = sp});
     struct visit *visit = &exploration->visits.items[id];
     visit->is_jumped_to |= path->has_jumped;
-    /* Where there is a link register, nearly every frame has a frame pointer. That excuses no path
-     * which comes with a frame to where another had none: it has strayed into a tail call. */
+    /* A frame pointer excuses no path that comes with a frame to where another had none: it has
+     * strayed into a tail call. */
     const struct arch *arch = path->machine.arch;
-    bool had_no_frame = arch->link && exploration->quest->is_entry &&
-                        value_equal(visit->sp, value_sum(arch->sp, 0));
+    bool had_no_frame =
+        exploration->quest->is_entry && value_equal(visit->sp, value_sum(arch->sp, 0));
     if (!value_equal(visit->sp, sp))
         exploration->findings->sp_varies |=
             had_no_frame || !machine_has_frame_pointer(&path->machine);
