@@ -333,13 +333,41 @@ struct code_window address_space_code_window(struct address_space *space, uint64
     return code;
 }
 
-/* Node's map also lists its builtins, for which a stripped file has no symbols. */
-static const struct perf_map_entry *
-generated_function(struct address_space *space, const struct region *region, uint64_t address)
+static struct perf_map_entry listed_function(struct address_space *space, uint64_t address)
 {
-    bool may_be_listed = region && (!region->code.module || region->code.is_node);
-    return may_be_listed && space->tid ? perf_map_find(&space->perf_map, space->tid, address)
-                                       : NULL;
+    const struct perf_map_entry *entry =
+        space->tid ? perf_map_find(&space->perf_map, space->tid, address) : NULL;
+    return entry ? *entry : (struct perf_map_entry){0};
+}
+
+/* Node's map also lists its builtins, for which a stripped file has no symbols. V8 may run a second
+ * mapping of them, near its JIT code, and the map has only one of the two. */
+static struct perf_map_entry listed_builtin(struct address_space *space, const struct mapping *own,
+                                            uint64_t address)
+{
+    uint64_t offset = address - own->start + own->offset;
+    vector_each (region, &space->regions) {
+        const struct mapping *other = &region->mapping;
+        if (!same_file(other, own) || offset - other->offset >= other->end - other->start)
+            continue;
+        uint64_t twin = other->start + offset - other->offset;
+        struct perf_map_entry entry = listed_function(space, twin);
+        if (entry.size) {
+            entry.start += address - twin;
+            return entry;
+        }
+    }
+    return (struct perf_map_entry){0};
+}
+
+/* All zeroes if the perf map has none there. */
+static struct perf_map_entry generated_function(struct address_space *space,
+                                                const struct region *region, uint64_t address)
+{
+    if (region && region->code.is_node)
+        return listed_builtin(space, &region->mapping, address);
+    return region && !region->code.module ? listed_function(space, address)
+                                          : (struct perf_map_entry){0};
 }
 
 uint64_t address_space_function_start(struct address_space *space, uint64_t address)
@@ -349,15 +377,13 @@ uint64_t address_space_function_start(struct address_space *space, uint64_t addr
     struct symbol symbol;
     if (module && module_symbol(module, address - region->code.bias, &symbol))
         return symbol.address + region->code.bias;
-    const struct perf_map_entry *entry = generated_function(space, region, address);
-    return entry ? entry->start : 0;
+    return generated_function(space, region, address).start;
 }
 
 struct str address_space_generated_name(struct address_space *space, uint64_t address)
 {
-    const struct perf_map_entry *entry =
-        generated_function(space, find_region(space, address), address);
-    return entry ? entry->name : STR("");
+    struct perf_map_entry entry = generated_function(space, find_region(space, address), address);
+    return entry.size ? entry.name : STR("");
 }
 
 struct jit address_space_jit(struct address_space *space)
@@ -415,9 +441,9 @@ const struct location *address_space_locate(struct address_space *space, uint64_
         return location;
 
     const struct str none = {0};
-    const struct perf_map_entry *entry = generated_function(space, region, address);
-    if (entry)
-        return other_location(space, none, entry->start, entry->name, true);
+    struct perf_map_entry entry = generated_function(space, region, address);
+    if (entry.size)
+        return other_location(space, none, entry.start, entry.name, true);
     if (location)
         return location;
     if (region && region->mapping.path.size)
