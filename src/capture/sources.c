@@ -80,6 +80,8 @@ static void warn_of_stops(struct capture_sources *sources, const struct capture 
                      capture->companion ? " or --frames php" : "");
 }
 
+static const char fragile_call[] = "the rest needs a stop, which would interrupt its call";
+
 /* Why a thread must not be stopped, or NULL if it may be. */
 static const char *objection_to_stop(struct capture_sources *sources, const struct capture *capture,
                                      enum capture_result seen)
@@ -104,16 +106,18 @@ static const char *objection_to_stop(struct capture_sources *sources, const stru
             probe->pid);
         return "a stop is unsafe under its seccomp filter";
     }
-    if (seen == CAPTURED &&
-        stop_would_fail_call(capture->snapshot->arch, &capture->snapshot->call)) {
-        warnings_add(
-            first_time(sources, WARNING_FRAGILE_CALL),
-            "some stacks may be cut, as the rest needs BPF or a stop, and a stop would make "
-            "the thread's call fail with EINTR; run as root or with the capabilities "
-            "PERFMON and BPF, or take the risk with --stop");
-        return "the rest needs a stop, which would interrupt its call";
-    }
+    if (seen == CAPTURED && stop_would_fail_call(capture->snapshot->arch, &capture->snapshot->call))
+        return fragile_call;
     return NULL;
+}
+
+void capture_warn_of_cut(struct capture_sources *sources, const struct capture *capture)
+{
+    if (capture->obstacle == fragile_call)
+        warnings_add(first_time(sources, WARNING_FRAGILE_CALL),
+                     "some stacks are cut, as the rest needs BPF or a stop, and a stop would make "
+                     "the thread's call fail with EINTR; run as root or with the capabilities "
+                     "PERFMON and BPF, or take the risk with --stop");
 }
 
 static bool prefers_stop(const struct capture *capture)

@@ -31,6 +31,9 @@ void capture_sources_prepare(struct capture_sources *sources);
  */
 void capture_thread(struct capture_sources *sources, struct capture *capture);
 
+/* For a stack that stays cut for want of registers: says why a stop was left out, once. */
+void capture_warn_of_cut(struct capture_sources *sources, const struct capture *capture);
+
 /* Stops the threads together, and copies each. */
 void capture_together(struct capture_sources *sources, struct capture *captures, size_t count);
 

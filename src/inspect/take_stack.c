@@ -61,8 +61,10 @@ static void unwind_without_register(struct stack_request *request)
 {
     request->stack->may_read_code = true;
     use_capture(request);
-    if (request->stack->cut_reason)
-        request->stack->cut_reason = request->capture.obstacle;
+    if (!request->stack->cut_reason)
+        return;
+    request->stack->cut_reason = request->capture.obstacle;
+    capture_warn_of_cut(&request->process->inspector->sources, &request->capture);
 }
 
 /* Code with frame pointers needs a register that /proc doesn't show. */

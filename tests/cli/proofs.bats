@@ -36,9 +36,10 @@ setup() {
   local xhstack=("$TARGETS/capture/without" bpf xhstack dump --format json)
   gcc -O2 -fno-omit-frame-pointer -D_GNU_SOURCE -pthread -o timed "$SOURCES/timed_wait.c"
   park ./timed fixed
-  "${xhstack[@]}" "$PID" >dump.json
-  assert_equal "$(chain)/$(cut_reason)" "fixed main _start/"
+  "${xhstack[@]}" "$PID" >dump.json 2>said
+  assert_equal "$(chain)/$(cut_reason)/$(<said)" "fixed main _start//"
   park ./timed varying
-  "${xhstack[@]}" "$PID" >dump.json
+  "${xhstack[@]}" "$PID" >dump.json 2>said
+  assert_contains "$(<said)" 'some stacks are cut'
   assert_equal "$(chain)/$(cut_reason)" "varying/the rest needs a stop, which would interrupt its call"
 }
