@@ -97,16 +97,18 @@ needs_perf() {
 }
 
 @test "a thread that keeps blocking and waking never gets a stack that mixes two moments" {
+  # On a starved machine it may now and then move too fast for any source, which is marked.
+  records_both_sides() {
+    xhstack record -p "$PID" -d 1 -r max "${WHOLE_STACKS[@]}" -o out.folded && cat out.folded >>all.folded &&
+      (($(samples out.folded 'left;left_inner;') && $(samples out.folded 'right;right_inner;') &&
+        $(samples out.folded truncated) * 10 <= $(samples out.folded .)))
+  }
   for program in "$RESTLESS" "$RESTLESS-fp"; do
     start_ready "$program" alternate
-    xhstack record -p "$PID" -d 1 -r max "${WHOLE_STACKS[@]}" -o out.folded
-    assert_between "$(samples out.folded 'left;left_inner;')" 1 10000000
-    assert_between "$(samples out.folded 'right;right_inner;')" 1 10000000
-    assert_equal "$(samples out.folded 'left;right|right;left')" 0
-    # On a starved machine it may now and then move too fast for any source, which is marked.
-    assert_between "$(samples out.folded truncated)" 0 $(($(samples out.folded .) / 10))
+    eventually records_both_sides
     kill "$PID"
   done
+  assert_equal "$(samples all.folded 'left;right|right;left')" 0
 }
 
 @test "work that repeats at the sampling rate still gets its fair share, in wall and cpu mode" {

@@ -102,7 +102,7 @@ let_rounds_pass() {
   eventually is_deadlocked "$PID"
   dump "$PID"
   assert_matches "$(whole_chain 0)" '^pause main_parked main .*__libc_start_main _start$'
-  assert_matches "$(whole_chain 1)" ' pthread_mutex_lock lock_both lock_a_then_b start_thread clone3?$'
+  assert_matches "$(whole_chain 1)" ' pthread_mutex_lock lock_both lock_a_then_b start_thread (__)?clone3?$'
 }
 
 @test "C++ and Rust names are demangled, inlined ones with their scopes" {

@@ -73,8 +73,8 @@ longest_stall() {
 @test "watch --format json gives a stall's time, length, chain and files" {
   watch_redis --format json
   local before=$EPOCHSECONDS
-  redis eval 'local s = redis.call("time")[1] while redis.call("time")[1] - s < 2 do end' 0
-  await_line 'evalGenericCommand'
+  redis debug sleep 1
+  await_line debugCommand
   assert_equal "$(jq -c '[.pid, .tid, .outcome]' <<<"$LINE")" "[$REDIS,$REDIS,\"ended\"]"
   assert_between "$(jq '.time | floor' <<<"$LINE")" $((before - 1)) "$EPOCHSECONDS"
   assert_between "$(jq '.seconds * 1000 | round' <<<"$LINE")" 800 3000

@@ -58,6 +58,13 @@ def same_function(module, ours, theirs):
     return bool(symbols_in(module)[ours] & symbols_in(module)[theirs])
 
 
+def lines_of(frame):
+    """Of several rows for the address at which a thread stands, gdb prefers a statement's."""
+    place = frame.find_sal()
+    rows = place.symtab.linetable() if place.symtab and frame.level() == 0 else []
+    return {place.line} | {row.line for row in rows if row.pc == frame.pc()}
+
+
 def difference(ours, theirs, running):
     if int(ours["address"], 16) != theirs.pc():
         return f"address {theirs.pc():#x}"
@@ -65,7 +72,7 @@ def difference(ours, theirs, running):
         return None
     if not same_function(ours.get("module"), ours.get("function"), theirs.name()):
         return f"function {theirs.name()}"
-    if not running and (ours.get("line") or 0) != theirs.find_sal().line:
+    if not running and (ours.get("line") or 0) not in lines_of(theirs):
         return f"line {theirs.find_sal().line}"
     return None
 
