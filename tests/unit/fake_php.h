@@ -153,7 +153,7 @@ static inline int fake_php_setup(void **state)
         .layout = *php_layout_find(20220829, false),
         .server = SERVER_FASTCGI,
         .arch = &arch_x86_64,
-        .globals = {FAKE_EXECUTOR, FAKE_REQUEST},
+        .globals = {.executor = FAKE_EXECUTOR, .sapi = FAKE_REQUEST},
         .execute_ex = {.address = 0x400000, .size = 0x1000},
     };
     php->thread =

@@ -13,7 +13,7 @@ void loaded_bpf_deinit(struct loaded_bpf *program UNUSED)
 {
 }
 
-int loaded_bpf_link_thread(const struct loaded_bpf *program UNUSED, pid_t tid UNUSED)
+int loaded_bpf_link_thread(struct loaded_bpf *program UNUSED, pid_t tid UNUSED)
 {
     return -1;
 }

@@ -117,8 +117,8 @@ static bool same_function(const struct location *a, const struct location *b)
 }
 
 /* An extension such as Xdebug puts a function of its own before the loop, and PHP then enters that
- * for every call, with no launcher. So each frame of what it first called is a loop. A hook that ends
- * in a tail call leaves no frame of its own. */
+ * for every call, with no launcher. So each frame of what it first called is a loop. A hook that
+ * ends in a tail call leaves no frame of its own. */
 static void find_hooked_loops(struct joiner *joiner)
 {
     size_t launcher = joiner->left;
@@ -206,8 +206,8 @@ static void place_native(struct joiner *joiner, size_t left)
     }
 }
 
-/* Only the leaf can be in C code that has yet to start its loop. Any other frame's loop was just not
- * recognised, and the C frames that remain are not its callers. */
+/* Only the leaf can be in C code that has yet to start its loop. Any other frame's loop was just
+ * not recognised, and the C frames that remain are not its callers. */
 static void place_up_to_loop(struct joiner *joiner, bool is_leaf)
 {
     size_t left = joiner->left;
