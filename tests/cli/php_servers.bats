@@ -114,7 +114,7 @@ record_changing_scripts() {
   eventually workers_in sleep 1
   assert_equal "$(pool "$REQUESTS")" "GET /shop/item?id=*** $WEB_ROOT/index.php"
   assert_matches "$(pool 'map(select(.request))[0] | [.frames[] | '"$NO_CANCEL"' | .function // "?"]
-    | reverse | join(" ")')" '^_start .* ap_run_handler .* main\(\)( .*)? nap( .*)? sleep .*nanosleep$'
+    | reverse | join(" ")')" '^_start .* ap_run_handler .* main\(\)( .*)? nap( .*)? sleep .*nanosleep( \?)*$'
 }
 
 @test "a dump of PHP's built-in server shows its request" {

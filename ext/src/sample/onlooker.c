@@ -172,7 +172,9 @@ static bool copy_function(const struct glimpses *glimpses, struct copied_frame *
 
     zend_op_array code;
     zend_op instruction;
-    if (!glimpse_read(glimpses, &code, address, sizeof code))
+    /* Code that is still being compiled can't be running. */
+    if (!glimpse_read(glimpses, &code, address, sizeof code) ||
+        !(code.fn_flags & ZEND_ACC_DONE_PASS_TWO))
         return false;
     frame->function.file = code.filename;
     frame->function.first_line = frame->line = code.line_start;
@@ -202,8 +204,10 @@ static size_t fill(struct stack_copy *copy, const struct stack_copy *last,
             memcmp(&old->function, &frame->function, sizeof frame->function) == 0)
             same++;
     }
-    /* Opcache makes up a frame without callers or a cache for code that it is compiling. */
-    if (copy->depth > 0 && copy->frames[0].function.file && !walks[0].bottom_has_cache)
+    /* Opcache makes up a frame without callers or a cache for code that it is compiling. That lies
+     * on the C stack, so one walk may have read it half overwritten. */
+    if (copy->depth > 0 && copy->frames[0].function.file &&
+        !(walks[0].bottom_has_cache && walks[1].bottom_has_cache))
         copy->depth = same = 0;
     /* What was read of a transient function holds only if it is still running. */
     if (same < copy->depth)
