@@ -22,7 +22,7 @@ file_put_contents("$folder/page.php", '<?php
 show_stacks(1, '/./', fn () => explode("\n", run_php("$folder/page.php", [
     'opcache.jit' => 'tracing', 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 100,
     'xhprof.output_dir' => $folder, 'xhprof.auto_share' => 1, 'xhprof.auto_mode' => 'sample',
-    'xhprof.auto_sample_paths' => 1,
+    'xhprof.auto_sample_paths' => 1, 'xhprof.sampling_limit' => 2000000,
 ])));
 $samples = read_samples(file_get_contents(max(glob("$folder/*-sampled.pb.gz"))));
 echo implode("\n", array_unique(array_map(fn ($sample) => basename($sample['stack'][0]['file']), $samples)));

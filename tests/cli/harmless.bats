@@ -94,7 +94,8 @@ assert_no_signal_lost() {
   eventually grep -qs '= 1048576$' trace
   touch enough
   eventually has_lines "$target_log" 2
-  eventually has_lines trace $(($(wc -l <trace) + 30))
+  has_small_copies() { (($(grep -c '= 65536$' trace) >= $1)); }
+  eventually has_small_copies $(($(grep -c '= 65536$' trace) + 20))
   kill -KILL "$target"
   assert_exits 0 "$PID"
   assert_between "$(samples out.folded 'in_coroutine;.*;in_handler;spinner')" 1 100000

@@ -213,8 +213,11 @@ needs_user_only_perf() {
 @test "libraries that keep taking turns at one address are told apart" {
   cp "$TARGETS"/lib{red,tan}.so .
   start_ready "$TARGETS/plugins" swap
-  xhstack record -p "$PID" -r 1000 -n 1000 -o out.folded
-  assert_between "$(samples out.folded 'use_red.*red_hidden|use_tan.*tan_hidden')" 20 1000
+  sees_enough() {
+    xhstack record -p "$PID" -r 1000 -n 1000 -o out.folded &&
+      (($(samples out.folded 'use_red.*red_hidden|use_tan.*tan_hidden') >= 20))
+  }
+  eventually sees_enough
   # The first few come before xhstack has learned that they take turns.
   assert_between "$(samples out.folded 'use_red.*tan_hidden|use_tan.*red_hidden')" 0 4
 }

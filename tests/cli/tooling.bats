@@ -38,6 +38,14 @@ assert_failure_because() {
     assert_failure_because 'ran 1 of 2 planned tests'
 }
 
+@test "with TEST_RETRY, a suite gets one more run, and its first failure is still shown" {
+    TEST_RETRY=1 run_suite "echo 1..1; mkdir '$PWD/once' && echo not ok 1 - unlucky || echo ok 1"
+    assert_equal "$status/${lines[-1]}" '0/1 passed, 0 failed'
+    assert_matches "$output" 'unlucky.*Run twice'
+    TEST_RETRY=1 run_suite 'echo 1..1; echo not ok 1 - broken'
+    assert_failure_because broken
+}
+
 @test "the runner fails a unit test that was not built" {
     touch absent_test.c
     run "$ROOT/tests/run" absent_test.c
