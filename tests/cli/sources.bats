@@ -212,14 +212,14 @@ needs_user_only_perf() {
 
 @test "libraries that keep taking turns at one address are told apart" {
   cp "$TARGETS"/lib{red,tan}.so .
-  start_ready "$TARGETS/plugins" swap
-  sees_enough() {
-    xhstack record -p "$PID" -r 1000 -n 1000 -o out.folded &&
-      (($(samples out.folded 'use_red.*red_hidden|use_tan.*tan_hidden') >= 20))
-  }
-  eventually sees_enough
-  # The first few come before xhstack has learned that they take turns.
-  assert_between "$(samples out.folded 'use_red.*tan_hidden|use_tan.*red_hidden')" 0 4
+  start_ready taskset -c "$(first_cpu)" "$TARGETS/plugins" swap
+  for cpu in "$(last_cpu)" "$(first_cpu)"; do
+    taskset -c "$cpu" xhstack record -p "$PID" -r 1000 -n 1000 -o out.folded
+    # The first few come before xhstack has learned that they take turns.
+    assert_between "$(samples out.folded 'use_red.*tan_hidden|use_tan.*red_hidden')" 0 4
+  done
+  # On a CPU of its own it may swap again before a slow xhstack has checked, and those stacks are cut.
+  assert_between "$(samples out.folded 'use_red.*red_hidden|use_tan.*tan_hidden')" 20 1000
 }
 
 @test "--mode cpu says how much CPU time it missed, where it can't watch whole CPUs" {
