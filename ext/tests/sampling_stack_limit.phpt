@@ -2,6 +2,7 @@
 Sampling stops, and logs why, when its distinct stacks take more than 48 MB
 --INI--
 xhprof.sampling_interval=100
+xhprof.sampling_limit=2000000
 memory_limit=128M
 --FILE--
 <?php

@@ -4,6 +4,7 @@ With xhprof.tracing = 0, time goes to the call that took it, and not to the one 
 opcache.jit=off
 xhprof.tracing=0
 xhprof.sampling_interval=200
+xhprof.sampling_limit=2000000
 --FILE--
 <?php
 require __DIR__ . '/check.inc';

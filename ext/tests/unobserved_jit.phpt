@@ -21,7 +21,7 @@ file_put_contents("$folder/loop.php", '<?php
     $stacks = array_unique(preg_replace(["/\{closure[^=]*/", "/::[^:]*nap.php/"], ["{closure}", "::nap.php"], start()));
     echo implode("\n", preg_grep("/(sum|usleep)$/", $stacks)), "\n";');
 foreach (['tracing', 'function'] as $mode) {
-    $settings = ['opcache.jit' => $mode, 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200];
+    $settings = ['opcache.jit' => $mode, 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200, 'xhprof.sampling_limit' => 2000000];
     show_stacks(3, '/./', fn () => explode("\n", run_php("$folder/loop.php", $settings)));
 }
 file_put_contents("$folder/switch.php", '<?php xhprof_sample_enable(); ini_set("opcache.jit", "1205");

@@ -26,7 +26,7 @@ file_put_contents($script, '<?php
     xhprof_sample_enable();
     drive($fiber);
     print_r(array_unique(preg_grep("/^main\(\)==>pause/", xhprof_sample_disable())));');
-echo run_php($script, ['opcache.jit' => 'tracing', 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200]);
+echo run_php($script, ['opcache.jit' => 'tracing', 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200, 'xhprof.sampling_limit' => 2000000]);
 --EXPECT--
 20000
 Array

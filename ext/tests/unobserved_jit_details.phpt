@@ -26,7 +26,7 @@ file_put_contents("$folder/work.php", '<?php
         if (min($found)) break;
     }
     echo implode(" ", $found), "\n", implode("\n", preg_grep("/collector.*eval|eval.*collector/", $stacks));');
-$settings = ['opcache.jit' => 'tracing', 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200, 'xhprof.gc_frame' => 1];
+$settings = ['opcache.jit' => 'tracing', 'xhprof.tracing' => 0, 'xhprof.sampling_interval' => 200, 'xhprof.sampling_limit' => 2000000, 'xhprof.gc_frame' => 1];
 echo run_php("$folder/work.php", $settings);
 
 // Only a setting that has no effect is worth a line in the log.

@@ -19,7 +19,7 @@ file_put_contents("$folder/page.php", '<?php
 echo run_php("$folder/page.php", [
     'xhprof.tracing' => 0, 'xhprof.output_dir' => $folder, 'xhprof.auto_share' => 1,
     'xhprof.auto_mode' => 'sample', 'xhprof.auto_sample_paths' => 1, 'opcache.jit' => 'tracing',
-    'xhprof.sampling_interval' => 200, 'xhprof.collect_additional_info' => 1,
+    'xhprof.sampling_interval' => 200, 'xhprof.sampling_limit' => 2000000, 'xhprof.collect_additional_info' => 1,
 ]);
 $samples = read_samples(file_get_contents(glob("$folder/*-sampled.pb.gz")[0]));
 $paths = array_map(fn ($sample) => implode(';', array_column($sample['stack'], 'name')), $samples);
