@@ -48,10 +48,6 @@ take_core() {
   gdb -nx -batch -iex 'set debuginfod enabled off' -p "$PID" -ex 'gcore core' >gcore.log 2>&1
 }
 
-addresses() {
-  jq -c '[.processes[0].threads[] | [.tid, .frames[].address]] | sort' dump.json
-}
-
 @test "threads that wait in musl have whole stacks, live and in a core file" {
   for program in dynamic bare; do
     start_waits "$program"

@@ -74,7 +74,7 @@ static bool is_record_of(const struct tsrm *tsrm, uint64_t address, uint64_t thr
            memory_read(tsrm->memory, address, sizeof record, &record) &&
            record.owner == thread_pointer &&
            globals_of(tsrm, &record, tsrm->executor_id) ==
-               address + (uint64_t)tsrm->executor_offset;
+               tsrm_globals(tsrm, address, thread_pointer).executor;
 }
 
 /* A copy of the pointer may outlive the record, so both are read, with one system call. */

@@ -89,7 +89,7 @@ own_functions() {
 }
 
 @test "at every instruction of code like V8's builtins, the stack is right or is marked as cut" {
-  [[ $HOSTTYPE == x86_64 ]] || skip "only x86-64 is decoded"
+  [[ $HOSTTYPE == x86_64 ]] || skip "its instructions are x86-64's"
   gcc -nostdlib -static-pie -Wl,--export-dynamic,-Bsymbolic -o builtins "$RUNTIMES/builtins.S"
   run -0 "$BUILD/tests/proof/check-steps" ./builtins
   assert_equal "$output" "50 whole stacks in 61 steps; 0 wrong"
